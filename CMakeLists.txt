@@ -1,0 +1,40 @@
+cmake_minimum_required(VERSION 3.21)
+project(rankfit VERSION 0.1.0 LANGUAGES C CXX)
+
+option(RANKFIT_TESTS "Build the tests" OFF)
+option(RANKFIT_WERROR "Treat compiler warnings as errors" OFF)
+option(RANKFIT_SANITIZE "Build with the address and undefined-behaviour sanitizers" OFF)
+
+if(NOT CMAKE_BUILD_TYPE)
+  set(CMAKE_BUILD_TYPE Release CACHE STRING "Build type" FORCE)
+endif()
+set(CMAKE_CXX_STANDARD 20)
+set(CMAKE_CXX_STANDARD_REQUIRED ON)
+set(CMAKE_EXPORT_COMPILE_COMMANDS ON)
+# A site's hwloc or Scotch must still be found once its module is unloaded.
+set(CMAKE_INSTALL_RPATH_USE_LINK_PATH ON)
+
+# The build tree has the layout of an installation, so one relative path finds the runtime in both.
+set(RANKFIT_RUNTIME_DIR lib/rankfit)
+
+include(cmake/Targets.cmake)
+include(cmake/Dependencies.cmake)
+include(cmake/MpiLibraries.cmake)
+
+add_subdirectory(core)
+add_subdirectory(profiler)
+add_subdirectory(topology)
+add_subdirectory(heuristics)
+add_subdirectory(mapper)
+add_subdirectory(emitters)
+add_subdirectory(launch)
+add_subdirectory(cli)
+add_subdirectory(bench)
+if(RANKFIT_TESTS)
+  enable_testing()
+  add_subdirectory(tests)
+endif()
+
+install(DIRECTORY configs DESTINATION share/rankfit)
+install(DIRECTORY docs DESTINATION share/doc/rankfit)
+install(FILES README.md LICENSE DESTINATION share/doc/rankfit)
