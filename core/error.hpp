@@ -1,0 +1,22 @@
+#pragma once
+
+#include <cstddef>
+#include <stdexcept>
+#include <string>
+#include <string_view>
+
+namespace rankfit {
+
+/// A place in the user's input: a file or a flag, and a line from 1 where there is one.
+struct Where {
+  std::string source;
+  std::size_t line = 0;
+};
+
+/// Something that the user can put right. It reads "source:line: cause; remedy".
+class InputError : public std::runtime_error {
+ public:
+  InputError(const Where& where, std::string_view cause, std::string_view remedy);
+};
+
+}  // namespace rankfit

@@ -1,0 +1,103 @@
+#include "core/graph.hpp"
+
+#include <algorithm>
+#include <numeric>
+
+#include "core/random.hpp"
+
+namespace rankfit {
+namespace {
+
+constexpr std::size_t largest_exact_exchange = 256;
+constexpr std::size_t sampled_partners = 32;
+
+/// Calls visit(from, to, bytes) for the pairs that stand for the traffic in the graph.
+template <class Visit>
+void for_each_arc(const Traffic& traffic, Visit visit) {
+  for (const Flow& flow : traffic.flows) {
+    if (flow.from != flow.to && flow.volume.bytes > 0)
+      visit(flow.from.value, flow.to.value, flow.volume.bytes);
+  }
+  for (const Exchange& exchange : traffic.exchanges) {
+    const std::size_t size = exchange.members.size();
+    const bool exact = size <= largest_exact_exchange;
+    // Among all ranks it favours no order of them, so a sample would only add noise.
+    if (exchange.per_pair.bytes == 0 || (!exact && size == traffic.ranks)) continue;
+    const std::size_t partners = exact ? size - 1 : sampled_partners;
+    const WideCount bytes = WideCount{exchange.per_pair.bytes} * (size - 1) / partners;
+    Random random(size);
+    for (std::size_t partner = 0; partner < partners; ++partner) {
+      const std::size_t offset = 1 + (exact ? partner : random.below(static_cast<std::uint32_t>(size - 1)));
+      for (std::size_t i = 0; i < size; ++i) {
+        visit(exchange.members[i].value, exchange.members[(i + offset) % size].value, bytes);
+      }
+    }
+  }
+}
+
+}  // namespace
+
+Graph Graph::from_traffic(const Traffic& traffic, Weight weight_budget) {
+  std::vector<std::size_t> end(traffic.ranks + 1, 0);
+  WideCount total = 0;
+  for_each_arc(traffic, [&](Vertex from, Vertex to, WideCount bytes) {
+    ++end[from + 1];
+    ++end[to + 1];
+    total += 2 * bytes;
+  });
+  std::partial_sum(end.begin(), end.end(), end.begin());
+  int shift = 0;
+  while ((total >> shift) > static_cast<WideCount>(weight_budget)) ++shift;
+
+  Graph graph;
+  std::vector<Edge>& edges = graph.edges_;
+  edges.resize(end.back());
+  for_each_arc(traffic, [&](Vertex from, Vertex to, WideCount bytes) {
+    const Weight weight = std::max<Weight>(1, static_cast<Weight>(bytes >> shift));
+    edges[end[from]++] = {to, weight};
+    edges[end[to]++] = {from, weight};
+  });
+
+  // Sort each row and add up its repeats, in place.
+  std::size_t kept = 0;
+  for (Vertex v = 0; v < traffic.ranks; ++v) {
+    const std::span<Edge> row(edges.data() + (v == 0 ? 0 : end[v - 1]), edges.data() + end[v]);
+    std::ranges::sort(row, {}, &Edge::to);
+    for (const Edge edge : row) {
+      if (kept > graph.first_edge_.back() && edges[kept - 1].to == edge.to) {
+        edges[kept - 1].weight += edge.weight;
+      } else {
+        edges[kept++] = edge;
+      }
+    }
+    graph.first_edge_.push_back(kept);
+  }
+  edges.resize(kept);
+  edges.shrink_to_fit();
+  return graph;
+}
+
+Weight Graph::weight_between(Vertex a, Vertex b) const {
+  const std::span<const Edge> row = edges(a);
+  const auto found = std::ranges::lower_bound(row, b, {}, &Edge::to);
+  return found != row.end() && found->to == b ? found->weight : 0;
+}
+
+Graph Graph::subgraph(std::span<const std::uint8_t> parts, std::uint8_t part) const {
+  std::vector<Vertex> renumbered(size());
+  Vertex next = 0;
+  for (Vertex v = 0; v < size(); ++v) {
+    if (parts[v] == part) renumbered[v] = next++;
+  }
+  Graph sub;
+  for (Vertex v = 0; v < size(); ++v) {
+    if (parts[v] != part) continue;
+    for (const Edge& edge : edges(v)) {
+      if (parts[edge.to] == part) sub.edges_.push_back({renumbered[edge.to], edge.weight});
+    }
+    sub.first_edge_.push_back(sub.edges_.size());
+  }
+  return sub;
+}
+
+}  // namespace rankfit

@@ -1,0 +1,76 @@
+#pragma once
+
+#include <cstdint>
+#include <span>
+#include <vector>
+
+#include "core/traffic.hpp"
+
+namespace rankfit {
+
+/// A rank's number in the whole graph; in a subgraph, its position there.
+using Vertex = std::uint32_t;
+using Weight = std::int64_t;
+
+struct Edge {
+  Vertex to;
+  Weight weight;  // positive
+};
+
+/// The communication graph: undirected, without loops, in compressed sparse rows.
+class Graph {
+ public:
+  /// An edge weighs the bytes of both directions. Weights are divided by a power of two if that is needed
+  /// to keep their sum, over both ends of all edges, within about `weight_budget`; no edge vanishes.
+  /// A large exchange is represented by a sample of its pairs that carries all of its bytes.
+  static Graph from_traffic(const Traffic& traffic, Weight weight_budget);
+
+  std::uint32_t size() const { return static_cast<std::uint32_t>(first_edge_.size() - 1); }
+
+  /// Counts each edge at both ends.
+  std::size_t arcs() const { return edges_.size(); }
+
+  /// In the order of their far ends.
+  std::span<const Edge> edges(Vertex v) const {
+    return {edges_.data() + first_edge_[v], edges_.data() + first_edge_[v + 1]};
+  }
+
+  /// Zero if there is no such edge.
+  Weight weight_between(Vertex a, Vertex b) const;
+
+  /// The graph among the vertices whose entry in `parts` is `part`, which keep their order.
+  Graph subgraph(std::span<const std::uint8_t> parts, std::uint8_t part) const;
+
+ private:
+  std::vector<std::size_t> first_edge_{0};
+  std::vector<Edge> edges_;
+};
+
+/// A graph in the arrays that METIS and Scotch take.
+template <class Int>
+struct NarrowGraph {
+  /// Scales the weights down so that their sum is at most about `weight_budget`, and drops the edges
+  /// that this rounds to nothing.
+  NarrowGraph(const Graph& graph, Weight weight_budget) {
+    Weight total = 0;
+    for (Vertex v = 0; v < graph.size(); ++v) {
+      for (const Edge& edge : graph.edges(v)) total += edge.weight;
+    }
+    const Weight unit = total / weight_budget + 1;
+    for (Vertex v = 0; v < graph.size(); ++v) {
+      for (const Edge& edge : graph.edges(v)) {
+        const Weight scaled = (edge.weight + unit / 2) / unit;
+        if (scaled == 0) continue;
+        neighbours.push_back(static_cast<Int>(edge.to));
+        weights.push_back(static_cast<Int>(scaled));
+      }
+      first_edge.push_back(static_cast<Int>(neighbours.size()));
+    }
+  }
+
+  std::vector<Int> first_edge{0};
+  std::vector<Int> neighbours;
+  std::vector<Int> weights;
+};
+
+}  // namespace rankfit

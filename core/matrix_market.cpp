@@ -1,0 +1,171 @@
+#include "core/matrix_market.hpp"
+
+#include <fmt/format.h>
+
+#include <array>
+#include <charconv>
+#include <cmath>
+
+#include "core/text.hpp"
+
+namespace rankfit {
+namespace {
+
+struct Keyword {
+  std::string_view name;
+};
+
+struct Banner {
+  bool dense;
+  bool pattern;
+  bool real;
+  bool symmetric;
+};
+
+Banner read_banner(LineReader& lines) {
+  const std::string line(lines.next().value_or(""));
+  const auto fields = words(line);
+  if (!is_matrix_market_banner(line) || fields.size() != 5) {
+    lines.fail("this is not a Matrix Market banner",
+               "start the file with '%%MatrixMarket matrix coordinate integer general'");
+  }
+  const auto choose = [&](std::size_t field, std::string_view what, std::initializer_list<Keyword> known) {
+    return find_by_name(known, fields[field], what, lines.where()).name;
+  };
+  choose(1, "Matrix Market object", {{"matrix"}});
+  const std::string_view layout = choose(2, "layout", {{"coordinate"}, {"array"}});
+  const std::string_view type = layout == "array"
+                                    ? choose(3, "value type", {{"integer"}, {"real"}})
+                                    : choose(3, "value type", {{"integer"}, {"real"}, {"pattern"}});
+  const std::string_view symmetry = choose(4, "symmetry", {{"general"}, {"symmetric"}});
+  return {layout == "array", type == "pattern", type == "real", symmetry == "symmetric"};
+}
+
+/// The fields of the next line that has any; none at the end of the file.
+std::vector<std::string_view> next_fields(LineReader& lines) {
+  while (const auto line = lines.next()) {
+    auto fields = words(line->substr(0, line->find_first_of("%#")));
+    if (!fields.empty()) return fields;
+  }
+  return {};
+}
+
+std::uint64_t parse_bytes(std::string_view text, const Banner& banner, const LineReader& lines) {
+  if (const auto whole = parse_digits(text); whole && *whole <= max_volume) return *whole;
+  const std::string_view unsigned_text = text.starts_with('+') ? text.substr(1) : text;
+  const char* end = unsigned_text.data() + unsigned_text.size();
+  double value = 0;
+  const auto [stop, error] = std::from_chars(unsigned_text.data(), end, value);
+  const auto fail = [&](std::string_view fault, std::string_view remedy) {
+    lines.fail(fmt::format("value {} {}", quote(text), fault), remedy);
+  };
+  if (stop != end || error == std::errc::invalid_argument || std::isnan(value)) {
+    fail("is not a number", "give the bytes sent, without units or separators");
+  }
+  if (text.starts_with('-') && value != 0) fail("is negative", "give the bytes sent, zero or more");
+  if (error != std::errc() || value >= 0x1p63) {
+    fail("is out of range", fmt::format("give a whole number of bytes up to {}", max_volume));
+  }
+  if (value != std::floor(value))
+    fail("is not a whole number", "give whole bytes: scale or round the matrix");
+  // In an integer matrix, 2.000 is more likely two thousand than two.
+  if (const std::size_t point = text.find('.'); !banner.real && point != std::string_view::npos &&
+                                                text.size() - point == 4 &&
+                                                parse_digits(text.substr(point + 1))) {
+    fail("may have a thousands separator", "remove the point, or declare the matrix 'real'");
+  }
+  return static_cast<std::uint64_t>(value);
+}
+
+Rank parse_index(std::string_view text, std::string_view what, std::uint32_t ranks, const LineReader& lines) {
+  const auto index = parse_digits(text);
+  if (index == 0)
+    lines.fail(fmt::format("{} 0 does not exist", what), "Matrix Market counts from 1: add 1 to each rank");
+  if (index && *index <= ranks) return Rank(static_cast<std::uint32_t>(*index - 1));
+  return Rank(parse_number(text, 1, ranks, what, lines.where()) - 1);  // throws, with the cause
+}
+
+struct Size {
+  std::uint32_t ranks;
+  std::uint64_t entries;
+};
+
+Size read_size(LineReader& lines, const Banner& banner) {
+  const auto fields = next_fields(lines);
+  if (fields.size() != (banner.dense ? 2 : 3)) {
+    lines.fail(fields.empty() ? "the file ends before its size line" : "this is not a size line",
+               banner.dense ? "give 'ROWS COLUMNS' after the banner"
+                            : "give 'ROWS COLUMNS ENTRIES' after the banner");
+  }
+  const std::uint32_t rows = parse_number(fields[0], 1, max_ranks, "row count", lines.where());
+  const std::uint32_t columns = parse_number(fields[1], 1, max_ranks, "column count", lines.where());
+  if (rows != columns) {
+    lines.fail(fmt::format("the matrix is {} by {}, not square", rows, columns),
+               "give a row and a column for each rank");
+  }
+  if (banner.dense)
+    return {rows, banner.symmetric ? std::uint64_t{rows} * (rows + 1) / 2 : std::uint64_t{rows} * rows};
+  const auto entries = parse_digits(fields[2]);
+  if (!entries) {
+    lines.fail(fmt::format("entry count {} is not a whole number", quote(fields[2])),
+               "give the number of entries");
+  }
+  return {rows, *entries};
+}
+
+}  // namespace
+
+bool is_matrix_market_banner(std::string_view line) {
+  const std::size_t percents = line.find_first_not_of('%');
+  return (percents == 1 || percents == 2) && lowercase(line.substr(percents, 12)) == "matrixmarket";
+}
+
+Traffic read_matrix_market(LineReader& lines) {
+  const Banner banner = read_banner(lines);
+  const Size size = read_size(lines, banner);
+  const std::string_view entry_form = banner.dense     ? "BYTES"
+                                      : banner.pattern ? "ROW COLUMN"
+                                                       : "ROW COLUMN BYTES";
+  const std::size_t field_count = words(entry_form).size();
+
+  TrafficBuilder traffic(size.ranks, lines.path());
+  Rank row;
+  Rank column;
+  std::array<bool, 2> triangle_seen{};
+  for (std::uint64_t entry = 0; entry < size.entries; ++entry) {
+    const auto fields = next_fields(lines);
+    if (fields.empty() || (fields.size() < field_count && lines.line_is_unterminated())) {
+      lines.fail(fmt::format("the file is truncated: it ends after {} of {} entries", entry, size.entries),
+                 "copy it again, or correct the size line");
+    }
+    if (fields.size() != field_count) {
+      lines.fail(fmt::format("the entry has {} fields, not {}", fields.size(), field_count),
+                 fmt::format("give '{}', separated by spaces", entry_form));
+    }
+    if (!banner.dense) {
+      row = parse_index(fields[0], "row", size.ranks, lines);
+      column = parse_index(fields[1], "column", size.ranks, lines);
+    }
+    const std::uint64_t bytes = banner.pattern ? 1 : parse_bytes(fields.back(), banner, lines);
+    traffic.add(row, column, bytes, 0);
+    if (banner.symmetric && row != column) {
+      traffic.add(column, row, bytes, 0);
+      triangle_seen[row < column ? 0 : 1] = true;
+      if (triangle_seen[0] && triangle_seen[1]) {
+        lines.fail("a symmetric matrix has entries on both sides of its diagonal",
+                   "keep one triangle, or declare the matrix 'general'");
+      }
+    }
+    if (banner.dense && ++row.value == size.ranks) {
+      ++column.value;
+      row = banner.symmetric ? column : Rank(0);
+    }
+  }
+  if (!next_fields(lines).empty()) {
+    lines.fail(fmt::format("there are more than the {} entries that the size line declares", size.entries),
+               "correct the size line");
+  }
+  return std::move(traffic).finish();
+}
+
+}  // namespace rankfit

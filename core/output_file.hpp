@@ -1,0 +1,18 @@
+#pragma once
+
+#include <functional>
+#include <iosfwd>
+#include <string>
+
+namespace rankfit {
+
+/// An empty path, or "-", stands for standard output.
+bool is_standard_output(const std::string& path);
+
+/// Throws now if `write_output` would be unable to create the file. Leaves nothing behind.
+void require_writable(const std::string& path);
+
+/// Writes the file whole or not at all: an earlier file stays until the new one is complete.
+void write_output(const std::string& path, const std::function<void(std::ostream&)>& write);
+
+}  // namespace rankfit

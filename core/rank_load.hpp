@@ -1,0 +1,21 @@
+#pragma once
+
+#include <cstdint>
+#include <string>
+
+#include "core/ids.hpp"
+
+namespace rankfit {
+
+/// Where one rank ran and what it used, from the end of MPI_Init to the start of MPI_Finalize.
+struct RankLoad {
+  Rank rank;
+  std::string host;
+  std::string cpus;  // OS numbers, as in "0-3,8"
+  double wall_seconds = 0;
+  double mpi_seconds = 0;
+  double cpu_seconds = 0;
+  std::uint64_t peak_memory_bytes = 0;
+};
+
+}  // namespace rankfit

@@ -1,0 +1,116 @@
+#include "core/text.hpp"
+
+#include <fmt/format.h>
+
+#include <algorithm>
+#include <charconv>
+
+namespace rankfit {
+
+std::string_view trim(std::string_view text) {
+  const std::size_t first = text.find_first_not_of(blanks);
+  if (first == std::string_view::npos) return {};
+  return text.substr(first, text.find_last_not_of(blanks) - first + 1);
+}
+
+std::string lowercase(std::string_view text) {
+  std::string lower(text);
+  for (char& c : lower) {
+    if (c >= 'A' && c <= 'Z') c = static_cast<char>(c - 'A' + 'a');
+  }
+  return lower;
+}
+
+std::string_view strip_comment(std::string_view line) { return trim(line.substr(0, line.find('#'))); }
+
+std::vector<std::string_view> words(std::string_view text, std::string_view separators) {
+  std::vector<std::string_view> found;
+  found.reserve(4);
+  std::size_t begin = text.find_first_not_of(separators);
+  while (begin != std::string_view::npos) {
+    const std::size_t end = text.find_first_of(separators, begin);
+    found.push_back(text.substr(begin, end - begin));
+    begin = text.find_first_not_of(separators, end);
+  }
+  return found;
+}
+
+std::vector<std::string_view> split(std::string_view text, char separator) {
+  std::vector<std::string_view> pieces;
+  for (std::size_t end = text.find(separator); end != std::string_view::npos; end = text.find(separator)) {
+    pieces.push_back(trim(text.substr(0, end)));
+    text.remove_prefix(end + 1);
+  }
+  pieces.push_back(trim(text));
+  return pieces;
+}
+
+std::optional<std::uint64_t> parse_digits(std::string_view text) {
+  std::uint64_t value = 0;
+  const char* end = text.data() + text.size();
+  const auto [stop, error] = std::from_chars(text.data(), end, value);
+  if (error != std::errc() || stop != end) return std::nullopt;
+  return value;
+}
+
+std::uint32_t parse_number(std::string_view text, std::uint32_t least, std::uint32_t most,
+                           std::string_view what, const Where& where) {
+  const auto value = parse_digits(text);
+  if (value && *value >= least && *value <= most) return static_cast<std::uint32_t>(*value);
+  std::string_view fault = "is not a whole number";
+  if (value) fault = "is out of range";
+  if (text.starts_with('-') && parse_digits(text.substr(1))) fault = "is negative";
+  throw InputError(where, fmt::format("{} {} {}", what, quote(text), fault),
+                   fmt::format("give a whole number from {} to {}", least, most));
+}
+
+std::string format_ranges(std::span<const std::uint32_t> ascending) {
+  std::string text;
+  for (std::size_t first = 0; first < ascending.size();) {
+    std::size_t last = first;
+    while (last + 1 < ascending.size() && ascending[last + 1] == ascending[last] + 1) ++last;
+    text += fmt::format("{}{}", first == 0 ? "" : ",", ascending[first]);
+    if (last > first) text += fmt::format("-{}", ascending[last]);
+    first = last + 1;
+  }
+  return text;
+}
+
+std::string printable(std::string_view text) {
+  std::string shown;
+  for (const char c : text) {
+    const auto code = static_cast<unsigned char>(c);
+    if (code < 0x20 || code == 0x7f) {
+      shown += fmt::format("\\x{:02x}", code);
+    } else {
+      shown += c;
+    }
+  }
+  return shown;
+}
+
+std::string quote(std::string_view text) {
+  constexpr std::size_t longest = 60;
+  // fmt's debug form also escapes broken UTF-8 and invisible characters.
+  const std::string escaped = fmt::format("{:?}", text.substr(0, longest));
+  return fmt::format("'{}{}'", escaped.substr(1, escaped.size() - 2), text.size() > longest ? "..." : "");
+}
+
+std::string shell_word(std::string_view word) {
+  constexpr std::string_view harmless =
+      "abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ0123456789%+,-./:=@_";
+  if (!word.empty() && word.find_first_not_of(harmless) == std::string_view::npos) return std::string(word);
+  std::string quoted = "'";
+  for (const char c : word) {
+    if (c == '\'') {
+      quoted += "'\\''";
+    } else if (printable({&c, 1}).size() > 1) {
+      quoted += fmt::format("'$'{}''", printable({&c, 1}));
+    } else {
+      quoted += c;
+    }
+  }
+  return quoted + "'";
+}
+
+}  // namespace rankfit

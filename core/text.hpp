@@ -1,0 +1,60 @@
+#pragma once
+
+#include <cstdint>
+#include <optional>
+#include <span>
+#include <string>
+#include <string_view>
+#include <vector>
+
+#include "core/error.hpp"
+
+namespace rankfit {
+
+inline constexpr std::string_view blanks = " \t";
+
+std::string_view trim(std::string_view text);
+std::string lowercase(std::string_view text);
+
+/// The trimmed text before the first '#'.
+std::string_view strip_comment(std::string_view line);
+
+/// The runs of characters between separators; there are no empty ones.
+std::vector<std::string_view> words(std::string_view text, std::string_view separators = blanks);
+
+/// Every trimmed piece between separators, the empty ones too.
+std::vector<std::string_view> split(std::string_view text, char separator);
+
+/// The value of plain decimal digits, if that is all the text holds and it fits.
+std::optional<std::uint64_t> parse_digits(std::string_view text);
+
+/// Reads a whole number from `least` to `most`. `what` names it in the error.
+std::uint32_t parse_number(std::string_view text, std::uint32_t least, std::uint32_t most,
+                           std::string_view what, const Where& where);
+
+/// "0-3,8" for 0 1 2 3 8.
+std::string format_ranges(std::span<const std::uint32_t> ascending);
+
+/// The text with control characters escaped, so that it cannot drive a terminal.
+std::string printable(std::string_view text);
+
+/// The user's text for a message: printable, in quotes, and cut short if it is long.
+std::string quote(std::string_view text);
+
+/// The word as a POSIX shell must be given it.
+std::string shell_word(std::string_view word);
+
+/// The row of a table that has this `name`, in any letter case. The error lists the valid names.
+template <class Table>
+const auto& find_by_name(const Table& table, std::string_view name, std::string_view what,
+                         const Where& where) {
+  const std::string wanted = lowercase(trim(name));
+  std::string remedy = "use one of:";
+  for (const auto& row : table) {
+    if (row.name == wanted) return row;
+    remedy.append(" ").append(row.name);
+  }
+  throw InputError(where, std::string("unknown ").append(what).append(" ").append(quote(name)), remedy);
+}
+
+}  // namespace rankfit
