@@ -1,0 +1,147 @@
+#include "topology/hosts.hpp"
+
+#include <fmt/format.h>
+
+#include <algorithm>
+
+#include "core/line_reader.hpp"
+#include "core/text.hpp"
+#include "topology/host_list.hpp"
+#include "topology/node.hpp"
+
+namespace rankfit {
+namespace {
+
+std::string host_key(std::string_view name) { return lowercase(short_host_name(name)); }
+
+std::uint32_t parse_slots(std::string_view text, const Where& where) {
+  return parse_number(text, 1, max_cpus_per_node, "slot count", where);
+}
+
+/// Names go into launchers' files and command lines, so nothing but a plain name passes.
+void require_host_name(std::string_view name, const Where& where) {
+  constexpr std::string_view allowed = "abcdefghijklmnopqrstuvwxyz0123456789_-.";
+  if (name.empty() || name.front() == '-' || name.front() == '.' || parse_digits(name) ||
+      lowercase(name).find_first_not_of(allowed) != std::string::npos) {
+    throw InputError(where, fmt::format("{} is not a host name", quote(name)),
+                     "use letters, digits, '-', '_' and '.', and give slots as NAME:SLOTS");
+  }
+}
+
+/// Adds up the mentions of each host.
+class HostTally {
+ public:
+  void add(std::string_view list, std::optional<std::uint32_t> slots, const Where& where) {
+    for (const std::string& item : expand_host_list(list, where)) {
+      const std::size_t colon = item.find(':');
+      if (colon == std::string::npos) {
+        mention(item, slots, where);
+      } else if (slots) {
+        throw InputError(where, fmt::format("{} has two slot counts", quote(item)), "keep one of them");
+      } else {
+        mention(item.substr(0, colon), parse_slots(item.substr(colon + 1), where), where);
+      }
+    }
+  }
+
+  std::vector<Host> finish(const Where& where) && {
+    if (hosts_.empty()) throw InputError(where, "no host is named", "name at least one");
+    // A list that repeats bare names has one for each slot, as batch systems write it.
+    const bool name_per_slot = std::ranges::max(bare_mentions_) > 1;
+    for (std::size_t i = 0; i < hosts_.size(); ++i) {
+      if (name_per_slot || hosts_[i].slots) hosts_[i].slots = hosts_[i].slots.value_or(0) + bare_mentions_[i];
+    }
+    return std::move(hosts_);
+  }
+
+ private:
+  void mention(const std::string& name, std::optional<std::uint32_t> slots, const Where& where) {
+    require_host_name(name, where);
+    const auto [entry, is_new] = positions_.try_emplace(host_key(name), hosts_.size());
+    if (is_new) {
+      if (hosts_.size() == max_hosts) {
+        throw InputError(where, fmt::format("there are more than {} hosts", max_hosts),
+                         "list only the job's hosts");
+      }
+      hosts_.push_back({name, std::nullopt, where});
+      bare_mentions_.push_back(0);
+    }
+    Host& host = hosts_[entry->second];
+    if (name.find('.') != std::string::npos && host.name.find('.') != std::string::npos &&
+        lowercase(name) != lowercase(host.name)) {
+      throw InputError(where,
+                       fmt::format("{} and {} differ only in their domains", quote(host.name), quote(name)),
+                       "launchers take them for one host: use names that differ before the first dot");
+    }
+    if (slots) {
+      host.slots = std::min(host.slots.value_or(0) + *slots, 2 * max_cpus_per_node);
+    } else {
+      ++bare_mentions_[entry->second];
+    }
+  }
+
+  std::vector<Host> hosts_;
+  std::vector<std::uint32_t> bare_mentions_;
+  std::unordered_map<std::string, std::size_t> positions_;
+};
+
+/// Reads what follows the name on a line of a host file.
+std::optional<std::uint32_t> parse_settings(std::string_view text, const Where& where) {
+  const auto fields = words(text, " \t=:");
+  if (fields.size() == 1 && parse_digits(fields[0])) return parse_slots(fields[0], where);
+  std::optional<std::uint32_t> slots;
+  std::optional<std::uint32_t> max_slots;
+  for (std::size_t i = 0; i < fields.size(); i += 2) {
+    const std::string key = lowercase(fields[i]);
+    const bool is_limit = key == "max_slots" || key == "max-slots";
+    if (!is_limit && key != "slots" && key != "cpu" && key != "count") {
+      throw InputError(where, fmt::format("unknown key {}", quote(fields[i])),
+                       "write 'NAME slots=N', one host a line, and start comments with '#'");
+    }
+    std::optional<std::uint32_t>& setting = is_limit ? max_slots : slots;
+    if (setting) throw InputError(where, "the line has two slot counts", "keep one of them");
+    setting = parse_slots(i + 1 < fields.size() ? fields[i + 1] : "", where);
+  }
+  return slots ? slots : max_slots;
+}
+
+}  // namespace
+
+std::vector<Host> parse_hosts(std::string_view list, const Where& where) {
+  HostTally tally;
+  tally.add(list, std::nullopt, where);
+  return std::move(tally).finish(where);
+}
+
+std::vector<Host> read_hostfile(const std::string& path) {
+  LineReader lines(path);
+  HostTally tally;
+  while (const auto line = lines.next_uncommented()) {
+    std::string_view names = line->substr(0, line->find_first_of(blanks));
+    const std::string_view settings = line->substr(names.size());
+    if (names.ends_with(':')) names.remove_suffix(1);
+    tally.add(names, parse_settings(settings, lines.where()), lines.where());
+  }
+  return std::move(tally).finish({path});
+}
+
+std::string_view short_host_name(std::string_view name) {
+  const bool is_address = name.find_first_not_of("0123456789.") == std::string_view::npos;
+  return is_address ? name : name.substr(0, name.find('.'));
+}
+
+HostIndex::HostIndex(const std::vector<Host>& hosts) : first_name_(hosts.front().name) {
+  for (std::uint32_t i = 0; i < hosts.size(); ++i) positions_.emplace(host_key(hosts[i].name), i);
+  if (hosts.size() == 1) positions_.emplace("localhost", 0);
+}
+
+std::uint32_t HostIndex::find(std::string_view name, const Where& where) const {
+  const auto found = positions_.find(host_key(name));
+  if (found != positions_.end()) return found->second;
+  throw InputError(
+      where,
+      fmt::format("host {} is not in the machine, whose first host is {}", quote(name), quote(first_name_)),
+      "name the placement's hosts with --hosts or --hostfile");
+}
+
+}  // namespace rankfit

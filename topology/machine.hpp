@@ -1,0 +1,105 @@
+#pragma once
+
+#include <cstdint>
+#include <span>
+#include <string>
+#include <vector>
+
+#include "core/ids.hpp"
+#include "topology/hosts.hpp"
+#include "topology/node.hpp"
+
+namespace rankfit {
+
+inline constexpr std::uint32_t max_slots = 1U << 25;
+inline constexpr std::uint32_t max_distance = 1'000'000'000;
+
+/// Slots `begin` to `end - 1`.
+struct SlotRange {
+  std::uint32_t begin;
+  std::uint32_t end;
+
+  std::uint32_t size() const { return end - begin; }
+};
+
+/// One tier of the machine's tree: its groups are runs of slots, and each lies within one group of the next
+/// tier.
+struct Level {
+  std::string name;
+  std::uint32_t distance;                 // of two slots whose smallest common group is of this level
+  std::vector<std::uint32_t> first_slot;  // of each group, and then the number of slots
+
+  std::uint32_t groups() const { return static_cast<std::uint32_t>(first_slot.size() - 1); }
+  SlotRange slots(std::uint32_t group) const { return {first_slot[group], first_slot[group + 1]}; }
+};
+
+/// What a machine is built from.
+struct MachineParts {
+  Node node;
+  std::vector<Host> hosts;
+  /// For each level above the nodes, how many neighbouring hosts form a group. The last holds them all.
+  std::vector<std::uint32_t> hosts_per_group;
+  std::vector<std::uint32_t> distances;  // one for each level, innermost first
+  std::uint32_t cores_per_rank = 1;
+  bool fills_in_slot_order = false;  // the default placement is rank i on slot i, whatever the launcher
+  bool host_names_are_made_up = false;
+};
+
+/// Hosts of one shape under a tree of switches, as a tree of slots.
+class Machine {
+ public:
+  explicit Machine(MachineParts parts);
+
+  const MachineParts& parts() const { return parts_; }
+  const std::vector<Host>& hosts() const { return parts_.hosts; }
+  const Node& node() const { return parts_.node; }
+
+  /// The same hosts without their slot limits, for a placement that names any of their cores.
+  Machine with_every_core() const;
+
+  std::uint32_t slots() const { return static_cast<std::uint32_t>(first_core_.size()); }
+
+  /// Innermost first. The last level has one group.
+  const std::vector<Level>& levels() const { return levels_; }
+
+  /// The level whose groups are the hosts.
+  std::size_t host_level() const { return parts_.node.levels.size() - 1; }
+
+  std::uint32_t group_of(Slot slot, std::size_t level) const {
+    return groups_[slot.value * levels_.size() + level];
+  }
+  SlotRange group_around(Slot slot, std::size_t level) const {
+    return levels_[level].slots(group_of(slot, level));
+  }
+
+  /// The innermost level at which two slots share a group.
+  std::size_t common_level(Slot a, Slot b) const {
+    std::size_t level = 0;
+    while (group_of(a, level) != group_of(b, level)) ++level;
+    return level;
+  }
+
+  std::uint32_t distance(Slot a, Slot b) const { return a == b ? 0 : levels_[common_level(a, b)].distance; }
+
+  std::uint32_t host_of(Slot slot) const { return group_of(slot, host_level()); }
+  const std::string& host_name(Slot slot) const { return parts_.hosts[host_of(slot)].name; }
+  SlotRange slots_of_host(std::uint32_t host) const { return levels_[host_level()].slots(host); }
+
+  /// A slot has `cores_per_rank` neighbouring cores of its host, from this one on.
+  std::uint32_t first_core(Slot slot) const { return first_core_[slot.value]; }
+  const Core& core(Slot slot) const { return parts_.node.cores[first_core(slot)]; }
+  std::vector<std::uint32_t> cores(Slot slot) const;
+
+  /// The host's slots as a launcher deals them out: one from each package, or memory domain, in turn.
+  std::vector<Slot> round_robin(std::uint32_t host, std::uint32_t Core::*domain) const;
+
+ private:
+  void add_slot(std::uint32_t host, std::uint32_t core);
+
+  MachineParts parts_;
+  std::vector<Level> levels_;
+  std::vector<std::uint32_t> groups_;  // for each slot, its group at each level
+  std::vector<std::uint32_t> first_core_;
+};
+
+}  // namespace rankfit
