@@ -1,0 +1,26 @@
+#pragma once
+
+#include <functional>
+#include <span>
+
+#include "heuristics/bisection.hpp"
+#include "heuristics/problem.hpp"
+
+namespace rankfit {
+
+/// Some ranks, to be divided between two neighbouring parts of the machine.
+struct Split {
+  const Graph& graph;             // among these ranks only; it has an edge
+  std::span<const Vertex> ranks;  // the rank that each vertex stands for
+  SizeRange size;                 // leaves neither side empty
+};
+
+/// Proposes sides for a split; they need not have an allowed size. Called from several threads at once.
+using Bisector = std::function<Sides(const Split& split, std::uint32_t attempt, std::uint64_t seed)>;
+
+/// Halves the machine's tree again and again, and the ranks along with it. Each split is the best of
+/// `attempts` proposals, each refined to the exact size.
+Placement multisect(const Problem& problem, const Search& search, std::uint32_t attempts,
+                    const Bisector& bisector);
+
+}  // namespace rankfit

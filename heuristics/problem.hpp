@@ -1,0 +1,48 @@
+#pragma once
+
+#include <chrono>
+#include <cstdint>
+#include <optional>
+
+#include "core/graph.hpp"
+#include "topology/machine.hpp"
+
+namespace rankfit {
+
+/// What a heuristic places, and where. There are at least as many slots as ranks.
+struct Problem {
+  const Graph& graph;
+  const Machine& machine;
+
+  std::uint32_t ranks() const { return graph.size(); }
+
+  /// J in the graph's weights.
+  Weight cost(const Placement& placement) const;
+};
+
+/// The traffic as a graph on which no cost or gain on this machine overflows a `Weight`.
+Graph graph_for(const Traffic& traffic, const Machine& machine);
+
+enum class Effort { fast, standard, strong };
+
+/// How to search. Until the deadline passes, the result depends on the seed and the effort alone.
+struct Search {
+  std::uint64_t seed = 1;
+  Effort effort = Effort::standard;
+  std::optional<std::chrono::steady_clock::time_point> deadline;
+
+  bool expired() const { return deadline && std::chrono::steady_clock::now() >= *deadline; }
+
+  template <class T>
+  T by_effort(T fast, T standard, T strong) const {
+    return effort == Effort::fast ? fast : effort == Effort::standard ? standard : strong;
+  }
+};
+
+/// Gives every rank a slot of its own.
+using Constructor = Placement(const Problem& problem, const Search& search);
+
+/// Changes a valid placement into one that costs no more.
+using Refiner = void(const Problem& problem, const Search& search, Placement& placement);
+
+}  // namespace rankfit

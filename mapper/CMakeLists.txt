@@ -1,0 +1,1 @@
+rankfit_library(mapper SOURCES evaluation.cpp mapper.cpp verdict.cpp USES core topology heuristics)

@@ -1,0 +1,77 @@
+#include "mapper/evaluation.hpp"
+
+#include <fmt/format.h>
+
+#include <algorithm>
+#include <stdexcept>
+
+namespace rankfit {
+namespace {
+
+/// The lengths of the runs of slots that have the same key.
+template <class Key>
+std::vector<std::uint32_t> run_lengths(const std::vector<Slot>& ascending, Key key) {
+  std::vector<std::uint32_t> lengths;
+  for (std::size_t i = 0; i < ascending.size(); ++i) {
+    if (i == 0 || key(ascending[i]) != key(ascending[i - 1])) lengths.push_back(0);
+    ++lengths.back();
+  }
+  return lengths;
+}
+
+std::vector<Slot> verified_slots(const Placement& placement, std::uint32_t ranks, std::uint32_t slots) {
+  std::vector<Slot> used = placement;
+  std::ranges::sort(used);
+  if (used.size() != ranks || used.back().value >= slots || std::ranges::adjacent_find(used) != used.end()) {
+    throw std::logic_error(
+        fmt::format("a placement does not give each of {} ranks a slot of its own", ranks));
+  }
+  return used;
+}
+
+/// Counts the members in each group, which takes no time for the pairs.
+void add_exchange(const Exchange& exchange, const Machine& machine, const Placement& placement,
+                  Figures& figures) {
+  std::vector<Slot> slots;
+  for (const Rank member : exchange.members) slots.push_back(placement[member.value]);
+  std::ranges::sort(slots);
+  WideCount closer_pairs = 0;
+  for (std::size_t level = 0; level < machine.levels().size(); ++level) {
+    WideCount pairs = 0;
+    for (const WideCount members :
+         run_lengths(slots, [&](Slot slot) { return machine.group_of(slot, level); })) {
+      pairs += members * (members - 1);
+    }
+    figures.bytes_by_level[level] += (pairs - closer_pairs) * exchange.per_pair.bytes;
+    closer_pairs = pairs;
+  }
+}
+
+}  // namespace
+
+Figures evaluate(const Traffic& traffic, const Machine& machine, const Placement& placement) {
+  const std::vector<Slot> used = verified_slots(placement, traffic.ranks, machine.slots());
+  Figures figures;
+  figures.bytes_by_level.resize(machine.levels().size());
+  for (const Flow& flow : traffic.flows) {
+    if (flow.from == flow.to) continue;
+    figures.bytes_by_level[machine.common_level(placement[flow.from.value], placement[flow.to.value])] +=
+        flow.volume.bytes;
+  }
+  for (const Exchange& exchange : traffic.exchanges) add_exchange(exchange, machine, placement, figures);
+  for (std::size_t level = 0; level < machine.levels().size(); ++level) {
+    const WideCount bytes = figures.bytes_by_level[level];
+    figures.bytes += bytes;
+    figures.cost += bytes * machine.levels()[level].distance;
+    if (level > machine.host_level()) figures.off_node_bytes += bytes;
+  }
+
+  const auto per_host = run_lengths(used, [&](Slot slot) { return machine.host_of(slot); });
+  figures.hosts_used = static_cast<std::uint32_t>(per_host.size());
+  figures.most_ranks_on_a_host = std::ranges::max(per_host);
+  figures.most_ranks_on_a_memory_domain = std::ranges::max(run_lengths(
+      used, [&](Slot slot) { return std::pair(machine.host_of(slot), machine.core(slot).memory_domain); }));
+  return figures;
+}
+
+}  // namespace rankfit

@@ -1,0 +1,30 @@
+#pragma once
+
+#include <optional>
+#include <span>
+#include <string>
+
+#include "core/rank_load.hpp"
+#include "mapper/evaluation.hpp"
+
+namespace rankfit {
+
+/// What is known of the job beyond its traffic. A bare matrix says nothing.
+struct Evidence {
+  std::span<const RankLoad> loads;
+  std::uint32_t missing_ranks = 0;
+  std::uint32_t cores_per_rank = 1;  // that the placement gives
+};
+
+struct Verdict {
+  bool use_it;
+  std::string reason;
+};
+
+/// The ranks' time in MPI over their wall time, from 0 to 1.
+std::optional<double> mpi_share(std::span<const RankLoad> loads);
+
+/// The rules are in docs/mapping.md.
+Verdict judge(const Figures& before, const Figures& after, const Evidence& evidence);
+
+}  // namespace rankfit
