@@ -1,0 +1,3 @@
+rankfit_library(emitters
+  SOURCES formats.cpp json.cpp launch_line.cpp openmpi.cpp plain.cpp rankfile.cpp seating.cpp slurm.cpp
+  USES core topology)

@@ -1,0 +1,80 @@
+#include <fmt/ostream.h>
+
+#include <algorithm>
+#include <ostream>
+
+#include "core/json_file.hpp"
+#include "core/text.hpp"
+#include "emitters/formats.hpp"
+#include "emitters/seating.hpp"
+
+namespace rankfit {
+namespace {
+
+constexpr std::string_view format_name = "rankfit-placement";
+constexpr int format_version = 1;
+
+bool recognises(std::string_view line) { return line.starts_with('{'); }
+
+/// The value as JSON text; "null" if it is absent.
+std::string field(const nlohmann::json& object, const char* key) {
+  return object.contains(key) ? object[key].dump() : "null";
+}
+
+Placement read(LineReader& lines, const Machine& machine, std::uint32_t ranks) {
+  const JsonFile file(lines);
+  const nlohmann::json& root = file.root();
+  if (field(root, "format") != fmt::format("\"{}\"", format_name) || !root.contains("placement") ||
+      !root["placement"].is_array()) {
+    throw InputError(file.where("format"), "this JSON is not a placement",
+                     "give a file from 'rankfit map --format json'");
+  }
+  parse_number(field(root, "version"), 1, format_version, "format version", file.where("version"));
+
+  const HostIndex hosts(machine.hosts());
+  Seating seating(machine, ranks);
+  std::size_t element = 0;
+  for (const nlohmann::json& entry : root["placement"]) {
+    const Where where = file.where("placement", element++);
+    const Rank rank(parse_number(field(entry, "rank"), 0, ranks - 1, "rank", where));
+    const Slot slot(parse_number(field(entry, "slot"), 0, machine.slots() - 1, "slot", where));
+    const bool host_differs = entry.contains("host") &&
+                              (!entry["host"].is_string() ||
+                               hosts.find(entry["host"].get<std::string>(), where) != machine.host_of(slot));
+    if (host_differs || (entry.contains("cores") && entry["cores"] != nlohmann::json(machine.cores(slot)))) {
+      throw InputError(where,
+                       fmt::format("on this machine, slot {} is core {} of {}", slot.value,
+                                   format_ranges(machine.cores(slot)), machine.host_name(slot)),
+                       "give the machine that the placement was made for");
+    }
+    seating.seat(rank, slot, where);
+  }
+  return std::move(seating).finish(lines.where());
+}
+
+/// One rank a line, so that a large placement is never held as a document.
+void write(std::ostream& out, const Machine& machine, const Placement& placement) {
+  fmt::print(out, R"({{"format":"{}","version":{},"ranks":{},"placement":[)", format_name, format_version,
+             placement.size());
+  for (std::size_t rank = 0; rank < placement.size(); ++rank) {
+    const Slot slot = placement[rank];
+    std::vector<std::uint32_t> cpus;
+    for (const std::uint32_t core : machine.cores(slot)) {
+      for (const OsCpu cpu : machine.node().cores[core].cpus) cpus.push_back(cpu.value);
+    }
+    std::ranges::sort(cpus);
+    const nlohmann::ordered_json entry{{"rank", rank},
+                                       {"slot", slot.value},
+                                       {"host", machine.host_name(slot)},
+                                       {"cores", machine.cores(slot)},
+                                       {"cpus", cpus}};
+    out << (rank == 0 ? "\n" : ",\n") << entry;
+  }
+  out << "\n]}\n";
+}
+
+}  // namespace
+
+constexpr Format json_format{"json", nullptr, false, recognises, read, write};
+
+}  // namespace rankfit

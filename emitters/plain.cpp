@@ -1,0 +1,31 @@
+#include <ostream>
+
+#include "core/text.hpp"
+#include "emitters/formats.hpp"
+#include "emitters/seating.hpp"
+
+namespace rankfit {
+namespace {
+
+bool recognises(std::string_view line) {
+  return parse_digits(line.substr(line.starts_with('-') ? 1 : 0)).has_value();
+}
+
+Placement read(LineReader& lines, const Machine& machine, std::uint32_t ranks) {
+  Seating seating(machine, ranks);
+  while (const auto line = lines.next_uncommented()) {
+    const Slot slot(parse_number(*line, 0, machine.slots() - 1, "slot", lines.where()));
+    seating.seat(seating.next_rank(lines.where()), slot, lines.where());
+  }
+  return std::move(seating).finish(lines.where());
+}
+
+void write(std::ostream& out, const Machine& /*machine*/, const Placement& placement) {
+  for (const Slot slot : placement) out << slot.value << '\n';
+}
+
+}  // namespace
+
+constexpr Format plain_format{"plain", nullptr, false, recognises, read, write};
+
+}  // namespace rankfit

@@ -1,0 +1,17 @@
+#pragma once
+
+#include <iosfwd>
+
+#include "core/line_reader.hpp"
+#include "topology/machine.hpp"
+
+namespace rankfit {
+
+bool is_rankfile_line(std::string_view line);
+
+/// Ranks that are bound to several cores each take a free slot among them, the most narrowly bound first.
+Placement read_rankfile(LineReader& lines, const Machine& machine, std::uint32_t ranks);
+
+void write_rankfile(std::ostream& out, const Machine& machine, const Placement& placement);
+
+}  // namespace rankfit
