@@ -1,0 +1,3 @@
+add_subdirectory(parts)
+add_subdirectory(format)
+add_subdirectory(runtime)

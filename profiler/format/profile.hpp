@@ -1,0 +1,42 @@
+#pragma once
+
+#include <set>
+#include <span>
+#include <string>
+#include <string_view>
+#include <vector>
+
+#include "core/line_reader.hpp"
+#include "core/rank_load.hpp"
+#include "core/traffic.hpp"
+
+namespace rankfit {
+
+/// A part of the recorded traffic.
+struct TrafficKind {
+  std::string_view name;
+  bool sends;
+  bool one_sided;
+  bool collectives;
+};
+
+/// The first is all of it.
+std::span<const TrafficKind> traffic_kinds();
+
+/// What the mapper needs of a profile. The file is described in docs/profile-format.md.
+struct Profile {
+  bool complete = true;              // every rank reached MPI_Finalize
+  std::vector<std::string> launch;   // empty if the runtime was preloaded by hand
+  std::vector<std::string> program;  // rank 0's command
+  std::string mpi_library;
+  std::vector<RankLoad> loads;  // by rank; a partial profile may lack some
+  std::uint32_t missing_ranks = 0;
+  std::set<std::string> unrecorded;
+  Traffic traffic;  // with the collectives expanded
+};
+
+bool is_profile_header(std::string_view line);
+
+Profile read_profile(LineReader& lines, const TrafficKind& kind = traffic_kinds().front());
+
+}  // namespace rankfit

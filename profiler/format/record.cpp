@@ -1,0 +1,76 @@
+#include "profiler/format/record.hpp"
+
+#include <fmt/format.h>
+
+#include "core/json_file.hpp"
+#include "core/text.hpp"
+
+namespace rankfit {
+namespace {
+
+/// Containers are not printed: one that is nested deeply enough would overflow the stack.
+std::string shown(const nlohmann::json& value) {
+  return value.is_structured() ? value.type_name() : quote(value.dump());
+}
+
+}  // namespace
+
+Record::Record(std::string_view line, const LineReader& lines) : lines_(lines) {
+  try {
+    json_ = nlohmann::json::parse(line);
+  } catch (const nlohmann::json::exception& error) {
+    if (lines.line_is_unterminated()) fail("the profile is truncated: it ends inside this record");
+    fail(fmt::format("this is not a JSON record ({})", json_fault(error)));
+  }
+  if (!json_.is_object()) fail("this record is not a JSON object");
+}
+
+void Record::fail(std::string_view cause) const {
+  lines_.fail(cause, "copy the profile again, or record it anew");
+}
+
+const nlohmann::json& Record::field(const char* key) const {
+  const auto found = json_.find(key);
+  if (found == json_.end()) fail(fmt::format("the record has no '{}'", key));
+  return *found;
+}
+
+bool Record::flag(const char* key) const {
+  if (!field(key).is_boolean()) fail(fmt::format("'{}' is neither true nor false", key));
+  return field(key).get<bool>();
+}
+
+const std::string& Record::text(const char* key) const {
+  const nlohmann::json& value = field(key);
+  if (!value.is_string()) fail(fmt::format("'{}' is not a string", key));
+  return value.get_ref<const std::string&>();
+}
+
+std::vector<std::string> Record::texts(const char* key) const {
+  std::vector<std::string> items;
+  for (const nlohmann::json& item : list(key)) {
+    if (!item.is_string()) fail(fmt::format("'{}' is not a list of strings", key));
+    items.push_back(item.get<std::string>());
+  }
+  return items;
+}
+
+const nlohmann::json& Record::list(const char* key) const {
+  const nlohmann::json& value = field(key);
+  if (!value.is_array()) fail(fmt::format("'{}' is not a list", key));
+  return value;
+}
+
+std::uint64_t Record::number(const nlohmann::json& value, std::string_view what, std::uint64_t most) const {
+  if (value.is_number_unsigned() && value.get<std::uint64_t>() <= most) return value.get<std::uint64_t>();
+  if (!value.is_number()) fail(fmt::format("{} {} is not a number", what, shown(value)));
+  if (value.get<double>() < 0) fail(fmt::format("{} {} is negative", what, shown(value)));
+  fail(fmt::format("{} {} is not a whole number from 0 to {}", what, shown(value), most));
+}
+
+const nlohmann::json& Record::triple(const nlohmann::json& element, std::string_view form) const {
+  if (!element.is_array() || element.size() != 3) fail(fmt::format("an entry is not of the form [{}]", form));
+  return element;
+}
+
+}  // namespace rankfit

@@ -1,0 +1,44 @@
+#pragma once
+
+#include <nlohmann/json.hpp>
+
+#include <array>
+#include <string>
+#include <string_view>
+#include <vector>
+
+#include "core/line_reader.hpp"
+#include "core/traffic.hpp"
+
+namespace rankfit {
+
+/// One line of a profile. Whatever is missing or out of range is an error that names the line.
+class Record {
+ public:
+  Record(std::string_view line, const LineReader& lines);
+
+  bool has(const char* key) const { return json_.contains(key); }
+  bool flag(const char* key) const;
+  const std::string& text(const char* key) const;
+  std::vector<std::string> texts(const char* key) const;
+  const nlohmann::json& list(const char* key) const;
+  std::uint64_t number(const char* key, std::uint64_t most = max_volume) const {
+    return number(field(key), key, most);
+  }
+  std::uint64_t number(const nlohmann::json& value, std::string_view what,
+                       std::uint64_t most = max_volume) const;
+
+  /// An element of a list that must have three items.
+  const nlohmann::json& triple(const nlohmann::json& element, std::string_view form) const;
+
+  Where where() const { return lines_.where(); }
+  [[noreturn]] void fail(std::string_view cause) const;
+
+ private:
+  const nlohmann::json& field(const char* key) const;
+
+  const LineReader& lines_;
+  nlohmann::json json_;
+};
+
+}  // namespace rankfit

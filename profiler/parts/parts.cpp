@@ -1,0 +1,130 @@
+#include "profiler/parts/parts.hpp"
+
+#include <dirent.h>
+#include <unistd.h>
+
+#include <algorithm>
+#include <array>
+#include <cstdio>
+#include <memory>
+#include <system_error>
+
+// This code is also linked into the runtime, where iostreams would add a megabyte to every rank.
+#define JSON_NO_IO
+#include <nlohmann/json.hpp>
+
+namespace rankfit::parts {
+namespace {
+
+using Json = nlohmann::ordered_json;
+
+std::string line_of(const Json& record) {
+  return record.dump(-1, ' ', false, Json::error_handler_t::replace) + "\n";
+}
+
+std::vector<std::string> list_folder(const std::string& folder) {
+  std::vector<std::string> names;
+  const std::unique_ptr<DIR, int (*)(DIR*)> listing(::opendir(folder.c_str()), ::closedir);
+  while (const dirent* entry = listing ? ::readdir(listing.get()) : nullptr)
+    names.emplace_back(entry->d_name);
+  return names;
+}
+
+/// Passes the file on in pieces, for as long as `take` returns true.
+void read_pieces(const std::string& path, const std::function<bool(std::string_view)>& take) {
+  const std::unique_ptr<std::FILE, int (*)(std::FILE*)> file(std::fopen(path.c_str(), "re"), std::fclose);
+  std::array<char, 8192> buffer{};
+  while (file && std::ferror(file.get()) == 0) {
+    if (std::feof(file.get()) != 0) return;
+    if (!take({buffer.data(), std::fread(buffer.data(), 1, buffer.size(), file.get())})) return;
+  }
+  throw std::system_error(errno, std::generic_category(), path);
+}
+
+/// A part starts with its rank record.
+Json first_record(const std::string& path) {
+  std::string text;
+  read_pieces(path,
+              [&](std::string_view piece) { return text.append(piece).find('\n') == std::string::npos; });
+  return Json::parse(text.substr(0, text.find('\n')), nullptr, false);
+}
+
+struct PartName {
+  std::string world;
+  std::uint32_t ranks = 0;
+  std::uint32_t rank = 0;
+  bool is_part = false;   // or the draft of one
+  bool is_whole = false;  // no draft
+};
+
+PartName parse_name(const std::string& name) {
+  PartName part{name.substr(0, name.find('.'))};
+  int end = 0;
+  std::sscanf(name.c_str() + part.world.size(), ".%9u.%9u.part%n", &part.ranks, &part.rank, &end);
+  part.is_part = end > 0 && part.rank < part.ranks;
+  part.is_whole = part.is_part && name == file_name(part.world, part.ranks, part.rank);
+  return part;
+}
+
+}  // namespace
+
+std::string file_name(std::string_view world, std::uint32_t ranks, std::uint32_t rank) {
+  return std::string(world) + "." + std::to_string(ranks) + "." + std::to_string(rank) + ".part";
+}
+
+std::vector<World> find_worlds(const std::string& folder) {
+  std::map<std::pair<std::string, std::uint32_t>, World> found;
+  for (const std::string& name : list_folder(folder)) {
+    const PartName part = parse_name(name);
+    if (!part.is_whole) continue;
+    const std::string path = std::string(folder).append("/").append(name);
+    const Json record = first_record(path);
+    if (!record.is_object()) continue;  // its node died before the data reached the disk
+    World& world = found[{part.world, part.ranks}];
+    world.name = part.world;
+    world.ranks = part.ranks;
+    world.paths[part.rank] = path;
+    world.finished += record.value("complete", false) ? 1 : 0;
+    world.rank_seconds += record.value("wall_ns", 0.0) * 1e-9;
+  }
+  std::vector<World> worlds;
+  worlds.reserve(found.size());
+  for (auto& entry : found) worlds.push_back(std::move(entry.second));
+  std::ranges::stable_sort(worlds, std::greater(), &World::rank_seconds);
+  return worlds;
+}
+
+void write_profile(const World& world, const Context& context,
+                   const std::function<void(std::string_view)>& write) {
+  write(line_of({{"format", profile_format},
+                 {"version", profile_version},
+                 {"rankfit", RANKFIT_VERSION},
+                 {"ranks", world.ranks},
+                 {"recorded_ranks", world.paths.size()},
+                 {"complete", world.finished == world.ranks},
+                 {"launch", context.launch}}));
+  for (const std::string& what : context.unrecorded) write(line_of({{"kind", "unrecorded"}, {"what", what}}));
+  for (const auto& part : world.paths) {
+    read_pieces(part.second, [&](std::string_view piece) {
+      write(piece);
+      return true;
+    });
+  }
+  write(line_of({{"kind", "end"}}));
+}
+
+void remove_parts(const std::string& folder, std::string_view world) {
+  for (const std::string& name : list_folder(folder)) {
+    const PartName part = parse_name(name);
+    if (part.is_part && (world.empty() || part.world == world)) {
+      ::unlink(std::string(folder).append("/").append(name).c_str());
+    }
+  }
+  ::rmdir(folder.c_str());
+}
+
+std::string json_string(std::string_view text) {
+  return Json(text).dump(-1, ' ', false, Json::error_handler_t::replace);
+}
+
+}  // namespace rankfit::parts

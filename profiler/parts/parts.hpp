@@ -1,0 +1,50 @@
+#pragma once
+
+#include <cstdint>
+#include <functional>
+#include <map>
+#include <string>
+#include <string_view>
+#include <vector>
+
+/// While a job runs, each rank keeps its records in a file of its own, a part. The parts become one profile.
+namespace rankfit::parts {
+
+inline constexpr const char* output_variable = "RANKFIT_OUTPUT";
+/// Set by a caller that joins the parts itself: their folder.
+inline constexpr const char* folder_variable = "RANKFIT_PARTS";
+
+inline constexpr std::string_view profile_format = "rankfit-profile";
+inline constexpr std::uint32_t profile_version = 1;
+
+/// The parts of one MPI_COMM_WORLD.
+struct World {
+  std::string name;
+  std::uint32_t ranks = 0;
+  std::map<std::uint32_t, std::string> paths;  // by rank
+  std::uint32_t finished = 0;                  // ranks that reached MPI_Finalize
+  double rank_seconds = 0;
+};
+
+/// `world` has only letters, digits and hyphens.
+std::string file_name(std::string_view world, std::uint32_t ranks, std::uint32_t rank);
+
+/// The one that used the most time comes first.
+std::vector<World> find_worlds(const std::string& folder);
+
+/// What the joiner knows and the ranks do not.
+struct Context {
+  std::vector<std::string> launch;
+  std::vector<std::string> unrecorded;
+};
+
+void write_profile(const World& world, const Context& context,
+                   const std::function<void(std::string_view)>& write);
+
+/// Removes the parts of a world, or of all if its name is empty, and then the folder if that empties it.
+void remove_parts(const std::string& folder, std::string_view world = {});
+
+/// The text as a JSON string. Bytes that are not UTF-8 become U+FFFD.
+std::string json_string(std::string_view text);
+
+}  // namespace rankfit::parts

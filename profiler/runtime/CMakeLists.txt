@@ -1,0 +1,33 @@
+include(calls.cmake)
+
+function(rankfit_runtime_settings target)
+  set_target_properties(${target} PROPERTIES POSITION_INDEPENDENT_CODE ON CXX_VISIBILITY_PRESET hidden)
+  # It runs inside every MPI call of the user's job, so it is optimised in every build type.
+  target_compile_options(${target} PRIVATE -O2 -fno-plt -ftls-model=initial-exec)
+  rankfit_expose_headers(${target})
+  rankfit_warnings(${target})
+endfunction()
+
+# What does not depend on the MPI library is compiled once.
+add_library(rankfit_runtime_common OBJECT
+  call_timer.cpp ledger.cpp part_file.cpp process.cpp recording.cpp records.cpp symbols.cpp)
+target_link_libraries(rankfit_runtime_common PUBLIC rankfit_parts ${CMAKE_DL_LIBS} pthread)
+rankfit_runtime_settings(rankfit_runtime_common)
+
+foreach(mpi IN LISTS RANKFIT_MPIS)
+  set(target rankfit-${mpi})
+  rankfit_write_calls("${RANKFIT_MPI_${mpi}_HEADER}" "${CMAKE_CURRENT_BINARY_DIR}/${mpi}/calls.inc")
+  add_library(${target} SHARED
+    collectives.cpp lifetime.cpp one_sided.cpp peer_group.cpp persistent.cpp recorder.cpp wrappers.cpp)
+  rankfit_runtime_settings(${target})
+  target_include_directories(${target} SYSTEM PRIVATE
+    "${CMAKE_CURRENT_BINARY_DIR}/${mpi}" "${RANKFIT_MPI_${mpi}_INCLUDE_DIR}")
+  target_link_libraries(${target} PRIVATE rankfit_runtime_common)
+  # Neither libmpi nor the shared libstdc++ is linked: the job must get the versions that it would get alone.
+  target_link_options(${target} PRIVATE -static-libstdc++ LINKER:-z,defs LINKER:--gc-sections
+    "LINKER:--version-script=${CMAKE_CURRENT_SOURCE_DIR}/exports.map")
+  set_target_properties(${target} PROPERTIES
+    LIBRARY_OUTPUT_DIRECTORY "${PROJECT_BINARY_DIR}/${RANKFIT_RUNTIME_DIR}" INSTALL_RPATH_USE_LINK_PATH OFF
+    LINK_DEPENDS "${CMAKE_CURRENT_SOURCE_DIR}/exports.map")
+  install(TARGETS ${target} DESTINATION ${RANKFIT_RUNTIME_DIR})
+endforeach()

@@ -1,0 +1,87 @@
+# The one table of wrapped calls. A row is a pattern for the name, without "MPI_" and the large-count
+# suffix "_c", and what the wrapper does (see wrappers.cpp). The first row that matches counts. Every other
+# function in the MPI library's header is timed, which also keeps its inner MPI calls from being counted.
+set(rankfit_call_table
+  "Init|Init_thread"                             Starts
+  "Finalize"                                     Finishes
+  "Type_free"                                    Before<on_type_free>
+  "Request_free"                                 Before<on_request_free>
+
+  "Send|[BSR]send|I[bsr]?send"                   After<on_send>
+  "Sendrecv|Isendrecv"                           After<on_sendrecv>
+  "Sendrecv_replace|Isendrecv_replace"           After<on_sendrecv_replace>
+  "Send_init|[BSR]send_init"                     Plans<plan_send>
+  "Psend_init"                                   Plans<plan_partitioned_send>
+  "Start"                                        After<on_start>
+  "Startall"                                     After<on_startall>
+
+  "Put|Rput"                                     After<on_put>
+  "Accumulate|Raccumulate"                       After<on_accumulate>
+  "Get|Rget"                                     After<on_get>
+  "Get_accumulate|Rget_accumulate"               After<on_get_accumulate>
+  "Fetch_and_op"                                 After<on_fetch_and_op>
+  "Compare_and_swap"                             After<on_compare_and_swap>
+
+  "Comm_(spawn|spawn_multiple|connect|accept|join)"  After<on_other_world>
+
+  # Local queries and bookkeeping take less time than timing them would, and are left alone.
+  "(T|Type|Group|Info|Status|Op|Errhandler|Keyval|Attr|Add|Remove|Error|Query|Session|Abi|Grequest|Delete|GPU)_.*"  none
+  "Get_.*|Initialized|Finalized|Is_thread_main|Address|Dims_create|Test_cancelled|Topo_test|Pcontrol"    none
+  "Abort|.*_(attr|keyval|errhandler|name|size|rank|group|compare|inter|parent|toint)"                    none
+  "Cart(dim)?_(get|coords|shift|map)|Graph(dims)?_(get|map)|.*_neighbors(_count)?"                       none
+  ".*"                                           Timed)
+
+# Each also stands for its non-blocking and persistent forms; its hook is on_<name in lower case>.
+set(rankfit_collectives
+  Barrier Bcast Reduce Allreduce Scan Exscan Reduce_scatter Reduce_scatter_block
+  Gather Gatherv Scatter Scatterv Allgather Allgatherv Alltoall Alltoallv Alltoallw
+  Neighbor_allgather Neighbor_allgatherv Neighbor_alltoall Neighbor_alltoallv Neighbor_alltoallw)
+foreach(collective IN LISTS rankfit_collectives)
+  string(TOLOWER ${collective} lower)
+  list(PREPEND rankfit_call_table
+    "${collective}|I${lower}" After<on_${lower}> "${collective}_init" Plans<on_${lower}>)
+endforeach()
+# These communicate, though their names end like those of local queries.
+list(PREPEND rankfit_call_table "File_(get|set)_size|Comm_create(_from)?_group" Timed)
+
+function(rankfit_call_action function result)
+  string(REGEX REPLACE "^MPIX?_|_c$" "" name ${function})
+  set(rows ${rankfit_call_table})
+  while(rows)
+    list(POP_FRONT rows pattern action)
+    if(name MATCHES "^(${pattern})$")
+      set(${result} ${action} PARENT_SCOPE)
+      return()
+    endif()
+  endwhile()
+endfunction()
+
+# Writes RANKFIT_CALL(number, name, action, (parameters), (arguments)) for each wrapped function of a header.
+function(rankfit_write_calls header output)
+  string(REGEX REPLACE "[][;]" " " header "${header}")  # these would upset a CMake list
+  string(REGEX MATCHALL "[ \n]int[ \n]+PMPIX?_[A-Za-z0-9_]+ *\\([^()]*\\)" prototypes "${header}")
+  set(seen "")
+  set(text "")
+  foreach(prototype IN LISTS prototypes)
+    string(REGEX MATCH "MPIX?_[A-Za-z0-9_]+" function "${prototype}")
+    rankfit_call_action(${function} action)
+    if(action STREQUAL "none" OR function IN_LIST seen OR function MATCHES "2(c|f|f08)$")
+      continue()
+    endif()
+    set(arguments "")
+    if(NOT prototype MATCHES "\\( *void *\\)")
+      string(REGEX MATCHALL "[(,]" starts "${prototype}")
+      list(LENGTH starts count)
+      foreach(i RANGE 1 ${count})
+        list(APPEND arguments a${i})
+      endforeach()
+    endif()
+    list(TRANSFORM arguments PREPEND "Word " OUTPUT_VARIABLE parameters)
+    list(JOIN arguments ", " arguments)
+    list(JOIN parameters ", " parameters)
+    list(LENGTH seen number)
+    list(APPEND seen ${function})
+    string(APPEND text "RANKFIT_CALL(${number}, ${function}, ${action}, (${parameters}), (${arguments}))\n")
+  endforeach()
+  file(CONFIGURE OUTPUT "${output}" CONTENT "${text}" @ONLY)
+endfunction()

@@ -1,0 +1,102 @@
+#pragma once
+
+#include "profiler/runtime/recorder.hpp"
+
+// What the wrappers call; calls.cmake says which calls which. A hook takes the leading arguments of its MPI
+// function. It must never look at one that MPI ignores in that call, since such an argument may be invalid.
+namespace rankfit::runtime {
+
+struct Unused {
+  template <class T>
+  Unused(T /*argument*/) {}
+};
+
+/// The array of counts of a call, or of its large-count twin.
+class Counts {
+ public:
+  Counts(const int* counts) : narrow_(counts) {}
+  Counts(const MPI_Count* counts) : wide_(counts) {}
+
+  MPI_Count operator[](std::size_t i) const { return narrow_ != nullptr ? narrow_[i] : wide_[i]; }
+
+ private:
+  const int* narrow_ = nullptr;
+  const MPI_Count* wide_ = nullptr;
+};
+
+using Buffer = const void*;
+using Count = MPI_Count;
+using Type = MPI_Datatype;
+using Types = const MPI_Datatype*;
+
+// lifetime.cpp
+void on_init() noexcept;
+void after_finalize() noexcept;
+
+inline void on_type_free() { Recorder::forget_types(); }
+inline void on_other_world(Recorder& /*recorder*/) { note_gap(Gap::other_worlds); }
+
+// Sends are counted when they are posted, so receives, waits and tests need no hook.
+inline void on_send(Recorder& recorder, Unused, Count count, Type type, int to, Unused,
+                    MPI_Comm communicator) {
+  if (to != MPI_PROC_NULL) recorder.send(communicator, to, recorder.bytes(count, type));
+}
+inline void on_sendrecv(Recorder& recorder, Buffer buffer, Count count, Type type, int to, int tag, Unused,
+                        Unused, Unused, Unused, Unused, MPI_Comm communicator) {
+  on_send(recorder, buffer, count, type, to, tag, communicator);
+}
+inline void on_sendrecv_replace(Recorder& recorder, Buffer buffer, Count count, Type type, int to, int tag,
+                                Unused, Unused, MPI_Comm communicator) {
+  on_send(recorder, buffer, count, type, to, tag, communicator);
+}
+
+// persistent.cpp
+void plan_send(Recorder&, Unused, Count, Type, int to, Unused, MPI_Comm);
+void plan_partitioned_send(Recorder&, Unused, int partitions, Count, Type, int to, Unused, MPI_Comm);
+void keep_plan(MPI_Request, Plan);
+void on_start(Recorder&, const MPI_Request*);
+void on_startall(Recorder&, int count, const MPI_Request*);
+void on_request_free(const MPI_Request*);
+
+// one_sided.cpp
+void on_put(Recorder&, Unused, Count, Type, int target, Unused, Unused, Unused, MPI_Win);
+void on_get(Recorder&, Unused, Count, Type, int target, Unused, Unused, Unused, MPI_Win);
+void on_accumulate(Recorder&, Unused, Count, Type, int target, Unused, Unused, Unused, Unused, MPI_Win);
+void on_get_accumulate(Recorder&, Unused, Count, Type, Unused, Unused, Unused, int target, Unused,
+                       Count target_count, Type target_type, MPI_Op, MPI_Win);
+void on_fetch_and_op(Recorder&, Unused, Unused, Type, int target, Unused, MPI_Op, MPI_Win);
+void on_compare_and_swap(Recorder&, Unused, Unused, Unused, Type, int target, Unused, MPI_Win);
+
+// collectives.cpp
+void on_barrier(Recorder&, MPI_Comm);
+void on_bcast(Recorder&, Unused, Count, Type, int root, MPI_Comm);
+void on_reduce(Recorder&, Unused, Unused, Count, Type, Unused, int root, MPI_Comm);
+void on_allreduce(Recorder&, Unused, Unused, Count, Type, Unused, MPI_Comm);
+void on_scan(Recorder&, Unused, Unused, Count, Type, Unused, MPI_Comm);
+void on_exscan(Recorder&, Unused, Unused, Count, Type, Unused, MPI_Comm);
+void on_reduce_scatter(Recorder&, Unused, Unused, Counts, Type, Unused, MPI_Comm);
+void on_reduce_scatter_block(Recorder&, Unused, Unused, Count, Type, Unused, MPI_Comm);
+void on_gather(Recorder&, Unused, Count sent, Type sent_type, Unused, Count received, Type received_type,
+               int root, MPI_Comm);
+void on_gatherv(Recorder&, Unused, Count, Type, Unused, Unused, Unused, Unused, int root, MPI_Comm);
+void on_scatter(Recorder&, Unused, Count sent, Type sent_type, Unused, Count received, Type received_type,
+                int root, MPI_Comm);
+void on_scatterv(Recorder&, Unused, Counts, Unused, Type, Unused, Unused, Unused, int root, MPI_Comm);
+void on_allgather(Recorder&, Unused, Count sent, Type sent_type, Unused, Count received, Type received_type,
+                  MPI_Comm);
+void on_allgatherv(Recorder&, Unused, Count sent, Type sent_type, Unused, Counts received, Unused,
+                   Type received_type, MPI_Comm);
+void on_alltoall(Recorder&, Unused, Count sent, Type sent_type, Unused, Count received, Type received_type,
+                 MPI_Comm);
+void on_alltoallv(Recorder&, Buffer, Counts sent, Unused, Type sent_type, Unused, Counts received, Unused,
+                  Type received_type, MPI_Comm);
+void on_alltoallw(Recorder&, Buffer, Counts sent, Unused, Types sent_types, Unused, Counts received, Unused,
+                  Types received_types, MPI_Comm);
+void on_neighbor_allgather(Recorder&, Unused, Count, Type, Unused, Unused, Unused, MPI_Comm);
+void on_neighbor_allgatherv(Recorder&, Unused, Count, Type, Unused, Unused, Unused, Unused, MPI_Comm);
+void on_neighbor_alltoall(Recorder&, Unused, Count, Type, Unused, Unused, Unused, MPI_Comm);
+void on_neighbor_alltoallv(Recorder&, Unused, Counts, Unused, Type, Unused, Unused, Unused, Unused, MPI_Comm);
+void on_neighbor_alltoallw(Recorder&, Unused, Counts, Unused, Types, Unused, Unused, Unused, Unused,
+                           MPI_Comm);
+
+}  // namespace rankfit::runtime

@@ -1,0 +1,117 @@
+#pragma once
+
+#include <array>
+#include <cstdint>
+#include <span>
+#include <vector>
+
+#include "profiler/runtime/call_timer.hpp"
+#include "profiler/runtime/tally.hpp"
+
+namespace rankfit::runtime {
+
+/// The wrapped functions, by number.
+std::span<const char* const> call_names();
+
+/// How data gets to or from a peer.
+enum class Channel : std::uint8_t { send, put, get, collective };
+inline constexpr std::array channel_names{"send", "put", "get", "collective"};
+
+/// The collectives that are stored for a whole communicator.
+enum class Operation : std::uint8_t {
+  barrier,
+  bcast,
+  reduce,
+  allreduce,
+  scan,
+  exscan,
+  reduce_scatter,
+  gather,
+  scatter,
+  allgather,
+  allgatherv,
+  alltoall,
+  alltoallv
+};
+inline constexpr std::array operation_names{
+    "barrier", "bcast",   "reduce",    "allreduce",  "scan",     "exscan",   "reduce_scatter",
+    "gather",  "scatter", "allgather", "allgatherv", "alltoall", "alltoallv"};
+
+/// The world ranks of a communicator, in its order.
+struct Members {
+  struct Run {
+    int first;
+    int count;
+    int stride;
+    auto operator<=>(const Run&) const = default;
+  };
+
+  void append(int rank);
+  auto operator<=>(const Members&) const = default;
+
+  std::vector<Run> runs;
+};
+
+/// Equal lists share one copy that lasts, so a communicator made anew in each step takes no more memory.
+const Members& intern(Members members);
+
+struct Totals {
+  void add(std::uint64_t size) {
+    bytes.add(size);
+    count.add(1);
+  }
+
+  Counter bytes;
+  Counter count;
+};
+
+/// All that one thread has counted.
+class Ledger {
+ public:
+  Ledger() : calls_(call_names().size()) {}
+
+  CallTotals& call(std::size_t number) { return calls_[number]; }
+  std::span<const CallTotals> calls() const { return calls_; }
+
+  Totals& peer(Channel channel, int world_rank) {
+    return peers_[static_cast<std::size_t>(channel)][world_rank];
+  }
+  const Tally<Totals>& peers(std::size_t channel) const { return peers_[channel]; }
+
+  /// Calls are kept apart by root and by the power of two of their size, which choose the algorithm.
+  void add_collective(const Members& members, Operation operation, int root, std::uint64_t bytes);
+
+  /// Calls visit(members, operation, series); `root_of` reads the keys of the series.
+  template <class Visit>
+  void for_each_collective(Visit visit) const {
+    collectives_.for_each([&](std::uint64_t address, const Tally<Tally<Totals>>& operations) {
+      operations.for_each([&](std::uint64_t operation, const Tally<Totals>& series) {
+        visit(*reinterpret_cast<const Members*>(address), operation,
+              series);  // NOLINT(performance-no-int-to-ptr)
+      });
+    });
+  }
+  static std::uint64_t root_of(std::uint64_t series_key) { return series_key >> size_class_bits; }
+
+ private:
+  static constexpr int size_class_bits = 8;
+
+  std::vector<CallTotals> calls_;
+  std::array<Tally<Totals>, channel_names.size()> peers_;
+  Tally<Tally<Tally<Totals>>> collectives_;
+};
+
+/// The ledgers of all threads, past and present.
+GrowingList<Ledger>& ledgers();
+
+/// Traffic that the profile cannot hold, and names instead.
+enum class Gap : std::uint8_t { other_worlds, intercommunicator_collectives, newer_functions, out_of_memory };
+inline constexpr std::array gap_names{
+    "traffic with spawned or connected jobs", "barriers and all-to-all reductions on intercommunicators",
+    "any use of MPI 4 functions: the runtime was built for an older MPI library",
+    "calls made while memory was exhausted"};
+
+void note_gap(Gap gap) noexcept;
+bool has_gap(std::size_t gap);
+
+}  // namespace rankfit::runtime

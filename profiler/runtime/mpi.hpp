@@ -1,0 +1,18 @@
+#pragma once
+
+// mpi.h, for a library that does not link libmpi: call its functions through REAL().
+
+#define OMPI_SKIP_MPICXX 1
+#define MPICH_SKIP_MPICXX 1
+#include <mpi.h>
+#ifdef OPEN_MPI
+#include <mpi-ext.h>
+#endif
+
+#include "profiler/runtime/symbols.hpp"
+
+#ifdef OPEN_MPI
+// Open MPI's constant handles are the addresses of variables in libmpi.
+#undef OMPI_PREDEFINED_GLOBAL
+#define OMPI_PREDEFINED_GLOBAL(type, global) (static_cast<type>(RANKFIT_SYMBOL(global)))
+#endif

@@ -1,0 +1,42 @@
+#pragma once
+
+#include <array>
+#include <charconv>
+#include <concepts>
+#include <string>
+#include <string_view>
+
+namespace rankfit::runtime {
+
+/// Writes a file whole or not at all. It neither allocates nor locks, so a signal handler may use it.
+class PartFile {
+ public:
+  /// The text goes to `draft` first.
+  PartFile(const std::string& draft, const std::string& path);
+  PartFile(const PartFile&) = delete;
+  PartFile& operator=(const PartFile&) = delete;
+  ~PartFile();
+
+  PartFile& operator<<(std::string_view text);
+
+  PartFile& operator<<(std::integral auto number) {
+    std::array<char, 24> digits{};
+    return *this << std::string_view(digits.data(), std::to_chars(digits.begin(), digits.end(), number).ptr);
+  }
+
+  /// Returns 0, or the errno of the first failure.
+  int commit();
+
+ private:
+  void flush();
+
+  const std::string& draft_;
+  const std::string& path_;
+  int descriptor_;
+  int error_;
+  std::size_t room_;  // under the process's limit on file sizes, beyond which it would get SIGXFSZ
+  std::size_t buffered_ = 0;
+  std::array<char, 2048> buffer_{};
+};
+
+}  // namespace rankfit::runtime

@@ -1,0 +1,23 @@
+#pragma once
+
+#include <string>
+
+#include "profiler/runtime/part_file.hpp"
+#include "profiler/runtime/process.hpp"
+
+namespace rankfit::runtime {
+
+/// What is known of a rank when MPI has started. Text is encoded now, since a dying process cannot do that.
+struct RankFacts {
+  RankFacts(int own_rank, const std::string& mpi_library);
+
+  int rank;
+  std::string place;       // the fields for host and CPUs
+  std::string job_record;  // of rank 0 only
+  Usage at_start;
+};
+
+/// Writes all that the rank has counted so far, as described in docs/profile-format.md.
+void write_records(PartFile& out, const RankFacts& facts, bool complete);
+
+}  // namespace rankfit::runtime

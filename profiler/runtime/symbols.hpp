@@ -1,0 +1,37 @@
+#pragma once
+
+#include <atomic>
+
+namespace rankfit::runtime {
+
+/// The definition that the program would have used without this library; null if there is none.
+void* find_symbol(const char* name);
+
+/// A symbol that is looked up on first use, since a program may load its MPI library at any time.
+class LateSymbol {
+ public:
+  constexpr explicit LateSymbol(const char* name) : name_(name) {}
+
+  /// Ends the process as the loader would if nothing defines it.
+  void* get() {
+    void* address = address_.load(std::memory_order_relaxed);
+    return address != nullptr ? address : resolve();
+  }
+
+ private:
+  [[gnu::cold]] void* resolve();
+
+  const char* name_;
+  std::atomic<void*> address_ = nullptr;
+};
+
+}  // namespace rankfit::runtime
+
+#define RANKFIT_SYMBOL(name)                                       \
+  ([] {                                                            \
+    static constinit ::rankfit::runtime::LateSymbol symbol(#name); \
+    return symbol.get();                                           \
+  }())
+
+/// The function of that name which this library hides, or does not link.
+#define REAL(function) (reinterpret_cast<decltype(&(function))>(RANKFIT_SYMBOL(function)))
