@@ -1,0 +1,13 @@
+add_executable(rankfit
+  evaluate.cpp export.cpp figures_text.cpp input.cpp machine_options.cpp main.cpp map.cpp map_summary.cpp
+  openmp_settings.cpp profile.cpp)
+target_link_libraries(rankfit PRIVATE rankfit_emitters rankfit_format rankfit_launch rankfit_mapper CLI11::CLI11)
+target_compile_definitions(rankfit PRIVATE RANKFIT_VERSION="${PROJECT_VERSION}")
+set_target_properties(rankfit PROPERTIES RUNTIME_OUTPUT_DIRECTORY "${PROJECT_BINARY_DIR}/bin")
+rankfit_expose_headers(rankfit)
+rankfit_warnings(rankfit)
+rankfit_sanitize(rankfit)
+foreach(mpi IN LISTS RANKFIT_MPIS)
+  add_dependencies(rankfit rankfit-${mpi})
+endforeach()
+install(TARGETS rankfit DESTINATION bin)

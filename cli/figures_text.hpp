@@ -1,0 +1,22 @@
+#pragma once
+
+#include <string>
+
+#include "core/ids.hpp"
+#include "topology/machine.hpp"
+
+namespace rankfit {
+
+/// "1,234,567".
+std::string with_separators(WideCount number);
+
+/// "55.7 MB".
+std::string byte_size(WideCount bytes);
+
+/// "-52.9%"; empty if there was nothing before.
+std::string change(WideCount before, WideCount after);
+
+/// "32 ranks on 4 hosts with 32 slots; distances: package 1, node 10, network 100".
+std::string describe_problem(std::uint32_t ranks, const Machine& machine);
+
+}  // namespace rankfit

@@ -1,0 +1,60 @@
+#include "cli/input.hpp"
+
+#include <fmt/format.h>
+
+#include <filesystem>
+
+#include "core/matrix_market.hpp"
+#include "core/output_file.hpp"
+#include "core/text.hpp"
+
+namespace rankfit {
+
+Profile read_input(const std::string& path) {
+  LineReader lines(path);
+  const auto line = lines.next();
+  lines.put_back();
+  if (line && is_profile_header(*line)) return read_profile(lines);
+  if (!line || !is_matrix_market_banner(*line)) {
+    lines.fail(
+        line ? fmt::format("{} starts neither a profile nor a matrix", quote(*line)) : "the file is empty",
+        "give a file from 'rankfit profile', or one that starts with '%%MatrixMarket'");
+  }
+  Profile profile;
+  profile.traffic = read_matrix_market(lines);
+  return profile;
+}
+
+Job job_of(const Profile& profile) {
+  return {profile.traffic.ranks, profile.launch,
+          profile.program.empty() ? Command{"./your-program"} : profile.program, profile.mpi_library};
+}
+
+std::vector<std::string> caveats(const Profile& profile) {
+  std::vector<std::string> notes;
+  if (profile.missing_ranks > 0) {
+    notes.push_back(fmt::format("the profile is partial: {} of {} ranks left no record",
+                                profile.missing_ranks, profile.traffic.ranks));
+  } else if (!profile.complete) {
+    notes.emplace_back("the profile is partial: the job ended before MPI_Finalize");
+  }
+  for (const std::string& what : profile.unrecorded) notes.push_back("not recorded: " + printable(what));
+  return notes;
+}
+
+void check_output(const std::string& output, const std::vector<std::optional<std::string>>& inputs) {
+  require_writable(output);
+  for (const std::optional<std::string>& input : inputs) {
+    std::error_code ignored;
+    if (input && std::filesystem::is_regular_file(output, ignored) &&
+        std::filesystem::equivalent(output, *input, ignored)) {
+      throw InputError({output}, "the output would replace an input", "name another file after -o");
+    }
+  }
+}
+
+void print_notes(const std::vector<std::string>& notes) {
+  for (const std::string& note : notes) fmt::print(stderr, "rankfit: note: {}\n", note);
+}
+
+}  // namespace rankfit

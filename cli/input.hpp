@@ -1,0 +1,26 @@
+#pragma once
+
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "emitters/formats.hpp"
+#include "profiler/format/profile.hpp"
+
+namespace rankfit {
+
+/// Reads a profile, or a matrix as a profile that has nothing but traffic.
+Profile read_input(const std::string& path);
+
+Job job_of(const Profile& profile);
+
+/// What the user should know before trusting the profile's traffic.
+std::vector<std::string> caveats(const Profile& profile);
+
+/// Throws unless the output can be written, and would replace none of the inputs.
+void check_output(const std::string& output, const std::vector<std::optional<std::string>>& inputs);
+
+/// Prints each on a line of standard error.
+void print_notes(const std::vector<std::string>& notes);
+
+}  // namespace rankfit

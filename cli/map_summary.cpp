@@ -1,0 +1,78 @@
+#include "cli/map_summary.hpp"
+
+#include <fmt/format.h>
+
+#include "cli/figures_text.hpp"
+#include "cli/input.hpp"
+#include "core/output_file.hpp"
+#include "core/text.hpp"
+#include "mapper/verdict.hpp"
+
+namespace rankfit {
+namespace {
+
+std::string line(std::string_view label, std::string_view text) {
+  return fmt::format("{:<16}{}\n", label, text);
+}
+
+std::string comparison(const MapOutcome& outcome) {
+  const Figures& before = outcome.before;
+  const Figures& after = outcome.mapping.figures;
+  const std::size_t width =
+      std::max<std::size_t>(9, with_separators(std::max(before.cost, after.cost)).size());
+  const auto row = [&](std::string_view label, std::string_view left, std::string_view right,
+                       std::string_view remark) {
+    return line(label, fmt::format("{0:>{3}}  {1:>{3}}{2}", left, right,
+                                   remark.empty() ? "" : fmt::format("  {}", remark), width));
+  };
+  return row("", "default", "mapped", "") +
+         row("cost", with_separators(before.cost), with_separators(after.cost),
+             change(before.cost, after.cost)) +
+         row("off-node bytes", byte_size(before.off_node_bytes), byte_size(after.off_node_bytes),
+             change(before.off_node_bytes, after.off_node_bytes));
+}
+
+std::vector<std::string> notes(const MapOutcome& outcome) {
+  std::vector<std::string> notes = caveats(outcome.profile);
+  const std::uint32_t most_before = outcome.before.most_ranks_on_a_host;
+  if (const std::uint32_t most = outcome.mapping.figures.most_ranks_on_a_host; most > most_before) {
+    notes.push_back(fmt::format("a host gets up to {} ranks instead of {}, and needs the memory for them",
+                                most, most_before));
+  }
+  if (outcome.format.launcher != nullptr && outcome.machine.parts().host_names_are_made_up) {
+    notes.emplace_back("the host names are made up; give the real ones with --hosts or --hostfile");
+  }
+  return notes;
+}
+
+std::string how_to_launch(const MapOutcome& outcome) {
+  if (outcome.format.launcher == nullptr)
+    return "no launcher reads this format; map with --format openmpi or slurm";
+  const bool has_file = !is_standard_output(outcome.output);
+  return printable(outcome.format.launcher->launch_line(job_of(outcome.profile), outcome.machine,
+                                                        has_file ? outcome.output : "FILE"));
+}
+
+}  // namespace
+
+std::string summarise(const MapOutcome& outcome) {
+  const Profile& profile = outcome.profile;
+  const std::optional<double> share = mpi_share(profile.loads);
+  const Verdict verdict =
+      judge(outcome.before, outcome.mapping.figures,
+            {profile.loads, profile.missing_ranks, outcome.machine.parts().cores_per_rank});
+  const std::string baseline = outcome.machine.parts().fills_in_slot_order
+                                   ? "rank i on slot i"
+                                   : fmt::format("{}'s", outcome.launcher.program);
+
+  std::string text = describe_problem(profile.traffic.ranks, outcome.machine) + "\n" + comparison(outcome);
+  text += line("placements", fmt::format("default: {}; mapped: {}", baseline, outcome.mapping.made_by));
+  text += line("time in MPI",
+               share ? fmt::format("{:.1f}% of the profiled run, which caps any gain", 100 * *share)
+                     : "unknown: a matrix has no times");
+  for (const std::string& note : notes(outcome)) text += line("note", note);
+  text += line("verdict", (verdict.use_it ? "use it: " : "keep the default: ") + verdict.reason);
+  return text + line(verdict.use_it ? "launch with" : "to try anyway", how_to_launch(outcome));
+}
+
+}  // namespace rankfit

@@ -1,0 +1,107 @@
+#include "launch/child.hpp"
+
+#include <fcntl.h>
+#include <fmt/format.h>
+#include <sys/resource.h>
+#include <sys/wait.h>
+#include <unistd.h>
+
+#include <array>
+#include <csignal>
+#include <cstring>
+#include <filesystem>
+#include <memory>
+#include <system_error>
+
+#include "core/text.hpp"
+
+namespace rankfit {
+namespace {
+
+constexpr std::array forwarded_signals{SIGHUP,  SIGINT,  SIGQUIT, SIGTERM, SIGUSR1,
+                                       SIGUSR2, SIGALRM, SIGXCPU, SIGURG};
+constexpr int cannot_run_status = 126;
+constexpr int signal_status_base = 128;
+
+bool is_program(const std::string& path) {
+  std::error_code ignored;
+  return std::filesystem::is_regular_file(path, ignored) && ::access(path.c_str(), X_OK) == 0;
+}
+
+[[noreturn]] void become(Command command, std::span<const Variable> variables) {
+  for (const Variable& variable : variables) {
+    const char* existing = std::getenv(variable.name.c_str());
+    ::setenv(variable.name.c_str(), variable.merged_with(existing == nullptr ? "" : existing).c_str(), 1);
+  }
+  std::vector<char*> arguments;
+  for (std::string& word : command) arguments.push_back(word.data());
+  arguments.push_back(nullptr);
+  ::execvp(arguments.front(), arguments.data());
+  fmt::print(stderr, "rankfit: cannot run {} ({})\n", quote(command.front()), std::strerror(errno));
+  ::_exit(cannot_run_status);
+}
+
+}  // namespace
+
+std::optional<std::string> find_program(const std::string& word) {
+  if (word.find('/') != std::string::npos) return is_program(word) ? std::optional(word) : std::nullopt;
+  const char* path = std::getenv("PATH");
+  for (const std::string_view folder : split(path == nullptr ? "/bin:/usr/bin" : path, ':')) {
+    if (std::string file = fmt::format("{}/{}", folder.empty() ? "." : folder, word); is_program(file))
+      return file;
+  }
+  return std::nullopt;
+}
+
+Ending run_job(const Command& command, std::span<const Variable> variables) {
+  sigset_t awaited;
+  sigset_t earlier_mask;
+  ::sigemptyset(&awaited);
+  ::sigaddset(&awaited, SIGCHLD);
+  for (const int signal : forwarded_signals) ::sigaddset(&awaited, signal);
+  ::sigprocmask(SIG_BLOCK, &awaited, &earlier_mask);
+  const auto earlier_child_action = std::signal(SIGCHLD, SIG_DFL);  // if it is ignored, the status is lost
+
+  const pid_t job = ::fork();
+  if (job < 0) throw std::system_error(errno, std::generic_category(), "cannot start the job");
+  if (job == 0) {
+    std::signal(SIGCHLD, earlier_child_action);
+    ::sigprocmask(SIG_SETMASK, &earlier_mask, nullptr);
+    become(command, variables);
+  }
+  int status = 0;
+  while (::waitpid(job, &status, WNOHANG) == 0) {
+    siginfo_t info{};
+    const int signal = ::sigwaitinfo(&awaited, &info);
+    // The terminal signals the job itself, and a second Ctrl-C would make mpirun skip its clean-up.
+    const bool is_from_terminal = info.si_code == SI_KERNEL && (signal == SIGINT || signal == SIGQUIT);
+    if (signal > 0 && signal != SIGCHLD && !is_from_terminal) ::kill(job, signal);
+  }
+  if (WIFSIGNALED(status)) return {signal_status_base + WTERMSIG(status), WTERMSIG(status)};
+  return {WEXITSTATUS(status), 0};
+}
+
+void end_like(const Ending& ending) {
+  std::fflush(nullptr);
+  if (ending.signal != 0) {
+    const rlimit no_core{0, 0};  // ours would replace the job's
+    ::setrlimit(RLIMIT_CORE, &no_core);
+    std::signal(ending.signal, SIG_DFL);
+    sigset_t only;
+    ::sigemptyset(&only);
+    ::sigaddset(&only, ending.signal);
+    ::sigprocmask(SIG_UNBLOCK, &only, nullptr);
+    std::raise(ending.signal);
+  }
+  std::exit(ending.exit_status);
+}
+
+std::string output_of(const Command& command) {
+  const std::string line = shell_line(command) + " </dev/null 2>/dev/null";
+  const std::unique_ptr<std::FILE, int (*)(std::FILE*)> pipe(::popen(line.c_str(), "re"), ::pclose);
+  std::string text;
+  for (int c = 0; pipe && (c = std::fgetc(pipe.get())) != EOF;) text += static_cast<char>(c);
+  return text;
+}
+
+}  // namespace rankfit

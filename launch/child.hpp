@@ -1,0 +1,31 @@
+#pragma once
+
+#include <optional>
+#include <span>
+#include <string>
+
+#include "emitters/launch_line.hpp"
+
+namespace rankfit {
+
+/// How a process ended.
+struct Ending {
+  int exit_status = 0;  // as a shell reports it
+  int signal = 0;       // that killed it, if one did
+};
+
+/// The file that the shell would run for this word.
+std::optional<std::string> find_program(const std::string& word);
+
+/// Runs the user's job with our standard streams, and with these variables added to our environment. A
+/// signal that is sent to us goes to the job instead. Such signals stay blocked afterwards, so that what the
+/// job has left can still be saved.
+Ending run_job(const Command& command, std::span<const Variable> variables);
+
+/// Ends this process in the same way.
+[[noreturn]] void end_like(const Ending& ending);
+
+/// What a quick query prints; nothing if it cannot be run. It does not touch our standard input.
+std::string output_of(const Command& command);
+
+}  // namespace rankfit

@@ -1,0 +1,64 @@
+#include "launch/preload.hpp"
+
+#include <fmt/format.h>
+
+#include <algorithm>
+#include <cstdlib>
+#include <filesystem>
+
+#include "core/text.hpp"
+#include "emitters/openmpi.hpp"
+#include "emitters/slurm.hpp"
+#include "launch/child.hpp"
+#include "launch/runtimes.hpp"
+
+namespace rankfit {
+namespace {
+
+namespace fs = std::filesystem;
+
+/// LD_PRELOAD cannot hold a path with a blank in it, but the library search path can.
+void add_preload(const std::vector<std::string>& paths, std::vector<Variable>& variables) {
+  const std::string folder = fs::path(paths.front()).parent_path();
+  if (folder.find_first_of(":;") != std::string::npos) {
+    throw InputError({folder}, "a library cannot be preloaded from a path with ':' or ';'",
+                     "move rankfit elsewhere");
+  }
+  const bool is_searched = folder.find(' ') != std::string::npos;
+  std::vector<std::string> names;
+  names.reserve(paths.size());
+  for (const fs::path path : paths) names.push_back(is_searched ? path.filename() : path);
+  if (is_searched) variables.push_back({"LD_LIBRARY_PATH", folder, true});
+  variables.push_back({"LD_PRELOAD", fmt::format("{}", fmt::join(names, ":")), true});
+}
+
+/// mca_base_env_list, as Open MPI's environment and settings files have it.
+std::string configured_environment_list(const std::string& mpirun) {
+  if (const char* list = std::getenv("OMPI_MCA_mca_base_env_list")) return list;
+  const std::string info = fs::path(find_program(mpirun).value_or(mpirun)).replace_filename("ompi_info");
+  const std::string report = output_of({info, "--parsable", "--param", "mca", "base", "--level", "9"});
+  constexpr std::string_view key = "mca_base_env_list:value:";
+  for (const std::string_view line : words(report, "\n")) {
+    const std::size_t at = line.find(key);
+    if (at == std::string_view::npos) continue;
+    const std::string_view value = line.substr(at + key.size());
+    return std::string(value.starts_with('"') ? value.substr(1, value.size() - 2) : value);
+  }
+  return "";
+}
+
+}  // namespace
+
+Launch with_runtime(const Command& command, std::vector<Variable> variables) {
+  const auto mpirun = find_launcher(command, mpirun_names);
+  const std::optional<MpiLibrary> library = mpirun ? library_of_launcher(command[*mpirun]) : std::nullopt;
+  add_preload(runtimes_for(library), variables);
+  // Open MPI passes on only the variables that it is told to; other launchers pass on their environment.
+  if (library && library->family == "openmpi") {
+    return {mpirun_passing(command, *mpirun, variables, configured_environment_list(command[*mpirun])), {}};
+  }
+  const auto srun = find_launcher(command, "srun");
+  return {srun ? srun_passing(command, *srun, variables) : command, variables};
+}
+
+}  // namespace rankfit

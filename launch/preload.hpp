@@ -1,0 +1,17 @@
+#pragma once
+
+#include <vector>
+
+#include "emitters/launch_line.hpp"
+
+namespace rankfit {
+
+struct Launch {
+  Command command;
+  std::vector<Variable> environment;  // for the command itself
+};
+
+/// The launch that gives the job's ranks the runtime library that fits them, and these variables.
+Launch with_runtime(const Command& command, std::vector<Variable> variables);
+
+}  // namespace rankfit

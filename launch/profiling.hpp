@@ -1,0 +1,17 @@
+#pragma once
+
+#include <string>
+
+#include "launch/child.hpp"
+
+namespace rankfit {
+
+struct ProfiledRun {
+  Ending ending;
+  std::string report;  // what became of the profile, for the user
+};
+
+/// Runs the job with the runtime preloaded, and leaves one profile. It throws only before the job starts.
+ProfiledRun profile_job(const Command& command, const std::string& output);
+
+}  // namespace rankfit

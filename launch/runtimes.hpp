@@ -1,0 +1,24 @@
+#pragma once
+
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "emitters/launch_line.hpp"
+
+namespace rankfit {
+
+/// A kind of MPI library. Those of one family have one ABI.
+struct MpiLibrary {
+  std::string family;                    // "openmpi" or "mpich"
+  std::optional<std::uint32_t> version;  // the major one
+};
+
+/// The library whose launcher this is, from what it says about itself.
+std::optional<MpiLibrary> library_of_launcher(const std::string& launcher);
+
+/// The paths of the runtime libraries to preload: the one for this MPI library, or one of each family if it
+/// is unknown. Refuses a library that none was built for.
+std::vector<std::string> runtimes_for(const std::optional<MpiLibrary>& library);
+
+}  // namespace rankfit
