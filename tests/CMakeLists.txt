@@ -1,0 +1,40 @@
+find_package(GTest REQUIRED)
+include(GoogleTest)
+
+add_library(test_support STATIC support/generators.cpp support/mpi.cpp support/sandbox.cpp)
+target_link_libraries(test_support PUBLIC rankfit_core rankfit_topology GTest::gmock GTest::gtest_main)
+set(mpi_compilers "")
+foreach(mpi IN LISTS RANKFIT_MPIS)
+  string(APPEND mpi_compilers "{\"${mpi}\",\"${RANKFIT_MPI_${mpi}_COMPILER}\"},")
+endforeach()
+target_compile_definitions(test_support PRIVATE
+  "SOURCE_DIR=\"${PROJECT_SOURCE_DIR}\"" "BUILD_DIR=\"${PROJECT_BINARY_DIR}\"" "MPI_COMPILERS=${mpi_compilers}")
+rankfit_expose_headers(test_support)
+rankfit_warnings(test_support)
+rankfit_sanitize(test_support)
+
+foreach(mpi IN LISTS RANKFIT_MPIS)
+  foreach(program collectives endings one_sided point_to_point)
+    rankfit_mpi_program(${mpi} "${CMAKE_CURRENT_BINARY_DIR}/${mpi}/${program}" programs/${program}.c -pthread)
+  endforeach()
+endforeach()
+
+# rankfit_tests(NAME SOURCES file... [PROPERTIES name value...])
+function(rankfit_tests name)
+  cmake_parse_arguments(PARSE_ARGV 1 arg "" "" "SOURCES;PROPERTIES")
+  add_executable(${name} ${arg_SOURCES})
+  target_link_libraries(${name} PRIVATE test_support rankfit_emitters rankfit_format rankfit_mapper)
+  target_compile_options(${name} PRIVATE -O0)  # quicker to build; the code under test is optimised
+  add_dependencies(${name} rankfit)
+  rankfit_warnings(${name})
+  rankfit_sanitize(${name})
+  gtest_discover_tests(${name} NO_PRETTY_VALUES DISCOVERY_MODE PRE_TEST PROPERTIES TIMEOUT 300 ${arg_PROPERTIES})
+endfunction()
+
+rankfit_tests(unit_tests SOURCES
+  core/files_test.cpp core/matrix_test.cpp emitters/formats_test.cpp emitters/launch_line_test.cpp
+  heuristics/heuristics_test.cpp mapper/mapper_test.cpp profiler/format_test.cpp topology/machine_test.cpp)
+rankfit_tests(command_tests SOURCES cli/map_test.cpp cli/profile_test.cpp)
+rankfit_tests(runtime_tests SOURCES profiler/runtime_test.cpp PROPERTIES LABELS heavy)
+rankfit_tests(cluster_tests SOURCES cluster/applications_test.cpp cluster/launchers_test.cpp
+  PROPERTIES LABELS heavy RUN_SERIAL ON)

@@ -1,0 +1,103 @@
+#include <nlohmann/json.hpp>
+
+#include "tests/support/sandbox.hpp"
+
+namespace rankfit::test {
+namespace {
+
+class Map : public Sandbox {
+ protected:
+  /// Ranks 0 and 2 talk, and so do 1 and 3.
+  Map() {
+    write("m.mtx", "%%MatrixMarket matrix coordinate integer general\n4 4 3\n1 3 1000\n4 2 1000\n1 2 1\n");
+  }
+
+  nlohmann::json figures(const std::string& arguments) const {
+    const Result result = run("rankfit evaluate --json " + arguments);
+    EXPECT_THAT(result, Succeeds());
+    return nlohmann::json::parse(result.out);
+  }
+};
+
+TEST_F(Map, PrintsThePlacementAndASummaryApart) {
+  const Result result = run("rankfit map m.mtx --hierarchy 2:2 --distances 1:100 --hosts a,b");
+  ASSERT_THAT(result, Succeeds());
+  EXPECT_THAT(result.out, testing::MatchesRegex("(rank [0-3]=[ab] slot=[01]\n){4}"));
+  EXPECT_THAT(result.err, AllOf(testing::ContainsRegex("cost +200,001 +2,100"),
+                                testing::ContainsRegex("off-node bytes +2.0 kB +1 B"), HasSubstr("use it"),
+                                HasSubstr("mpirun -n 4 --rankfile FILE")));
+}
+
+TEST_F(Map, KeepsADefaultThatCannotBeBeaten) {
+  const Result result = run("rankfit map m.mtx --hierarchy 4 --format plain");
+  EXPECT_EQ(result.out, "0\n1\n2\n3\n");
+  EXPECT_THAT(result.err, HasSubstr("keep the default"));
+}
+
+TEST_F(Map, EvaluateScoresEveryFormat) {
+  const std::string problem = "m.mtx --node core:2 --hosts 'n[1-3]' --distances 1:100";
+  EXPECT_EQ(figures(problem)["cost"], 200001);
+  for (const char* format : {"openmpi", "slurm", "plain", "json"}) {
+    ASSERT_THAT(run("rankfit map " + problem + " -o placement --format " + format), Succeeds());
+    EXPECT_EQ(figures(problem + " --placement placement")["cost"], 2100) << format;
+  }
+}
+
+TEST_F(Map, CostsBeyondSixtyFourBitsAreExact) {
+  write("big.mtx", "%%MatrixMarket matrix coordinate integer general\n2 2 1\n1 2 1000000000000000001\n");
+  EXPECT_THAT(run("rankfit evaluate big.mtx --hierarchy 2 --distances 1000 --json").out,
+              HasSubstr(R"("cost":1000000000000000001000,)"));
+}
+
+TEST_F(Map, FollowsTheSlurmJobThatItRunsIn) {
+  const Result result =
+      run("SLURM_JOB_NODELIST='n[1-2]' SLURM_TASKS_PER_NODE='2(x2)' rankfit map m.mtx --node core:2");
+  EXPECT_THAT(result.out, testing::AnyOf("n1\nn2\nn1\nn2\n", "n2\nn1\nn2\nn1\n"));
+  EXPECT_THAT(result.err, HasSubstr("--distribution=arbitrary"));
+}
+
+TEST_F(Map, ReadsFromAPipe) {
+  EXPECT_THAT(run("cat m.mtx | rankfit map /dev/stdin --hierarchy 2:2"), Succeeds());
+}
+
+TEST_F(Map, BadInputLeavesNoOutput) {
+  const std::vector<std::pair<std::string, std::string>> cases{
+      {"missing.mtx --hierarchy 4", "missing.mtx: cannot open it"},
+      {write("foreign", "hello\n") + " --hierarchy 4", "foreign:1: 'hello' starts neither"},
+      {". --hierarchy 4", "Is a directory"},
+      {"/bin/sh --hierarchy 4", "/bin/sh:1: this is not UTF-8 text"},
+      {"m.mtx --hierarchy 3", "m.mtx: there are more ranks (4) than slots (3"},
+      {"m.mtx --hierarchy 4 --heuristic best", "unknown heuristic 'best'"},
+      {"m.mtx --hierarchy 4 --format pbs", "unknown format 'pbs'"},
+      {"m.mtx --hierarchy 4 --effort 11", "unknown effort"},
+      {"m.mtx --hierarchy 4 --seed -1", "--seed"},
+      {"m.mtx --hierarchy 4 --threads 0", "--threads"},
+      {"m.mtx --hierarchy 4 --time-limit nan", "--time-limit"},
+      {"m.mtx --hierarchy 4 --node core:4", "both given"},
+      {"m.mtx --node core:4 --hosts ''", "--hosts: no host is named"},
+      {"m.mtx --hierachy 4", "--hierachy"}};
+  for (const auto& [arguments, message] : cases)
+    EXPECT_THAT(run("rankfit map -o out " + arguments), IsRefusedWith(message));
+  EXPECT_THAT(run("rankfit map m.mtx --hierarchy 4 -o ./m.mtx"), IsRefusedWith("would replace an input"));
+  EXPECT_THAT(run("rankfit mop"), IsRefusedWith("unknown command 'mop'"));
+  EXPECT_THAT(files(), ElementsAre("foreign", "m.mtx"));
+}
+
+TEST_F(Map, EveryExampleMachineWorks) {
+  const Result result = run("for m in " + source_path("configs") +
+                            "/*.json; do rankfit map m.mtx --machine \"$m\" || exit; done");
+  EXPECT_THAT(result, Succeeds());
+}
+
+TEST_F(Map, FilesOfEveryReleasedVersionStillOpen) {
+  const std::string samples = source_path("tests/formats");
+  const std::string problem = samples + "/v1.profile --machine " + samples + "/v1.machine.json";
+  EXPECT_EQ(run("rankfit export " + samples + "/v1.profile --traffic p2p --format csv").out,
+            run("cat " + samples + "/v1.p2p.csv").out);
+  const nlohmann::json placed = figures(problem + " --placement " + samples + "/v1.placement.json");
+  EXPECT_EQ(placed["hosts_used"], 2);
+  EXPECT_LT(placed["cost"], placed["default_cost"]);
+}
+
+}  // namespace
+}  // namespace rankfit::test

@@ -1,0 +1,123 @@
+#include <fmt/format.h>
+
+#include "core/text.hpp"
+#include "tests/support/mpi.hpp"
+
+namespace rankfit::test {
+namespace {
+
+/// Real launchers on the emulated cluster of tests/testbed.
+class Launchers : public MpiSandbox {
+ protected:
+  void SetUp() override {
+    SKIP_UNLESS(system_open_mpi() && run("unshare --net --mount true").status == 0 &&
+                    has_program("lstopo-no-graphics"),
+                "needs root, network namespaces, hwloc and Debian's Open MPI");
+    // CPU numbers interleave, as on many real nodes, so they differ from core numbers.
+    is_up_ = true;
+    ASSERT_THAT(cluster("up 3 --node 'package:2 numa:1 core:2 pu:1(indexes=0,2,1,3)'"), Succeeds());
+    write("hosts", cluster("hostfile").out);
+  }
+  void TearDown() override {
+    if (is_up_) cluster("down");
+  }
+
+  Result cluster(const std::string& arguments) const {
+    return run("TESTBED_STATE=$PWD/../testbed " + source_path("tests/testbed/cluster") + " " + arguments);
+  }
+  Result on_node0(const std::string& command) const {
+    return cluster("on node0 bash -c " + shell_word(command));
+  }
+
+  /// The placement in a file as `where` prints it: rank, host and CPU.
+  std::string planned(const std::string& map_arguments) const {
+    const Result result =
+        on_node0("rankfit map rankfit.profile --hostfile hosts --format json " + map_arguments);
+    const nlohmann::json document = nlohmann::json::parse(result.out);
+    std::string text;
+    for (const nlohmann::json& entry : document["placement"]) {
+      text += fmt::format("{} {} {}\n", entry["rank"].get<int>(), entry["host"].get<std::string>(),
+                          fmt::join(entry["cpus"].get<std::vector<int>>(), ","));
+    }
+    return text;
+  }
+
+  /// The same, from the profile's rank records.
+  static std::string observed(const std::string& profile = "rankfit.profile") {
+    std::string text;
+    for (const nlohmann::json& record : records("rank", profile)) {
+      text += fmt::format("{} {} {}\n", record["rank"].get<int>(), record["host"].get<std::string>(),
+                          record["cpus"].get<std::string>());
+    }
+    return text;
+  }
+
+  /// The cost of where the profiled ranks really ran.
+  nlohmann::json observed_cost(const std::string& profile) const {
+    std::string rankfile;
+    for (const nlohmann::json& record : records("rank", profile)) {
+      const int cpu = std::stoi(record["cpus"].get<std::string>());
+      rankfile += fmt::format("rank {}={} slot={}:*\n", record["rank"].get<int>(),
+                              record["host"].get<std::string>(), cpu % 2);
+    }
+    return cost("--placement " + write("observed", rankfile));
+  }
+
+  nlohmann::json cost(const std::string& arguments) const {
+    return nlohmann::json::parse(
+        on_node0("rankfit evaluate rankfit.profile --hostfile hosts --json " + arguments).out)["cost"];
+  }
+
+  /// The last line of a summary, without its label.
+  static std::string launch_line(const Result& mapped) {
+    return std::string(words(mapped.err, "\n").back().substr(16));
+  }
+
+  static std::string halo() { return system_open_mpi()->halo() + " 3"; }
+
+ private:
+  bool is_up_ = false;
+};
+
+TEST_F(Launchers, MpirunPutsEveryRankWhereTheRankfileSays) {
+  ASSERT_THAT(on_node0("rankfit profile -- mpirun --hostfile hosts -n 11 " + halo()), Succeeds());
+  EXPECT_EQ(observed_cost("rankfit.profile"), cost("")) << "the baseline is not mpirun's default";
+
+  const Result mapped = on_node0("rankfit map rankfit.profile --hostfile hosts -o ranks");
+  ASSERT_THAT(mapped, Succeeds());
+  EXPECT_LT(cost("--placement ranks"), cost(""));
+  EXPECT_EQ(on_node0("mpirun -n 11 --rankfile ranks where").out, planned(""));
+  ASSERT_THAT(on_node0("rankfit profile -o again -- " + launch_line(mapped)), Succeeds());
+  EXPECT_EQ(observed("again"), planned(""));
+  EXPECT_EQ(pairs("all", "again"), pairs("all"));
+}
+
+TEST_F(Launchers, MpirunGivesARankSeveralCores) {
+  ASSERT_THAT(on_node0("rankfit profile -- mpirun --hostfile hosts -n 5 " + halo()), Succeeds());
+  ASSERT_THAT(on_node0("rankfit map rankfit.profile --hostfile hosts --cores-per-rank 2 -o ranks"),
+              Succeeds());
+  EXPECT_EQ(on_node0("mpirun -n 5 --rankfile ranks where").out, planned("--cores-per-rank 2"));
+}
+
+TEST_F(Launchers, SrunPutsEveryRankWhereTheHostFileSays) {
+  SKIP_UNLESS(has_program("srun"), "needs Slurm");
+  ASSERT_THAT(cluster("slurm"), Succeeds());
+  const auto in_job = [&](const std::string& command) {
+    return on_node0("salloc -Q -N 3 --exclusive bash -c " + shell_word(command));
+  };
+  ASSERT_THAT(in_job("rankfit profile -- srun -n 11 --cpu-bind=cores " + halo()), Succeeds());
+  EXPECT_EQ(observed_cost("rankfit.profile"), cost("--launcher slurm"))
+      << "the baseline is not srun's default";
+
+  const Result mapped = in_job("rankfit map rankfit.profile -o order");
+  ASSERT_THAT(mapped, Succeeds());
+  ASSERT_THAT(in_job("rankfit profile -o again -- env " + launch_line(mapped)), Succeeds());
+  std::string hosts;
+  for (const nlohmann::json& record : records("rank", "again"))
+    hosts += record["host"].get<std::string>() + "\n";
+  EXPECT_EQ(hosts, read("order"));
+  EXPECT_EQ(observed_cost("again"), cost("--placement order"));
+}
+
+}  // namespace
+}  // namespace rankfit::test

@@ -1,0 +1,54 @@
+#include "core/text.hpp"
+#include "emitters/formats.hpp"
+#include "emitters/openmpi.hpp"
+#include "emitters/slurm.hpp"
+#include "tests/support/generators.hpp"
+#include "tests/support/sandbox.hpp"
+
+namespace rankfit::test {
+namespace {
+
+Command command(std::string_view line) {
+  const auto pieces = words(line);
+  return {pieces.begin(), pieces.end()};
+}
+
+std::string relaunch(const Format& format, std::string_view launch,
+                     const std::string& library = "Open MPI v4.1.4", const std::string& file = "f") {
+  return format.launcher->launch_line({8, command(launch), {"./app", "my input"}, library}, hierarchy("4:2"),
+                                      file);
+}
+
+TEST(LaunchLine, KeepsTheUsersOptionsAndReplacesTheirPlacement) {
+  EXPECT_EQ(relaunch(openmpi_format,
+                     "time mpirun -np 8 --map-by node -x A=1 --mca btl self --hostfile h ./app --map-by me"),
+            "time mpirun -np 8 -x A=1 --mca btl self --rankfile f ./app --map-by me");
+  EXPECT_EQ(relaunch(openmpi_format, "mpirun -n 2 a : -n 6 --bind-to core b", "Open MPI v5.0.8"),
+            "mpirun -n 2 --map-by rankfile:file=f a : -n 6 b");
+  EXPECT_EQ(relaunch(slurm_format, "srun -N2 --ntasks-per-node 4 --mpi=pmix -l ./app -N 3"),
+            "SLURM_HOSTFILE=f srun -n 8 --distribution=arbitrary --cpu-bind=cores --mpi=pmix -l ./app -N 3");
+}
+
+TEST(LaunchLine, IsMadeAnewForAnotherLauncherAndQuotesText) {
+  EXPECT_EQ(relaunch(openmpi_format, "./job.sh", "Open MPI v4.1.4", "a $b"),
+            "mpirun -n 8 --rankfile 'a $b' ./app 'my input'");
+}
+
+const std::vector<Variable> variables{{"LIST", "ours", true}};
+
+TEST(LaunchLine, MpirunPassesAVariableToEveryProgram) {
+  EXPECT_EQ(mpirun_passing(command("mpirun -n 1 a : -x LIST=theirs -n 1 b -x c"), 0, variables, ""),
+            command("mpirun -x LIST=ours -n 1 a : -x LIST=ours:theirs -n 1 b -x c"));
+  EXPECT_EQ(mpirun_passing(command("mpirun a"), 0, variables, "X=1"),
+            command("mpirun --mca mca_base_env_list X=1;LIST=ours a"));
+}
+
+TEST(LaunchLine, SrunPassesAVariableWhateverItExports) {
+  EXPECT_EQ(srun_passing(command("srun -n 2 a"), 0, variables), command("srun -n 2 a"));
+  EXPECT_EQ(srun_passing(command("srun --export=NONE a"), 0, variables), command("srun --export=LIST a"));
+  EXPECT_EQ(srun_passing(command("srun --export ALL,LIST=theirs a"), 0, variables),
+            command("srun --export=ALL,LIST=ours:theirs a"));
+}
+
+}  // namespace
+}  // namespace rankfit::test

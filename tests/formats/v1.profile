@@ -1,0 +1,23 @@
+{"format":"rankfit-profile","version":1,"rankfit":"0.1.0","ranks":6,"recorded_ranks":6,"complete":true,"launch":["mpirun","--oversubscribe","-n","6","./halo","5"]}
+{"kind":"rank","rank":0,"complete":true,"host":"vm","cpus":"0-1","wall_ns":8409205,"mpi_ns":6725651,"outside_mpi_ns":1683554,"user_ns":2304000,"system_ns":0,"peak_memory_bytes":15548416,"minor_faults":119,"major_faults":0,"voluntary_switches":0,"involuntary_switches":11}
+{"kind":"job","mpi_library":"Open MPI v4.1.4, package: Debian OpenMPI, ident: 4.1.4, repo rev: v4.1.4, May 26, 2022","program":["./halo","5"]}
+{"kind":"calls","rank":0,"calls":{"MPI_Allreduce":[5,1862304],"MPI_Barrier":[1,2046880],"MPI_Irecv":[20,126079],"MPI_Isend":[20,91523],"MPI_Wait":[40,2598865]}}
+{"kind":"traffic","rank":0,"channel":"send","peers":[[5,136880,5],[4,127680,5],[3,134200,5],[1,79800,5]]}
+{"kind":"collective","op":"allreduce","members":[[0,6,1]],"series":[[0,40,5]]}
+{"kind":"collective","op":"barrier","members":[[0,6,1]],"series":[[0,0,1]]}
+{"kind":"rank","rank":1,"complete":true,"host":"vm","cpus":"0-1","wall_ns":9821563,"mpi_ns":8059939,"outside_mpi_ns":1761624,"user_ns":4990000,"system_ns":322000,"peak_memory_bytes":15634432,"minor_faults":105,"major_faults":0,"voluntary_switches":0,"involuntary_switches":1045}
+{"kind":"calls","rank":1,"calls":{"MPI_Allreduce":[5,2757754],"MPI_Barrier":[1,3892432],"MPI_Irecv":[20,98669],"MPI_Isend":[20,56386],"MPI_Wait":[40,1254698]}}
+{"kind":"traffic","rank":1,"channel":"send","peers":[[5,39200,5],[4,151360,5],[3,86360,5],[0,79800,5]]}
+{"kind":"rank","rank":2,"complete":true,"host":"vm","cpus":"0-1","wall_ns":12636384,"mpi_ns":11301269,"outside_mpi_ns":1335115,"user_ns":1791000,"system_ns":0,"peak_memory_bytes":15253504,"minor_faults":58,"major_faults":0,"voluntary_switches":0,"involuntary_switches":57}
+{"kind":"calls","rank":2,"calls":{"MPI_Allreduce":[5,2689776],"MPI_Barrier":[1,6365842],"MPI_Irecv":[5,16451],"MPI_Isend":[5,28282],"MPI_Wait":[10,2200918]}}
+{"kind":"traffic","rank":2,"channel":"send","peers":[[5,32560,5]]}
+{"kind":"rank","rank":3,"complete":true,"host":"vm","cpus":"0-1","wall_ns":10163054,"mpi_ns":8544916,"outside_mpi_ns":1618138,"user_ns":794000,"system_ns":1455000,"peak_memory_bytes":15519744,"minor_faults":104,"major_faults":0,"voluntary_switches":0,"involuntary_switches":52}
+{"kind":"calls","rank":3,"calls":{"MPI_Allreduce":[5,1956007],"MPI_Barrier":[1,4675211],"MPI_Irecv":[20,106004],"MPI_Isend":[20,24187],"MPI_Wait":[40,1783507]}}
+{"kind":"traffic","rank":3,"channel":"send","peers":[[5,71400,5],[4,117200,5],[1,86360,5],[0,134200,5]]}
+{"kind":"rank","rank":4,"complete":true,"host":"vm","cpus":"0-1","wall_ns":12305965,"mpi_ns":10617349,"outside_mpi_ns":1688616,"user_ns":2274000,"system_ns":3031000,"peak_memory_bytes":15536128,"minor_faults":114,"major_faults":0,"voluntary_switches":0,"involuntary_switches":1047}
+{"kind":"calls","rank":4,"calls":{"MPI_Allreduce":[5,2723660],"MPI_Barrier":[1,6201844],"MPI_Irecv":[20,201366],"MPI_Isend":[20,35946],"MPI_Wait":[40,1454533]}}
+{"kind":"traffic","rank":4,"channel":"send","peers":[[5,86280,5],[3,117200,5],[1,151360,5],[0,127680,5]]}
+{"kind":"rank","rank":5,"complete":true,"host":"vm","cpus":"0-1","wall_ns":6100894,"mpi_ns":4542375,"outside_mpi_ns":1558519,"user_ns":0,"system_ns":2290000,"peak_memory_bytes":15593472,"minor_faults":140,"major_faults":0,"voluntary_switches":0,"involuntary_switches":12}
+{"kind":"calls","rank":5,"calls":{"MPI_Allreduce":[5,1466742],"MPI_Barrier":[1,704962],"MPI_Irecv":[25,256712],"MPI_Isend":[25,73860],"MPI_Wait":[50,2040099]}}
+{"kind":"traffic","rank":5,"channel":"send","peers":[[4,86280,5],[3,71400,5],[2,32560,5],[1,39200,5],[0,136880,5]]}
+{"kind":"end"}

@@ -1,0 +1,107 @@
+#include "mapper/mapper.hpp"
+
+#include "mapper/verdict.hpp"
+#include "tests/support/generators.hpp"
+#include "tests/support/sandbox.hpp"
+
+namespace rankfit::test {
+namespace {
+
+Mapping map(const Traffic& traffic, const Machine& machine, const Placement& baseline, std::string_view chain,
+            Search search = {1, Effort::fast, {}}) {
+  return find_mapping({traffic, machine, baseline, parse_chain(chain, {}), search, 2, {}});
+}
+
+TEST(Evaluation, AgreesWithTheDefinition) {
+  Random random(6);
+  for (int round = 0; round < 200; ++round) {
+    const Machine machine = random_machine(random);
+    const Traffic traffic = random_traffic(random, 1 + random.below(machine.slots()));
+    const Placement placement = random_placement(random, traffic.ranks, machine);
+    WideCount off_node = 0;
+    for_each_pair(traffic, [&](const Flow& flow) {
+      if (machine.host_name(placement[flow.from.value]) != machine.host_name(placement[flow.to.value]))
+        off_node += flow.volume.bytes;
+    });
+    const Figures figures = evaluate(traffic, machine, placement);
+    EXPECT_TRUE(figures.cost == plain_cost(traffic, machine, placement));
+    EXPECT_TRUE(figures.off_node_bytes == off_node);
+  }
+}
+
+TEST(Evaluation, RejectsAnInvalidPlacement) {
+  const Traffic traffic{2, {}, {}};
+  for (const Placement& placement :
+       {Placement{Slot(1), Slot(1)}, Placement{Slot(0), Slot(4)}, Placement{Slot(0)}}) {
+    EXPECT_THROW(evaluate(traffic, hierarchy("4"), placement), std::logic_error);
+  }
+}
+
+TEST(Auto, IsNoWorseThanTheDefaultOrAnyHeuristic) {
+  Random random(7);
+  for (int round = 0; round < 15; ++round) {
+    const Machine machine = random_machine(random);
+    const Traffic traffic = random_traffic(random, 1 + random.below(machine.slots()));
+    const Placement baseline = random_placement(random, traffic.ranks, machine);
+    const WideCount cost = plain_cost(traffic, machine, map(traffic, machine, baseline, "auto").placement);
+    EXPECT_TRUE(cost <= plain_cost(traffic, machine, baseline));
+    for (const Heuristic& heuristic : catalog()) {
+      EXPECT_TRUE(cost <= map(traffic, machine, baseline, heuristic.name).figures.cost) << heuristic.name;
+    }
+  }
+}
+
+TEST(Auto, FindsTheBestTilingOfAGridAndThenKeepsIt) {
+  const Machine machine = hierarchy("4:4:4", "1:10:100");
+  const Traffic traffic = shuffled_grid(8, 1);
+  Random random(8);
+  const Mapping first = map(traffic, machine, random_placement(random, 64, machine), "auto", {});
+  EXPECT_EQ(static_cast<int>(first.figures.cost), 64 + 32 * 10 + 32 * 100);
+  const Mapping again = map(traffic, machine, first.placement, "auto", {9, Effort::fast, {}});
+  EXPECT_EQ(again.made_by, "default");
+  EXPECT_EQ(again.placement, first.placement);
+}
+
+TEST(Auto, GivesTheDefaultWhenTimeHasRunOut) {
+  const Machine machine = hierarchy("4:4");
+  Random random(9);
+  const Placement baseline = random_placement(random, 16, machine);
+  EXPECT_EQ(map(shuffled_grid(4, 1), machine, baseline, "auto",
+                {1, Effort::strong, std::chrono::steady_clock::now()})
+                .placement,
+            baseline);
+}
+
+TEST(Chain, TakesOnlyKnownNamesAndRefinersAfterTheFirst) {
+  EXPECT_EQ(parse_chain("Metis + anneal+swap", {}).size(), 3);
+  EXPECT_THAT(refusal([] { parse_chain("gredy", {"--heuristic"}); }),
+              HasSubstr("unknown heuristic 'gredy'; use one of: auto"));
+  EXPECT_THAT(refusal([] { parse_chain("swap+metis", {"--heuristic"}); }), HasSubstr("throw away"));
+}
+
+TEST(Verdict, AsksForAGainThatCanMatter) {
+  const auto figures = [](WideCount cost, std::uint32_t crowd = 4) {
+    return Figures{cost, 100, cost / 500, {}, 2, 8, crowd};
+  };
+  const auto load = [](double mpi_seconds, double cpu_seconds) {
+    return std::vector{RankLoad{Rank(0), "a", "0", 10, mpi_seconds, cpu_seconds, 0}};
+  };
+  EXPECT_TRUE(judge(figures(1000), figures(500), {}).use_it);
+  EXPECT_TRUE(judge(figures(1000), figures(500), {load(3, 10)}).use_it);
+  EXPECT_TRUE(judge(figures(1000), figures(500), {load(3, 40), 0, 4}).use_it);
+  const std::vector<std::pair<Verdict, std::string>> refusals{
+      {judge(figures(1000), figures(1000), {}), "no cheaper"},
+      {judge(figures(1000), figures(1001), {}), "costs more"},
+      {judge(figures(1000), figures(990), {}), "less than 2%"},
+      {judge(figures(1000), figures(500), {load(0.01, 10)}), "too little time in MPI"},
+      {judge(figures(1000), figures(500), {load(3, 40)}), "--cores-per-rank"},
+      {judge(figures(1000), figures(500), {load(3, 10), 2}), "lacks the traffic of 2 ranks"},
+      {judge(figures(400), figures(200, 8), {}), "crowding"}};
+  for (const auto& [verdict, reason] : refusals) {
+    EXPECT_FALSE(verdict.use_it);
+    EXPECT_THAT(verdict.reason, HasSubstr(reason));
+  }
+}
+
+}  // namespace
+}  // namespace rankfit::test

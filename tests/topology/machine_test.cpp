@@ -1,0 +1,123 @@
+#include "tests/support/generators.hpp"
+#include "tests/support/sandbox.hpp"
+#include "topology/allocation.hpp"
+#include "topology/host_list.hpp"
+#include "topology/machine_file.hpp"
+
+namespace rankfit::test {
+namespace {
+
+using Topology = Sandbox;
+
+std::string listed(const std::vector<Host>& hosts) {
+  std::string text;
+  for (const Host& host : hosts)
+    text += host.name + (host.slots ? ":" + std::to_string(*host.slots) : "") + " ";
+  return text;
+}
+
+TEST_F(Topology, AHierarchyNumbersItsSlotsInnermostFirst) {
+  const Machine machine = hierarchy("2:2:3:2", "1:10:100:200");
+  EXPECT_EQ(machine.slots(), 24);
+  EXPECT_EQ(machine.hosts().size(), 6);
+  std::vector<std::uint32_t> distances;
+  for (const std::uint32_t slot : {0, 1, 2, 3, 4, 11, 12})
+    distances.push_back(machine.distance(Slot(0), Slot(slot)));
+  EXPECT_THAT(distances, ElementsAre(0, 1, 10, 10, 100, 100, 200));
+}
+
+TEST_F(Topology, BadHierarchiesAreRefused) {
+  EXPECT_THAT(refusal([] { hierarchy("8:0"); }), HasSubstr("--hierarchy: level size"));
+  EXPECT_THAT(refusal([] { hierarchy("8:two"); }), HasSubstr("'two'"));
+  EXPECT_THAT(refusal([] { hierarchy("8:2:4", "1:10"); }), HasSubstr("2 distances for 3 levels"));
+  EXPECT_THAT(refusal([] { hierarchy("8:2", "1:-10"); }), HasSubstr("--distances"));
+  EXPECT_THAT(refusal([] { hierarchy("65536:65536:65536"); }), HasSubstr("more than"));
+}
+
+TEST_F(Topology, HardwareThreadsAreNotSlots) {
+  const Machine machine = cluster("package:2 l3:2 core:2 pu:2", "a,b");
+  EXPECT_EQ(machine.slots(), 16);
+  EXPECT_THAT(machine.core(Slot(9)).cpus, ElementsAre(OsCpu(2), OsCpu(3)));
+  EXPECT_LT(machine.distance(Slot(0), Slot(1)), machine.distance(Slot(0), Slot(2)));
+  EXPECT_LT(machine.distance(Slot(0), Slot(2)), machine.distance(Slot(0), Slot(4)));
+  EXPECT_LT(machine.distance(Slot(0), Slot(4)), machine.distance(Slot(0), Slot(8)));
+}
+
+TEST_F(Topology, RanksWithSeveralCoresKeepInsideAPackage) {
+  const Machine machine = cluster("package:2 core:5 pu:1", "a", 4);
+  ASSERT_EQ(machine.slots(), 2);
+  EXPECT_THAT(machine.cores(Slot(1)), ElementsAre(5, 6, 7, 8));
+}
+
+TEST_F(Topology, XmlGivesTheSameNodeAsItsDescription) {
+  SKIP_UNLESS(has_program("lstopo-no-graphics"), "needs lstopo, from the package hwloc");
+  ASSERT_THAT(
+      run("lstopo-no-graphics -i 'package:2 numa:2 core:3 pu:2' node.xml && head -c 900 node.xml >cut.xml"),
+      Succeeds());
+  const Machine from_xml = cluster("node.xml", "a");
+  const Machine described = cluster("package:2 numa:2 core:3 pu:2", "a");
+  ASSERT_EQ(from_xml.slots(), 12);
+  for (Slot slot; slot.value < 12; ++slot.value)
+    EXPECT_EQ(from_xml.distance(Slot(0), slot), described.distance(Slot(0), slot));
+  EXPECT_THAT(refusal([] { cluster("cut.xml", "a"); }), HasSubstr("truncated"));
+}
+
+TEST_F(Topology, BadNodesAreRefused) {
+  EXPECT_THAT(refusal([] { cluster("missing.xml", "a"); }), HasSubstr("missing.xml: cannot open"));
+  EXPECT_THAT(refusal([] { cluster(write("page.xml", "<html/>"), "a"); }),
+              HasSubstr("page.xml:1: this is not an hwloc"));
+  EXPECT_THAT(refusal([] { cluster("sockets:2 kernels:4", "a"); }), HasSubstr("cannot read the node"));
+  EXPECT_THAT(refusal([] { cluster("package:9999 core:9999 pu:9", "a"); }), HasSubstr("more than 8192"));
+  EXPECT_THAT(refusal([] { cluster("core:4", "a:64"); }), HasSubstr("has 64 slots"));
+}
+
+TEST_F(Topology, HostListsExpand) {
+  EXPECT_THAT(expand_host_list("n[08-10,3],r[1-2]c[1-2] x", {}),
+              ElementsAre("n08", "n09", "n10", "n3", "r1c1", "r1c2", "r2c1", "r2c2", "x"));
+  for (const char* list : {"n[3-1]", "n[1-", "n[a]", "n[0-999999999]", "a;reboot", "$(id)", ""}) {
+    EXPECT_THAT(refusal([&] { parse_hosts(list, {"--hosts"}); }), HasSubstr("--hosts: ")) << list;
+  }
+}
+
+TEST_F(Topology, EveryKindOfHostFileGivesTheSameHosts) {
+  for (const char* text :
+       {"a slots=2\nb slots=1\n", "# my hosts\r\n\r\na\tSLOTS = 2 max_slots=8\r\nb slots=1 # small",
+        "a:2\nb:1\n", "a 2\nb 1\n", "a\na\nb\n", "a\nb\nA\n"}) {
+    EXPECT_EQ(listed(read_hostfile(write("hosts", text))), "a:2 b:1 ") << text;
+  }
+  EXPECT_THAT(refusal([] { read_hostfile(write("hosts", "a\nb slotz=2\n")); }),
+              HasSubstr("hosts:2: unknown key 'slotz'"));
+  EXPECT_THAT(refusal([] { read_hostfile(write("hosts", "a slots=-2\n")); }), HasSubstr("hosts:1: "));
+}
+
+TEST_F(Topology, ASlurmJobGivesItsHosts) {
+  ::setenv("SLURM_JOB_NODELIST", "n[1-3]", 1);
+  ::setenv("SLURM_TASKS_PER_NODE", "4(x2),3", 1);
+  EXPECT_EQ(listed(present_hosts()), "n1:4 n2:4 n3:3 ");
+}
+
+TEST_F(Topology, AMachineFileFindsItsNeighbours) {
+  std::filesystem::create_directory("site");
+  write("site/hosts", "x\ny\n");
+  const Machine machine = build_machine(read_machine_file(
+      write("site/m.json", R"({"Node": "package:2 core:2", "hostfile": "hosts", "distances": [1, 2, 30]})")));
+  EXPECT_EQ(machine.host_name(Slot(4)), "y");
+  EXPECT_EQ(machine.distance(Slot(0), Slot(4)), 30);
+}
+
+TEST_F(Topology, FaultsInAMachineFileAreNamedWithTheirLine) {
+  const std::vector<std::pair<std::string, std::string>> cases{
+      {"{\n\"hierarchy\": \"2:2\",\n\"distance\": \"1:2\"}", "m.json:3: unknown key 'distance'; use one of:"},
+      {"{\n\"hierarchy\": [2, -2]}", "m.json:2: level size"},
+      {"{\"hierarchy\": \"2\",\n\"hierarchy\": \"4\"}", "m.json:2: key 'hierarchy' is given twice"},
+      {"{\n\"hierarchy\": \"2", "m.json:2: this is not valid JSON"},
+      {R"({"version": 2, "novelty": 1})", "m.json:1: machine file version 2 is newer"},
+      {"", "m.json: the file is empty"}};
+  for (const auto& fault : cases) {
+    EXPECT_THAT(refusal([&] { build_machine(read_machine_file(write("m.json", fault.first))); }),
+                HasSubstr(fault.second));
+  }
+}
+
+}  // namespace
+}  // namespace rankfit::test
