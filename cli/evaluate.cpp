@@ -21,11 +21,11 @@ void write_json(std::ostream& out, std::uint32_t ranks, const Machine& machine, 
   }
   fmt::print(
       out,
-      R"({{"ranks":{},"cost":{},"default_cost":{},"bytes":{},"off_node_bytes":{},"default_off_node_bytes":{},)"
+      R"({{"ranks":{},"slots":{},"cost":{},"default_cost":{},"bytes":{},"off_node_bytes":{},"default_off_node_bytes":{},)"
       R"("hosts_used":{},"most_ranks_on_a_host":{},"levels":[{}]}})"
       "\n",
-      ranks, figures.cost, baseline.cost, figures.bytes, figures.off_node_bytes, baseline.off_node_bytes,
-      figures.hosts_used, figures.most_ranks_on_a_host, fmt::join(levels, ","));
+      ranks, machine.slots(), figures.cost, baseline.cost, figures.bytes, figures.off_node_bytes,
+      baseline.off_node_bytes, figures.hosts_used, figures.most_ranks_on_a_host, fmt::join(levels, ","));
 }
 
 void write_text(std::ostream& out, std::uint32_t ranks, const Machine& machine, const Figures& figures,

@@ -118,8 +118,7 @@ class Annealer {
 /// starts at each level, and the best one wins.
 void refine_by_annealing(const Problem& problem, const Search& search, Placement& placement) {
   const std::size_t stages = problem.machine.levels().size() - 1;
-  const std::size_t work = search.by_effort(1, 10, 100) *
-                           std::clamp<std::size_t>(std::size_t{100} * problem.ranks(), 100'000, 400'000);
+  const std::size_t work = search.by_effort(100'000, 1'000'000, 20'000'000);
   const std::size_t runs = 2 * stages;
   std::vector<Placement> results(runs);
   std::vector<Weight> gains(runs, 0);

@@ -3,7 +3,6 @@
 #include <fmt/format.h>
 
 #include <algorithm>
-#include <cmath>
 
 namespace rankfit {
 namespace {
@@ -59,8 +58,7 @@ Verdict judge(const Figures& before, const Figures& after, const Evidence& evide
       after.off_node_bytes >= before.off_node_bytes) {
     return {false, "the gain is within nodes, and comes from crowding ranks onto less memory bandwidth"};
   }
-  return {true, fmt::format("the cost is {:.0f}% lower; time one run each way to confirm the gain",
-                            std::floor(100 * gain))};
+  return {true, "the cost is clearly lower; time one run each way to confirm the gain"};
 }
 
 }  // namespace rankfit

@@ -10,7 +10,8 @@ namespace {
 
 /// Containers are not printed: one that is nested deeply enough would overflow the stack.
 std::string shown(const nlohmann::json& value) {
-  return value.is_structured() ? value.type_name() : quote(value.dump());
+  if (value.is_structured()) return value.type_name();
+  return quote(value.is_string() ? value.get<std::string>() : value.dump());
 }
 
 }  // namespace
