@@ -2,6 +2,7 @@
 
 #include <ostream>
 
+#include "cli/baseline.hpp"
 #include "cli/figures_text.hpp"
 #include "cli/input.hpp"
 #include "cli/machine_options.hpp"
@@ -32,13 +33,13 @@ void write_text(std::ostream& out, std::uint32_t ranks, const Machine& machine, 
                 const Figures* baseline) {
   const auto against_default = [&](WideCount Figures::*figure) {
     const std::string difference = baseline == nullptr ? "" : change(baseline->*figure, figures.*figure);
-    return difference.empty() ? "" : fmt::format(" ({} against the default)", difference);
+    return difference.empty() ? "" : fmt::format(" (against the default: {})", difference);
   };
   fmt::print(out, "{}\n", describe_problem(ranks, machine));
   fmt::print(out, "cost            {}{}\n", with_separators(figures.cost), against_default(&Figures::cost));
   fmt::print(out, "off-node bytes  {}{}\n", byte_size(figures.off_node_bytes),
              against_default(&Figures::off_node_bytes));
-  fmt::print(out, "hosts used      {}, with up to {} ranks\n", figures.hosts_used,
+  fmt::print(out, "hosts used      {}; most ranks on one: {}\n", figures.hosts_used,
              figures.most_ranks_on_a_host);
   fmt::print(out, "bytes by the level that the two ranks share:\n");
   for (std::size_t i = 0; i < machine.levels().size(); ++i) {
@@ -56,14 +57,14 @@ class EvaluateCommand final : public Subcommand {
   }
 
   int run() override {
-    const Machine machine = machine_.machine();
     const Profile profile = read_input(input_);
     const Job job = job_of(profile);
+    const Machine machine = machine_.machine(job);
     require_room(machine, job.ranks, input_);
     std::optional<LineReader> lines;
     const Format* format = placement_ ? &detect_format(lines.emplace(*placement_)) : nullptr;
-    const Figures baseline = evaluate(profile.traffic, machine,
-                                      default_placement(machine_.launcher(format, job), machine, job.ranks));
+    const Baseline usual = baseline_for(profile, machine, machine_.launcher(format, job));
+    const Figures baseline = evaluate(profile.traffic, machine, usual.placement);
     Figures figures = baseline;
     if (format != nullptr) {
       const Machine reach = format->names_any_core ? machine.with_every_core() : machine;
@@ -74,6 +75,7 @@ class EvaluateCommand final : public Subcommand {
       write_text(out, job.ranks, machine, figures, format != nullptr ? &baseline : nullptr);
     });
     print_notes(caveats(profile));
+    print_notes(usual.notes);
     return 0;
   }
 

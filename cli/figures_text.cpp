@@ -2,6 +2,7 @@
 
 #include <fmt/format.h>
 
+#include <algorithm>
 #include <array>
 
 namespace rankfit {
@@ -29,7 +30,11 @@ std::string byte_size(WideCount bytes) {
 
 std::string change(WideCount before, WideCount after) {
   if (before == 0) return "";
-  return fmt::format("{:+.1f}%", 100 * (static_cast<double>(after) / static_cast<double>(before) - 1));
+  if (after == before) return "same";
+  const double percent = 100 * (static_cast<double>(after) / static_cast<double>(before) - 1);
+  // Rounding must not claim that nothing has changed, or that nothing is left.
+  return fmt::format("{:+.1f}%", after > before ? std::max(percent, 0.1)
+                                                : std::clamp(percent, after == 0 ? -100 : -99.9, -0.1));
 }
 
 std::string describe_problem(std::uint32_t ranks, const Machine& machine) {

@@ -2,6 +2,8 @@
 
 #include <fmt/format.h>
 
+#include <filesystem>
+
 #include "core/text.hpp"
 #include "topology/machine_file.hpp"
 
@@ -21,7 +23,7 @@ std::vector<Format> launcher_formats() {
 std::vector<Argument> MachineOptions::after(std::vector<Argument> own) {
   own.insert(
       own.end(),
-      {{"--node", "NODE", "A node: hwloc XML, 'package:2 core:8 pu:1', or 'this' (the default)", &node_},
+      {{"--node", "NODE", "A node: hwloc XML, 'package:2 numa:1 core:8', or 'this' (the default)", &node_},
        {"--hosts", "LIST", "Such as 'n[1-4]' or 'a:8,b:4'; by default the Slurm job's, else this host",
         &hosts_},
        {"--hostfile", "FILE", "The hosts, one a line", &hostfile_},
@@ -29,14 +31,22 @@ std::vector<Argument> MachineOptions::after(std::vector<Argument> own) {
         &hierarchy_},
        {"--distances", "LIST", "The distance at each level, innermost first, such as 1:10:100", &distances_},
        {"--machine", "FILE", "A JSON machine file", &machine_file_},
-       {"--cores-per-rank", "N", "For ranks with threads", &cores_per_rank_},
+       {"--cores-per-rank", "N", "For ranks with threads; by default as on the profiled launch line",
+        &cores_per_rank_},
        {"--launcher", "NAME", "Whose default placement to compare with: " + choices(launcher_formats()),
         &launcher_}});
   return own;
 }
 
-Machine MachineOptions::machine() const {
+Machine MachineOptions::machine(const Job& job) const {
   if (hosts_ && hostfile_) throw InputError({"--hostfile"}, "--hosts is given too", "keep one of them");
+  if (std::error_code ignored; hosts_ && std::filesystem::is_regular_file(*hosts_, ignored)) {
+    throw InputError({"--hosts"}, quote(*hosts_) + " is a file",
+                     "give it with --hostfile, or add a comma if it is also a host's name");
+  }
+  if (machine_file_ && lowercase(*machine_file_).ends_with(".xml")) {
+    throw InputError({*machine_file_}, "a machine file is JSON", "give hwloc XML with --node");
+  }
   MachineDescription description = machine_file_ ? read_machine_file(*machine_file_) : MachineDescription{};
   if (hierarchy_ || node_) description.hierarchy = description.node = std::nullopt;
   if (hierarchy_) description.hierarchy = {*hierarchy_, {"--hierarchy"}};
@@ -44,9 +54,14 @@ Machine MachineOptions::machine() const {
   if (distances_) description.distances = {*distances_, {"--distances"}};
   if (hosts_) description.hosts = parse_hosts(*hosts_, {"--hosts"});
   if (hostfile_) description.hosts = read_hostfile(*hostfile_);
-  description.cores_per_rank =
-      parse_number(cores_per_rank_, 1, max_cpus_per_node, "core count", {"--cores-per-rank"});
-  return build_machine(description);
+  if (cores_per_rank_) {
+    description.cores_per_rank =
+        parse_number(*cores_per_rank_, 1, max_cpus_per_node, "core count", {"--cores-per-rank"});
+  }
+  Machine machine = build_machine(description);
+  if (cores_per_rank_ || description.hierarchy) return machine;
+  description.cores_per_rank = wishes_of(job, machine.node()).value_or(Wishes{}).cores_per_rank;
+  return description.cores_per_rank == 1 ? machine : build_machine(description);
 }
 
 const Launcher& MachineOptions::launcher(const Format* format, const Job& job) const {

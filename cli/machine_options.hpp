@@ -17,7 +17,7 @@ class MachineOptions {
   std::vector<Argument> after(std::vector<Argument> own);
 
   /// Flags replace what a machine file says.
-  Machine machine() const;
+  Machine machine(const Job& job) const;
 
   /// Whose default placement is the baseline: the one of --launcher, else the format's, else the usual one.
   const Launcher& launcher(const Format* format, const Job& job) const;
@@ -33,7 +33,7 @@ class MachineOptions {
   std::optional<std::string> hosts_;
   std::optional<std::string> hostfile_;
   std::optional<std::string> launcher_;
-  std::string cores_per_rank_ = "1";
+  std::optional<std::string> cores_per_rank_;
 };
 
 /// `input` is the file that has the ranks.

@@ -60,6 +60,7 @@ class MapCommand final : public Subcommand {
          {"--heuristic", "NAME", heuristics_help(), &heuristic_},
          {"--effort", "NAME", choices(efforts), &effort_},
          {"--objective", "NAME", "What to lower; distance is the sum of bytes times distance", &objective_},
+         {"--pack", "", "Let a host take more ranks than it does by default", &pack_},
          {"--time-limit", "SECONDS", "Stop searching then, and give the best so far", &time_limit_},
          {"--seed", "N", "The same seed gives the same placement", &seed_},
          {"--threads", "N", "By default one for each CPU, up to 16", &threads_}});
@@ -90,22 +91,22 @@ class MapCommand final : public Subcommand {
     std::vector<std::optional<std::string>> inputs = machine_.files();
     inputs.emplace_back(input_);
     check_output(output_, inputs);
-    const Machine machine = machine_.machine();
     const Profile profile = read_input(input_);
-    require_room(machine, profile.traffic.ranks, input_);
-
     const Job job = job_of(profile);
+    const Machine machine = machine_.machine(job);
+    require_room(machine, job.ranks, input_);
+
     const Format& format = chosen_format != nullptr ? *chosen_format : usual_format(job);
-    const Launcher& launcher = machine_.launcher(&format, job);
-    MapRequest request{
-        profile.traffic, machine, default_placement(launcher, machine, job.ranks), chain, settings,
-        thread_count,    {}};
+    const Baseline baseline = baseline_for(profile, machine, machine_.launcher(&format, job));
+    MapRequest request{profile.traffic, machine, baseline.placement, chain, settings, thread_count, {}};
+    // A bare matrix or hierarchy poses an abstract problem, in which every slot is as good as any other.
+    request.may_pack = pack_ || profile.loads.empty() || machine.parts().fills_in_slot_order;
     if (format.as_launched != nullptr)
       request.as_launched = std::bind_front(format.as_launched, std::cref(machine));
     const Mapping mapping = find_mapping(request);
     write_output(output_, [&](std::ostream& out) { format.write(out, machine, mapping.placement); });
     fmt::print(stderr, "{}",
-               summarise({profile, machine, launcher, format, output_,
+               summarise({profile, machine, baseline, format, output_,
                           evaluate(profile.traffic, machine, request.baseline), mapping}));
     return 0;
   }
@@ -118,6 +119,7 @@ class MapCommand final : public Subcommand {
   std::string effort_ = "default";
   std::string objective_ = "distance";
   std::optional<std::string> time_limit_;
+  bool pack_ = false;
   std::string seed_ = "1";
   std::optional<std::string> threads_;
 };

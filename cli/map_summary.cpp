@@ -2,6 +2,8 @@
 
 #include <fmt/format.h>
 
+#include <algorithm>
+
 #include "cli/figures_text.hpp"
 #include "cli/input.hpp"
 #include "core/output_file.hpp"
@@ -32,8 +34,25 @@ std::string comparison(const MapOutcome& outcome) {
              change(before.off_node_bytes, after.off_node_bytes));
 }
 
+bool can_launch(const MapOutcome& outcome) {
+  const std::string& library = outcome.profile.mpi_library;
+  return outcome.format.launcher != nullptr &&
+         (library.empty() || library.starts_with(outcome.format.launcher->mpi_library));
+}
+
 std::vector<std::string> notes(const MapOutcome& outcome) {
   std::vector<std::string> notes = caveats(outcome.profile);
+  notes.insert(notes.end(), outcome.baseline.notes.begin(), outcome.baseline.notes.end());
+  if (!std::ranges::is_sorted(outcome.machine.levels(), {}, &Level::distance)) {
+    notes.emplace_back("the distances fall outwards, which drives partners apart; list the innermost first");
+  }
+  const Job job = job_of(outcome.profile);
+  if (can_launch(outcome) && !outcome.profile.program.empty() &&
+      !outcome.format.launcher->wishes(job, outcome.machine.node())) {
+    notes.emplace_back(
+        "the launch line is built from rank 0's command; add your own options, wrappers and further "
+        "programs");
+  }
   const std::uint32_t most_before = outcome.before.most_ranks_on_a_host;
   if (const std::uint32_t most = outcome.mapping.figures.most_ranks_on_a_host; most > most_before) {
     notes.push_back(fmt::format("a host gets up to {} ranks instead of {}, and needs the memory for them",
@@ -48,6 +67,10 @@ std::vector<std::string> notes(const MapOutcome& outcome) {
 std::string how_to_launch(const MapOutcome& outcome) {
   if (outcome.format.launcher == nullptr)
     return "no launcher reads this format; map with --format openmpi or slurm";
+  if (!can_launch(outcome)) {
+    return fmt::format("none: this file is for {}, which the program does not use; map with --format slurm",
+                       outcome.format.launcher->mpi_library);
+  }
   const bool has_file = !is_standard_output(outcome.output);
   return printable(outcome.format.launcher->launch_line(job_of(outcome.profile), outcome.machine,
                                                         has_file ? outcome.output : "FILE"));
@@ -61,12 +84,10 @@ std::string summarise(const MapOutcome& outcome) {
   const Verdict verdict =
       judge(outcome.before, outcome.mapping.figures,
             {profile.loads, profile.missing_ranks, outcome.machine.parts().cores_per_rank});
-  const std::string baseline = outcome.machine.parts().fills_in_slot_order
-                                   ? "rank i on slot i"
-                                   : fmt::format("{}'s", outcome.launcher.program);
 
   std::string text = describe_problem(profile.traffic.ranks, outcome.machine) + "\n" + comparison(outcome);
-  text += line("placements", fmt::format("default: {}; mapped: {}", baseline, outcome.mapping.made_by));
+  text += line("placements",
+               fmt::format("default: {}; mapped: {}", outcome.baseline.origin, outcome.mapping.made_by));
   text += line("time in MPI",
                share ? fmt::format("{:.1f}% of the profiled run, which caps any gain", 100 * *share)
                      : "unknown: a matrix has no times");

@@ -2,7 +2,7 @@
 
 #include <string>
 
-#include "emitters/formats.hpp"
+#include "cli/baseline.hpp"
 #include "mapper/mapper.hpp"
 #include "profiler/format/profile.hpp"
 
@@ -11,7 +11,7 @@ namespace rankfit {
 struct MapOutcome {
   const Profile& profile;
   const Machine& machine;
-  const Launcher& launcher;  // of the baseline
+  const Baseline& baseline;
   const Format& format;
   const std::string& output;
   Figures before;

@@ -34,9 +34,9 @@ Banner read_banner(LineReader& lines) {
   };
   choose(1, "Matrix Market object", {{"matrix"}});
   const std::string_view layout = choose(2, "layout", {{"coordinate"}, {"array"}});
-  const std::string_view type = layout == "array"
-                                    ? choose(3, "value type", {{"integer"}, {"real"}})
-                                    : choose(3, "value type", {{"integer"}, {"real"}, {"pattern"}});
+  const std::string_view type =
+      layout == "array" ? choose(3, "value type", {{"integer"}, {"unsigned-integer"}, {"real"}})
+                        : choose(3, "value type", {{"integer"}, {"unsigned-integer"}, {"real"}, {"pattern"}});
   const std::string_view symmetry = choose(4, "symmetry", {{"general"}, {"symmetric"}});
   return {layout == "array", type == "pattern", type == "real", symmetry == "symmetric"};
 }

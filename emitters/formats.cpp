@@ -30,6 +30,14 @@ const Format& usual_format(const Job& job) {
              : slurm_format;
 }
 
+std::optional<Wishes> wishes_of(const Job& job, const Node& node) {
+  for (const Format& format : formats()) {
+    if (format.launcher == nullptr) continue;
+    if (auto wishes = format.launcher->wishes(job, node)) return wishes;
+  }
+  return std::nullopt;
+}
+
 Placement default_placement(const Launcher& launcher, const Machine& machine, std::uint32_t ranks) {
   if (!machine.parts().fills_in_slot_order) return launcher.default_placement(machine, ranks);
   Placement placement;

@@ -19,12 +19,21 @@ struct Job {
   std::string mpi_library;  // as MPI_Get_library_version names it
 };
 
+/// What the profiled launch line itself says about placement.
+struct Wishes {
+  Command mapping_options;  // that move ranks away from the launcher's default
+  std::uint32_t cores_per_rank = 1;
+};
+
 struct Launcher {
   std::string_view name;
   std::string_view program;
+  std::string_view mpi_library;  // how the version of the only library that it can start begins
   Placement (*default_placement)(const Machine& machine, std::uint32_t ranks);
   /// The shell line that starts the job with the placement in `file`.
   std::string (*launch_line)(const Job& job, const Machine& machine, const std::string& file);
+  /// Nothing if this launcher is not on the profiled line.
+  std::optional<Wishes> (*wishes)(const Job& job, const Node& node);
 };
 
 /// A file format for placements.
@@ -49,6 +58,9 @@ const Format& detect_format(LineReader& lines);
 
 /// Open MPI's outside a Slurm job. Inside one it is Slurm's, unless Open MPI's launcher started this job.
 const Format& usual_format(const Job& job);
+
+/// Of whichever launcher is on the profiled line.
+std::optional<Wishes> wishes_of(const Job& job, const Node& node);
 
 /// Where the launcher puts the ranks when it is told nothing.
 Placement default_placement(const Launcher& launcher, const Machine& machine, std::uint32_t ranks);

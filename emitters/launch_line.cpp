@@ -10,6 +10,12 @@ std::string Variable::merged_with(std::string_view existing) const {
   return is_path_list && !existing.empty() ? value + ":" + std::string(existing) : value;
 }
 
+std::string Option::value() const {
+  if (words.size() > 1) return words.back();
+  const std::size_t end = words.front().find(name) + name.size();
+  return words.front().substr(words.front()[end] == '=' ? end + 1 : end);
+}
+
 bool is_among(std::string_view name, std::string_view names) {
   const auto list = words(names);
   return std::ranges::find(list, name) != list.end();
@@ -35,12 +41,18 @@ Command LaunchLine::words() const {
 }
 
 std::optional<std::size_t> find_launcher(const Command& command, std::string_view launchers) {
+  constexpr std::string_view prefixes =
+      "env time timeout nice ionice nohup stdbuf taskset numactl chrt setsid salloc";
+  const auto file_of = [](std::string_view word) { return word.substr(word.rfind('/') + 1); };
   for (std::size_t i = 0; i < command.size(); ++i) {
-    const std::string_view word = command[i];
-    if (word.find_first_of(" =") != std::string_view::npos && !word.starts_with('/')) continue;
-    const std::string_view file = word.substr(word.rfind('/') + 1);
-    const bool is_script_or_log = is_among(file.substr(file.rfind('.') + 1), "sh bash py log out err txt");
-    if (!is_script_or_log && is_among(file.substr(0, file.find('.')), launchers)) return i;
+    const std::string_view file = file_of(command[i]);
+    const std::size_t dot = file.find('.');
+    const bool is_setting = command[i].find('=') < command[i].find('/');
+    const bool has_known_suffix =
+        dot == std::string_view::npos || is_among(file.substr(dot + 1), "openmpi mpich hydra");
+    if (!is_setting && has_known_suffix && is_among(file.substr(0, dot), launchers)) return i;
+    // The arguments of any other program are its own affair.
+    if ((i == 0 || command[i].starts_with("./")) && !is_among(file, prefixes)) break;
   }
   return std::nullopt;
 }

@@ -24,6 +24,9 @@ struct Variable {
 struct Option {
   std::string name;  // without dashes or value
   Command words;
+
+  /// From "--name=value", "-nvalue" or the last word.
+  std::string value() const;
 };
 
 /// Options, and the program that they apply to. A line for several programs has one for each.
@@ -53,8 +56,7 @@ using OptionSyntax = OptionShape(std::string_view word);
 /// Whether `name` is one of the blank-separated `names`.
 bool is_among(std::string_view name, std::string_view names);
 
-/// The position of the first word that names one of the launchers, with any folder, and any suffix after a
-/// dot.
+/// The position of one of the launchers: at the start, or behind a prefix such as env or time.
 std::optional<std::size_t> find_launcher(const Command& command, std::string_view launchers);
 
 LaunchLine parse_launch_line(const Command& command, std::size_t launcher, OptionSyntax* syntax);

@@ -1,6 +1,7 @@
 #include "emitters/openmpi.hpp"
 
 #include <fmt/format.h>
+#include <unistd.h>
 
 #include <algorithm>
 #include <cstdlib>
@@ -28,6 +29,8 @@ constexpr std::string_view other_options_with_values =
     "wd "
     "xml-file xterm max-restarts runtime-options tmpdir forward-signals exec-agent with-ft "
     "memory-alloc-kinds";
+constexpr std::string_view mapping_options =
+    "map-by rank-by ppr N npernode npersocket rf rankfile bynode pernode nolocal";
 constexpr std::string_view environment_list = "mca_base_env_list";
 
 /// Long options have one dash or two.
@@ -58,20 +61,63 @@ Placement mpirun_default(const Machine& machine, std::uint32_t ranks) {
   return placement;
 }
 
-std::string mpirun_line(const Job& job, const Machine& /*machine*/, const std::string& file) {
-  LaunchLine line{{"mpirun"}, {{{}, job.program}}};
-  if (const auto at = find_launcher(job.launch, mpirun_names);
-      at && job.mpi_library.starts_with("Open MPI")) {
-    line = parse_launch_line(job.launch, *at, mpirun_option);
+bool is_placement_parameter(std::string_view name) {
+  return name.starts_with("rmaps_") || name.starts_with("hwloc_base_binding") ||
+         is_among(name,
+                  "hwloc_base_use_hwthreads_as_cpus hwloc_base_cpu_list hwloc_base_cpu_set orte_rankfile "
+                  "orte_default_hostfile");
+}
+
+std::optional<LaunchLine> own_line(const Job& job) {
+  const auto at = find_launcher(job.launch, mpirun_names);
+  if (!at || !job.mpi_library.starts_with("Open MPI")) return std::nullopt;
+  return parse_launch_line(job.launch, *at, mpirun_option);
+}
+
+std::optional<Wishes> mpirun_wishes(const Job& job, const Node& /*node*/) {
+  const std::optional<LaunchLine> line = own_line(job);
+  if (!line) return std::nullopt;
+  Wishes wishes;
+  for (const Option& option : line->sections.front().options) {
+    const bool maps =
+        is_among(option.name, mapping_options) || parameter_of(option) == "rmaps_base_mapping_policy";
+    if (maps)
+      wishes.mapping_options.insert(wishes.mapping_options.end(), option.words.begin(), option.words.end());
+    const std::string value = lowercase(option.value());
+    std::string_view cores =
+        is_among(option.name, "cpus-per-proc cpus-per-rank") ? std::string_view(value) : "";
+    for (const std::string_view modifier : words(value, ":,")) {
+      if (maps && modifier.starts_with("pe=")) cores = modifier.substr(3);
+    }
+    if (const auto count = parse_digits(cores); count > 0 && count <= max_cpus_per_node) {
+      wishes.cores_per_rank = static_cast<std::uint32_t>(*count);
+    }
   }
+  return wishes;
+}
+
+/// mpirun refuses a rankfile beside a policy from the environment.
+Command unset_policies() {
+  Command unset;
+  for (char** entry = environ; *entry != nullptr; ++entry) {
+    const std::string_view name = split(*entry, '=').front();
+    if (name.starts_with("OMPI_MCA_") && is_placement_parameter(name.substr(9)))
+      unset.insert(unset.end(), {"-u", std::string(name)});
+  }
+  if (!unset.empty()) unset.insert(unset.begin(), "env");
+  return unset;
+}
+
+std::string mpirun_line(const Job& job, const Machine& /*machine*/, const std::string& file) {
+  LaunchLine line = own_line(job).value_or(LaunchLine{{"mpirun"}, {{{}, job.program}}});
   for (Section& section : line.sections) {
     section.remove_options(placement_options_with_values);
     section.remove_options(placement_switches);
-    std::erase_if(section.options, [](const Option& option) {
-      const std::string_view parameter = parameter_of(option);
-      return parameter.starts_with("rmaps_") || parameter.starts_with("hwloc_base_binding");
-    });
+    std::erase_if(section.options,
+                  [](const Option& option) { return is_placement_parameter(parameter_of(option)); });
   }
+  const Command unset = unset_policies();
+  line.head.insert(line.head.end() - 1, unset.begin(), unset.end());
   Section& first = line.sections.front();
   if (line.sections.size() == 1 && !first.has_option(count_options) && !first.has_option("app")) {
     first.options.push_back({"n", {"-n", std::to_string(job.ranks)}});
@@ -83,7 +129,7 @@ std::string mpirun_line(const Job& job, const Machine& /*machine*/, const std::s
   return shell_line(line.words());
 }
 
-constexpr Launcher mpirun{"openmpi", "mpirun", mpirun_default, mpirun_line};
+constexpr Launcher mpirun{"openmpi", "mpirun", "Open MPI", mpirun_default, mpirun_line, mpirun_wishes};
 
 /// "NAME=value" for the ranks, given the user's own "NAME" or "NAME=value" settings, which it takes out.
 std::string take_setting(const Variable& variable, Command& settings) {
@@ -108,15 +154,45 @@ Command take_options(Section& section, ValueOf value_of) {
   return values;
 }
 
+/// Refuses settings in files that would clash with ours, or hide them, once the job has started.
+void check_files(const Section& section, std::span<const Variable> variables) {
+  for (const Option& option : section.options) {
+    if (option.name == "app") {
+      throw InputError({option.value()}, "mpirun passes no variables to the programs of an --app file",
+                       "put them on the command line, separated by ':'");
+    }
+    if (!is_among(option.name, "tune am")) continue;
+    const std::string files = option.value();
+    for (const std::string_view file : words(files, ",")) {
+      if (::access(std::string(file).c_str(), R_OK) != 0) continue;  // mpirun has a search path of its own
+      LineReader lines{std::string(file)};
+      while (const auto line = lines.next_uncommented()) {
+        const auto is_named = [&](const Variable& variable) {
+          return line->find(variable.name) != std::string_view::npos;
+        };
+        if (is_named({std::string(environment_list), ""}) || std::ranges::any_of(variables, is_named)) {
+          lines.fail("this setting would clash with the profiler's preload",
+                     "move it to mpirun's command line");
+        }
+      }
+    }
+  }
+}
+
 }  // namespace
 
 constexpr Format openmpi_format{"openmpi", &mpirun, true, is_rankfile_line, read_rankfile, write_rankfile};
 
 Command mpirun_passing(const Command& command, std::size_t launcher, std::span<const Variable> variables,
-                       const std::string& configured_list) {
+                       const EnvironmentList& configured) {
   LaunchLine line = parse_launch_line(command, launcher, mpirun_option);
-  std::string list = configured_list;
+  std::string list = configured.items;
+  std::string delimiter = configured.delimiter;
   for (Section& section : line.sections) {
+    check_files(section, variables);
+    for (const Option& option : section.options) {
+      if (parameter_of(option) == "mca_base_env_list_delimiter") delimiter = option.value();
+    }
     for (const std::string& own : take_options(section, [](const Option& option) {
            return parameter_of(option) == environment_list ? std::optional(option.words[2]) : std::nullopt;
          })) {
@@ -126,13 +202,13 @@ Command mpirun_passing(const Command& command, std::size_t launcher, std::span<c
 
   // mpirun refuses -x beside an environment list, so that list has to carry the variables.
   if (!list.empty()) {
-    const auto items = words(list, ";");
+    const auto items = words(list, delimiter);
     Command settings(items.begin(), items.end());
     for (const Variable& variable : variables) settings.push_back(take_setting(variable, settings));
     std::vector<Option>& options = line.sections.front().options;
     options.insert(
         options.begin(),
-        {"mca", {"--mca", std::string(environment_list), fmt::format("{}", fmt::join(settings, ";"))}});
+        {"mca", {"--mca", std::string(environment_list), fmt::format("{}", fmt::join(settings, delimiter))}});
     return line.words();
   }
   // Each program of the line has its own -x options.

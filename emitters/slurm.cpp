@@ -26,6 +26,8 @@ constexpr std::string_view placement_options =
     "ntasks-per-core "
     "tasks-per-node cpu-bind cpu_bind hint spread-job n ntasks";
 
+constexpr std::string_view cpu_count_options = "c cpus-per-task";
+
 OptionShape srun_option(std::string_view word) {
   if (word.starts_with("--")) {
     const std::size_t equals = word.find('=');
@@ -74,17 +76,38 @@ Placement srun_default(const Machine& machine, std::uint32_t ranks) {
   return placement;
 }
 
-std::string srun_line(const Job& job, const Machine& machine, const std::string& file) {
-  LaunchLine line{{"srun"}, {{{}, job.program}}};
-  if (const auto at = find_launcher(job.launch, "srun")) {
-    if (LaunchLine own = parse_launch_line(job.launch, *at, srun_option); own.sections.size() == 1)
-      line = std::move(own);
+std::optional<LaunchLine> own_line(const Job& job) {
+  const auto at = find_launcher(job.launch, "srun");
+  if (!at) return std::nullopt;
+  LaunchLine line = parse_launch_line(job.launch, *at, srun_option);
+  return line.sections.size() == 1 ? std::optional(std::move(line)) : std::nullopt;
+}
+
+std::optional<Wishes> srun_wishes(const Job& job, const Node& node) {
+  const std::optional<LaunchLine> line = own_line(job);
+  if (!line) return std::nullopt;
+  Wishes wishes;
+  const std::size_t threads = node.cores.front().cpus.size();  // Slurm counts each as a CPU
+  for (const Option& option : line->sections.front().options) {
+    if (is_among(option.name, "m distribution ntasks-per-node tasks-per-node ntasks-per-socket")) {
+      wishes.mapping_options.insert(wishes.mapping_options.end(), option.words.begin(), option.words.end());
+    }
+    const auto cpus = is_among(option.name, cpu_count_options) ? parse_digits(option.value()) : std::nullopt;
+    if (cpus > 0 && cpus <= max_cpus_per_node)
+      wishes.cores_per_rank = static_cast<std::uint32_t>((*cpus + threads - 1) / threads);
   }
+  return wishes;
+}
+
+std::string srun_line(const Job& job, const Machine& machine, const std::string& file) {
+  LaunchLine line = own_line(job).value_or(LaunchLine{{"srun"}, {{{}, job.program}}});
   Section& section = line.sections.front();
   section.remove_options(placement_options);
   Command added{"-n", std::to_string(job.ranks), "--distribution=arbitrary", "--cpu-bind=cores"};
-  if (const std::uint32_t cores = machine.parts().cores_per_rank;
-      cores > 1 && !section.has_option("c cpus-per-task")) {
+  const std::uint32_t cores = machine.parts().cores_per_rank;
+  // The slots of a bare hierarchy may stand for any number of CPUs.
+  if (cores > 1 || (section.has_option(cpu_count_options) && !machine.parts().fills_in_slot_order)) {
+    section.remove_options(cpu_count_options);
     added.push_back(fmt::format("--cpus-per-task={}", cores * machine.node().cores.front().cpus.size()));
   }
   section.options.insert(section.options.begin(), {"", added});
@@ -96,7 +119,7 @@ std::string srun_line(const Job& job, const Machine& machine, const std::string&
   return shell_line(line.words());
 }
 
-constexpr Launcher srun{"slurm", "srun", srun_default, srun_line};
+constexpr Launcher srun{"slurm", "srun", "", srun_default, srun_line, srun_wishes};
 
 Placement as_launched(const Machine& machine, const Placement& placement) {
   TaskBinder binder(machine);

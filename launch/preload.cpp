@@ -32,19 +32,18 @@ void add_preload(const std::vector<std::string>& paths, std::vector<Variable>& v
   variables.push_back({"LD_PRELOAD", fmt::format("{}", fmt::join(names, ":")), true});
 }
 
-/// mca_base_env_list, as Open MPI's environment and settings files have it.
-std::string configured_environment_list(const std::string& mpirun) {
-  if (const char* list = std::getenv("OMPI_MCA_mca_base_env_list")) return list;
+EnvironmentList configured_environment_list(const std::string& mpirun) {
   const std::string info = fs::path(find_program(mpirun).value_or(mpirun)).replace_filename("ompi_info");
   const std::string report = output_of({info, "--parsable", "--param", "mca", "base", "--level", "9"});
-  constexpr std::string_view key = "mca_base_env_list:value:";
-  for (const std::string_view line : words(report, "\n")) {
-    const std::size_t at = line.find(key);
-    if (at == std::string_view::npos) continue;
-    const std::string_view value = line.substr(at + key.size());
-    return std::string(value.starts_with('"') ? value.substr(1, value.size() - 2) : value);
-  }
-  return "";
+  const auto value_of = [&](const std::string& parameter, const std::string& usual) {
+    if (const char* value = std::getenv(("OMPI_MCA_" + parameter).c_str())) return std::string(value);
+    const std::string key = parameter + ":value:";
+    const std::size_t at = report.find(key);
+    if (at == std::string::npos) return usual;
+    const std::string value = report.substr(at + key.size(), report.find('\n', at) - at - key.size());
+    return value.starts_with('"') ? value.substr(1, value.size() - 2) : value;
+  };
+  return {value_of("mca_base_env_list", ""), value_of("mca_base_env_list_delimiter", ";")};
 }
 
 }  // namespace

@@ -35,7 +35,8 @@ std::string save_profile(const std::string& folder, const Command& command, cons
   if (worlds.empty()) {
     parts::remove_parts(folder);
     return fmt::format(
-        "error: no profile was written, because no rank left a record; check that the program reaches "
+        "error: no profile was written, and any earlier one stays, because no rank left a record; check that "
+        "the program reaches "
         "MPI_Finalize, "
         "that it links MPI dynamically, and that its nodes see rankfit and the folder of {}",
         quote(output));
@@ -60,9 +61,17 @@ ProfiledRun profile_job(const Command& command, const std::string& output) {
   if (is_standard_output(output))
     throw InputError({"-o"}, "standard output belongs to the job", "name a file");
   require_writable(output);
+  for (const std::string& word : command) {
+    if (std::error_code ignored;
+        fs::is_regular_file(word, ignored) && fs::equivalent(word, output, ignored)) {
+      throw InputError({output}, "the profile would replace a file of the launch line",
+                       "name another file after -o");
+    }
+  }
   if (!find_program(command.front())) {
     throw InputError({command.front()}, "there is no such program",
-                     "give the launch line after '--', as you would type it");
+                     command.front().find('=') != std::string::npos ? "put 'env' in front of settings"
+                                                                    : "give the launch line after '--'");
   }
   const std::string folder = make_parts_folder(output);
   ProfiledRun run;

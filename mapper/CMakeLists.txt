@@ -1,1 +1,2 @@
-rankfit_library(mapper SOURCES evaluation.cpp mapper.cpp verdict.cpp USES core topology heuristics)
+rankfit_library(mapper SOURCES evaluation.cpp mapper.cpp recorded_placement.cpp verdict.cpp
+  USES core topology heuristics)

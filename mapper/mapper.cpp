@@ -13,10 +13,12 @@ class Mapper {
  public:
   explicit Mapper(const MapRequest& request)
       : request_(request),
-        graph_(graph_for(request.traffic, request.machine)),
-        problem_{graph_, request.machine},
         baseline_{std::string(baseline_name), request.baseline,
-                  evaluate(request.traffic, request.machine, request.baseline)} {}
+                  evaluate(request.traffic, request.machine, request.baseline)},
+        arena_(request.machine.limited_to(request.may_pack ? max_slots
+                                                           : baseline_.figures.most_ranks_on_a_host)),
+        graph_(graph_for(request.traffic, arena_)),
+        problem_{graph_, arena_} {}
 
   Mapping run_chain() const {
     Mapping mapping = baseline_;
@@ -34,6 +36,7 @@ class Mapper {
 
  private:
   Mapping judged(std::string made_by, Placement placement) const {
+    placement = request_.machine.carried_from(arena_, placement);
     if (request_.as_launched) placement = request_.as_launched(placement);
     Figures figures = evaluate(request_.traffic, request_.machine, placement);
     return {std::move(made_by), std::move(placement), std::move(figures)};
@@ -41,7 +44,7 @@ class Mapper {
 
   /// Refiners work on a graph that may be rounded or sampled, so the exact cost has the last word.
   Mapping refined(const Mapping& start, const Heuristic& refiner) const {
-    Placement placement = start.placement;
+    Placement placement = arena_.carried_from(request_.machine, start.placement);
     refiner.refine(problem_, request_.search, placement);
     Mapping result = judged(start.made_by + "+" + std::string(refiner.name), std::move(placement));
     return result.figures.cost < start.figures.cost ? result : start;
@@ -77,9 +80,10 @@ class Mapper {
   }
 
   const MapRequest& request_;
+  Mapping baseline_;
+  Machine arena_;  // the slots that the heuristics may use
   Graph graph_;
   Problem problem_;
-  Mapping baseline_;
 };
 
 }  // namespace

@@ -17,6 +17,8 @@ struct MapRequest {
   int threads = 1;
   /// For a launcher that cannot be told everything: the placement that it would really make of one.
   std::function<Placement(const Placement&)> as_launched;
+  /// Whether a host may get more ranks than any has in the baseline.
+  bool may_pack = true;
 };
 
 struct Mapping {

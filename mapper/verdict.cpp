@@ -9,6 +9,7 @@ namespace {
 
 constexpr double least_cost_gain = 0.02;
 constexpr double least_time_at_stake = 0.01;
+constexpr double least_time_for_packing = 0.25;
 
 /// How many cores the busiest rank kept at work, on average.
 double cores_kept_busy(std::span<const RankLoad> loads) {
@@ -53,6 +54,11 @@ Verdict judge(const Figures& before, const Figures& after, const Evidence& evide
   }
   if (const auto share = mpi_share(evidence.loads); share && *share * gain < least_time_at_stake) {
     return {false, "the job spends too little time in MPI for the lower cost to matter"};
+  }
+  if (const auto share = mpi_share(evidence.loads);
+      share && after.most_ranks_on_a_host > before.most_ranks_on_a_host &&
+      *share * gain < least_time_for_packing) {
+    return {false, "packing the ranks onto fewer hosts may slow the computation by more than it saves"};
   }
   if (after.most_ranks_on_a_memory_domain > before.most_ranks_on_a_memory_domain &&
       after.off_node_bytes >= before.off_node_bytes) {

@@ -100,4 +100,41 @@ std::vector<Slot> Machine::round_robin(std::uint32_t host, std::uint32_t Core::*
   return order;
 }
 
+Machine Machine::limited_to(std::uint32_t slots_per_host) const {
+  MachineParts limited = parts_;
+  for (Host& host : limited.hosts) host.slots = std::min(host.slots.value_or(max_slots), slots_per_host);
+  return Machine(std::move(limited));
+}
+
+Placement Machine::seat(std::span<const Spot> spots) const {
+  const Slot unseated(max_slots);
+  Placement placement(spots.size(), unseated);
+  std::vector<bool> taken(slots(), false);
+  for (std::size_t rank = 0; rank < spots.size(); ++rank) {
+    if (!spots[rank].core) continue;
+    const SlotRange range = slots_of_host(spots[rank].host);
+    const auto found =
+        std::find(first_core_.begin() + range.begin, first_core_.begin() + range.end, *spots[rank].core);
+    const auto slot = static_cast<std::uint32_t>(found - first_core_.begin());
+    if (slot == range.end || taken[slot]) continue;
+    placement[rank] = Slot(slot);
+    taken[slot] = true;
+  }
+  for (std::size_t rank = 0; rank < spots.size(); ++rank) {
+    if (placement[rank] != unseated) continue;
+    const std::vector<Slot> order = round_robin(spots[rank].host, &Core::memory_domain);
+    placement[rank] = *std::ranges::find_if(order, [&](Slot slot) { return !taken[slot.value]; });
+    taken[placement[rank].value] = true;
+  }
+  return placement;
+}
+
+Placement Machine::carried_from(const Machine& other, const Placement& placement) const {
+  if (other.first_core_ == first_core_) return placement;
+  std::vector<Spot> spots;
+  spots.reserve(placement.size());
+  for (const Slot slot : placement) spots.push_back({other.host_of(slot), other.first_core(slot)});
+  return seat(spots);
+}
+
 }  // namespace rankfit

@@ -57,6 +57,22 @@ class Machine {
   /// The same hosts without their slot limits, for a placement that names any of their cores.
   Machine with_every_core() const;
 
+  /// The same hosts with at most this many slots each.
+  Machine limited_to(std::uint32_t slots_per_host) const;
+
+  /// Where a rank is to run.
+  struct Spot {
+    std::uint32_t host;
+    std::optional<std::uint32_t> core;
+  };
+
+  /// Each rank gets the slot at its core if there is a free one, and else another of its host, which must
+  /// have room.
+  Placement seat(std::span<const Spot> spots) const;
+
+  /// A placement on a machine with the same hosts, carried over to this one.
+  Placement carried_from(const Machine& other, const Placement& placement) const;
+
   std::uint32_t slots() const { return static_cast<std::uint32_t>(first_core_.size()); }
 
   /// Innermost first. The last level has one group.

@@ -14,6 +14,11 @@ constexpr std::uint32_t distance_per_network_level = 100;
 
 std::vector<std::uint32_t> parse_levels(const Setting& setting, std::uint32_t least, std::uint32_t most,
                                         std::string_view what) {
+  if (trim(setting.text).find_first_of(",; x") != std::string::npos &&
+      setting.text.find(':') == std::string::npos) {
+    throw InputError(setting.where, quote(setting.text) + " is not a list of levels",
+                     "separate the numbers with ':', as in 8:2:4");
+  }
   std::vector<std::uint32_t> numbers;
   for (const std::string_view piece : split(setting.text, ':')) {
     numbers.push_back(parse_number(piece, least, most, what, setting.where));

@@ -70,7 +70,9 @@ void complain(const std::exception& error) {
 }  // namespace
 
 void on_init() noexcept try {
-  if (recording != nullptr || !Recording::is_wanted() || !library_has_our_abi() || was_spawned()) return;
+  if (recording != nullptr || !Recording::is_wanted()) return;
+  if (!library_has_our_abi()) return Recording::report_misfit(library_version());
+  if (was_spawned()) return;
   int rank = 0;
   int ranks = 0;
   REAL(PMPI_Comm_rank)(MPI_COMM_WORLD, &rank);

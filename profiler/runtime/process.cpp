@@ -74,6 +74,13 @@ std::string launch_name() {
   return "job" + name.substr(name.size() - std::min(name.size(), longest));
 }
 
+bool is_first_by(std::initializer_list<const char*> variables) {
+  for (const char* variable : variables) {
+    if (const std::string value = environment(variable); !value.empty()) return value == "0";
+  }
+  return true;
+}
+
 Usage Usage::now() {
   rusage used{};
   ::getrusage(RUSAGE_SELF, &used);

@@ -16,6 +16,9 @@ std::vector<std::string> command_line();
 /// Tells the ranks of one launch from those of another, as far as the launcher's variables do.
 std::string launch_name();
 
+/// Whether the first of these variables that is set is 0, or none is set.
+bool is_first_by(std::initializer_list<const char*> variables);
+
 /// What the process has used since it began.
 struct Usage {
   static Usage now();

@@ -46,6 +46,14 @@ bool Recording::is_wanted() {
   return !path_in(parts::folder_variable).empty() || !path_in(parts::output_variable).empty();
 }
 
+void Recording::report_misfit(const std::string& mpi_library) {
+  if (!path_in(parts::folder_variable).empty() || !is_first_by({"PMIX_RANK", "PMI_RANK", "SLURM_PROCID"}))
+    return;
+  std::fprintf(stderr,
+               "rankfit: warning: no profile, as the preloaded runtime does not fit this MPI library (%s)\n",
+               mpi_library.c_str());
+}
+
 Recording::Recording(int rank, int ranks, const std::string& mpi_library)
     : ranks_(ranks),
       folder_(path_in(parts::folder_variable)),
@@ -54,8 +62,12 @@ Recording::Recording(int rank, int ranks, const std::string& mpi_library)
   if (folder_.empty()) {
     output_ = path_in(parts::output_variable);
     folder_ = output_ + ".parts";
-    if (::mkdir(folder_.c_str(), 0777) != 0 && errno != EEXIST && rank == 0)
-      warn(std::strerror(error_ = errno));
+    if (struct stat earlier{}; ::stat(output_.c_str(), &earlier) == 0 && !S_ISREG(earlier.st_mode)) {
+      error_ = EINVAL;  // renaming would replace the device or pipe
+    } else if (::mkdir(folder_.c_str(), 0777) != 0 && errno != EEXIST) {
+      error_ = errno;
+    }
+    if (error_ != 0 && rank == 0) warn(error_ == EINVAL ? "it is not a regular file" : std::strerror(error_));
     ::unlink(part_path().c_str());  // left by an earlier job that died
   } else {
     // A job script may launch several times, and not every launcher names its launches.

@@ -13,6 +13,9 @@ class Recording {
   /// Whether the environment asks for a profile.
   static bool is_wanted();
 
+  /// Tells a user who chose the runtime by hand that it is the wrong one.
+  static void report_misfit(const std::string& mpi_library);
+
   Recording(int rank, int ranks, const std::string& mpi_library);
 
   /// Writes the rank's part.

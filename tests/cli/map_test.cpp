@@ -1,5 +1,8 @@
 #include <nlohmann/json.hpp>
 
+#include <fstream>
+
+#include "core/text.hpp"
 #include "tests/support/sandbox.hpp"
 
 namespace rankfit::test {
@@ -10,6 +13,28 @@ class Map : public Sandbox {
   /// Ranks 0 and 2 talk, and so do 1 and 3.
   Map() {
     write("m.mtx", "%%MatrixMarket matrix coordinate integer general\n4 4 3\n1 3 1000\n4 2 1000\n1 2 1\n");
+  }
+
+  /// Four ranks that took turns on two hosts; ranks 0 and 1 talk, and so do 2 and 3.
+  static void write_profile(std::string_view launch) {
+    using nlohmann::json;
+    std::ofstream out("p");
+    out << json{{"format", "rankfit-profile"}, {"version", 1},     {"ranks", 4},
+                {"recorded_ranks", 4},         {"complete", true}, {"launch", words(launch)}}
+        << '\n';
+    out << R"({"kind":"job","mpi_library":"Open MPI v4","program":["app"]})" << '\n';
+    for (int rank = 0; rank < 4; ++rank) {
+      out << json{{"kind", "rank"}, {"rank", rank},   {"host", rank % 2 == 0 ? "old0" : "old1"},
+                  {"cpus", "0-3"},  {"wall_ns", 100}, {"mpi_ns", 10},
+                  {"user_ns", 100}, {"system_ns", 0}, {"peak_memory_bytes", 1}}
+          << '\n';
+      out << json{{"kind", "traffic"},
+                  {"rank", rank},
+                  {"channel", "send"},
+                  {"peers", {{rank ^ 1, 1000, 1}, {rank ^ 3, 100, 1}}}}
+          << '\n';
+    }
+    out << R"({"kind":"end"})" << '\n';
   }
 
   nlohmann::json figures(const std::string& arguments) const {
@@ -75,6 +100,8 @@ TEST_F(Map, BadInputLeavesNoOutput) {
       {"m.mtx --hierarchy 4 --time-limit nan", "--time-limit"},
       {"m.mtx --hierarchy 4 --node core:4", "both given"},
       {"m.mtx --node core:4 --hosts ''", "--hosts: no host is named"},
+      {"m.mtx --hosts m.mtx", "give it with --hostfile"},
+      {"m.mtx --hierarchy 2x2", "separate the numbers"},
       {"m.mtx --hierachy 4", "--hierachy"}};
   for (const auto& [arguments, message] : cases)
     EXPECT_THAT(run("rankfit map -o out " + arguments), IsRefusedWith(message));
@@ -97,6 +124,31 @@ TEST_F(Map, FilesOfEveryReleasedVersionStillOpen) {
   const nlohmann::json placed = figures(problem + " --placement " + samples + "/v1.placement.json");
   EXPECT_EQ(placed["hosts_used"], 2);
   EXPECT_LT(placed["cost"], placed["default_cost"]);
+}
+
+TEST_F(Map, TheUsersOwnMappingIsTheBaselineAndSetsTheRanksPerHost) {
+  write_profile("mpirun -n 4 --map-by node app");
+  const std::string problem = "p --node core:4 --hosts a,b";
+  EXPECT_EQ(figures(problem)["off_node_bytes"], 4400);
+  EXPECT_THAT(run("rankfit map -o r " + problem).err,
+              AllOf(HasSubstr("the profiled run's (--map-by node)"), HasSubstr("use it")));
+  EXPECT_EQ(figures(problem + " --placement r")["off_node_bytes"], 400);
+  EXPECT_THAT(run("rankfit map --pack -o r " + problem).err, HasSubstr("keep the default: packing"));
+  EXPECT_EQ(figures(problem + " --placement r")["hosts_used"], 1);
+  EXPECT_THAT(run("rankfit map " + problem + ",c").err, HasSubstr("had '--map-by node', which neither"));
+}
+
+TEST_F(Map, RanksKeepTheCoresThatTheLaunchLineGaveThem) {
+  write_profile("mpirun -n 4 --map-by socket:PE=2 app");
+  EXPECT_THAT(run("rankfit map p --node core:4 --hosts a,b").out, HasSubstr("slot=2-3"));
+  write_profile("srun -n 4 -c4 app");
+  EXPECT_THAT(run("rankfit map p --node 'core:4 pu:2' --hosts a,b --format slurm").err,
+              AllOf(HasSubstr("with 4 slots"), HasSubstr("--cpus-per-task=4 app")));
+}
+
+TEST_F(Map, WarnsOfDistancesInTheWrongOrder) {
+  EXPECT_THAT(run("rankfit map m.mtx --hierarchy 2:2 --distances 100:1").err,
+              HasSubstr("the distances fall outwards"));
 }
 
 }  // namespace

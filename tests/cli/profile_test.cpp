@@ -12,6 +12,8 @@ TEST_F(ProfileCommand, RefusesBeforeTheJobStarts) {
   EXPECT_THAT(run("rankfit profile -- no-such-launcher"), IsRefusedWith("no such program"));
   EXPECT_THAT(run("rankfit profile"), IsRefusedWith("launch"));
   EXPECT_THAT(files(), IsEmpty());
+  EXPECT_THAT(run("rankfit profile -o input -- cat ./" + write("input", "data")),
+              IsRefusedWith("would replace"));
 }
 
 TEST_F(ProfileCommand, AJobWithoutRanksKeepsItsStatusAndTheEarlierProfile) {
@@ -54,7 +56,8 @@ TEST_P(Loop, LeavesOneFileAndTheSameOutput) {
   EXPECT_EQ(profiled.err, alone.err + "rankfit: wrote halo.profile (3 ranks)\n");
   EXPECT_THAT(files(), ElementsAre("halo.profile"));
   EXPECT_THAT(run("rankfit map halo.profile --hierarchy 2:2").err,
-              AllOf(HasSubstr("% of the profiled run"), HasSubstr("/halo 5")));
+              AllOf(HasSubstr("% of the profiled run"),
+                    HasSubstr(mpi().is_open_mpi() ? "/halo 5" : "none: this file is for Open MPI")));
 }
 
 TEST_P(Loop, AnInstallationWorksWhereverItIsMoved) {

@@ -37,9 +37,9 @@ TEST(LaunchLine, IsMadeAnewForAnotherLauncherAndQuotesText) {
 const std::vector<Variable> variables{{"LIST", "ours", true}};
 
 TEST(LaunchLine, MpirunPassesAVariableToEveryProgram) {
-  EXPECT_EQ(mpirun_passing(command("mpirun -n 1 a : -x LIST=theirs -n 1 b -x c"), 0, variables, ""),
+  EXPECT_EQ(mpirun_passing(command("mpirun -n 1 a : -x LIST=theirs -n 1 b -x c"), 0, variables, {}),
             command("mpirun -x LIST=ours -n 1 a : -x LIST=ours:theirs -n 1 b -x c"));
-  EXPECT_EQ(mpirun_passing(command("mpirun a"), 0, variables, "X=1"),
+  EXPECT_EQ(mpirun_passing(command("mpirun a"), 0, variables, {"X=1"}),
             command("mpirun --mca mca_base_env_list X=1;LIST=ours a"));
 }
 
@@ -48,6 +48,35 @@ TEST(LaunchLine, SrunPassesAVariableWhateverItExports) {
   EXPECT_EQ(srun_passing(command("srun --export=NONE a"), 0, variables), command("srun --export=LIST a"));
   EXPECT_EQ(srun_passing(command("srun --export ALL,LIST=theirs a"), 0, variables),
             command("srun --export=ALL,LIST=ours:theirs a"));
+}
+
+TEST(LaunchLine, ALauncherIsNotLookedForAmongAScriptsArguments) {
+  EXPECT_EQ(find_launcher(command("env A=/x/mpirun time -p /opt/mpirun.openmpi a"), mpirun_names), 4);
+  for (const char* line : {"./mpirun.job", "./run.sh mpirun 2", "time ./run.sh mpirun"}) {
+    EXPECT_EQ(find_launcher(command(line), mpirun_names), std::nullopt) << line;
+  }
+}
+
+using LaunchFiles = Sandbox;
+
+TEST_F(LaunchFiles, SettingsThatWouldClashWithThePreloadAreMetOrRefused) {
+  const auto passing = [](const std::string& line) {
+    return mpirun_passing(command(line), 0, variables, {});
+  };
+  EXPECT_THAT(passing("mpirun --mca mca_base_env_list_delimiter , --mca mca_base_env_list A=1,B=2 a"),
+              testing::Contains("A=1,B=2,LIST=ours"));
+  EXPECT_THAT(refusal([&] { passing("mpirun --app file"); }), HasSubstr("--app file"));
+  EXPECT_THAT(refusal([&] {
+                passing("mpirun a --tune x : --tune " + write("tune", "-x A=1\n-x LIST=theirs\n") + " a");
+              }),
+              HasSubstr("tune:2: "));
+}
+
+TEST(LaunchLine, PoliciesThatWouldClashWithARankfileAreDropped) {
+  ::setenv("OMPI_MCA_rmaps_base_mapping_policy", "core", 1);
+  EXPECT_EQ(relaunch(openmpi_format, "mpirun -n 8 --mca hwloc_base_use_hwthreads_as_cpus 1 a"),
+            "env -u OMPI_MCA_rmaps_base_mapping_policy mpirun -n 8 --rankfile f a");
+  ::unsetenv("OMPI_MCA_rmaps_base_mapping_policy");
 }
 
 }  // namespace

@@ -151,5 +151,16 @@ TEST_P(Runtime, ExportsOnlyMpiAndNeedsNoCppLibrary) {
               AllOf(HasSubstr("libc.so"), Not(HasSubstr("libstdc++")), Not(HasSubstr("libmpi"))));
 }
 
+TEST_P(Runtime, OneOfAnotherAbiStandsAsideAndSaysSo) {
+  const auto other = std::ranges::find(mpis(), !mpi().is_open_mpi(), &Mpi::is_open_mpi);
+  SKIP_UNLESS(other != mpis().end(), "needs both Open MPI and MPICH");
+  const Result result = run(fmt::format("{} env LD_PRELOAD={} RANKFIT_OUTPUT=p {} regular", mpi().launcher(3),
+                                        other->runtime(), mpi().program("collectives")));
+  EXPECT_THAT(result, Succeeds());
+  EXPECT_THAT(result.err, testing::MatchesRegex(
+                              "rankfit: warning: no profile, as the preloaded runtime does not fit[^\n]*\n"));
+  EXPECT_THAT(files(), IsEmpty());
+}
+
 }  // namespace
 }  // namespace rankfit::test
