@@ -1,5 +1,6 @@
 add_executable(rankfit
-  baseline.cpp evaluate.cpp export.cpp figures_text.cpp input.cpp machine_options.cpp main.cpp map.cpp map_summary.cpp
+  assemble.cpp baseline.cpp evaluate.cpp export.cpp figures_text.cpp input.cpp machine_options.cpp main.cpp map.cpp
+  map_summary.cpp merge.cpp
   openmp_settings.cpp profile.cpp)
 target_link_libraries(rankfit PRIVATE rankfit_emitters rankfit_format rankfit_launch rankfit_mapper CLI11::CLI11)
 target_compile_definitions(rankfit PRIVATE RANKFIT_VERSION="${PROJECT_VERSION}")

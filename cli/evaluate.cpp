@@ -51,13 +51,14 @@ class EvaluateCommand final : public Subcommand {
   std::vector<Argument> arguments() override {
     return machine_.after(
         {{"input", "FILE", "A profile, or a Matrix Market matrix of bytes", &input_},
+         phase_argument(phases_),
          {"--placement", "FILE", "In any format that 'map' writes; without it, the launcher's default",
           &placement_},
          {"--json", "", "Print the figures as JSON", &json_}});
   }
 
   int run() override {
-    const Profile profile = read_input(input_);
+    const Profile profile = read_input(input_, phases_);
     const Job job = job_of(profile);
     const Machine machine = machine_.machine(job);
     require_room(machine, job.ranks, input_);
@@ -81,6 +82,7 @@ class EvaluateCommand final : public Subcommand {
 
   MachineOptions machine_;
   std::string input_;
+  std::optional<std::string> phases_;
   std::optional<std::string> placement_;
   bool json_ = false;
 };

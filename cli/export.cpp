@@ -10,6 +10,7 @@ namespace {
 class ExportCommand final : public Subcommand {
   std::vector<Argument> arguments() override {
     return {{"profile", "FILE", "A file from 'rankfit profile'", &input_},
+            phase_argument(phases_),
             {"--traffic", "KIND", choices(traffic_kinds()), &traffic_},
             {"--value", "NAME", choices(quantities()), &value_},
             {"--format", "NAME", choices(matrix_formats()), &format_},
@@ -22,13 +23,14 @@ class ExportCommand final : public Subcommand {
     const MatrixFormat format = find_by_name(matrix_formats(), format_, "format", {"--format"});
     check_output(output_, {input_});
     LineReader lines(input_);
-    const Profile profile = read_profile(lines, kind);
+    const Profile profile = read_profile(lines, {kind, phases_});
     write_output(output_, [&](std::ostream& out) { format.write(out, profile.traffic, quantity); });
     print_notes(caveats(profile));
     return 0;
   }
 
   std::string input_;
+  std::optional<std::string> phases_;
   std::string traffic_ = "all";
   std::string value_ = "bytes";
   std::string format_ = "mtx";

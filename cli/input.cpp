@@ -7,19 +7,25 @@
 #include "core/matrix_market.hpp"
 #include "core/output_file.hpp"
 #include "core/text.hpp"
+#include "profiler/parts/parts.hpp"
 
 namespace rankfit {
 
-Profile read_input(const std::string& path) {
+Argument phase_argument(std::optional<std::string>& phases) {
+  return {"--phase", "NAMES", "Only these phases, or 'all'; by default all but 'startup' and 'off'", &phases};
+}
+
+Profile read_input(const std::string& path, const std::optional<std::string>& phases) {
   LineReader lines(path);
   const auto line = lines.next();
   lines.put_back();
-  if (line && is_profile_header(*line)) return read_profile(lines);
+  if (line && is_profile_header(*line)) return read_profile(lines, {.phases = phases});
   if (!line || !is_matrix_market_banner(*line)) {
     lines.fail(
         line ? fmt::format("{} starts neither a profile nor a matrix", quote(*line)) : "the file is empty",
         "give a file from 'rankfit profile', or one that starts with '%%MatrixMarket'");
   }
+  if (phases) throw InputError({path}, "a matrix has no phases", "leave out --phase");
   Profile profile;
   profile.traffic = read_matrix_market(lines);
   return profile;
@@ -38,6 +44,10 @@ std::vector<std::string> caveats(const Profile& profile) {
   } else if (!profile.complete) {
     notes.emplace_back("the profile is partial: the job ended before MPI_Finalize");
   }
+  if (!profile.phases_left_out.empty()) {
+    notes.push_back(printable(fmt::format("phases left out: {}; --phase chooses others",
+                                          fmt::join(profile.phases_left_out, ", "))));
+  }
   for (const std::string& what : profile.unrecorded) notes.push_back("not recorded: " + printable(what));
   return notes;
 }
@@ -55,6 +65,13 @@ void check_output(const std::string& output, const std::vector<std::optional<std
 
 void print_notes(const std::vector<std::string>& notes) {
   for (const std::string& note : notes) fmt::print(stderr, "rankfit: note: {}\n", note);
+}
+
+double parse_time(const std::string& text, double least, const std::string& flag) {
+  const std::optional<double> seconds = parts::parse_seconds(text);
+  if (seconds >= least) return *seconds;
+  throw InputError({flag}, quote(text) + " is not a usable time",
+                   fmt::format("give seconds, from {} to 10000000, such as 2.5", least));
 }
 
 }  // namespace rankfit

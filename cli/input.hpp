@@ -4,13 +4,16 @@
 #include <string>
 #include <vector>
 
+#include "cli/subcommand.hpp"
 #include "emitters/formats.hpp"
 #include "profiler/format/profile.hpp"
 
 namespace rankfit {
 
 /// Reads a profile, or a matrix as a profile that has nothing but traffic.
-Profile read_input(const std::string& path);
+Profile read_input(const std::string& path, const std::optional<std::string>& phases);
+
+Argument phase_argument(std::optional<std::string>& phases);
 
 Job job_of(const Profile& profile);
 
@@ -22,5 +25,8 @@ void check_output(const std::string& output, const std::vector<std::optional<std
 
 /// Prints each on a line of standard error.
 void print_notes(const std::vector<std::string>& notes);
+
+/// Seconds, from `least` on.
+double parse_time(const std::string& text, double least, const std::string& flag);
 
 }  // namespace rankfit

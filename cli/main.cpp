@@ -26,6 +26,8 @@ constexpr std::array subcommands{
     Entry{"map", "Find a placement of the ranks, and write it for the launcher", map_command},
     Entry{"evaluate", "Score a placement", evaluate_command},
     Entry{"export", "Write a profile's matrix", export_command},
+    Entry{"merge", "Add up several profiles of one job", merge_command},
+    Entry{"assemble", "Make a profile of what a killed job has left", assemble_command},
 };
 
 void declare(CLI::App& app, const Argument& argument) {
@@ -43,8 +45,7 @@ void declare(CLI::App& app, const Argument& argument) {
               app.add_option(argument.names, *target, argument.help)->type_name(argument.value_name);
           option->required(!argument.names.starts_with('-'));
           if constexpr (std::is_same_v<Value, std::string>) option->default_str(*target);
-          // A launch line has flags of its own.
-          if constexpr (std::is_same_v<Value, std::vector<std::string>>) app.positionals_at_end();
+          if (argument.ends_flags) app.positionals_at_end();
         }
       },
       argument.target);

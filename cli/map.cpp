@@ -1,7 +1,6 @@
 #include <fmt/format.h>
 
 #include <array>
-#include <charconv>
 
 #include "cli/input.hpp"
 #include "cli/machine_options.hpp"
@@ -30,15 +29,8 @@ struct Objective {
 constexpr std::array objectives{Objective{"distance"}};
 
 std::chrono::steady_clock::time_point deadline_after(const std::string& text) {
-  constexpr double longest = 1e7;
-  double seconds = 0;
-  const auto [end, error] = std::from_chars(text.data(), text.data() + text.size(), seconds);
-  if (error != std::errc() || end != text.data() + text.size() || !(seconds > 0 && seconds <= longest)) {
-    throw InputError({"--time-limit"}, fmt::format("{} is not a time", quote(text)),
-                     fmt::format("give seconds, above 0 and up to {:.0f}, such as 2.5", longest));
-  }
-  return std::chrono::steady_clock::now() +
-         std::chrono::microseconds(static_cast<std::int64_t>(seconds * 1e6));
+  const std::chrono::duration<double> limit(parse_time(text, 0.001, "--time-limit"));
+  return std::chrono::steady_clock::now() + std::chrono::ceil<std::chrono::microseconds>(limit);
 }
 
 std::string heuristics_help() {
@@ -54,6 +46,7 @@ class MapCommand final : public Subcommand {
   std::vector<Argument> arguments() override {
     return machine_.after(
         {{"input", "FILE", "A profile, or a Matrix Market matrix of bytes", &input_},
+         phase_argument(phases_),
          {"-o,--output", "FILE", "Instead of standard output", &output_},
          {"--format", "NAME", choices(formats()) + "; by default slurm in a Slurm job, else openmpi",
           &format_},
@@ -91,7 +84,7 @@ class MapCommand final : public Subcommand {
     std::vector<std::optional<std::string>> inputs = machine_.files();
     inputs.emplace_back(input_);
     check_output(output_, inputs);
-    const Profile profile = read_input(input_);
+    const Profile profile = read_input(input_, phases_);
     const Job job = job_of(profile);
     const Machine machine = machine_.machine(job);
     require_room(machine, job.ranks, input_);
@@ -113,6 +106,7 @@ class MapCommand final : public Subcommand {
 
   MachineOptions machine_;
   std::string input_;
+  std::optional<std::string> phases_;
   std::string output_;
   std::optional<std::string> format_;
   std::string heuristic_ = "auto";

@@ -16,6 +16,7 @@ struct Argument {
   std::string value_name;
   std::string help;
   std::variant<bool*, std::string*, std::optional<std::string>*, std::vector<std::string>*> target;
+  bool ends_flags = false;  // for a launch line, which has flags of its own
 };
 
 /// main.cpp hands these to CLI11, whose header is too slow to compile for every file.
@@ -30,6 +31,8 @@ class Subcommand {
 
 Subcommand& profile_command();
 Subcommand& export_command();
+Subcommand& assemble_command();
+Subcommand& merge_command();
 Subcommand& map_command();
 Subcommand& evaluate_command();
 

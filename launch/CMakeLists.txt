@@ -1,2 +1,3 @@
-rankfit_library(launch SOURCES child.cpp preload.cpp profiling.cpp runtimes.cpp USES core format emitters)
+rankfit_library(launch SOURCES child.cpp parts_folder.cpp preload.cpp profiling.cpp runtimes.cpp
+  USES core format emitters)
 target_compile_definitions(rankfit_launch PRIVATE RANKFIT_RUNTIME_DIR="${RANKFIT_RUNTIME_DIR}")

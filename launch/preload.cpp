@@ -7,6 +7,7 @@
 #include <filesystem>
 
 #include "core/text.hpp"
+#include "emitters/hydra.hpp"
 #include "emitters/openmpi.hpp"
 #include "emitters/slurm.hpp"
 #include "launch/child.hpp"
@@ -51,8 +52,9 @@ EnvironmentList configured_environment_list(const std::string& mpirun) {
 Launch with_runtime(const Command& command, std::vector<Variable> variables) {
   const auto mpirun = find_launcher(command, mpirun_names);
   const std::optional<MpiLibrary> library = mpirun ? library_of_launcher(command[*mpirun]) : std::nullopt;
-  add_preload(runtimes_for(library), variables);
-  // Open MPI passes on only the variables that it is told to; other launchers pass on their environment.
+  const std::optional<MpiLibrary> linked = library_of_program(command);
+  add_preload(runtimes_for(linked ? linked : library), variables);
+  if (library && library->family == "mpich") return {hydra_passing(command, *mpirun, variables), {}};
   if (library && library->family == "openmpi") {
     return {mpirun_passing(command, *mpirun, variables, configured_environment_list(command[*mpirun])), {}};
   }

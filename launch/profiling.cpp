@@ -2,12 +2,13 @@
 
 #include <fmt/format.h>
 
-#include <cstring>
+#include <algorithm>
+#include <csignal>
 #include <filesystem>
-#include <ostream>
 
 #include "core/output_file.hpp"
 #include "core/text.hpp"
+#include "launch/parts_folder.hpp"
 #include "launch/preload.hpp"
 #include "profiler/parts/parts.hpp"
 
@@ -16,48 +17,33 @@ namespace {
 
 namespace fs = std::filesystem;
 
-/// Beside the profile, since that is a place which the user expects the job's nodes to reach.
-std::string make_parts_folder(const std::string& output) {
-  std::error_code ignored;
-  const fs::path place = output.starts_with("/dev/") || fs::is_other(output, ignored)
-                             ? fs::current_path()
-                             : fs::absolute(output).parent_path();
-  std::string folder = place / "rankfit-parts-XXXXXX";
-  if (::mkdtemp(folder.data()) == nullptr) {
-    throw InputError({place}, fmt::format("cannot make a folder here ({})", std::strerror(errno)),
-                     "put the profile elsewhere with -o");
+std::vector<std::string> save_profile(const PartsFolder& folder, const std::string& output,
+                                      bool counters_were_chosen) {
+  std::vector<std::string> report;
+  if (counters_were_chosen) {
+    for (const std::string& counter : folder.unavailable_counters())
+      report.push_back("note: unavailable counter " + counter);
   }
-  return folder;
-}
-
-std::string save_profile(const std::string& folder, const Command& command, const std::string& output) {
-  const std::vector<parts::World> worlds = parts::find_worlds(folder);
-  if (worlds.empty()) {
-    parts::remove_parts(folder);
-    return fmt::format(
-        "error: no profile was written, and any earlier one stays, because no rank left a record; check that "
-        "the program reaches "
-        "MPI_Finalize, "
-        "that it links MPI dynamically, and that its nodes see rankfit and the folder of {}",
-        quote(output));
+  if (const std::optional<std::string> done = folder.assemble(output)) {
+    report.push_back(*done);
+  } else if (const std::optional<std::string> fault = folder.write_fault()) {
+    report.push_back(fmt::format("warning: cannot write the profile {} ({}); the job was not affected",
+                                 printable(output), *fault));
+  } else {
+    report.push_back(
+        fmt::format("error: no profile was written, and any earlier one stays: no rank loaded the profiler "
+                    "and started MPI; "
+                    "link the program with MPI dynamically, and give its nodes, or its container, "
+                    "LD_PRELOAD, {} and the folders of rankfit and of {}",
+                    parts::folder_variable, quote(output)));
   }
-  const parts::World& world = worlds.front();
-  parts::Context context{command, {}};
-  if (worlds.size() > 1)
-    context.unrecorded.push_back(fmt::format("{} shorter MPI runs of the same command", worlds.size() - 1));
-  write_output(output, [&](std::ostream& out) {
-    parts::write_profile(world, context, [&](std::string_view text) { out << text; });
-  });
-  parts::remove_parts(folder);
-  const std::string state = world.finished == world.ranks
-                                ? ""
-                                : fmt::format("; it is partial: {} of them finished", world.finished);
-  return fmt::format("wrote {} ({} ranks{})", printable(output), world.ranks, state);
+  folder.remove();
+  return report;
 }
 
 }  // namespace
 
-ProfiledRun profile_job(const Command& command, const std::string& output) {
+ProfiledRun profile_job(const Command& command, const std::string& output, std::vector<Variable> settings) {
   if (is_standard_output(output))
     throw InputError({"-o"}, "standard output belongs to the job", "name a file");
   require_writable(output);
@@ -73,19 +59,24 @@ ProfiledRun profile_job(const Command& command, const std::string& output) {
                      command.front().find('=') != std::string::npos ? "put 'env' in front of settings"
                                                                     : "give the launch line after '--'");
   }
-  const std::string folder = make_parts_folder(output);
+  const bool counters_were_chosen =
+      std::ranges::count(settings, parts::counters_variable, &Variable::name) > 0;
+  const PartsFolder folder = PartsFolder::create(output, command);
+  settings.push_back({parts::folder_variable, folder.path()});
   ProfiledRun run;
   try {
-    const Launch launch = with_runtime(command, {{parts::folder_variable, folder}});
+    const Launch launch = with_runtime(command, std::move(settings));
     run.ending = run_job(launch.command, launch.environment);
   } catch (...) {
-    parts::remove_parts(folder);
+    folder.remove();
     throw;
   }
+  std::signal(SIGXFSZ, SIG_IGN);  // a limit on file sizes must not change the status
   try {
-    run.report = save_profile(folder, command, output);
+    run.report = save_profile(folder, output, counters_were_chosen);
   } catch (const std::exception& error) {
-    run.report = fmt::format("error: {}; the ranks' records are kept in {}", error.what(), printable(folder));
+    run.report = {fmt::format("warning: {}; the records are kept for 'rankfit assemble {} -o FILE'",
+                              error.what(), printable(shell_word(folder.path())))};
   }
   return run;
 }

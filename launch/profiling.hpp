@@ -8,10 +8,10 @@ namespace rankfit {
 
 struct ProfiledRun {
   Ending ending;
-  std::string report;  // what became of the profile, for the user
+  std::vector<std::string> report;  // what became of the profile, for the user
 };
 
 /// Runs the job with the runtime preloaded, and leaves one profile. It throws only before the job starts.
-ProfiledRun profile_job(const Command& command, const std::string& output);
+ProfiledRun profile_job(const Command& command, const std::string& output, std::vector<Variable> settings);
 
 }  // namespace rankfit

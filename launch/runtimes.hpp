@@ -17,6 +17,10 @@ struct MpiLibrary {
 /// The library whose launcher this is, from what it says about itself.
 std::optional<MpiLibrary> library_of_launcher(const std::string& launcher);
 
+/// The library that the first MPI program among these words is linked with. Nothing for a script, or a
+/// program that loads MPI later. Refuses a library of another ABI.
+std::optional<MpiLibrary> library_of_program(const Command& command);
+
 /// The paths of the runtime libraries to preload: the one for this MPI library, or one of each family if it
 /// is unknown. Refuses a library that none was built for.
 std::vector<std::string> runtimes_for(const std::optional<MpiLibrary>& library);

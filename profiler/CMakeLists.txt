@@ -1,3 +1,4 @@
 add_subdirectory(parts)
 add_subdirectory(format)
+add_subdirectory(probe)
 add_subdirectory(runtime)

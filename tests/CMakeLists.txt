@@ -5,8 +5,17 @@ add_library(test_support STATIC support/generators.cpp support/mpi.cpp support/s
 target_link_libraries(test_support PUBLIC rankfit_core rankfit_topology GTest::gmock GTest::gtest_main)
 set(mpi_compilers "")
 foreach(mpi IN LISTS RANKFIT_MPIS)
-  string(APPEND mpi_compilers "{\"${mpi}\",\"${RANKFIT_MPI_${mpi}_COMPILER}\"},")
+  string(APPEND mpi_compilers "{\"${mpi}\",\"${mpi}\",\"${RANKFIT_MPI_${mpi}_COMPILER}\"},")
 endforeach()
+# Intel MPI comes without headers, and runs the programs that were built for MPICH under the same ABI.
+set(RANKFIT_TEST_INTEL_MPI "" CACHE PATH "The prefix of an Intel MPI runtime to test with")
+if(RANKFIT_TEST_INTEL_MPI)
+  set(intel "${CMAKE_CURRENT_BINARY_DIR}/intel")
+  file(MAKE_DIRECTORY "${intel}")
+  file(CREATE_LINK "${RANKFIT_TEST_INTEL_MPI}/lib/libmpi.so.12" "${intel}/libmpich.so.12" SYMBOLIC)
+  file(CREATE_LINK "${RANKFIT_TEST_INTEL_MPI}/lib/libmpifort.so.12" "${intel}/libmpichfort.so.12" SYMBOLIC)
+  string(APPEND mpi_compilers "{\"intel\",\"mpich4\",\"${RANKFIT_MPI_mpich4_COMPILER}\",\"${RANKFIT_TEST_INTEL_MPI}\"},")
+endif()
 target_compile_definitions(test_support PRIVATE
   "SOURCE_DIR=\"${PROJECT_SOURCE_DIR}\"" "BUILD_DIR=\"${PROJECT_BINARY_DIR}\"" "MPI_COMPILERS=${mpi_compilers}")
 rankfit_expose_headers(test_support)
@@ -14,8 +23,9 @@ rankfit_warnings(test_support)
 rankfit_sanitize(test_support)
 
 foreach(mpi IN LISTS RANKFIT_MPIS)
-  foreach(program collectives endings one_sided point_to_point)
-    rankfit_mpi_program(${mpi} "${CMAKE_CURRENT_BINARY_DIR}/${mpi}/${program}" programs/${program}.c -pthread)
+  foreach(program collectives endings hints newer_calls one_collective one_sided point_to_point)
+    rankfit_mpi_program(${mpi} "${CMAKE_CURRENT_BINARY_DIR}/${mpi}/${program}" programs/${program}.c
+                        -pthread "-I${PROJECT_BINARY_DIR}/include")
   endforeach()
 endforeach()
 
@@ -35,6 +45,8 @@ rankfit_tests(unit_tests SOURCES
   core/files_test.cpp core/matrix_test.cpp emitters/formats_test.cpp emitters/launch_line_test.cpp
   heuristics/heuristics_test.cpp mapper/mapper_test.cpp profiler/format_test.cpp topology/machine_test.cpp)
 rankfit_tests(command_tests SOURCES cli/map_test.cpp cli/profile_test.cpp)
-rankfit_tests(runtime_tests SOURCES profiler/runtime_test.cpp PROPERTIES LABELS heavy)
+rankfit_tests(runtime_tests SOURCES 
+  profiler/hints_test.cpp profiler/languages_test.cpp profiler/runtime_test.cpp profiler/survival_test.cpp
+  PROPERTIES LABELS heavy)
 rankfit_tests(cluster_tests SOURCES cluster/applications_test.cpp cluster/launchers_test.cpp
   PROPERTIES LABELS heavy RUN_SERIAL ON)

@@ -7,23 +7,29 @@
 
 namespace rankfit {
 
-/// What a library chooses its algorithm by.
-struct Shape {
-  std::uint32_t ranks;
-  std::uint64_t block_bytes;
-};
-
-/// A kind of collective in a profile.
+/// A kind of collective in a profile, and how the two families of MPI libraries run it.
 struct Operation {
   std::string_view name;
-  Algorithm* (*choose)(Shape shape);
+  Algorithm* in_open_mpi;
+  Algorithm* in_mpich;
 
   /// Each member has a series of its own, as its root: what it sent to each of the others.
-  bool is_stored_by_row() const { return choose == nullptr; }
+  bool is_stored_by_row() const { return in_open_mpi == nullptr; }
 
-  Algorithm* algorithm(std::string_view /*mpi_library*/, Shape shape) const { return choose(shape); }
+  Algorithm* algorithm(std::string_view mpi_library) const {
+    return mpi_library.starts_with("Open MPI") ? in_open_mpi : in_mpich;
+  }
 };
 
 std::span<const Operation> operations();
+
+namespace open_mpi {
+Algorithm barrier, bcast, reduce, allreduce, reduce_scatter, reduce_scatter_block, gather, scatter, allgather,
+    allgatherv, alltoall;
+}
+
+namespace mpich {
+Algorithm bcast, reduce, allreduce, reduce_scatter, allgather, alltoall;
+}
 
 }  // namespace rankfit

@@ -61,8 +61,7 @@ void Collectives::expand(std::string_view mpi_library, TrafficBuilder& traffic) 
       for (const Series& series : all_series) {
         // Libraries return at once from a collective without data.
         if (series.calls == 0 || (series.bytes == 0 && operation->name != "barrier")) continue;
-        const Shape shape{static_cast<std::uint32_t>(members.size()), series.bytes / series.calls};
-        operation->algorithm(mpi_library, shape)(Pattern(members, series, traffic));
+        operation->algorithm(mpi_library)(Pattern(members, series, traffic));
       }
     }
   }

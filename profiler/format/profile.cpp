@@ -14,31 +14,18 @@ namespace rankfit {
 namespace {
 
 constexpr double nanosecond = 1e-9;
-
-Record read_header(LineReader& lines) {
-  const auto line = lines.next();
-  if (!line || !is_profile_header(*line)) {
-    lines.fail(line ? "this is not a rankfit profile" : "the file is empty",
-               "give a file from 'rankfit profile'");
-  }
-  Record header(*line, lines);
-  if (header.text("format") != parts::profile_format) header.fail("this is not a rankfit profile");
-  if (const std::uint64_t version = header.number("version");
-      version == 0 || version > parts::profile_version) {
-    lines.fail(fmt::format("profile version {} is not one that this rankfit reads", version),
-               "use a newer rankfit");
-  }
-  if (header.number("ranks", max_ranks) == 0) header.fail("the profile has no ranks");
-  return header;
-}
+constexpr std::string_view all_phases = "all";
 
 class ProfileReader {
  public:
-  ProfileReader(const Record& header, const TrafficKind& kind)
-      : kind_(kind),
+  ProfileReader(const Record& header, const Selection& selection)
+      : selection_(selection),
+        kind_(selection.kind),
         ranks_(static_cast<std::uint32_t>(header.number("ranks"))),
         traffic_(ranks_, header.where().source),
-        has_record_(ranks_, false) {
+        has_record_(ranks_, false),
+        phase_times_(ranks_) {
+    if (selection.phases) named_phases_ = split(*selection.phases, ',');
     profile_.complete = header.flag("complete");
     profile_.launch = header.texts("launch");
     profile_.missing_ranks = ranks_ - static_cast<std::uint32_t>(header.number("recorded_ranks", ranks_));
@@ -46,6 +33,7 @@ class ProfileReader {
 
   void read(const std::string& kind, const Record& record) {
     if (kind == "rank") read_rank(record);
+    if (kind == "phase") read_phase(record);
     if (kind == "job") read_job(record);
     if (kind == "traffic") read_traffic(record);
     if (kind == "collective") read_collective(record);
@@ -57,7 +45,9 @@ class ProfileReader {
       end.fail(fmt::format("the profile has records of {} ranks, not the {} that its header names",
                            profile_.loads.size(), promised));
     }
+    check_phase_names(end.where().source);
     std::ranges::sort(profile_.loads, {}, &RankLoad::rank);
+    for (RankLoad& load : profile_.loads) keep_to_phases(load);
     std::move(collectives_).expand(profile_.mpi_library, traffic_);
     profile_.traffic = std::move(traffic_).finish();
     return std::move(profile_);
@@ -66,6 +56,50 @@ class ProfileReader {
  private:
   Rank rank_of(const Record& record) const {
     return Rank(static_cast<std::uint32_t>(record.number("rank", ranks_ - 1)));
+  }
+
+  struct Times {
+    double wall_seconds = 0;
+    double mpi_seconds = 0;
+  };
+
+  bool is_selected(const Record& record) {
+    const std::string phase = record.has("phase") ? record.text("phase") : std::string(parts::main_phase);
+    const bool selected = selection_.phases ? selection_.phases == all_phases || selection_.phases == phase ||
+                                                  std::ranges::count(named_phases_, phase) > 0
+                                            : phase != parts::startup_phase && phase != parts::off_phase;
+    (selected ? profile_.phases_read : profile_.phases_left_out).insert(phase);
+    return selected;
+  }
+
+  void check_phase_names(const std::string& file) const {
+    if (!selection_.phases || selection_.phases == all_phases ||
+        profile_.phases_read.contains(*selection_.phases))
+      return;
+    for (const std::string_view name : named_phases_) {
+      if (profile_.phases_read.contains(std::string(name)) || name == parts::main_phase) continue;
+      std::set<std::string> known = profile_.phases_left_out;
+      known.insert(profile_.phases_read.begin(), profile_.phases_read.end());
+      throw InputError({file}, "there is no phase " + quote(name),
+                       printable(fmt::format("use 'all' or some of: {}", fmt::join(known, ", "))));
+    }
+  }
+
+  void read_phase(const Record& record) {
+    std::optional<Times>& times = phase_times_[rank_of(record).value];
+    if (!times) times.emplace();
+    if (!is_selected(record)) return;
+    times->wall_seconds += static_cast<double>(record.number("wall_ns")) * nanosecond;
+    times->mpi_seconds += static_cast<double>(record.number("mpi_ns")) * nanosecond;
+  }
+
+  /// CPU time is not recorded by phase, and is shared out by wall time.
+  void keep_to_phases(RankLoad& load) const {
+    const std::optional<Times>& times = phase_times_[load.rank.value];
+    if (!times || profile_.phases_left_out.empty() || load.wall_seconds == 0) return;
+    load.cpu_seconds *= times->wall_seconds / load.wall_seconds;
+    load.wall_seconds = times->wall_seconds;
+    load.mpi_seconds = times->mpi_seconds;
   }
 
   void read_rank(const Record& record) {
@@ -94,13 +128,14 @@ class ProfileReader {
                               Channel{"get", kind_.one_sided}, Channel{"collective", kind_.collectives}};
     const Channel& channel = find_by_name(channels, record.text("channel"), "channel", record.where());
     const Rank rank = rank_of(record);
+    const bool is_wanted = is_selected(record) && channel.wanted;
     const bool comes_from_peer = channel.name == "get";
     for (const nlohmann::json& element : record.list("peers")) {
       const nlohmann::json& entry = record.triple(element, "peer, bytes, messages");
       const Rank peer(static_cast<std::uint32_t>(record.number(entry[0], "peer", ranks_ - 1)));
       const std::uint64_t bytes = record.number(entry[1], "byte count");
       const std::uint64_t messages = record.number(entry[2], "message count");
-      if (channel.wanted)
+      if (is_wanted)
         traffic_.add(comes_from_peer ? peer : rank, comes_from_peer ? rank : peer, bytes, messages);
     }
   }
@@ -138,15 +173,19 @@ class ProfileReader {
       series.push_back({static_cast<std::uint32_t>(record.number(entry[0], "root", size - 1)),
                         record.number(entry[1], "byte count"), record.number(entry[2], "call count")});
     }
-    if (kind_.collectives) collectives_.add(members, operation, series, record.where());
+    if (is_selected(record) && kind_.collectives)
+      collectives_.add(members, operation, series, record.where());
   }
 
+  const Selection& selection_;
   const TrafficKind& kind_;
+  std::vector<std::string_view> named_phases_;
   std::uint32_t ranks_;
   Profile profile_;
   TrafficBuilder traffic_;
   Collectives collectives_;
   std::vector<bool> has_record_;
+  std::vector<std::optional<Times>> phase_times_;  // of the selected phases, for ranks that had several
 };
 
 }  // namespace
@@ -159,25 +198,11 @@ std::span<const TrafficKind> traffic_kinds() {
   return table;
 }
 
-bool is_profile_header(std::string_view line) {
-  return line.starts_with('{') &&
-         line.find(fmt::format("\"{}\"", parts::profile_format)) != std::string_view::npos;
-}
-
-Profile read_profile(LineReader& lines, const TrafficKind& kind) {
-  ProfileReader reader(read_header(lines), kind);
-  while (const auto line = lines.next()) {
-    const Record record(*line, lines);
-    if (!record.has("kind") && record.has("format")) record.fail("another profile starts here");
-    if (record.text("kind") != "end") {
-      reader.read(record.text("kind"), record);
-    } else if (lines.next()) {
-      lines.fail("there is more after the profile's end record", "keep one profile in a file");
-    } else {
-      return std::move(reader).finish(record);
-    }
-  }
-  lines.fail("the profile is truncated: it has no end record", "copy it again, or record it anew");
+Profile read_profile(LineReader& lines, const Selection& selection) {
+  ProfileReader reader(read_header(lines), selection);
+  const Record end = read_records(lines, {"calls", "sizes", "residence", "counters", "node", "topology"},
+                                  [&](const Record& record) { reader.read(record.text("kind"), record); });
+  return std::move(reader).finish(end);
 }
 
 }  // namespace rankfit

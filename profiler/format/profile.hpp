@@ -1,5 +1,6 @@
 #pragma once
 
+#include <optional>
 #include <set>
 #include <span>
 #include <string>
@@ -23,6 +24,13 @@ struct TrafficKind {
 /// The first is all of it.
 std::span<const TrafficKind> traffic_kinds();
 
+/// Which traffic to read.
+struct Selection {
+  TrafficKind kind = traffic_kinds().front();
+  /// Names separated by commas, or "all". By default, all but the start-up and what the program switched off.
+  std::optional<std::string> phases;
+};
+
 /// What the mapper needs of a profile. The file is described in docs/profile-format.md.
 struct Profile {
   bool complete = true;              // every rank reached MPI_Finalize
@@ -32,11 +40,13 @@ struct Profile {
   std::vector<RankLoad> loads;  // by rank; a partial profile may lack some
   std::uint32_t missing_ranks = 0;
   std::set<std::string> unrecorded;
+  std::set<std::string> phases_read;
+  std::set<std::string> phases_left_out;
   Traffic traffic;  // with the collectives expanded
 };
 
 bool is_profile_header(std::string_view line);
 
-Profile read_profile(LineReader& lines, const TrafficKind& kind = traffic_kinds().front());
+Profile read_profile(LineReader& lines, const Selection& selection = {});
 
 }  // namespace rankfit

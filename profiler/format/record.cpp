@@ -2,8 +2,12 @@
 
 #include <fmt/format.h>
 
+#include <algorithm>
+
 #include "core/json_file.hpp"
 #include "core/text.hpp"
+#include "profiler/format/profile.hpp"
+#include "profiler/parts/parts.hpp"
 
 namespace rankfit {
 namespace {
@@ -16,7 +20,7 @@ std::string shown(const nlohmann::json& value) {
 
 }  // namespace
 
-Record::Record(std::string_view line, const LineReader& lines) : lines_(lines) {
+Record::Record(std::string_view line, const LineReader& lines) : lines_(lines), line_(line) {
   try {
     json_ = nlohmann::json::parse(line);
   } catch (const nlohmann::json::exception& error) {
@@ -72,6 +76,55 @@ std::uint64_t Record::number(const nlohmann::json& value, std::string_view what,
 const nlohmann::json& Record::triple(const nlohmann::json& element, std::string_view form) const {
   if (!element.is_array() || element.size() != 3) fail(fmt::format("an entry is not of the form [{}]", form));
   return element;
+}
+
+bool is_profile_header(std::string_view line) {
+  return line.starts_with('{') &&
+         line.find(fmt::format("\"{}\"", parts::profile_format)) != std::string_view::npos;
+}
+
+Record read_header(LineReader& lines) {
+  const auto line = lines.next();
+  if (!line || !is_profile_header(*line)) {
+    lines.fail(line ? "this is not a rankfit profile" : "the file is empty",
+               "give a file from 'rankfit profile'");
+  }
+  Record header(*line, lines);
+  if (header.text("format") != parts::profile_format) header.fail("this is not a rankfit profile");
+  if (const std::uint64_t version = header.number("version");
+      version == 0 || version > parts::profile_version) {
+    lines.fail(fmt::format("profile version {} is not one that this rankfit reads", version),
+               "use a newer rankfit");
+  }
+  if (header.number("ranks", max_ranks) == 0) header.fail("the profile has no ranks");
+  return header;
+}
+
+Record read_records(LineReader& lines, std::initializer_list<std::string_view> unwanted,
+                    const std::function<void(const Record&)>& visit) {
+  // A line that may have swallowed another record is parsed, so that the fault shows.
+  constexpr std::string_view opening = R"({"kind":")";
+  const auto can_skip = [&](std::string_view line) {
+    if (!line.starts_with(opening) || !line.ends_with('}') ||
+        line.find(R"("kind")", opening.size()) != std::string_view::npos)
+      return false;
+    return std::ranges::count(
+               unwanted, line.substr(opening.size(), line.find('"', opening.size()) - opening.size())) > 0;
+  };
+  while (const auto line = lines.next()) {
+    if (can_skip(*line)) continue;
+    Record record(*line, lines);
+    if (!record.has("kind") && record.has("format")) record.fail("another profile starts here");
+    if (record.text("kind") != "end") {
+      visit(record);
+    } else if (lines.next()) {
+      lines.fail("there is more after the profile's end record",
+                 "keep one profile in a file, or join them with 'rankfit merge'");
+    } else {
+      return record;
+    }
+  }
+  lines.fail("the profile is truncated: it has no end record", "copy it again, or record it anew");
 }
 
 }  // namespace rankfit

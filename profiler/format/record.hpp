@@ -2,7 +2,7 @@
 
 #include <nlohmann/json.hpp>
 
-#include <array>
+#include <functional>
 #include <string>
 #include <string_view>
 #include <vector>
@@ -17,6 +17,9 @@ class Record {
  public:
   Record(std::string_view line, const LineReader& lines);
 
+  /// Valid until the next line is read.
+  std::string_view line() const { return line_; }
+  const nlohmann::json& json() const { return json_; }
   bool has(const char* key) const { return json_.contains(key); }
   bool flag(const char* key) const;
   const std::string& text(const char* key) const;
@@ -38,7 +41,16 @@ class Record {
   const nlohmann::json& field(const char* key) const;
 
   const LineReader& lines_;
+  std::string_view line_;
   nlohmann::json json_;
 };
+
+/// Checks the format, the version and the number of ranks.
+Record read_header(LineReader& lines);
+
+/// Visits the records after the header, and returns the end record. Those of the `unwanted` kinds may be
+/// passed over without being parsed.
+Record read_records(LineReader& lines, std::initializer_list<std::string_view> unwanted,
+                    const std::function<void(const Record&)>& visit);
 
 }  // namespace rankfit

@@ -1,10 +1,12 @@
 #include "profiler/parts/parts.hpp"
 
 #include <dirent.h>
+#include <sys/stat.h>
 #include <unistd.h>
 
 #include <algorithm>
 #include <array>
+#include <charconv>
 #include <cstdio>
 #include <memory>
 #include <system_error>
@@ -52,44 +54,52 @@ Json first_record(const std::string& path) {
 struct PartName {
   std::string world;
   std::uint32_t ranks = 0;
-  std::uint32_t rank = 0;
-  bool is_part = false;   // or the draft of one
-  bool is_whole = false;  // no draft
+  std::uint32_t number = 0;
+  std::string suffix;  // empty unless this is a part, or the draft of one
 };
 
 PartName parse_name(const std::string& name) {
-  PartName part{name.substr(0, name.find('.'))};
+  PartName part{name.substr(0, name.find('.')), 0, 0, ""};
   int end = 0;
-  std::sscanf(name.c_str() + part.world.size(), ".%9u.%9u.part%n", &part.ranks, &part.rank, &end);
-  part.is_part = end > 0 && part.rank < part.ranks;
-  part.is_whole = part.is_part && name == file_name(part.world, part.ranks, part.rank);
+  std::sscanf(name.c_str() + part.world.size(), ".%9u.%9u.%n", &part.ranks, &part.number, &end);
+  const std::string suffix = end > 0 ? name.substr(part.world.size() + end) : "";
+  if (suffix.starts_with(node_suffix) || (suffix.starts_with(rank_suffix) && part.number < part.ranks))
+    part.suffix = suffix;
   return part;
 }
 
 }  // namespace
 
-std::string file_name(std::string_view world, std::uint32_t ranks, std::uint32_t rank) {
-  return std::string(world) + "." + std::to_string(ranks) + "." + std::to_string(rank) + ".part";
+std::string file_name(std::string_view world, std::uint32_t ranks, std::uint32_t number,
+                      std::string_view suffix) {
+  return (std::string(world) + "." + std::to_string(ranks) + "." + std::to_string(number) + ".")
+      .append(suffix);
 }
 
 std::vector<World> find_worlds(const std::string& folder) {
   std::map<std::pair<std::string, std::uint32_t>, World> found;
   for (const std::string& name : list_folder(folder)) {
     const PartName part = parse_name(name);
-    if (!part.is_whole) continue;
+    if (part.suffix != rank_suffix && part.suffix != node_suffix) continue;
     const std::string path = std::string(folder).append("/").append(name);
     const Json record = first_record(path);
     if (!record.is_object()) continue;  // its node died before the data reached the disk
     World& world = found[{part.world, part.ranks}];
     world.name = part.world;
     world.ranks = part.ranks;
-    world.paths[part.rank] = path;
+    if (part.suffix == node_suffix) {
+      world.node_paths.push_back(path);
+      continue;
+    }
+    world.paths[part.number] = path;
     world.finished += record.value("complete", false) ? 1 : 0;
     world.rank_seconds += record.value("wall_ns", 0.0) * 1e-9;
   }
   std::vector<World> worlds;
   worlds.reserve(found.size());
-  for (auto& entry : found) worlds.push_back(std::move(entry.second));
+  for (auto& entry : found) {
+    if (!entry.second.paths.empty()) worlds.push_back(std::move(entry.second));
+  }
   std::ranges::stable_sort(worlds, std::greater(), &World::rank_seconds);
   return worlds;
 }
@@ -101,22 +111,35 @@ void write_profile(const World& world, const Context& context,
                  {"rankfit", RANKFIT_VERSION},
                  {"ranks", world.ranks},
                  {"recorded_ranks", world.paths.size()},
-                 {"complete", world.finished == world.ranks},
+                 {"complete", world.is_complete()},
                  {"launch", context.launch}}));
   for (const std::string& what : context.unrecorded) write(line_of({{"kind", "unrecorded"}, {"what", what}}));
-  for (const auto& part : world.paths) {
-    read_pieces(part.second, [&](std::string_view piece) {
-      write(piece);
-      return true;
-    });
-  }
+  const auto copy = [&](std::string_view piece) { return write(piece), true; };
+  for (const std::string& path : world.node_paths) read_pieces(path, copy);
+  for (const auto& part : world.paths) read_pieces(part.second, copy);
   write(line_of({{"kind", "end"}}));
+}
+
+std::string destination(const std::string& output, const World& world) {
+  struct stat earlier {};
+  const bool is_taken =
+      ::stat(output.c_str(), &earlier) == 0 && S_ISREG(earlier.st_mode) && earlier.st_size > 0;
+  return is_taken && !world.is_complete() ? output + ".partial" : output;
+}
+
+std::optional<double> parse_seconds(std::string_view text) {
+  constexpr double longest = 1e7;
+  double seconds = 0;
+  const auto [end, error] = std::from_chars(text.begin(), text.end(), seconds);
+  return error == std::errc() && end == text.end() && seconds >= 0 && seconds <= longest
+             ? std::optional(seconds)
+             : std::nullopt;
 }
 
 void remove_parts(const std::string& folder, std::string_view world) {
   for (const std::string& name : list_folder(folder)) {
     const PartName part = parse_name(name);
-    if (part.is_part && (world.empty() || part.world == world)) {
+    if (!part.suffix.empty() && (world.empty() || part.world == world)) {
       ::unlink(std::string(folder).append("/").append(name).c_str());
     }
   }

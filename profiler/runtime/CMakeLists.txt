@@ -10,7 +10,8 @@ endfunction()
 
 # What does not depend on the MPI library is compiled once.
 add_library(rankfit_runtime_common OBJECT
-  call_timer.cpp ledger.cpp part_file.cpp process.cpp recording.cpp records.cpp symbols.cpp)
+  call_timer.cpp counters.cpp endings.cpp ledger.cpp part_file.cpp phases.cpp probe.cpp process.cpp
+  recording.cpp records.cpp residence.cpp sampler.cpp settings.cpp symbols.cpp ticker.cpp)
 target_link_libraries(rankfit_runtime_common PUBLIC rankfit_parts ${CMAKE_DL_LIBS} pthread)
 rankfit_runtime_settings(rankfit_runtime_common)
 
@@ -18,7 +19,9 @@ foreach(mpi IN LISTS RANKFIT_MPIS)
   set(target rankfit-${mpi})
   rankfit_write_calls("${RANKFIT_MPI_${mpi}_HEADER}" "${CMAKE_CURRENT_BINARY_DIR}/${mpi}/calls.inc")
   add_library(${target} SHARED
-    collectives.cpp lifetime.cpp one_sided.cpp peer_group.cpp persistent.cpp recorder.cpp wrappers.cpp)
+    collectives.cpp lifetime.cpp one_sided.cpp peer_group.cpp persistent.cpp recorder.cpp topologies.cpp
+    wrappers.cpp)
+  add_dependencies(${target} rankfit-probe)
   rankfit_runtime_settings(${target})
   target_include_directories(${target} SYSTEM PRIVATE
     "${CMAKE_CURRENT_BINARY_DIR}/${mpi}" "${RANKFIT_MPI_${mpi}_INCLUDE_DIR}")
@@ -31,3 +34,6 @@ foreach(mpi IN LISTS RANKFIT_MPIS)
     LINK_DEPENDS "${CMAKE_CURRENT_SOURCE_DIR}/exports.map")
   install(TARGETS ${target} DESTINATION ${RANKFIT_RUNTIME_DIR})
 endforeach()
+
+configure_file(rankfit.h "${PROJECT_BINARY_DIR}/include/rankfit.h" COPYONLY)
+install(FILES rankfit.h DESTINATION include)

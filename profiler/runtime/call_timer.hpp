@@ -1,61 +1,76 @@
 #pragma once
 
+#include <atomic>
 #include <cstdint>
 #include <ctime>
 
 #include "profiler/runtime/tally.hpp"
 
+// Reading a clock twice costs as much as a small message. So a function's calls are timed only while they
+// are few enough for that to be free. Beyond that, a call just shows that it is going on, and a thread that
+// looks every few milliseconds charges it the time since its last look. That cannot miss a long wait, and
+// unlike timing one short call in many, it has no bias from the cost of the clock.
 namespace rankfit::runtime {
 
-inline std::int64_t nanoseconds_on(clockid_t clock) {
+inline std::int64_t precise_now() {
   timespec now;
-  ::clock_gettime(clock, &now);
+  ::clock_gettime(CLOCK_MONOTONIC, &now);
   return now.tv_sec * 1'000'000'000 + now.tv_nsec;
 }
-
-inline std::int64_t precise_now() { return nanoseconds_on(CLOCK_MONOTONIC); }
-
-/// Moves once in each tick of the kernel, and is many times quicker to read.
-inline std::int64_t coarse_now() { return nanoseconds_on(CLOCK_MONOTONIC_COARSE); }
 
 /// One thread's use of one MPI function.
 struct CallTotals {
   Counter calls;
-  Counter nanoseconds;
-  std::uint32_t untimed_left = 0;  // calls until the next one that is timed
-  bool sampling = false;
+  std::atomic<bool> is_sampled = false;
+  Counter timed_ns;
   std::int64_t paid_until =
-      0;  // each timed call moves this on, and sampling starts when it passes the present
+      0;               // each timed call moves this on, and sampling starts when it passes the present
+  Counter sampled_ns;  // this and the next are the sampler's
+  std::uint64_t calls_at_review = 0;
 };
 
-/// Times one thread's calls. A function's calls are all timed while they are few enough for that to be free.
-/// Beyond that, a random sample stands for the short calls, and the coarse clock catches every long one.
+/// The call that one thread is in.
 class CallTimer {
  public:
-  struct Start {
-    std::int64_t coarse;
-    std::int64_t precise;  // 0 if the call is not timed
+  /// These live as long as a call does.
+  class Sampled {
+   public:
+    Sampled(CallTimer& timer, CallTotals& totals) : timer_(timer) {
+      timer.sampled_call_.store(&totals, std::memory_order_relaxed);
+      totals.calls.add(1);
+    }
+    Sampled(const Sampled&) = delete;
+    Sampled& operator=(const Sampled&) = delete;
+    ~Sampled() { timer_.sampled_call_.store(nullptr, std::memory_order_relaxed); }
+
+   private:
+    CallTimer& timer_;
   };
 
-  /// Measures what a clock reading adds to a timed call.
-  static void calibrate();
+  class Timed {
+   public:
+    Timed(CallTimer& timer, CallTotals& totals);
+    Timed(const Timed&) = delete;
+    Timed& operator=(const Timed&) = delete;
+    ~Timed();
 
-  Start start(CallTotals& totals) {
-    totals.calls.add(1);
-    const std::int64_t coarse = coarse_now();
-    return {coarse, totals.untimed_left-- == 0 ? precise_now() : 0};
-  }
+   private:
+    CallTimer& timer_;
+    CallTotals& totals_;
+  };
 
-  void stop(CallTotals& totals, Start start) {
-    if (start.precise != 0 || coarse_now() != start.coarse) settle(totals, start, precise_now());
-  }
+  /// With the time so far of a call that is still going on, as the last one of a job that hangs is.
+  std::uint64_t nanoseconds_in(const CallTotals& call) const;
+
+  CallTotals* sampled_call() const { return sampled_call_.load(std::memory_order_relaxed); }
 
  private:
-  void settle(CallTotals& totals, Start start, std::int64_t now);
-  std::uint32_t draw_gap();
-
-  std::int64_t last_reading_ = 0;
-  std::uint64_t random_ = 0x9e3779b97f4a7c15;
+  std::atomic<CallTotals*> sampled_call_ = nullptr;
+  std::atomic<CallTotals*> timed_call_ = nullptr;
+  std::atomic<std::int64_t> started_at_ = 0;
 };
+
+/// A function may have one call timed in each such stretch.
+inline constexpr std::int64_t nanoseconds_per_timed_call = 50'000;
 
 }  // namespace rankfit::runtime

@@ -2,8 +2,12 @@
 # suffix "_c", and what the wrapper does (see wrappers.cpp). The first row that matches counts. Every other
 # function in the MPI library's header is timed, which also keeps its inner MPI calls from being counted.
 set(rankfit_call_table
-  "Init|Init_thread"                             Starts
-  "Finalize"                                     Finishes
+  "Init|Init_thread"                             Starts<on_init>
+  "Session_init"                                 Starts<on_session_init>
+  "Finalize"                                     Finishes<on_finalize>
+  "Session_finalize"                             Finishes<on_session_finalize>
+  "Abort"                                        Before<on_abort>
+  "Pcontrol"                                     Before<on_pcontrol>
   "Type_free"                                    Before<on_type_free>
   "Request_free"                                 Before<on_request_free>
 
@@ -22,12 +26,17 @@ set(rankfit_call_table
   "Fetch_and_op"                                 After<on_fetch_and_op>
   "Compare_and_swap"                             After<on_compare_and_swap>
 
+  "Cart_create"                                  After<on_cart_create>
+  "Graph_create"                                 After<on_graph_create>
+  "Dist_graph_create"                            After<on_dist_graph_create>
+  "Dist_graph_create_adjacent"                   After<on_dist_graph_create_adjacent>
+
   "Comm_(spawn|spawn_multiple|connect|accept|join)"  After<on_other_world>
 
   # Local queries and bookkeeping take less time than timing them would, and are left alone.
   "(T|Type|Group|Info|Status|Op|Errhandler|Keyval|Attr|Add|Remove|Error|Query|Session|Abi|Grequest|Delete|GPU)_.*"  none
-  "Get_.*|Initialized|Finalized|Is_thread_main|Address|Dims_create|Test_cancelled|Topo_test|Pcontrol"    none
-  "Abort|.*_(attr|keyval|errhandler|name|size|rank|group|compare|inter|parent|toint)"                    none
+  "Get_.*|Initialized|Finalized|Is_thread_main|Address|Dims_create|Test_cancelled|Topo_test"             none
+  ".*_(attr|keyval|errhandler|name|size|rank|group|compare|inter|parent|toint)"                          none
   "Cart(dim)?_(get|coords|shift|map)|Graph(dims)?_(get|map)|.*_neighbors(_count)?"                       none
   ".*"                                           Timed)
 
@@ -72,6 +81,9 @@ function(rankfit_write_calls header output)
     if(NOT prototype MATCHES "\\( *void *\\)")
       string(REGEX MATCHALL "[(,]" starts "${prototype}")
       list(LENGTH starts count)
+      if(function STREQUAL MPI_Pcontrol)
+        set(count 6)  # as many as registers hold
+      endif()
       foreach(i RANGE 1 ${count})
         list(APPEND arguments a${i})
       endforeach()

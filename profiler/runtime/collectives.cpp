@@ -114,7 +114,7 @@ void on_reduce_scatter(Recorder& recorder, Unused, Unused, Counts counts, Type t
 
 void on_reduce_scatter_block(Recorder& recorder, Unused, Unused, Count count, Type type, Unused,
                              MPI_Comm communicator) {
-  Collective(recorder, communicator).record(Operation::reduce_scatter, 0, count, type);
+  Collective(recorder, communicator).record(Operation::reduce_scatter_block, 0, count, type);
 }
 
 void on_gather(Recorder& recorder, Unused, Count sent, Type sent_type, Unused, Count received,

@@ -30,8 +30,26 @@ using Type = MPI_Datatype;
 using Types = const MPI_Datatype*;
 
 // lifetime.cpp
+bool fits_library() noexcept;
 void on_init() noexcept;
+inline void on_finalize() {}  // the work is done in a callback, after those of the program
+#ifdef MPI_SESSION_NULL
+void on_session_init(Unused, Unused, const MPI_Session*) noexcept;
+void on_session_finalize(const MPI_Session*) noexcept;
+#endif
 void after_finalize() noexcept;
+void on_abort() noexcept;
+void on_error() noexcept;
+void on_pcontrol(int level, const char* name) noexcept;
+
+// topologies.cpp
+void on_cart_create(Recorder&, Unused, int dimensions, const int* sizes, const int* periodic, int reorder,
+                    const MPI_Comm*);
+void on_graph_create(Recorder&, Unused, Unused, Unused, Unused, int reorder, const MPI_Comm*);
+void on_dist_graph_create(Recorder&, Unused, Unused, Unused, Unused, Unused, Unused, Unused, int reorder,
+                          const MPI_Comm*);
+void on_dist_graph_create_adjacent(Recorder&, Unused, Unused, Unused, Unused, Unused, Unused, Unused, Unused,
+                                   int reorder, const MPI_Comm*);
 
 inline void on_type_free() { Recorder::forget_types(); }
 inline void on_other_world(Recorder& /*recorder*/) { note_gap(Gap::other_worlds); }
@@ -39,7 +57,7 @@ inline void on_other_world(Recorder& /*recorder*/) { note_gap(Gap::other_worlds)
 // Sends are counted when they are posted, so receives, waits and tests need no hook.
 inline void on_send(Recorder& recorder, Unused, Count count, Type type, int to, Unused,
                     MPI_Comm communicator) {
-  if (to != MPI_PROC_NULL) recorder.send(communicator, to, recorder.bytes(count, type));
+  if (to != MPI_PROC_NULL) recorder.send(communicator, to, count, type);
 }
 inline void on_sendrecv(Recorder& recorder, Buffer buffer, Count count, Type type, int to, int tag, Unused,
                         Unused, Unused, Unused, Unused, MPI_Comm communicator) {

@@ -8,6 +8,7 @@ namespace rankfit::runtime {
 namespace {
 
 std::atomic<unsigned> gaps = 0;
+constinit GrowingList<const std::string*> records;
 
 }  // namespace
 
@@ -31,10 +32,22 @@ void Ledger::add_collective(const Members& members, Operation operation, int roo
   series[static_cast<std::uint64_t>(root) << size_class_bits | std::bit_width(bytes)].add(bytes);
 }
 
-GrowingList<Ledger>& ledgers() {
-  static constinit GrowingList<Ledger> all;
+GrowingList<Journal>& journals() {
+  static constinit GrowingList<Journal> all;
   return all;
 }
+
+void keep_record(std::string record) {
+  constexpr std::size_t most = 64;
+  static std::mutex mutex;
+  static auto& known = *new std::set<std::string>;
+  const std::scoped_lock lock(mutex);
+  if (known.contains(record)) return;
+  if (known.size() == most) return note_gap(Gap::further_topologies);
+  records.add(&*known.insert(std::move(record)).first);
+}
+
+const GrowingList<const std::string*>& kept_records() { return records; }
 
 void note_gap(Gap gap) noexcept { gaps |= 1U << static_cast<unsigned>(gap); }
 

@@ -1,11 +1,14 @@
 #pragma once
 
 #include <array>
+#include <bit>
 #include <cstdint>
 #include <span>
+#include <string>
 #include <vector>
 
 #include "profiler/runtime/call_timer.hpp"
+#include "profiler/runtime/phases.hpp"
 #include "profiler/runtime/tally.hpp"
 
 namespace rankfit::runtime {
@@ -26,6 +29,7 @@ enum class Operation : std::uint8_t {
   scan,
   exscan,
   reduce_scatter,
+  reduce_scatter_block,
   gather,
   scatter,
   allgather,
@@ -33,9 +37,10 @@ enum class Operation : std::uint8_t {
   alltoall,
   alltoallv
 };
-inline constexpr std::array operation_names{
-    "barrier", "bcast",   "reduce",    "allreduce",  "scan",     "exscan",   "reduce_scatter",
-    "gather",  "scatter", "allgather", "allgatherv", "alltoall", "alltoallv"};
+inline constexpr std::array operation_names{"barrier",  "bcast",    "reduce",         "allreduce",
+                                            "scan",     "exscan",   "reduce_scatter", "reduce_scatter_block",
+                                            "gather",   "scatter",  "allgather",      "allgatherv",
+                                            "alltoall", "alltoallv"};
 
 /// The world ranks of a communicator, in its order.
 struct Members {
@@ -65,10 +70,17 @@ struct Totals {
   Counter count;
 };
 
-/// All that one thread has counted.
+/// All that one thread has counted in one phase.
 class Ledger {
  public:
-  Ledger() : calls_(call_names().size()) {}
+  explicit Ledger(const Phase& phase) : phase_(phase), calls_(call_names().size()) {}
+
+  const Phase& phase() const { return phase_; }
+
+  /// Messages by the bit width of their size.
+  using Sizes = std::array<Counter, 65>;
+  Counter& size_class(std::uint64_t bytes) { return sizes_[std::bit_width(bytes)]; }
+  const Sizes& sizes() const { return sizes_; }
 
   CallTotals& call(std::size_t number) { return calls_[number]; }
   std::span<const CallTotals> calls() const { return calls_; }
@@ -86,8 +98,8 @@ class Ledger {
   void for_each_collective(Visit visit) const {
     collectives_.for_each([&](std::uint64_t address, const Tally<Tally<Totals>>& operations) {
       operations.for_each([&](std::uint64_t operation, const Tally<Totals>& series) {
-        visit(*reinterpret_cast<const Members*>(address), operation,
-              series);  // NOLINT(performance-no-int-to-ptr)
+        // NOLINTNEXTLINE(performance-no-int-to-ptr)
+        visit(*reinterpret_cast<const Members*>(address), operation, series);
       });
     });
   }
@@ -96,20 +108,44 @@ class Ledger {
  private:
   static constexpr int size_class_bits = 8;
 
+  const Phase& phase_;
   std::vector<CallTotals> calls_;
+  Sizes sizes_;
   std::array<Tally<Totals>, channel_names.size()> peers_;
   Tally<Tally<Tally<Totals>>> collectives_;
 };
 
-/// The ledgers of all threads, past and present.
-GrowingList<Ledger>& ledgers();
+/// One thread's ledgers, and the call that it is in.
+struct Journal {
+  GrowingList<Ledger> ledgers;
+  CallTimer timer;
+};
+
+/// Of all threads, past and present.
+GrowingList<Journal>& journals();
+
+/// Keeps a finished record, unless an equal one is kept already.
+void keep_record(std::string record);
+const GrowingList<const std::string*>& kept_records();
 
 /// Traffic that the profile cannot hold, and names instead.
-enum class Gap : std::uint8_t { other_worlds, intercommunicator_collectives, newer_functions, out_of_memory };
+enum class Gap : std::uint8_t {
+  other_worlds,
+  intercommunicator_collectives,
+  newer_functions,
+  out_of_memory,
+  further_phases,
+  further_topologies,
+  later_sessions
+};
 inline constexpr std::array gap_names{
-    "traffic with spawned or connected jobs", "barriers and all-to-all reductions on intercommunicators",
+    "traffic with spawned or connected jobs",
+    "barriers and all-to-all reductions on intercommunicators",
     "any use of MPI 4 functions: the runtime was built for an older MPI library",
-    "calls made while memory was exhausted"};
+    "calls made while memory was exhausted",
+    "the names of phases beyond the first 64, which count as 'main'",
+    "declared topologies beyond a rank's first 64",
+    "MPI sessions that began after all earlier ones had ended"};
 
 void note_gap(Gap gap) noexcept;
 bool has_gap(std::size_t gap);

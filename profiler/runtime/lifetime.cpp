@@ -1,11 +1,15 @@
 #include <algorithm>
 #include <cstdio>
 #include <exception>
+#include <mutex>
 #include <string>
 #include <utility>
 #include <vector>
 
+#include "profiler/parts/parts.hpp"
+#include "profiler/runtime/endings.hpp"
 #include "profiler/runtime/hooks.hpp"
+#include "profiler/runtime/rankfit.h"
 #include "profiler/runtime/recording.hpp"
 
 // Nothing happens before MPI has started, so shells and daemons that inherit the preload are left alone.
@@ -13,6 +17,23 @@ namespace rankfit::runtime {
 namespace {
 
 Recording* recording = nullptr;
+std::mutex lifetime_mutex;
+bool has_world = false;  // between MPI_Init and MPI_Finalize
+#ifdef MPI_SESSION_NULL
+std::vector<MPI_Session>& sessions() {
+  static auto& open = *new std::vector<MPI_Session>;
+  return open;
+}
+#endif
+
+MPI_Group open_world_group() {
+  MPI_Group group{};
+#ifdef MPI_SESSION_NULL
+  if (!has_world) return REAL(PMPI_Group_from_session_pset)(sessions().front(), "mpi://WORLD", &group), group;
+#endif
+  REAL(PMPI_Comm_group)(MPI_COMM_WORLD, &group);
+  return group;
+}
 
 /// Its first line. This call takes no handle, so it is safe with a library of any ABI.
 std::string library_version() {
@@ -47,10 +68,39 @@ void note_unwrapped_functions() {
   }
 }
 
-void finish() {
-  if (!Recorder::is_on()) return;
+void start() {
+  if (recording != nullptr) {
+    if (!Recorder::is_on()) note_gap(Gap::later_sessions), recording->finish();
+    return;
+  }
+  int rank = 0;
+  int ranks = 0;
+  MPI_Group world = open_world_group();
+  REAL(PMPI_Group_rank)(world, &rank);
+  REAL(PMPI_Group_size)(world, &ranks);
+  REAL(PMPI_Group_free)(&world);
+  note_unwrapped_functions();
+  PeerGroup::prepare(open_world_group);
+
+  recording = new Recording(rank, ranks, library_version());
+  Recorder::switch_on();
+  watch_endings([] { recording->save(); });
+}
+
+void finish_if_last() {
+#ifdef MPI_SESSION_NULL
+  if (!sessions().empty()) return;
+#endif
+  if (has_world || !Recorder::is_on()) return;
   Recorder::switch_off();
-  recording->save(true);
+  recording->finish();
+}
+
+int leave_world(MPI_Comm /*self*/, int /*key*/, void* /*value*/, void* /*extra*/) {
+  const std::scoped_lock lock(lifetime_mutex);
+  has_world = false;
+  finish_if_last();
+  return MPI_SUCCESS;
 }
 
 /// MPI_Finalize first deletes the attributes of MPI_COMM_SELF, newest first, and the program's may still
@@ -58,8 +108,8 @@ void finish() {
 void finish_in_finalize() {
   int key = 0;
   REAL(PMPI_Comm_create_keyval)
-  ([](MPI_Comm, int, void*, void*, void*, int* copied) { return *copied = 0, MPI_SUCCESS; },
-   [](MPI_Comm, int, void*, void*) { return finish(), MPI_SUCCESS; }, &key, nullptr);
+  ([](MPI_Comm, int, void*, void*, void*, int* copied) { return *copied = 0, MPI_SUCCESS; }, leave_world,
+   &key, nullptr);
   REAL(PMPI_Comm_set_attr)(MPI_COMM_SELF, key, nullptr);
 }
 
@@ -69,29 +119,66 @@ void complain(const std::exception& error) {
 
 }  // namespace
 
+bool fits_library() noexcept try {
+  if (!Recording::is_wanted()) return false;
+  if (library_has_our_abi()) return true;
+  Recording::report_misfit(library_version());
+  return false;
+} catch (const std::exception& error) {
+  complain(error);
+  return false;
+}
+
 void on_init() noexcept try {
-  if (recording != nullptr || !Recording::is_wanted()) return;
-  if (!library_has_our_abi()) return Recording::report_misfit(library_version());
   if (was_spawned()) return;
-  int rank = 0;
-  int ranks = 0;
-  REAL(PMPI_Comm_rank)(MPI_COMM_WORLD, &rank);
-  REAL(PMPI_Comm_size)(MPI_COMM_WORLD, &ranks);
-  note_unwrapped_functions();
-  PeerGroup::prepare();
+  const std::scoped_lock lock(lifetime_mutex);
+  has_world = true;
   finish_in_finalize();
-  CallTimer::calibrate();
-  recording = new Recording(rank, ranks, library_version());
-  Recorder::switch_on();
+  start();
 } catch (const std::exception& error) {
   complain(error);
 }
 
-void after_finalize() noexcept try {
-  finish();
-  if (const Recording* finished = std::exchange(recording, nullptr)) finished->join_if_responsible();
+#ifdef MPI_SESSION_NULL
+void on_session_init(Unused, Unused, const MPI_Session* session) noexcept try {
+  const std::scoped_lock lock(lifetime_mutex);
+  sessions().push_back(*session);
+  start();
 } catch (const std::exception& error) {
   complain(error);
+}
+
+void on_session_finalize(const MPI_Session* session) noexcept {
+  const std::scoped_lock lock(lifetime_mutex);
+  if (session != nullptr) std::erase(sessions(), *session);
+  finish_if_last();
+}
+#endif
+
+void after_finalize() noexcept try {
+  if (recording != nullptr && !Recorder::is_on()) recording->join_if_responsible();
+} catch (const std::exception& error) {
+  complain(error);
+}
+
+void on_abort() noexcept { recording->save(); }
+
+void on_error() noexcept {
+  // A program that has its errors returned may cause any number of them.
+  static std::atomic<int> saves_left = 4;
+  if (saves_left > 0) --saves_left, recording->save();
+}
+
+void on_pcontrol(int level, const char* name) noexcept try {
+  // Nothing shows whether a name was passed, so only the user can say that the levels 1 and -1 come with one.
+  const bool has_name =
+      level == RANKFIT_PHASE_LEVEL || (level == 1 && recording->settings().pcontrol_has_names);
+  if (has_name) return enter_phase(name == nullptr ? "" : name);
+  if (level == 0) return enter_phase(parts::off_phase);
+  if (level == 2) return recording->save();
+  enter_phase(level > 2 ? std::to_string(level) : "");
+} catch (const std::bad_alloc&) {
+  note_gap(Gap::out_of_memory);
 }
 
 }  // namespace rankfit::runtime

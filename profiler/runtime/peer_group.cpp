@@ -10,6 +10,7 @@ namespace {
 
 int communicator_key = MPI_KEYVAL_INVALID;
 int window_key = MPI_KEYVAL_INVALID;
+MPI_Group (*open_world_group)() = nullptr;
 std::mutex attribute_mutex;
 
 template <class Handle>
@@ -42,7 +43,7 @@ class OpenGroup {
   MPI_Group handle;
 };
 
-std::vector<int> neighbours_in(MPI_Comm communicator, int own_rank) {
+std::vector<int> neighbours_in(MPI_Comm communicator, int own_rank, std::vector<int>& weights) {
   int topology = MPI_UNDEFINED;
   REAL(PMPI_Topo_test)(communicator, &topology);
   std::vector<int> neighbours;
@@ -64,18 +65,21 @@ std::vector<int> neighbours_in(MPI_Comm communicator, int own_rank) {
     int sources = 0;
     int weighted = 0;
     REAL(PMPI_Dist_graph_neighbors_count)(communicator, &sources, &count, &weighted);
-    std::vector<int> unused(sources + count + 1);
+    std::vector<int> unused(sources + 1);
     neighbours.resize(count + 1);
+    weights.resize(count + 1);
     REAL(PMPI_Dist_graph_neighbors)
-    (communicator, sources, unused.data(), unused.data(), count, neighbours.data(), unused.data());
+    (communicator, sources, unused.data(), unused.data(), count, neighbours.data(), weights.data());
     neighbours.pop_back();
+    weights.resize(weighted != 0 ? count : 0);
   }
   return neighbours;
 }
 
 }  // namespace
 
-void PeerGroup::prepare() {
+void PeerGroup::prepare(MPI_Group (*open_world)()) {
+  open_world_group = open_world;
   REAL(PMPI_Comm_create_keyval)(copy_nothing<MPI_Comm>, drop<MPI_Comm>, &communicator_key, nullptr);
   REAL(PMPI_Win_create_keyval)(copy_nothing<MPI_Win>, drop<MPI_Win>, &window_key, nullptr);
 }
@@ -84,7 +88,7 @@ PeerGroup::PeerGroup(std::function<MPI_Group()> open_group) : open_group_(std::m
   const OpenGroup group(open_group_());
   REAL(PMPI_Group_size)(group.handle, &size_);
   REAL(PMPI_Group_rank)(group.handle, &own_rank_);
-  is_world_ = group.handle == OpenGroup(group_of(MPI_COMM_WORLD, false)).handle;
+  is_world_ = group.handle == OpenGroup(open_world_group()).handle;
   if (!is_world_) pages_ = std::vector<std::atomic<Page*>>(size_ / page_size + 1);
 }
 
@@ -102,7 +106,8 @@ PeerGroup& PeerGroup::of(MPI_Comm communicator) {
   REAL(PMPI_Comm_test_inter)(communicator, &is_inter);
   group = new PeerGroup([=] { return group_of(communicator, is_inter != 0); });
   group->is_remote_ = is_inter != 0;
-  if (is_inter == 0) group->neighbours_ = neighbours_in(communicator, group->own_rank_);
+  if (is_inter == 0)
+    group->neighbours_ = neighbours_in(communicator, group->own_rank_, group->neighbour_weights_);
   REAL(PMPI_Comm_set_attr)(communicator, communicator_key, group);
   return *group;
 }
@@ -126,7 +131,7 @@ std::vector<int> PeerGroup::translate(const std::vector<int>& ranks) const {
   std::vector<int> world_ranks(ranks.size());
   REAL(PMPI_Group_translate_ranks)
   (OpenGroup(open_group_()).handle, static_cast<int>(ranks.size()), ranks.data(),
-   OpenGroup(group_of(MPI_COMM_WORLD, false)).handle, world_ranks.data());
+   OpenGroup(open_world_group()).handle, world_ranks.data());
   for (int& rank : world_ranks) {
     if (rank != MPI_UNDEFINED) continue;
     note_gap(Gap::other_worlds);

@@ -17,8 +17,8 @@ class PeerGroup {
  public:
   static constexpr int no_peer = -1;
 
-  /// Once, when MPI has started.
-  static void prepare();
+  /// Once, when MPI has started. `open_world` gives a new handle for the group of all ranks.
+  static void prepare(MPI_Group (*open_world)());
 
   static PeerGroup& of(MPI_Comm communicator);
   static PeerGroup& of_window(MPI_Win window);
@@ -29,6 +29,9 @@ class PeerGroup {
 
   /// The destinations of a neighbourhood collective, in the order of its arguments.
   const std::vector<int>& neighbours() const { return neighbours_; }
+
+  /// Of a weighted distributed graph; otherwise empty.
+  const std::vector<int>& neighbour_weights() const { return neighbour_weights_; }
 
   /// `no_peer` for MPI_PROC_NULL and for a process of another world.
   int world_rank(int rank);
@@ -54,6 +57,7 @@ class PeerGroup {
   bool is_remote_ = false;
   bool is_world_ = false;
   std::vector<int> neighbours_;
+  std::vector<int> neighbour_weights_;
   std::vector<std::atomic<Page*>> pages_;
   std::atomic<const Members*> members_ = nullptr;
 };

@@ -18,8 +18,8 @@ std::unordered_map<MPI_Request, Plan>& plans() {
 /// Null for a receive.
 const Plan* plan_of(Recorder& recorder, MPI_Request request) {
   Recorder::KnownPlans& known = recorder.known_plans();
-  if (const std::uint64_t generation = plans_generation; known.generation != generation) {
-    known.generation = generation;
+  if (const std::uint64_t present = plans_generation; known.generation != present) {
+    known.generation = present;
     known.by_request.clear();
   }
   const auto [entry, is_new] = known.by_request.try_emplace(request, nullptr);

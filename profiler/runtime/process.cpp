@@ -17,14 +17,39 @@
 namespace rankfit::runtime {
 namespace {
 
+std::int64_t nanoseconds(const timeval& time) { return time.tv_sec * 1'000'000'000 + time.tv_usec * 1000; }
+
+}  // namespace
+
 std::string environment(const char* name) {
   const char* value = std::getenv(name);
   return value == nullptr ? "" : value;
 }
 
-std::int64_t nanoseconds(const timeval& time) { return time.tv_sec * 1'000'000'000 + time.tv_usec * 1000; }
+std::string read_start(const std::string& path, std::size_t most) {
+  const std::unique_ptr<std::FILE, int (*)(std::FILE*)> file(std::fopen(path.c_str(), "re"), std::fclose);
+  std::string text;
+  std::array<char, 4096> buffer{};
+  while (file && text.size() < most) {
+    const std::size_t count = std::fread(buffer.data(), 1, buffer.size(), file.get());
+    if (count == 0) break;
+    text.append(buffer.data(), count);
+  }
+  return text;
+}
 
-}  // namespace
+std::uint32_t node_kind() {
+  const std::string cpu_info = read_start("/proc/cpuinfo");
+  const std::size_t model =
+      std::min({cpu_info.find("model name"), cpu_info.find("CPU part"), cpu_info.size()});
+  std::string traits =
+      cpu_info.substr(model, cpu_info.find('\n', model) - model) + environment("HWLOC_XMLFILE");
+  for (const char* file : {"cpu/online", "cpu/cpu0/topology/thread_siblings_list",
+                           "cpu/cpu0/topology/core_siblings_list", "node/online", "node/node0/cpulist"}) {
+    traits += read_start(std::string("/sys/devices/system/") + file);
+  }
+  return static_cast<std::uint32_t>(std::hash<std::string>()(traits) % 1'000'000'000);
+}
 
 std::string host_name() {
   utsname names{};
@@ -32,33 +57,34 @@ std::string host_name() {
   return names.nodename;
 }
 
-std::string allowed_cpus() {
-  std::array<cpu_set_t, 8> sets{};
-  if (::sched_getaffinity(0, sizeof sets, sets.data()) != 0) return "";
-  const auto allowed = [&](std::size_t cpu) { return CPU_ISSET_S(cpu, sizeof sets, sets.data()); };
+std::string cpu_ranges(const std::set<int>& cpus) {
   std::string ranges;
-  for (std::size_t cpu = 0; cpu < sets.size() * CPU_SETSIZE; ++cpu) {
-    if (!allowed(cpu)) continue;
-    ranges += (ranges.empty() ? "" : ",") + std::to_string(cpu);
-    const std::size_t first = cpu;
-    while (allowed(cpu + 1)) ++cpu;
-    if (cpu > first) ranges += "-" + std::to_string(cpu);
+  for (const int cpu : cpus) {
+    if (!cpus.contains(cpu - 1)) {
+      ranges.append(ranges.empty() ? "" : ",").append(std::to_string(cpu));
+    } else if (!cpus.contains(cpu + 1)) {
+      ranges.append("-").append(std::to_string(cpu));
+    }
   }
   return ranges;
 }
 
-std::vector<std::string> command_line() {
-  const std::unique_ptr<std::FILE, int (*)(std::FILE*)> file(std::fopen("/proc/self/cmdline", "re"),
-                                                             std::fclose);
-  std::vector<std::string> words;
-  std::string word;
-  for (int c = 0; file && (c = std::fgetc(file.get())) != EOF;) {
-    if (c == '\0') {
-      words.push_back(std::exchange(word, {}));
-    } else {
-      word += static_cast<char>(c);
-    }
+std::set<int> allowed_cpus(int thread) {
+  std::array<cpu_set_t, 8> sets{};
+  std::set<int> cpus;
+  const std::size_t count =
+      ::sched_getaffinity(thread, sizeof sets, sets.data()) == 0 ? CPU_COUNT_S(sizeof sets, sets.data()) : 0;
+  for (int cpu = 0; cpus.size() < count; ++cpu) {
+    if (CPU_ISSET_S(cpu, sizeof sets, sets.data())) cpus.insert(cpu);
   }
+  return cpus;
+}
+
+std::vector<std::string> command_line() {
+  const std::string text = read_start("/proc/self/cmdline", SIZE_MAX);
+  std::vector<std::string> words;
+  for (std::size_t at = 0; at < text.size(); at += words.back().size() + 1)
+    words.emplace_back(text.c_str() + at);
   return words;
 }
 

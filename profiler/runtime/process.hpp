@@ -1,15 +1,28 @@
 #pragma once
 
 #include <cstdint>
+#include <set>
 #include <string>
 #include <vector>
 
 namespace rankfit::runtime {
 
+/// Empty if it is not set.
+std::string environment(const char* name);
+
+/// The start of a file; empty if it cannot be read.
+std::string read_start(const std::string& path, std::size_t most = 4096);
+
 std::string host_name();
 
-/// The CPUs that the calling thread may run on, as in "0-3,8".
-std::string allowed_cpus();
+/// The same for nodes with the same processors and layout.
+std::uint32_t node_kind();
+
+/// "0-3,8".
+std::string cpu_ranges(const std::set<int>& cpus);
+
+/// The CPUs that a thread may run on; 0 is the calling thread.
+std::set<int> allowed_cpus(int thread = 0);
 
 std::vector<std::string> command_line();
 

@@ -15,17 +15,16 @@ constinit GrowingList<Recorder> recorders;
 
 void Recorder::switch_on() {
   ::pthread_key_create(&thread_exit_key, [](void* recorder) {
-    current_ = nullptr;
-    seen_generation_ = 0;
+    this_thread = {};
     static_cast<Recorder*>(recorder)->has_thread_ = false;
   });
   recording = true;
-  ++generation_;
+  ++generation;
 }
 
 void Recorder::switch_off() {
   recording = false;
-  ++generation_;
+  ++generation;
 }
 
 bool Recorder::is_on() { return recording; }
@@ -41,31 +40,49 @@ Recorder& Recorder::adopt() {
   return *found;
 }
 
-Recorder* Recorder::renew() noexcept {
-  seen_generation_ = generation_;
-  if (!recording) return current_ = nullptr;
+void Recorder::open_ledger(const Phase& phase) {
+  ledger_ = nullptr;
+  journal_.ledgers.for_each([&](Ledger& ledger) {
+    if (&ledger.phase() == &phase) ledger_ = &ledger;
+  });
+  if (ledger_ == nullptr) ledger_ = &journal_.ledgers.add(phase);
+}
+
+void Recorder::renew() noexcept {
+  Recorder* recorder = this_thread.recorder;
+  this_thread = {generation, nullptr, nullptr, nullptr, false};
+  if (!recording) return;
   try {
-    if (current_ == nullptr) current_ = &adopt();
+    if (recorder == nullptr) recorder = &adopt();
+    recorder->open_ledger(current_phase());
   } catch (const std::bad_alloc&) {
-    note_gap(Gap::out_of_memory);
-    return nullptr;
+    return note_gap(Gap::out_of_memory);
   }
-  current_->routes_.fill({});
-  current_->groups_.clear();
-  current_->window_groups_.clear();
-  return current_;
+  recorder->routes_.fill({});
+  recorder->groups_.clear();
+  recorder->window_groups_.clear();
+  this_thread.recorder = recorder;
+  this_thread.calls = &recorder->ledger_->call(0);
+  this_thread.timer = &recorder->journal_.timer;
 }
 
 void Recorder::learn(TypeSize& entry, MPI_Datatype type) {
-  const std::uint64_t generation = type_generation_;
+  const std::uint64_t seen = type_generation_;
   MPI_Count size = 0;
   REAL(PMPI_Type_size_x)(type, &size);
-  entry = {type, generation, static_cast<std::uint64_t>(std::max<MPI_Count>(size, 0))};
+  entry = {type, seen, static_cast<std::uint64_t>(std::max<MPI_Count>(size, 0))};
 }
 
-void Recorder::learn(Route& route, MPI_Comm communicator, int rank) {
-  const int peer = group(communicator).world_rank(rank);
-  route = {communicator, rank, peer == PeerGroup::no_peer ? &nowhere_ : &ledger_->peer(Channel::send, peer)};
+void Recorder::learn(Route& route, MPI_Comm communicator, int rank, MPI_Count count, MPI_Datatype type) {
+  Totals* totals = route.totals;
+  if (totals == nullptr || route.communicator != communicator || route.rank != rank) {
+    const int peer = group(communicator).world_rank(rank);
+    totals = peer == PeerGroup::no_peer ? &nowhere_ : &ledger_->peer(Channel::send, peer);
+  }
+  const std::uint64_t seen = type_generation_;
+  const std::uint64_t size = bytes(count, type);
+  route = {communicator, rank, count,  type,
+           seen,         size, totals, totals == &nowhere_ ? &nowhere_.count : &ledger_->size_class(size)};
 }
 
 PeerGroup& Recorder::group(MPI_Comm communicator) {
@@ -96,6 +113,7 @@ void Recorder::apply(const Effect& effect) {
     ledger_->add_collective(*effect.members, effect.operation, effect.rank, effect.bytes);
   } else {
     ledger_->peer(effect.channel, effect.rank).add(effect.bytes);
+    if (effect.channel != Channel::collective) ledger_->size_class(effect.bytes).add(1);
   }
 }
 

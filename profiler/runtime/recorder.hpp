@@ -30,16 +30,24 @@ class Recorder {
   static bool is_on();
 
   /// These make all threads drop what they remember, before MPI can give a handle a new meaning.
-  static void forget_handles() { ++generation_; }
+  static void forget_handles() { ++generation; }
   static void forget_types() { ++type_generation_; }
 
-  /// The calling thread's; null while nothing is recorded.
-  static Recorder* of_this_thread() {
-    return seen_generation_ == generation_.load(std::memory_order_acquire) ? current_ : renew();
-  }
+  /// What a thread needs on its way into MPI. Each is one load away, since a chain of them costs more than
+  /// all the counting does.
+  struct ThreadState {
+    bool is_up_to_date() const { return seen_generation == generation.load(std::memory_order_acquire); }
 
-  Ledger& ledger() { return *ledger_; }
-  CallTimer& timer() { return timer_; }
+    std::uint64_t seen_generation;
+    Recorder* recorder;  // null while nothing is recorded
+    CallTotals* calls;   // of the present phase
+    CallTimer* timer;
+    bool is_inside_mpi;  // calls that MPI makes to itself are not the program's
+  };
+  static constinit inline thread_local ThreadState this_thread{};
+
+  /// Brings `this_thread` up to date.
+  [[gnu::cold]] static void renew() noexcept;
 
   /// Asks nothing about the type if the count is zero: it may be invalid then.
   std::uint64_t bytes(MPI_Count count, MPI_Datatype type) {
@@ -50,11 +58,16 @@ class Recorder {
     return count * known.size;
   }
 
-  /// The fast path: the same as transfer(Channel::send, group(communicator), rank, bytes).
-  void send(MPI_Comm communicator, int rank, std::uint64_t bytes) {
+  /// The fast path: the same as transfer(Channel::send, group(communicator), rank, bytes(count, type)).
+  void send(MPI_Comm communicator, int rank, MPI_Count count, MPI_Datatype type) {
     Route& route = routes_[hash(communicator, rank) % routes_.size()];
-    if (route.communicator != communicator || route.rank != rank) learn(route, communicator, rank);
-    route.totals->add(bytes);
+    if (route.communicator != communicator || route.rank != rank || route.count != count ||
+        route.type != type || route.type_generation != type_generation_.load(std::memory_order_acquire))
+        [[unlikely]] {
+      learn(route, communicator, rank, count, type);
+    }
+    route.totals->add(route.bytes);
+    route.size_class->add(1);
   }
 
   PeerGroup& group(MPI_Comm communicator);
@@ -80,34 +93,37 @@ class Recorder {
     std::uint64_t generation;
     std::uint64_t size;
   };
-  struct Route {
+  /// The last send to one peer.
+  struct alignas(64) Route {
     MPI_Comm communicator;
     int rank;
+    MPI_Count count;
+    MPI_Datatype type;
+    std::uint64_t type_generation;
+    std::uint64_t bytes;
     Totals* totals;
+    Counter* size_class;
   };
 
   template <class Handle>
   static std::uint32_t hash(Handle handle, int rank) {
     const auto bits = static_cast<std::uint32_t>(std::hash<Handle>()(handle));
-    return (bits * 0x9e3779b1U >> 20) +
-           static_cast<std::uint32_t>(rank + (rank >> 7) * 5 + (rank >> 14) * 29);
+    return (bits * 0x9e3779b1U >> 20) + (static_cast<std::uint32_t>(rank) * 0x9e3779b1U >> 25);
   }
 
-  [[gnu::cold]] static Recorder* renew() noexcept;
   static Recorder& adopt();
+  void open_ledger(const Phase& phase);
   void learn(TypeSize& entry, MPI_Datatype type);
-  void learn(Route& route, MPI_Comm communicator, int rank);
+  void learn(Route& route, MPI_Comm communicator, int rank, MPI_Count count, MPI_Datatype type);
 
-  static inline std::atomic<std::uint64_t> generation_ = 0;
   static inline std::atomic<std::uint64_t> type_generation_ = 1;
-  static inline thread_local std::uint64_t seen_generation_ = 0;
-  static inline thread_local Recorder* current_ = nullptr;
 
-  Ledger* ledger_ = &ledgers().add();
-  CallTimer timer_;
+  Journal& journal_ = journals().add();
+  Ledger* ledger_ = nullptr;  // of the present phase
+
   std::array<TypeSize, 32> type_sizes_{};
   std::array<Route, 128> routes_{};
-  Totals nowhere_;  // takes what is sent to MPI_PROC_NULL or to another world
+  Totals nowhere_;  // takes what is sent to another world
   std::unordered_map<MPI_Comm, PeerGroup*> groups_;
   std::unordered_map<MPI_Win, PeerGroup*> window_groups_;
   KnownPlans known_plans_;

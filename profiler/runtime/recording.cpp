@@ -1,40 +1,37 @@
 #include "profiler/runtime/recording.hpp"
 
+#include <fcntl.h>
 #include <sys/stat.h>
 #include <unistd.h>
 
 #include <algorithm>
-#include <array>
 #include <cerrno>
-#include <chrono>
-#include <climits>
 #include <cstdio>
-#include <cstdlib>
 #include <cstring>
-#include <thread>
+#include <utility>
 
 #include "profiler/parts/parts.hpp"
+#include "profiler/runtime/ledger.hpp"
+#include "profiler/runtime/probe.hpp"
+#include "profiler/runtime/sampler.hpp"
 
 namespace rankfit::runtime {
 namespace {
 
-/// Absolute, since the program may change its directory; empty if the variable is.
-std::string path_in(const char* variable) {
-  const char* value = std::getenv(variable);
-  if (value == nullptr || *value == '\0') return "";
-  std::array<char, PATH_MAX> directory{};
-  if (*value == '/' || ::getcwd(directory.data(), directory.size()) == nullptr) return value;
-  return std::string(directory.data()) + "/" + value;
-}
+using namespace std::chrono_literals;
+
+/// A whole job writes at most this many snapshots a second, and its ranks take turns.
+constexpr double snapshots_per_second = 500;
+constexpr Seconds usual_interval = 30s;
 
 /// MPI_Finalize need not wait for the other ranks, and a shared file system may show their files late.
 parts::World await_parts(const std::string& folder, const std::string& name, std::uint32_t ranks) {
   parts::World found;
-  for (auto pause = std::chrono::milliseconds(10); pause < std::chrono::seconds(3); pause *= 2) {
+  for (auto pause = 10ms; pause < 3s; pause *= 2) {
     for (parts::World& world : parts::find_worlds(folder)) {
       if (world.name == name && world.ranks == ranks) found = std::move(world);
     }
-    if (found.finished == ranks) break;
+    if (found.is_complete()) break;
     std::this_thread::sleep_for(pause);
   }
   return found;
@@ -42,12 +39,11 @@ parts::World await_parts(const std::string& folder, const std::string& name, std
 
 }  // namespace
 
-bool Recording::is_wanted() {
-  return !path_in(parts::folder_variable).empty() || !path_in(parts::output_variable).empty();
-}
+bool Recording::is_wanted() { return !Settings::from_environment(false).folder.empty(); }
 
 void Recording::report_misfit(const std::string& mpi_library) {
-  if (!path_in(parts::folder_variable).empty() || !is_first_by({"PMIX_RANK", "PMI_RANK", "SLURM_PROCID"}))
+  if (Settings::from_environment(false).output.empty() ||
+      !is_first_by({"PMIX_RANK", "PMI_RANK", "SLURM_PROCID"}))
     return;
   std::fprintf(stderr,
                "rankfit: warning: no profile, as the preloaded runtime does not fit this MPI library (%s)\n",
@@ -55,57 +51,130 @@ void Recording::report_misfit(const std::string& mpi_library) {
 }
 
 Recording::Recording(int rank, int ranks, const std::string& mpi_library)
-    : ranks_(ranks),
-      folder_(path_in(parts::folder_variable)),
+    : rank_(rank),
+      ranks_(ranks),
+      settings_(Settings::from_environment(rank == 0)),
       world_(launch_name()),
-      facts_(rank, mpi_library) {
-  if (folder_.empty()) {
-    output_ = path_in(parts::output_variable);
-    folder_ = output_ + ".parts";
-    if (struct stat earlier{}; ::stat(output_.c_str(), &earlier) == 0 && !S_ISREG(earlier.st_mode)) {
-      error_ = EINVAL;  // renaming would replace the device or pipe
-    } else if (::mkdir(folder_.c_str(), 0777) != 0 && errno != EEXIST) {
-      error_ = errno;
-    }
-    if (error_ != 0 && rank == 0) warn(error_ == EINVAL ? "it is not a regular file" : std::strerror(error_));
-    ::unlink(part_path().c_str());  // left by an earlier job that died
-  } else {
+      next_snapshot_(rank / snapshots_per_second) {
+  prepare_folder();
+  describe_node_once();
+  counters_.emplace(settings_.counters);
+  facts_.emplace(rank, mpi_library);
+  begin_phases(settings_.skip > 0s);
+  ticker_.start([this](Seconds now) { return tick(now); });
+}
+
+std::string Recording::path_of(std::uint32_t number, std::string_view suffix) const {
+  return settings_.folder + "/" + parts::file_name(world_, ranks_, number, suffix);
+}
+
+void Recording::prepare_folder() {
+  if (settings_.output.empty()) {
     // A job script may launch several times, and not every launcher names its launches.
     const std::string name = world_;
-    for (int run = 2; ::access(part_path().c_str(), F_OK) == 0; ++run)
+    for (int run = 2; ::access(path_of(rank_, parts::rank_suffix).c_str(), F_OK) == 0; ++run)
       world_ = name + "-run" + std::to_string(run);
+  } else if (struct stat earlier{};
+             ::stat(settings_.output.c_str(), &earlier) == 0 && !S_ISREG(earlier.st_mode)) {
+    return warn("it is not a regular file");  // renaming would replace the device or pipe
+  } else if (::mkdir(settings_.folder.c_str(), 0777) != 0 && errno != EEXIST) {
+    return warn(std::strerror(errno));
   }
-  path_ = part_path();
+  path_ = path_of(rank_, parts::rank_suffix);
   draft_ = path_ + ".draft";
+  if (!settings_.output.empty()) ::unlink(path_.c_str());  // left by an earlier job that died
 }
 
-std::string Recording::part_path() const {
-  return folder_ + "/" + parts::file_name(world_, ranks_, facts_.rank);
+/// The first rank on each node tries to claim the file for that kind of node, and the winner fills it.
+void Recording::describe_node_once() {
+  if (path_.empty() || !is_first_by({"OMPI_COMM_WORLD_LOCAL_RANK", "MPI_LOCALRANKID", "SLURM_LOCALID"}))
+    return;
+  const std::uint32_t kind = node_kind();
+  const std::string path = path_of(kind, parts::node_suffix);
+  const int claim = ::open(path.c_str(), O_WRONLY | O_CREAT | O_EXCL | O_CLOEXEC, 0666);
+  if (claim < 0) return;
+  ::close(claim);
+  const std::optional<std::string> xml = ask_probe("node");
+  const std::string draft = path + ".draft";
+  PartFile file(draft, path);
+  file << R"({"kind":"node","node_kind":)" << kind << R"(,"host":)" << parts::json_string(host_name())
+       << R"(,"hwloc":)" << (xml ? parts::json_string(*xml) : "null") << "}\n";
+  file.commit();
 }
 
-void Recording::warn(const char* cause) const {
-  std::fprintf(stderr, "rankfit: warning: cannot write the profile %s (%s); the job is not affected\n",
-               output_.c_str(), cause);
-}
-
-void Recording::save(bool complete) noexcept {
-  if (error_ != 0) return;
-  PartFile file(draft_, path_);
-  write_records(file, facts_, complete);
-  error_ = file.commit();
-  if (error_ != 0 && facts_.rank == 0 && !output_.empty()) warn(std::strerror(error_));
-}
-
-void Recording::join_if_responsible() const {
-  if (output_.empty() || facts_.rank != 0) return;
-  if (error_ == 0) {
-    const parts::World world = await_parts(folder_, world_, ranks_);
-    const std::string draft = path_ + ".joined";
-    PartFile file(draft, output_);
-    parts::write_profile(world, {}, [&](std::string_view text) { file << text; });
-    if (const int error = file.commit(); error != 0) warn(std::strerror(error));
+Seconds Recording::tick(Seconds now) {
+  if (now >= settings_.skip) end_startup();
+  if (now >= next_look_) {
+    look_around();
+    next_look_ = now + std::clamp<Seconds>(now / 2, 100ms, 2s);
   }
-  parts::remove_parts(folder_, world_);
+  if (now >= next_snapshot_) {
+    save();
+    // Short jobs have much to lose early, so the pauses grow with the job's age.
+    const Seconds shortest = std::max<Seconds>(500ms, Seconds(ranks_ / snapshots_per_second));
+    const Seconds usual = std::max(shortest, std::min(now, usual_interval));
+    next_snapshot_ = now + (settings_.snapshot_interval > 0s ? settings_.snapshot_interval : usual);
+  }
+  return std::min({next_look_, next_snapshot_, now < settings_.skip ? settings_.skip : next_look_});
+}
+
+void Recording::look_around() {
+  residence_.look();
+  std::string records = residence_.records(rank_);
+  const SignalLock::Held held(part_lock_);
+  residence_records_.swap(records);
+}
+
+void Recording::write_part() {
+  if (path_.empty()) return;
+  PartFile file(draft_, path_);
+  write_records(file, *facts_, is_finished_);
+  file << residence_records_;
+  counters_->write(file, rank_);
+  error_ = file.commit();
+}
+
+void Recording::save() noexcept {
+  const SignalLock::Held held(part_lock_);
+  if (!is_finished_) write_part();
+}
+
+void Recording::finish() noexcept {
+  try {
+    stop_sampling();
+    ticker_.stop();
+    look_around();
+  } catch (const std::exception&) {
+    note_gap(Gap::out_of_memory);
+  }
+  const SignalLock::Held held(part_lock_);
+  is_finished_ = true;
+  write_part();
+}
+
+/// Once, from one rank; 'rankfit profile' speaks for itself.
+void Recording::warn(const char* cause) {
+  if (rank_ != 0 || settings_.output.empty() || std::exchange(has_warned_, true)) return;
+  std::fprintf(stderr, "rankfit: warning: cannot write the profile %s (%s); the job is not affected\n",
+               settings_.output.c_str(), cause);
+}
+
+void Recording::join_if_responsible() {
+  if (settings_.output.empty() || rank_ != 0 || path_.empty() || std::exchange(has_joined_, true)) return;
+  if (error_ == 0) {
+    const parts::World world = await_parts(settings_.folder, world_, ranks_);
+    const std::string draft = path_ + ".joined";
+    const std::string destination = parts::destination(settings_.output, world);
+    PartFile file(draft, destination);
+    parts::write_profile(world, {}, [&](std::string_view text) { file << text; });
+    error_ = file.commit();
+    if (error_ == 0 && !world.is_complete()) {
+      std::fprintf(stderr, "rankfit: warning: %s is partial: not every rank could write to its folder\n",
+                   destination.c_str());
+    }
+  }
+  if (error_ != 0) warn(std::strerror(error_));
+  parts::remove_parts(settings_.folder, world_);
 }
 
 }  // namespace rankfit::runtime

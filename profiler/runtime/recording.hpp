@@ -1,8 +1,14 @@
 #pragma once
 
+#include <optional>
 #include <string>
 
+#include "profiler/runtime/counters.hpp"
 #include "profiler/runtime/records.hpp"
+#include "profiler/runtime/residence.hpp"
+#include "profiler/runtime/settings.hpp"
+#include "profiler/runtime/signal_lock.hpp"
+#include "profiler/runtime/ticker.hpp"
 
 namespace rankfit::runtime {
 
@@ -16,25 +22,48 @@ class Recording {
   /// Tells a user who chose the runtime by hand that it is the wrong one.
   static void report_misfit(const std::string& mpi_library);
 
+  /// Starts to take snapshots.
   Recording(int rank, int ranks, const std::string& mpi_library);
 
-  /// Writes the rank's part.
-  void save(bool complete) noexcept;
+  const Settings& settings() const { return settings_; }
+
+  /// Writes a snapshot, unless the rank has finished. A signal handler may call it.
+  void save() noexcept;
+
+  /// Writes the rank's part for good.
+  void finish() noexcept;
 
   /// Without 'rankfit profile' to do so, rank 0 joins the parts.
-  void join_if_responsible() const;
+  void join_if_responsible();
 
  private:
-  std::string part_path() const;
-  void warn(const char* cause) const;
+  std::string path_of(std::uint32_t number, std::string_view suffix) const;
+  void prepare_folder();
+  void describe_node_once();
+  Seconds tick(Seconds now);
+  void look_around();
+  void write_part();
+  void warn(const char* cause);
 
+  int rank_;
   int ranks_;
-  std::string output_;  // empty if the caller joins the parts
-  std::string folder_;
+  Settings settings_;
   std::string world_;
-  std::string path_;
+  std::string path_;  // empty if there is no place for the part
   std::string draft_;
-  RankFacts facts_;
+  std::optional<Counters> counters_;
+  std::optional<RankFacts> facts_;
+  Residence residence_;
+  Ticker ticker_;
+
+  Seconds next_look_{0};
+  Seconds next_snapshot_{0};
+  bool has_warned_ = false;
+  bool has_joined_ = false;
+
+  SignalLock part_lock_;  // for the part, and what follows
+  std::string residence_records_;
+  bool is_finished_ = false;
   int error_ = 0;
 };
 

@@ -14,9 +14,11 @@ class LateSymbol {
 
   /// Ends the process as the loader would if nothing defines it.
   void* get() {
-    void* address = address_.load(std::memory_order_relaxed);
+    void* address = if_known();
     return address != nullptr ? address : resolve();
   }
+
+  void* if_known() const { return address_.load(std::memory_order_relaxed); }
 
  private:
   [[gnu::cold]] void* resolve();

@@ -10,25 +10,27 @@ namespace {
 
 using Word = std::uintptr_t;
 
-/// Calls that MPI makes to itself are not the program's.
-thread_local bool inside_mpi = false;
-
 class InsideMpi {
  public:
-  InsideMpi() { inside_mpi = true; }
+  InsideMpi() { Recorder::this_thread.is_inside_mpi = true; }
   InsideMpi(const InsideMpi&) = delete;
   InsideMpi& operator=(const InsideMpi&) = delete;
-  ~InsideMpi() { inside_mpi = false; }  // an error handler may throw
+  ~InsideMpi() { Recorder::this_thread.is_inside_mpi = false; }  // an error handler may throw
 };
 
 template <class T>
 T from_word(Word word) {
-  static_assert(sizeof(T) <= sizeof(Word) && !std::is_floating_point_v<T>);
   if constexpr (std::is_pointer_v<T>) {
     return reinterpret_cast<T>(word);  // NOLINT(performance-no-int-to-ptr)
   } else {
+    static_assert(sizeof(T) <= sizeof(Word) && !std::is_floating_point_v<T>);
     return static_cast<T>(word);
   }
+}
+
+template <class... Parameters>
+constexpr std::size_t arity(void (* /*hook*/)(Parameters...)) {
+  return sizeof...(Parameters);
 }
 
 /// One call of an MPI function with this prototype.
@@ -49,106 +51,152 @@ struct Call<int(Parameters...)> {
   auto last_argument() const { return argument<sizeof...(Parameters) - 1>(); }
 
   /// Gives the hook `extra`, and then as many of the arguments as it takes.
-  template <class... HookParameters, class... Extra>
-  [[gnu::always_inline]] void pass_to(void (*hook)(HookParameters...), Extra&... extra) const {
+  template <auto hook, class... Extra>
+  void pass_to(Extra&... extra) const {
     [&]<std::size_t... i>(std::index_sequence<i...>) { hook(extra..., argument<i>()...); }
-    (std::make_index_sequence<sizeof...(HookParameters) - sizeof...(Extra)>());
+    (std::make_index_sequence<arity(hook) - sizeof...(Extra)>());
   }
 
-  std::size_t number;
   void* next;
   std::tuple<WordFor<Parameters>...> words;
 };
 
+/// MPI_Pcontrol, whose further arguments are other profilers' business too.
+template <>
+struct Call<int(int, ...)> : Call<int(int, const char*, Word, Word, Word, Word)> {
+  int forward() const { return std::apply(reinterpret_cast<int (*)(Word, ...)>(next), words); }
+};
+
 /// Hooks run once the call has succeeded, which shows that its arguments are valid.
-template <class Call, class Hook>
-[[gnu::always_inline]] inline int record(const Call& call, Hook hook) {
-  Recorder* recorder = inside_mpi ? nullptr : Recorder::of_this_thread();
-  if (recorder == nullptr) return call.forward();
+template <class Action, class Span>
+int record(CallTotals& totals, const auto& call) {
+  const Span span(*Recorder::this_thread.timer, totals);
   const InsideMpi guard;
-  CallTotals& totals = recorder->ledger().call(call.number);
-  const CallTimer::Start start = recorder->timer().start(totals);
   const int result = call.forward();
-  recorder->timer().stop(totals, start);
   try {
-    if (result == MPI_SUCCESS) hook(*recorder);
+    if (result == MPI_SUCCESS) Action::note(*Recorder::this_thread.recorder, call);
   } catch (const std::bad_alloc&) {
-    recorder->divert_to(nullptr);
+    Recorder::this_thread.recorder->divert_to(nullptr);
     note_gap(Gap::out_of_memory);
   }
   return result;
 }
 
-// The actions of calls.cmake.
+// The actions of calls.cmake. A counted one has `note`, and any other `run`.
+
+template <class Action>
+concept Counted = Action::is_counted;
 
 struct Timed {
-  /// Not inlined: hundreds of functions share a few prototypes.
-  static int run(const auto& call) {
-    return record(call, [](Recorder&) {});
-  }
+  static constexpr bool is_counted = true;
+  static void note(Recorder& /*recorder*/, const auto& /*call*/) {}
 };
 
 template <auto hook>
-struct After {
-  [[gnu::always_inline]] static int run(const auto& call) {
-    return record(call, [&](Recorder& recorder) { call.pass_to(hook, recorder); });
-  }
+struct After : Timed {
+  static void note(Recorder& recorder, const auto& call) { call.template pass_to<hook>(recorder); }
 };
 
 /// For a call that makes a persistent request.
 template <auto hook>
-struct Plans {
-  static int run(const auto& call) {
-    return record(call, [&](Recorder& recorder) {
-      Plan plan;
-      recorder.divert_to(&plan);
-      call.pass_to(hook, recorder);
-      recorder.divert_to(nullptr);
-      keep_plan(*call.last_argument(), std::move(plan));
-    });
+struct Plans : Timed {
+  [[gnu::noinline]] static void note(Recorder& recorder, const auto& call) {
+    Plan plan;
+    recorder.divert_to(&plan);
+    call.template pass_to<hook>(recorder);
+    recorder.divert_to(nullptr);
+    keep_plan(*call.last_argument(), std::move(plan));
   }
 };
 
-/// For a call that frees a handle. Callbacks of the program may make it from inside MPI.
+/// For a call that counts even when a callback of the program makes it from inside MPI.
 template <auto hook>
 struct Before {
   static int run(const auto& call) {
-    if (Recorder::is_on()) call.pass_to(hook);
+    if (Recorder::is_on()) call.template pass_to<hook>();
     return call.forward();
   }
 };
 
+template <auto hook>
 struct Starts {
   static int run(const auto& call) {
-    if (inside_mpi) return call.forward();
+    if (Recorder::this_thread.is_inside_mpi) return call.forward();
     const InsideMpi guard;
     const int result = call.forward();
-    if (result == MPI_SUCCESS) on_init();
+    if (result == MPI_SUCCESS && fits_library()) call.template pass_to<hook>();
     return result;
   }
 };
 
+template <auto hook>
 struct Finishes {
   static int run(const auto& call) {
-    const int result = call.forward();
+    const int result = Before<hook>::run(call);
     after_finalize();
     return result;
   }
 };
 
+template <class Action, class Prototype>
+[[gnu::noinline]] int enter_slowly(std::size_t number, LateSymbol& next, auto... words) {
+  const Call<Prototype> call{next.get(), {words...}};
+  if constexpr (Counted<Action>) {
+    const Recorder::ThreadState& thread = Recorder::this_thread;
+    if (!thread.is_inside_mpi && !thread.is_up_to_date()) Recorder::renew();
+    if (thread.is_inside_mpi || thread.calls == nullptr) return call.forward();
+    CallTotals& totals = thread.calls[number];
+    return totals.is_sampled ? record<Action, CallTimer::Sampled>(totals, call)
+                             : record<Action, CallTimer::Timed>(totals, call);
+  } else {
+    return Action::run(call);
+  }
+}
+
+/// A function that is called often gets to MPI with no call in between, so its arguments stay where they are.
+template <class Action, class Prototype>
+int enter(std::size_t number, LateSymbol& next, auto... words) {
+  if constexpr (Counted<Action>) {
+    const Recorder::ThreadState& thread = Recorder::this_thread;
+    void* function = next.if_known();
+    if (thread.calls != nullptr && thread.is_up_to_date() && !thread.is_inside_mpi && function != nullptr)
+        [[likely]] {
+      if (CallTotals& totals = thread.calls[number]; totals.is_sampled.load(std::memory_order_relaxed))
+          [[likely]] {
+        return record<Action, CallTimer::Sampled>(totals, Call<Prototype>{function, {words...}});
+      }
+    }
+  }
+  return enter_slowly<Action, Prototype>(number, next, words...);
+}
+
 }  // namespace
 
-#define RANKFIT_UNPACK(...) __VA_ARGS__
-#define RANKFIT_ENTRY(symbol, number, name, Action, parameters, arguments)                                   \
-  extern "C" [[gnu::visibility("default")]] int entry_##symbol parameters __asm__(#symbol);                  \
-  int entry_##symbol parameters {                                                                            \
-    return Action::run(Call<decltype(P##name)>{number, RANKFIT_SYMBOL(symbol), {RANKFIT_UNPACK arguments}}); \
+#define RANKFIT_APPEND(...) __VA_OPT__(, ) __VA_ARGS__
+#define RANKFIT_ENTRY(symbol, number, name, Action, parameters, arguments)                                \
+  extern "C" [[gnu::visibility("default"), gnu::flatten]] int entry_##symbol parameters __asm__(#symbol); \
+  int entry_##symbol parameters {                                                                         \
+    static constinit LateSymbol next(#symbol);                                                            \
+    return enter<Action, decltype(P##name)>(number, next RANKFIT_APPEND arguments);                       \
   }
 #define RANKFIT_CALL(number, name, ...)          \
   RANKFIT_ENTRY(name, number, name, __VA_ARGS__) \
   RANKFIT_ENTRY(P##name, number, name, __VA_ARGS__)
 #include "calls.inc"
 #undef RANKFIT_CALL
+
+#ifndef OPEN_MPI
+// After a fatal error, MPICH has the launcher kill the rank. These two, which it calls first, are the last
+// chance to save.
+#define RANKFIT_ERROR_ENTRY(symbol)                                                                     \
+  extern "C" [[gnu::visibility("default")]] int entry_##symbol(Word, Word, Word) __asm__(#symbol);      \
+  int entry_##symbol(Word object, Word function, Word code) {                                           \
+    if (Recorder::is_on()) on_error();                                                                  \
+    return reinterpret_cast<int (*)(Word, Word, Word)>(RANKFIT_SYMBOL(symbol))(object, function, code); \
+  }
+RANKFIT_ERROR_ENTRY(MPIR_Err_return_comm)
+RANKFIT_ERROR_ENTRY(MPIR_Err_return_win)
+#endif
 
 std::span<const char* const> call_names() {
 #define RANKFIT_CALL(number, name, ...) #name,

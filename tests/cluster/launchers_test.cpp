@@ -119,5 +119,35 @@ TEST_F(Launchers, SrunPutsEveryRankWhereTheHostFileSays) {
   EXPECT_EQ(observed_cost("again"), cost("--placement order"));
 }
 
+TEST_F(Launchers, ATimeLimitLosesNothing) {
+  SKIP_UNLESS(has_program("srun"), "needs Slurm");
+  ASSERT_THAT(cluster("slurm"), Succeeds());
+  // scancel signals a job as its time limit does, which Slurm counts in whole minutes.
+  write("job", "#!/bin/sh\nrankfit profile --snapshot-interval 1000 -- srun " +
+                   system_open_mpi()->program("endings") + " hang\n");
+  on_node0(
+      "job=$(sbatch --parsable -N 2 -n 2 job); until [ -e hanging ]; do sleep 0.1; done; scancel $job; "
+      "while squeue -h -j $job | grep -q .; do sleep 0.1; done");
+  EXPECT_EQ(pairs("p2p"), (Pairs{{{0, 1}, {40, 5}}, {{1, 0}, {40, 5}}})) << run("cat slurm-*.out; ls -R").out;
+  EXPECT_EQ(records("header").at(0)["complete"], false);
+  EXPECT_GT(records("calls").at(0)["calls"]["MPI_Barrier"][1], 0);
+}
+
+TEST_F(Launchers, RanksOnOtherHostsAreSeenThroughAScriptAndThroughHydra) {
+  const auto mpich = std::ranges::find(mpis(), "mpich4", &Mpi::name);
+  SKIP_UNLESS(mpich != mpis().end(), "needs Debian's MPICH");
+  write("job", "mpirun $* -H node0,node1,node2 -n 3 " + halo());
+  EXPECT_THAT(on_node0("rankfit profile -- sh job").err,
+              AllOf(HasSubstr("partial"), HasSubstr("-x LD_PRELOAD -x RANKFIT_PARTS")));
+  for (const std::string& launch :
+       {std::string("sh job -x LD_PRELOAD -x RANKFIT_PARTS"),
+        mpich->launcher(3) + " -hosts node0,node1,node2 " + mpich->halo() + " 3"}) {
+    const Result result = on_node0("rankfit profile -- " + launch);
+    EXPECT_THAT(result.err, HasSubstr("wrote rankfit.profile (3 ranks)\n")) << launch;
+    EXPECT_EQ(records("rank").at(2)["host"], "node2");
+    EXPECT_EQ(records("node").size(), 1);
+  }
+}
+
 }  // namespace
 }  // namespace rankfit::test

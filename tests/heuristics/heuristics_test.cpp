@@ -11,7 +11,7 @@
 namespace rankfit::test {
 namespace {
 
-std::vector<Heuristic> with_roles(std::set<Role> roles) {
+std::vector<Heuristic> with_roles(const std::set<Role>& roles) {
   std::vector<Heuristic> chosen;
   for (const Heuristic& heuristic : catalog()) {
     if (roles.contains(heuristic.role)) chosen.push_back(heuristic);

@@ -17,7 +17,7 @@ class ProfileFile : public Sandbox {
   }
   static Profile parse(const std::string& text, std::string_view kind = "all") {
     LineReader lines(write("p", text));
-    return read_profile(lines, find_by_name(traffic_kinds(), kind, "kind", {}));
+    return read_profile(lines, {find_by_name(traffic_kinds(), kind, "kind", {}), {}});
   }
   static Traffic traffic(int ranks, const std::string& records, std::string_view kind = "all") {
     return parse(header(ranks) + records + "\n" + R"({"kind":"end"})", kind).traffic;

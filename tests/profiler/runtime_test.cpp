@@ -118,6 +118,15 @@ TEST_P(Runtime, EachRankHasItsTimesAndUsage) {
   EXPECT_GT(calls[0]["calls"]["MPI_Barrier"][1], ranks[0]["outside_mpi_ns"]);
   EXPECT_GT(ranks[1]["outside_mpi_ns"], ranks[0]["outside_mpi_ns"]);
   EXPECT_GT(ranks[1]["voluntary_switches"], 0);
+  EXPECT_EQ(ranks[0]["wait_ns"], ranks[0]["mpi_ns"]);
+}
+
+TEST_P(Runtime, ALongWaitAmongCallsTooManyToTimeIsCaught) {
+  ASSERT_THAT(profile(2, "endings busy_then_late"), Succeeds());
+  EXPECT_EQ(records("calls").at(0)["calls"]["MPI_Barrier"][0], 200002);
+  const auto ranks = records("rank");
+  EXPECT_GT(ranks.at(0)["mpi_ns"], ranks.at(0)["outside_mpi_ns"]);
+  EXPECT_GT(ranks.at(1)["outside_mpi_ns"], ranks.at(0)["outside_mpi_ns"]);
 }
 
 TEST_P(Runtime, TheJobsStatusIsPassedOn) {
@@ -144,9 +153,11 @@ TEST_P(Runtime, SeveralProgramsOnOneLineAreAllSeen) {
   EXPECT_EQ(traffic_of("endings none : -n 1 " + mpi().program("endings") + " none", "p2p", 1), five_each_way);
 }
 
-TEST_P(Runtime, ExportsOnlyMpiAndNeedsNoCppLibrary) {
-  EXPECT_EQ(run("nm -D --defined-only " + mpi().runtime() + " | grep -vE ' P?MPIX?_' | cut -d' ' -f3").out,
-            "__asan_default_options\n");
+TEST_P(Runtime, ExportsLittleAndNeedsNoCppLibrary) {
+  EXPECT_EQ(
+      run("LC_ALL=C nm -D --defined-only " + mpi().runtime() + " | grep -vE ' P?MPI[XR]?_' | cut -d' ' -f3")
+          .out,
+      "_Exit\n__asan_default_options\n__sysv_signal\n_exit\nsigaction\nsignal\n");
   EXPECT_THAT(run("ldd " + mpi().runtime()).out,
               AllOf(HasSubstr("libc.so"), Not(HasSubstr("libstdc++")), Not(HasSubstr("libmpi"))));
 }
@@ -160,6 +171,65 @@ TEST_P(Runtime, OneOfAnotherAbiStandsAsideAndSaysSo) {
   EXPECT_THAT(result.err, testing::MatchesRegex(
                               "rankfit: warning: no profile, as the preloaded runtime does not fit[^\n]*\n"));
   EXPECT_THAT(files(), IsEmpty());
+}
+
+TEST_P(Runtime, CallsOfMpiFourAreCountedWhereTheLibraryHasThem) {
+  struct Case {
+    std::string name;
+    bool is_available;
+    Pairs expected;
+  };
+  const bool has_version_4 = mpi().name != "openmpi4";
+  for (const Case& test : {Case{"large_counts", !mpi().is_open_mpi(), {{{0, 1}, {12 + 40, 3}}}},
+                           Case{"partitioned", has_version_4, {{{0, 1}, {240, 3}}}},
+                           Case{"isendrecv", has_version_4, {{{0, 1}, {12, 2}}, {{1, 0}, {12, 2}}}},
+                           Case{"persistent_collective", true, {{{0, 1}, {12, 3}}, {{1, 0}, {12, 3}}}},
+                           Case{"session", has_version_4, {{{0, 1}, {24, 1}}}}}) {
+    if (!test.is_available) continue;
+    EXPECT_EQ(traffic_of("newer_calls " + test.name, "all", 2), test.expected) << test.name;
+    EXPECT_EQ(records("header").at(0)["complete"], true) << test.name;
+  }
+}
+
+TEST_P(Runtime, AMessageMayHaveMoreThanFourGigabytes) {
+  profile(2, "newer_calls large_message");
+  EXPECT_EQ(bytes(0, 1), 5'120'000'000);
+}
+
+TEST_P(Runtime, ALauncherThatPassesNothingOnStillPassesThePreload) {
+  const std::string options =
+      mpi().is_open_mpi() ? " -x LD_PRELOAD=libm.so.6 "
+                          : " -genvlist LD_LIBRARY_PATH,I_MPI_ROOT,I_MPI_FABRICS -genv LD_PRELOAD libm.so.6 ";
+  write("wrapper", "#!/bin/sh\necho $LD_PRELOAD\nls >/dev/null\n\"$@\"\n");
+  const Result result = run("chmod +x wrapper; rankfit profile -- " + mpi().launcher(2) + options +
+                            "./wrapper " + mpi().program("endings") + " none");
+  EXPECT_THAT(result.out, HasSubstr("librankfit-" + mpi().built_as + ".so:libm.so.6")) << result;
+  EXPECT_EQ(pairs("p2p"), five_each_way);
+}
+
+TEST_P(Runtime, OfSeveralLaunchesInAScriptTheLongestIsKept) {
+  const std::string launch = mpi().launcher(2) + " " + mpi().program("endings");
+  ASSERT_THAT(run("rankfit profile -- sh " +
+                  write("job", launch + " none\n" + launch + " late\n" + launch + " none\n")),
+              Succeeds());
+  EXPECT_EQ(records("job").at(0)["program"][1], "late");
+  EXPECT_EQ(pairs("p2p"), five_each_way);
+  EXPECT_THAT(run("rankfit map rankfit.profile --hierarchy 2").err,
+              HasSubstr("not recorded: shorter MPI runs of the same command (2)"));
+}
+
+using Spawning = MpiSandbox;
+
+TEST_F(Spawning, IsNamedAsUnrecorded) {
+  SKIP_UNLESS(system_open_mpi(), "needs Debian's Open MPI");
+  ASSERT_THAT(run("rankfit profile -- " + system_open_mpi()->tool("mpiexec") +
+                  " --oversubscribe --mca btl self,tcp --mca btl_tcp_if_include lo -n 2 " +
+                  system_open_mpi()->program("newer_calls") + " spawn"),
+              Succeeds());
+  EXPECT_EQ(records("rank").size(), 2);
+  EXPECT_THAT(pairs("p2p"), IsEmpty());
+  EXPECT_THAT(run("rankfit map rankfit.profile --hierarchy 2").err,
+              HasSubstr("not recorded: traffic with spawned"));
 }
 
 }  // namespace

@@ -11,7 +11,6 @@ int main(int argc, char** argv) {
   int* memory = NULL;
   MPI_Win window;
   MPI_Win_allocate(4096 * sizeof(int), sizeof(int), MPI_INFO_NULL, reversed, &memory, &window);
-  MPI_Comm_free(&reversed);
   if (rank == 0) {
     static int out[1024];
     static int in[8][1024];

@@ -8,13 +8,21 @@
 
 namespace rankfit::test {
 
+std::string Mpi::tool(const std::string& tool_name) const {
+  return shell_word(std::string(compiler).replace(compiler.rfind("mpicc"), 5, tool_name));
+}
+
 std::string Mpi::launcher(int ranks) const {
-  std::string path = compiler;
-  path.replace(path.rfind("mpicc"), 5, "mpiexec");
-  return fmt::format(
-      "{} {}-n {}", shell_word(path),
-      is_open_mpi() ? "--oversubscribe --bind-to none --mca mpi_yield_when_idle 1 --mca pml ob1 " : "",
-      ranks);
+  if (!runtime_prefix.empty()) {
+    return fmt::format(
+        "env LD_LIBRARY_PATH={0}:{1}/lib I_MPI_ROOT={1} I_MPI_FABRICS=shm I_MPI_PIN=0 I_MPI_WAIT_MODE=1 "
+        "{1}/bin/mpiexec -n {2}",
+        build_path("tests/" + name), shell_word(runtime_prefix), ranks);
+  }
+  constexpr std::string_view crowded =
+      "--oversubscribe --bind-to none --mca mpi_yield_when_idle 1 --mca pml ob1 --mca btl "
+      "^tcp,openib,ofi,uct ";
+  return fmt::format("{} {}-n {}", tool("mpiexec"), is_open_mpi() ? crowded : "", ranks);
 }
 
 const std::vector<Mpi>& mpis() {

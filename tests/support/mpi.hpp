@@ -13,16 +13,20 @@ namespace rankfit::test {
 
 /// An MPI library that the runtime was built for.
 struct Mpi {
-  std::string name;  // such as "openmpi4"
+  std::string name;      // such as "openmpi4"
+  std::string built_as;  // the name of the one whose programs and runtime it uses
   std::string compiler;
+  std::string runtime_prefix{};  // of a library that runs the programs of another
 
   bool is_open_mpi() const { return name.starts_with("openmpi"); }
 
   /// The launch line up to the program, for this machine however few cores it has.
   std::string launcher(int ranks) const;
-  std::string program(const std::string& file) const { return build_path("tests/" + name + "/" + file); }
-  std::string halo() const { return build_path("bench/" + name + "/halo"); }
-  std::string runtime() const { return build_path("lib/rankfit/librankfit-" + name + ".so"); }
+  /// The command for one of its tools, such as "mpif90".
+  std::string tool(const std::string& tool_name) const;
+  std::string program(const std::string& file) const { return build_path("tests/" + built_as + "/" + file); }
+  std::string halo() const { return build_path("bench/" + built_as + "/halo"); }
+  std::string runtime() const { return build_path("lib/rankfit/librankfit-" + built_as + ".so"); }
 };
 
 const std::vector<Mpi>& mpis();
@@ -38,6 +42,11 @@ class MpiSandbox : public Sandbox {
   /// From 'rankfit export'.
   Pairs pairs(const std::string& traffic, const std::string& profile = "rankfit.profile") const;
 
+  /// Of the messages between two ranks.
+  std::uint64_t bytes(int from, int to, const std::string& traffic = "p2p") const {
+    return pairs(traffic)[{from, to}].first;
+  }
+
   static std::vector<nlohmann::json> records(const std::string& kind,
                                              const std::string& profile = "rankfit.profile");
 };
@@ -48,8 +57,9 @@ class EachMpi : public MpiSandbox, public testing::WithParamInterface<Mpi> {
   static const Mpi& mpi() { return GetParam(); }
 
   /// `program` is one of tests/programs, with its arguments.
-  Result profile(int ranks, const std::string& program) const {
-    return run("rankfit profile -- " + mpi().launcher(ranks) + " " + mpi().program("") + program);
+  Result profile(int ranks, const std::string& program, const std::string& options = "") const {
+    return run("rankfit profile " + options + " -- " + mpi().launcher(ranks) + " " + mpi().program("") +
+               program);
   }
 };
 

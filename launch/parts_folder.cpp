@@ -1,0 +1,111 @@
+#include "launch/parts_folder.hpp"
+
+#include <fmt/format.h>
+#include <unistd.h>
+
+#include <cstring>
+#include <filesystem>
+#include <fstream>
+
+#include "core/output_file.hpp"
+#include "core/text.hpp"
+#include "profiler/format/record.hpp"
+#include "profiler/parts/parts.hpp"
+
+namespace rankfit {
+
+namespace fs = std::filesystem;
+
+PartsFolder PartsFolder::create(const std::string& output, const Command& launch) {
+  constexpr std::size_t longest_stem = 200;
+  std::error_code ignored;
+  const bool is_stream =
+      output.starts_with("/dev/std") || output.starts_with("/dev/fd/") || fs::is_other(output, ignored);
+  const fs::path beside = fs::absolute(is_stream ? "rankfit.profile" : output);
+  std::string path = beside.parent_path() / fmt::format("{:.{}}{}-XXXXXX", beside.filename().string(),
+                                                        longest_stem, parts::folder_suffix);
+  if (::mkdtemp(path.data()) == nullptr) {
+    throw InputError({beside.parent_path()},
+                     fmt::format("cannot make a folder here ({})", std::strerror(errno)),
+                     "put the profile elsewhere with -o");
+  }
+  PartsFolder folder(path);
+  try {
+    write_output(folder.launch_file(), [&](std::ostream& out) {
+      for (const std::string& word : launch) out << word << '\0';
+    });
+  } catch (const InputError&) {
+    folder.remove();
+    throw;
+  }
+  return folder;
+}
+
+std::string PartsFolder::intended_output() const {
+  std::error_code error;
+  const fs::path folder = fs::canonical(path_, error);
+  if (error) throw InputError({path_}, fmt::format("cannot open it ({})", error.message()), "check the path");
+  const std::size_t suffix = folder.filename().string().rfind(parts::folder_suffix);
+  if (suffix == std::string::npos)
+    throw InputError({path_}, "this is not named like a job's folder", "name the profile with -o");
+  return fs::proximate(folder.parent_path()) / folder.filename().string().substr(0, suffix);
+}
+
+std::optional<std::string> PartsFolder::assemble(const std::string& output) const {
+  const std::vector<parts::World> worlds = parts::find_worlds(path_);
+  if (worlds.empty()) return std::nullopt;
+  const parts::World& world = worlds.front();
+  parts::Context context;
+  std::ifstream launch(launch_file());
+  for (std::string word; std::getline(launch, word, '\0');) context.launch.push_back(word);
+  if (worlds.size() > 1)
+    context.unrecorded.push_back(fmt::format("shorter MPI runs of the same command ({})", worlds.size() - 1));
+  const std::string destination = parts::destination(output, world);
+  write_output(destination, [&](std::ostream& out) {
+    parts::write_profile(world, context, [&](std::string_view text) { out << text; });
+  });
+  remove();
+  std::string report =
+      fmt::format("wrote {} ({} rank{})", printable(destination), world.ranks, world.ranks == 1 ? "" : "s");
+  if (!world.is_complete())
+    report += fmt::format("; it is partial: {} left a record, and {} a final one", world.paths.size(),
+                          world.finished);
+  if (world.finished == world.paths.size() && !world.is_complete()) {
+    report += fmt::format(
+        "; the others lacked the profiler or this folder: a script's mpirun needs '-x LD_PRELOAD -x {}'",
+        parts::folder_variable);
+  }
+  if (destination != output) report += fmt::format("; the earlier {} is kept", printable(output));
+  return report;
+}
+
+std::optional<std::string> PartsFolder::write_fault() const {
+  const std::string trial = path_ + "/trial";
+  const bool works = static_cast<bool>(std::ofstream(trial) << std::string(4096, ' ') << std::flush);
+  const int error = errno;
+  ::unlink(trial.c_str());
+  return works ? std::nullopt : std::optional<std::string>(std::strerror(error));
+}
+
+std::vector<std::string> PartsFolder::unavailable_counters() const {
+  std::vector<std::string> found;
+  const std::vector<parts::World> worlds = parts::find_worlds(path_);
+  if (worlds.empty()) return found;
+  LineReader lines(worlds.front().paths.begin()->second);
+  while (const auto line = lines.next()) {
+    const Record record(*line, lines);
+    if (record.text("kind") != "counters") continue;
+    for (const nlohmann::json& counter : record.list("counters")) {
+      if (counter.contains("unavailable"))
+        found.push_back(printable(counter.value("name", "") + ": " + counter.value("unavailable", "")));
+    }
+  }
+  return found;
+}
+
+void PartsFolder::remove() const {
+  ::unlink(launch_file().c_str());
+  parts::remove_parts(path_);
+}
+
+}  // namespace rankfit

@@ -1,0 +1,41 @@
+#pragma once
+
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "emitters/launch_line.hpp"
+
+namespace rankfit {
+
+/// Where the ranks of a running job keep their records.
+class PartsFolder {
+ public:
+  /// A new one beside the profile, since that is a place which the user expects the job's nodes to reach.
+  static PartsFolder create(const std::string& output, const Command& launch);
+
+  explicit PartsFolder(std::string path) : path_(std::move(path)) {}
+
+  const std::string& path() const { return path_; }
+
+  /// From the folder's name.
+  std::string intended_output() const;
+
+  /// Writes the profile, removes the folder and says what was done. Nothing if no rank left a record.
+  std::optional<std::string> assemble(const std::string& output) const;
+
+  /// Why nothing can be written here now, if that is so.
+  std::optional<std::string> write_fault() const;
+
+  /// "NAME: cause" for each counter that the first rank could not count.
+  std::vector<std::string> unavailable_counters() const;
+
+  void remove() const;
+
+ private:
+  std::string launch_file() const { return path_ + "/launch"; }
+
+  std::string path_;
+};
+
+}  // namespace rankfit

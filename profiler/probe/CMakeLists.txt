@@ -1,0 +1,13 @@
+add_executable(rankfit-probe main.cpp)
+target_link_libraries(rankfit-probe PRIVATE imported::hwloc)
+if(TARGET imported::papi)
+  target_sources(rankfit-probe PRIVATE papi_events.cpp)
+  target_link_libraries(rankfit-probe PRIVATE imported::papi)
+  target_compile_definitions(rankfit-probe PRIVATE RANKFIT_HAS_PAPI)
+endif()
+# It runs in the job's environment, which may put an older libstdc++ first.
+target_link_options(rankfit-probe PRIVATE -static-libstdc++)
+set_target_properties(rankfit-probe PROPERTIES RUNTIME_OUTPUT_DIRECTORY "${PROJECT_BINARY_DIR}/${RANKFIT_RUNTIME_DIR}")
+rankfit_expose_headers(rankfit-probe)
+rankfit_warnings(rankfit-probe)
+install(TARGETS rankfit-probe DESTINATION ${RANKFIT_RUNTIME_DIR})

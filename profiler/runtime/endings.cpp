@@ -1,0 +1,175 @@
+#include "profiler/runtime/endings.hpp"
+
+#include <dlfcn.h>
+#include <sys/mman.h>
+#include <unistd.h>
+
+#include <algorithm>
+#include <array>
+#include <atomic>
+#include <cerrno>
+#include <csignal>
+
+#include "profiler/runtime/signal_lock.hpp"
+
+namespace rankfit::runtime {
+namespace {
+
+using Action = struct sigaction;
+using Handler = void (*)(int);
+
+/// A handler for one of these usually ends the process.
+constexpr std::array ending_signals{SIGTERM, SIGINT,  SIGHUP, SIGQUIT, SIGXCPU,
+                                    SIGABRT, SIGSEGV, SIGBUS, SIGFPE,  SIGILL};
+/// These end it only if it has no handler.
+constexpr std::array everyday_signals{SIGUSR1, SIGUSR2, SIGALRM, SIGPIPE, SIGXFSZ, SIGSYS, SIGTRAP};
+/// Virtual machines and garbage collectors handle faults all the time.
+constexpr int most_saves_before_handlers = 4;
+
+std::atomic<void (*)()> before_ending = nullptr;
+pid_t watched_process = 0;
+SignalLock actions_lock;
+std::array<Action, NSIG> program_actions{};
+std::array<std::atomic<int>, NSIG> saves_before_handler{};
+
+/// The C library's functions, found at load time, since a signal handler may be the first to need them.
+template <class Function>
+struct Original {
+  Function* get() {
+    return function != nullptr ? function : function = reinterpret_cast<Function*>(::dlsym(RTLD_NEXT, name));
+  }
+
+  const char* name;
+  Function* function = nullptr;
+};
+constinit Original<int(int, const Action*, Action*)> original_sigaction{"sigaction"};
+constinit Original<Handler(int, Handler)> original_signal{"signal"};
+constinit Original<Handler(int, Handler)> original_sysv_signal{"__sysv_signal"};
+constinit Original<void(int)> original_exit{"_exit"};
+
+[[gnu::constructor]] void find_originals() {
+  original_sigaction.get();
+  original_signal.get();
+  original_sysv_signal.get();
+  original_exit.get();
+}
+
+/// False in a child, which has a copy of the counts and of any lock that was held.
+bool is_watched() { return before_ending.load() != nullptr && ::getpid() == watched_process; }
+
+[[gnu::destructor]] void say_last_words() {
+  const int error = errno;
+  if (is_watched()) before_ending.load()();
+  errno = error;
+}
+
+void stand_in(int signal, siginfo_t* info, void* context) {
+  const Action action = program_actions[signal];
+  if (action.sa_handler == SIG_IGN) return;  // another thread is just changing it
+  if (action.sa_handler != SIG_DFL) {
+    if (saves_before_handler[signal] < most_saves_before_handlers)
+      ++saves_before_handler[signal], say_last_words();
+    return action.sa_sigaction(signal, info, context);
+  }
+  say_last_words();
+  original_sigaction.get()(signal, &action, nullptr);
+  // A fault comes again when its instruction is retried, and so keeps its address in the core file.
+  const bool comes_again = info->si_code > 0 && (signal == SIGSEGV || signal == SIGILL);
+  if (!comes_again) ::raise(signal);
+}
+
+bool is_in(const auto& signals, int signal) { return std::ranges::find(signals, signal) != signals.end(); }
+
+/// Puts our handler in front of the action that the signal has now.
+void intercept(int signal) {
+  const bool is_ending = is_in(ending_signals, signal);
+  Action action{};
+  if ((!is_ending && !is_in(everyday_signals, signal)) ||
+      original_sigaction.get()(signal, nullptr, &action) != 0)
+    return;
+  if (action.sa_sigaction == stand_in || action.sa_handler == SIG_IGN ||
+      (action.sa_handler != SIG_DFL && !is_ending))
+    return;
+  program_actions[signal] = action;
+  if (action.sa_handler == SIG_DFL) action.sa_flags = 0;
+  action.sa_flags |= SA_SIGINFO | (signal == SIGSEGV ? SA_ONSTACK : 0);
+  action.sa_sigaction = stand_in;
+  original_sigaction.get()(signal, &action, nullptr);
+}
+
+/// Runs one of the C library's functions for changing a signal's action, and then steps in front again.
+template <class Change>
+void change_action(int signal, Change change) {
+  if (!is_watched()) return change();
+  const SignalLock::Held held(actions_lock);
+  change();
+  const int error = errno;
+  intercept(signal);
+  errno = error;
+}
+
+Handler change_handler(Handler (*original)(int, Handler), int signal, Handler handler) {
+  Handler earlier = SIG_ERR;
+  change_action(signal, [&] {
+    earlier = original(signal, handler);
+    if (reinterpret_cast<void*>(earlier) == reinterpret_cast<void*>(stand_in))
+      earlier = program_actions[signal].sa_handler;
+  });
+  return earlier;
+}
+
+/// A stack overflow leaves no room for a handler. Pages that are never touched cost nothing.
+void provide_signal_stack() {
+  constexpr std::size_t size = 1 << 20;
+  stack_t stack{};
+  if (::sigaltstack(nullptr, &stack) != 0 || (stack.ss_flags & SS_DISABLE) == 0) return;
+  stack = {::mmap(nullptr, size, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0), 0, size};
+  if (stack.ss_sp != MAP_FAILED) ::sigaltstack(&stack, nullptr);  // NOLINT(performance-no-int-to-ptr)
+}
+
+}  // namespace
+
+void watch_endings(void (*last_words)()) {
+  provide_signal_stack();
+  watched_process = ::getpid();
+  before_ending = last_words;
+  for (int signal = 1; signal < NSIG; ++signal) change_action(signal, [] {});
+}
+
+// The C library's functions, under names that do not clash with its declarations.
+#pragma GCC visibility push(default)
+extern "C" {
+int entry_sigaction(int signal, const Action* action, Action* earlier) __asm__("sigaction");
+Handler entry_signal(int signal, Handler handler) __asm__("signal");
+Handler entry_sysv_signal(int signal, Handler handler) __asm__("__sysv_signal");
+void entry_exit(int status) __asm__("_exit");
+void entry_c_exit(int status) __asm__("_Exit");
+}
+#pragma GCC visibility pop
+
+int entry_sigaction(int signal, const Action* action, Action* earlier) {
+  int result = 0;
+  change_action(signal, [&] {
+    result = original_sigaction.get()(signal, action, earlier);
+    if (result == 0 && earlier != nullptr && earlier->sa_sigaction == stand_in)
+      *earlier = program_actions[signal];
+  });
+  return result;
+}
+
+Handler entry_signal(int signal, Handler handler) {
+  return change_handler(original_signal.get(), signal, handler);
+}
+Handler entry_sysv_signal(int signal, Handler handler) {
+  return change_handler(original_sysv_signal.get(), signal, handler);
+}
+
+/// Open MPI leaves this way after a fatal error.
+void entry_exit(int status) {
+  say_last_words();
+  original_exit.get()(status);
+}
+
+void entry_c_exit(int status) { entry_exit(status); }
+
+}  // namespace rankfit::runtime

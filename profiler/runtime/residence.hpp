@@ -1,0 +1,36 @@
+#pragma once
+
+#include <cstdint>
+#include <map>
+#include <optional>
+#include <set>
+#include <string>
+
+namespace rankfit::runtime {
+
+/// Where a rank's threads ran and where its memory lies, from looks at /proc now and then.
+class Residence {
+ public:
+  void look();
+
+  /// Without the profiler's own threads.
+  std::string records(int rank) const;
+
+ private:
+  struct Thread {
+    std::string name;
+    std::set<int> seen_on;
+    std::string allowed;
+    std::uint64_t cpu_ns = 0;
+    std::optional<std::uint64_t> migrations;  // not every kernel counts them
+  };
+
+  void look_at_thread(int id);
+  void look_at_memory();
+
+  std::map<int, Thread> threads_;
+  std::map<int, std::uint64_t> bytes_by_numa_node_;
+  std::uint64_t pages_at_last_look_ = 0;
+};
+
+}  // namespace rankfit::runtime

@@ -1,0 +1,45 @@
+#include "profiler/runtime/settings.hpp"
+
+#include <unistd.h>
+
+#include <array>
+#include <climits>
+#include <cstdio>
+
+#include "profiler/parts/parts.hpp"
+#include "profiler/runtime/process.hpp"
+
+namespace rankfit::runtime {
+namespace {
+
+std::string path_in(const char* variable) {
+  std::string value = environment(variable);
+  std::array<char, PATH_MAX> directory{};
+  if (value.empty() || value.starts_with('/') || ::getcwd(directory.data(), directory.size()) == nullptr)
+    return value;
+  return std::string(directory.data()) + "/" + value;
+}
+
+Seconds seconds_in(const char* variable, bool complains) {
+  const std::string text = environment(variable);
+  const std::optional<double> seconds = parts::parse_seconds(text);
+  if (!seconds && !text.empty() && complains)
+    std::fprintf(stderr, "rankfit: warning: %s is not a number of seconds, and is ignored\n", variable);
+  return Seconds(seconds.value_or(0));
+}
+
+}  // namespace
+
+Settings Settings::from_environment(bool complains) {
+  Settings settings;
+  settings.folder = path_in(parts::folder_variable);
+  if (settings.folder.empty()) settings.output = path_in(parts::output_variable);
+  if (!settings.output.empty()) settings.folder = settings.output + std::string(parts::folder_suffix);
+  settings.counters = environment(parts::counters_variable);
+  settings.skip = seconds_in(parts::skip_variable, complains);
+  settings.snapshot_interval = seconds_in(parts::interval_variable, complains);
+  settings.pcontrol_has_names = environment(parts::pcontrol_variable) == "1";
+  return settings;
+}
+
+}  // namespace rankfit::runtime

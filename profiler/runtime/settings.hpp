@@ -1,0 +1,24 @@
+#pragma once
+
+#include <chrono>
+#include <string>
+
+namespace rankfit::runtime {
+
+using Seconds = std::chrono::duration<double>;
+
+/// What the environment asks of the runtime.
+struct Settings {
+  /// If `complains`, a value that cannot be used gets a warning. The job runs on in any case.
+  static Settings from_environment(bool complains);
+
+  /// Paths are absolute, since the program may change its directory.
+  std::string output;  // empty if the caller joins the parts
+  std::string folder;  // empty if no profile is wanted
+  std::string counters;
+  Seconds skip{0};
+  Seconds snapshot_interval{0};  // 0 for the usual one
+  bool pcontrol_has_names = false;
+};
+
+}  // namespace rankfit::runtime

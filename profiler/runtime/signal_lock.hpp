@@ -1,0 +1,47 @@
+#pragma once
+
+#include <atomic>
+#include <csignal>
+#include <ctime>
+
+namespace rankfit::runtime {
+
+/// While it lives, the calling thread takes no signals.
+class SignalsBlocked {
+ public:
+  SignalsBlocked() {
+    sigset_t all;
+    ::sigfillset(&all);
+    ::pthread_sigmask(SIG_SETMASK, &all, &earlier_);
+  }
+  SignalsBlocked(const SignalsBlocked&) = delete;
+  SignalsBlocked& operator=(const SignalsBlocked&) = delete;
+  ~SignalsBlocked() { ::pthread_sigmask(SIG_SETMASK, &earlier_, nullptr); }
+
+ private:
+  sigset_t earlier_{};
+};
+
+/// A lock that a signal handler may take: no handler can interrupt its holder.
+class SignalLock {
+ public:
+  class Held {
+   public:
+    explicit Held(SignalLock& lock) : lock_(lock) {
+      constexpr timespec pause{0, 100'000};
+      while (lock_.taken_.exchange(true)) ::nanosleep(&pause, nullptr);
+    }
+    Held(const Held&) = delete;
+    Held& operator=(const Held&) = delete;
+    ~Held() { lock_.taken_ = false; }
+
+   private:
+    SignalsBlocked blocked_;
+    SignalLock& lock_;
+  };
+
+ private:
+  std::atomic<bool> taken_ = false;
+};
+
+}  // namespace rankfit::runtime

@@ -1,0 +1,52 @@
+#include "profiler/runtime/ticker.hpp"
+
+#include <pthread.h>
+
+#include <system_error>
+#include <utility>
+
+#include "profiler/runtime/ledger.hpp"
+#include "profiler/runtime/signal_lock.hpp"
+
+namespace rankfit::runtime {
+
+bool Ticker::start(Work work) try {
+  using Clock = std::chrono::steady_clock;
+  const SignalsBlocked inherited;
+  thread_ = std::thread([this, work = std::move(work), began = Clock::now()] {
+    ::pthread_setname_np(::pthread_self(), own_thread_name);
+    try {
+      while (true) {
+        const auto next = began + std::chrono::ceil<Clock::duration>(work(Clock::now() - began));
+        std::unique_lock lock(mutex_);
+        woken_.wait_until(lock, next, [&] { return std::exchange(is_woken_, false); });
+        if (stopping_) return;
+      }
+    } catch (const std::exception&) {
+      note_gap(Gap::out_of_memory);
+    }
+  });
+  return true;
+} catch (const std::system_error&) {
+  return false;
+}
+
+void Ticker::wake() {
+  {
+    const std::scoped_lock lock(mutex_);
+    is_woken_ = true;
+  }
+  woken_.notify_one();
+}
+
+void Ticker::stop() {
+  if (!thread_.joinable()) return;
+  {
+    const std::scoped_lock lock(mutex_);
+    stopping_ = true;
+  }
+  wake();
+  thread_.join();
+}
+
+}  // namespace rankfit::runtime

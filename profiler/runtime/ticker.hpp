@@ -1,0 +1,35 @@
+#pragma once
+
+#include <condition_variable>
+#include <functional>
+#include <mutex>
+#include <thread>
+
+#include "profiler/runtime/settings.hpp"
+
+namespace rankfit::runtime {
+
+inline constexpr const char* own_thread_name = "rankfit";
+
+/// A thread of the runtime. It takes no signals and makes no MPI calls.
+class Ticker {
+ public:
+  /// Is given the time since the start, and returns the time at which it is to run again.
+  using Work = std::function<Seconds(Seconds)>;
+
+  /// False if the process may have no more threads.
+  bool start(Work work);
+
+  /// Makes the work run now.
+  void wake();
+  void stop();
+
+ private:
+  std::mutex mutex_;
+  std::condition_variable woken_;
+  bool is_woken_ = false;
+  bool stopping_ = false;
+  std::thread thread_;
+};
+
+}  // namespace rankfit::runtime
