@@ -1,3 +1,5 @@
 foreach(mpi IN LISTS RANKFIT_MPIS)
-  rankfit_mpi_program(${mpi} "${CMAKE_CURRENT_BINARY_DIR}/${mpi}/halo" halo.c -lm)
+  foreach(program halo long_waits self_send stencil)
+    rankfit_mpi_program(${mpi} "${CMAKE_CURRENT_BINARY_DIR}/${mpi}/${program}" ${program}.c -lm)
+  endforeach()
 endforeach()
