@@ -2,6 +2,8 @@
 
 #include <fmt/format.h>
 
+#include <algorithm>
+#include <cmath>
 #include <filesystem>
 
 #include "core/matrix_market.hpp"
@@ -16,6 +18,10 @@ Argument phase_argument(std::optional<std::string>& phases) {
 }
 
 Profile read_input(const std::string& path, const std::optional<std::string>& phases) {
+  if (std::error_code ignored;
+      std::filesystem::is_directory(path, ignored) && path.find(parts::folder_suffix) != std::string::npos)
+    throw InputError({path}, "this is the folder of a job that has not left its profile",
+                     "once the job has ended, run 'rankfit assemble' on it");
   LineReader lines(path);
   const auto line = lines.next();
   lines.put_back();
@@ -44,6 +50,13 @@ std::vector<std::string> caveats(const Profile& profile) {
   } else if (!profile.complete) {
     notes.emplace_back("the profile is partial: the job ended before MPI_Finalize");
   }
+  if (const std::vector<double>& coverage = profile.snapshot_coverage; !coverage.empty()) {
+    notes.push_back(fmt::format(
+        "{} of {} ranks were killed, and their last snapshots hold as little as {:.0f}% of the run",
+        coverage.size(), profile.traffic.ranks, std::floor(100 * std::ranges::min(coverage))));
+  }
+  if (profile.phases_read.empty() && profile.phases_left_out.contains(std::string(parts::startup_phase)))
+    notes.emplace_back("the run ended before the time of --skip had passed");
   if (!profile.phases_left_out.empty()) {
     notes.push_back(printable(fmt::format("phases left out: {}; --phase chooses others",
                                           fmt::join(profile.phases_left_out, ", "))));

@@ -81,16 +81,20 @@ std::string how_to_launch(const MapOutcome& outcome) {
 std::string summarise(const MapOutcome& outcome) {
   const Profile& profile = outcome.profile;
   const std::optional<double> share = mpi_share(profile.loads);
+  const auto cut_short = static_cast<std::uint32_t>(
+      std::ranges::count_if(profile.snapshot_coverage, [](double coverage) { return coverage < 0.5; }));
   const Verdict verdict =
       judge(outcome.before, outcome.mapping.figures,
-            {profile.loads, profile.missing_ranks, outcome.machine.parts().cores_per_rank});
+            {profile.loads, profile.missing_ranks + cut_short, outcome.machine.parts().cores_per_rank});
 
   std::string text = describe_problem(profile.traffic.ranks, outcome.machine) + "\n" + comparison(outcome);
   text += line("placements",
                fmt::format("default: {}; mapped: {}", outcome.baseline.origin, outcome.mapping.made_by));
   text += line("time in MPI",
-               share ? fmt::format("{:.1f}% of the profiled run, which caps any gain", 100 * *share)
-                     : "unknown: a matrix has no times");
+               share                   ? fmt::format("{:.1f}% of the {}, which caps any gain", 100 * *share,
+                                   profile.phases_left_out.empty() ? "profiled run" : "phases read")
+               : profile.loads.empty() ? "unknown: a matrix has no times"
+                                       : "unknown: the phases read took no time");
   for (const std::string& note : notes(outcome)) text += line("note", note);
   text += line("verdict", (verdict.use_it ? "use it: " : "keep the default: ") + verdict.reason);
   return text + line(verdict.use_it ? "launch with" : "to try anyway", how_to_launch(outcome));

@@ -2,7 +2,9 @@
 
 #include <fcntl.h>
 #include <fmt/format.h>
+#include <sys/prctl.h>
 #include <sys/resource.h>
+#include <sys/socket.h>
 #include <sys/wait.h>
 #include <unistd.h>
 
@@ -41,6 +43,57 @@ bool is_program(const std::string& path) {
   ::_exit(cannot_run_status);
 }
 
+/// A process of our group that is never signalled by itself. What reaches it was sent to the whole group or
+/// job, so the launcher has it too, and a second SIGTERM or Ctrl-C would make mpirun skip its grace period.
+class Witness {
+ public:
+  /// The signals must be blocked already.
+  Witness() {
+    std::array<int, 2> ends{};
+    if (::socketpair(AF_UNIX, SOCK_STREAM | SOCK_CLOEXEC, 0, ends.data()) != 0) return;
+    process_ = ::fork();
+    ::close(ends[process_ == 0 ? 0 : 1]);
+    if (process_ == 0) answer(ends[1]);
+    socket_ = ends[0];
+  }
+  Witness(const Witness&) = delete;
+  Witness& operator=(const Witness&) = delete;
+  ~Witness() {
+    ::close(socket_);
+    if (process_ <= 0) return;
+    ::kill(process_, SIGKILL);
+    ::waitpid(process_, nullptr, 0);
+  }
+
+  bool got_too(int signal) const {
+    auto message = static_cast<char>(signal);
+    return ::send(socket_, &message, 1, MSG_NOSIGNAL) == 1 && ::read(socket_, &message, 1) == 1 &&
+           message == signal;
+  }
+
+  /// Waits this long for a signal, since a batch system signals processes one after the other.
+  static bool takes(int signal, long milliseconds) {
+    sigset_t only;
+    ::sigemptyset(&only);
+    ::sigaddset(&only, signal);
+    const timespec patience{0, milliseconds * 1'000'000};
+    return ::sigtimedwait(&only, nullptr, &patience) == signal;
+  }
+
+ private:
+  [[noreturn]] static void answer(int socket) {
+    ::prctl(PR_SET_NAME, "signal-witness");  // so that 'killall rankfit' counts as meant for us alone
+    for (char message = 0; ::read(socket, &message, 1) == 1;) {
+      if (!takes(message, 100)) message = 0;
+      ::send(socket, &message, 1, MSG_NOSIGNAL);
+    }
+    ::_exit(0);
+  }
+
+  pid_t process_ = -1;
+  int socket_ = -1;
+};
+
 }  // namespace
 
 std::optional<std::string> find_program(const std::string& word) {
@@ -69,13 +122,16 @@ Ending run_job(const Command& command, std::span<const Variable> variables) {
     ::sigprocmask(SIG_SETMASK, &earlier_mask, nullptr);
     become(command, variables);
   }
+  const Witness witness;
   int status = 0;
   while (::waitpid(job, &status, WNOHANG) == 0) {
-    siginfo_t info{};
-    const int signal = ::sigwaitinfo(&awaited, &info);
-    // The terminal signals the job itself, and a second Ctrl-C would make mpirun skip its clean-up.
-    const bool is_from_terminal = info.si_code == SI_KERNEL && (signal == SIGINT || signal == SIGQUIT);
-    if (signal > 0 && signal != SIGCHLD && !is_from_terminal) ::kill(job, signal);
+    const int signal = ::sigwaitinfo(&awaited, nullptr);
+    if (signal <= 0 || signal == SIGCHLD) continue;
+    if (witness.got_too(signal) && ::getpgid(job) == ::getpgrp()) {
+      Witness::takes(signal, 0);  // timeout(1) signals us, and then the group
+    } else {
+      ::kill(job, signal);
+    }
   }
   if (WIFSIGNALED(status)) return {signal_status_base + WTERMSIG(status), WTERMSIG(status)};
   return {WEXITSTATUS(status), 0};

@@ -64,16 +64,25 @@ std::optional<std::string> PartsFolder::assemble(const std::string& output) cons
   write_output(destination, [&](std::ostream& out) {
     parts::write_profile(world, context, [&](std::string_view text) { out << text; });
   });
-  remove();
+  parts::remove_parts(path_, world.name);
+  if (worlds.size() == 1) remove();
   std::string report =
       fmt::format("wrote {} ({} rank{})", printable(destination), world.ranks, world.ranks == 1 ? "" : "s");
-  if (!world.is_complete())
-    report += fmt::format("; it is partial: {} left a record, and {} a final one", world.paths.size(),
-                          world.finished);
+  if (!world.is_complete()) {
+    report += "; it is partial, as not every rank reached MPI_Finalize";
+    if (const std::size_t silent = world.ranks - world.paths.size(); silent > 0)
+      report += fmt::format("; {} left no record", silent);
+    if (world.killed > 0)
+      report += fmt::format("; {} lost what they counted after their last snapshot", world.killed);
+  }
   if (world.finished == world.paths.size() && !world.is_complete()) {
     report += fmt::format(
-        "; the others lacked the profiler or this folder: a script's mpirun needs '-x LD_PRELOAD -x {}'",
+        "; those lacked the profiler or this folder: a script's mpirun needs '-x LD_PRELOAD -x {}'",
         parts::folder_variable);
+  }
+  if (worlds.size() > 1) {
+    report += fmt::format("; it holds only the longest of {} MPI runs", worlds.size());
+    if (world.ranks == 1) report += ": does the launcher belong to the program's MPI library?";
   }
   if (destination != output) report += fmt::format("; the earlier {} is kept", printable(output));
   return report;

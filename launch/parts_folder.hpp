@@ -21,7 +21,8 @@ class PartsFolder {
   /// From the folder's name.
   std::string intended_output() const;
 
-  /// Writes the profile, removes the folder and says what was done. Nothing if no rank left a record.
+  /// Writes the profile of the longest run, removes its records and says what was done. Nothing if no rank
+  /// left a record.
   std::optional<std::string> assemble(const std::string& output) const;
 
   /// Why nothing can be written here now, if that is so.

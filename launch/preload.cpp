@@ -53,6 +53,11 @@ Launch with_runtime(const Command& command, std::vector<Variable> variables) {
   const auto mpirun = find_launcher(command, mpirun_names);
   const std::optional<MpiLibrary> library = mpirun ? library_of_launcher(command[*mpirun]) : std::nullopt;
   const std::optional<MpiLibrary> linked = library_of_program(command);
+  if (library && linked && library->family == "mpich" && linked->family == "openmpi") {
+    throw InputError({command[*mpirun]},
+                     "this launcher is MPICH's, and the program links Open MPI, so each rank would run alone",
+                     "use Open MPI's mpirun");
+  }
   add_preload(runtimes_for(linked ? linked : library), variables);
   if (library && library->family == "mpich") return {hydra_passing(command, *mpirun, variables), {}};
   if (library && library->family == "openmpi") {

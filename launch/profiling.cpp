@@ -32,7 +32,7 @@ std::vector<std::string> save_profile(const PartsFolder& folder, const std::stri
   } else {
     report.push_back(
         fmt::format("error: no profile was written, and any earlier one stays: no rank loaded the profiler "
-                    "and started MPI; "
+                    "and started MPI; if the job itself ran, "
                     "link the program with MPI dynamically, and give its nodes, or its container, "
                     "LD_PRELOAD, {} and the folders of rankfit and of {}",
                     parts::folder_variable, quote(output)));
@@ -58,6 +58,11 @@ ProfiledRun profile_job(const Command& command, const std::string& output, std::
     throw InputError({command.front()}, "there is no such program",
                      command.front().find('=') != std::string::npos ? "put 'env' in front of settings"
                                                                     : "give the launch line after '--'");
+  }
+  for (const char* variable : {"OMPI_COMM_WORLD_SIZE", "MPI_LOCALNRANKS"}) {
+    if (const char* ranks = std::getenv(variable); ranks != nullptr && parse_digits(ranks) > 1U)
+      throw InputError({"profile"}, "the launcher has started it once for each rank",
+                       "put it first, as in 'rankfit profile -- mpirun -n 8 ./app'");
   }
   const bool counters_were_chosen =
       std::ranges::count(settings, parts::counters_variable, &Variable::name) > 0;

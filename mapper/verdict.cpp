@@ -36,7 +36,8 @@ std::optional<double> mpi_share(std::span<const RankLoad> loads) {
 
 Verdict judge(const Figures& before, const Figures& after, const Evidence& evidence) {
   if (evidence.missing_ranks > 0) {
-    return {false, fmt::format("the profile lacks the traffic of {} ranks", evidence.missing_ranks)};
+    return {false,
+            fmt::format("the profile lacks the traffic of {} ranks, or most of it", evidence.missing_ranks)};
   }
   if (before.bytes == 0) return {false, "the ranks send each other nothing"};
   if (after.cost > before.cost) return {false, "this placement costs more"};

@@ -47,6 +47,9 @@ class ProfileReader {
     }
     check_phase_names(end.where().source);
     std::ranges::sort(profile_.loads, {}, &RankLoad::rank);
+    double longest = nanosecond;
+    for (const RankLoad& load : profile_.loads) longest = std::max(longest, load.wall_seconds);
+    for (double& seconds : profile_.snapshot_coverage) seconds /= longest;
     for (RankLoad& load : profile_.loads) keep_to_phases(load);
     std::move(collectives_).expand(profile_.mpi_library, traffic_);
     profile_.traffic = std::move(traffic_).finish();
@@ -109,6 +112,8 @@ class ProfileReader {
     const auto seconds = [&](const char* key) {
       return static_cast<double>(record.number(key)) * nanosecond;
     };
+    if (record.has("snapshot") && record.flag("snapshot"))
+      profile_.snapshot_coverage.push_back(seconds("wall_ns"));
     profile_.loads.push_back({rank, record.text("host"), record.text("cpus"), seconds("wall_ns"),
                               seconds("mpi_ns"), seconds("user_ns") + seconds("system_ns"),
                               record.number("peak_memory_bytes")});

@@ -39,6 +39,7 @@ struct Profile {
   std::string mpi_library;
   std::vector<RankLoad> loads;  // by rank; a partial profile may lack some
   std::uint32_t missing_ranks = 0;
+  std::vector<double> snapshot_coverage;  // of each rank that was killed: the share of the run that it saved
   std::set<std::string> unrecorded;
   std::set<std::string> phases_read;
   std::set<std::string> phases_left_out;

@@ -93,6 +93,7 @@ std::vector<World> find_worlds(const std::string& folder) {
     }
     world.paths[part.number] = path;
     world.finished += record.value("complete", false) ? 1 : 0;
+    world.killed += record.value("snapshot", false) ? 1 : 0;
     world.rank_seconds += record.value("wall_ns", 0.0) * 1e-9;
   }
   std::vector<World> worlds;

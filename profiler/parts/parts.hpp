@@ -40,6 +40,7 @@ struct World {
   std::map<std::uint32_t, std::string> paths;  // by rank
   std::vector<std::string> node_paths;
   std::uint32_t finished = 0;  // ranks that reached MPI_Finalize
+  std::uint32_t killed = 0;    // ranks whose last record is a snapshot
   double rank_seconds = 0;
 };
 

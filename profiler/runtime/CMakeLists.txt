@@ -12,7 +12,7 @@ endfunction()
 add_library(rankfit_runtime_common OBJECT
   call_timer.cpp counters.cpp endings.cpp ledger.cpp part_file.cpp phases.cpp probe.cpp process.cpp
   recording.cpp records.cpp residence.cpp sampler.cpp settings.cpp symbols.cpp ticker.cpp)
-target_link_libraries(rankfit_runtime_common PUBLIC rankfit_parts ${CMAKE_DL_LIBS} pthread)
+target_link_libraries(rankfit_runtime_common PUBLIC rankfit_parts ${CMAKE_DL_LIBS} pthread rt)
 rankfit_runtime_settings(rankfit_runtime_common)
 
 foreach(mpi IN LISTS RANKFIT_MPIS)
@@ -27,7 +27,7 @@ foreach(mpi IN LISTS RANKFIT_MPIS)
     "${CMAKE_CURRENT_BINARY_DIR}/${mpi}" "${RANKFIT_MPI_${mpi}_INCLUDE_DIR}")
   target_link_libraries(${target} PRIVATE rankfit_runtime_common)
   # Neither libmpi nor the shared libstdc++ is linked: the job must get the versions that it would get alone.
-  target_link_options(${target} PRIVATE -static-libstdc++ LINKER:-z,defs LINKER:--gc-sections
+  target_link_options(${target} PRIVATE -static-libstdc++ LINKER:-z,defs LINKER:-z,now LINKER:--gc-sections
     "LINKER:--version-script=${CMAKE_CURRENT_SOURCE_DIR}/exports.map")
   set_target_properties(${target} PROPERTIES
     LIBRARY_OUTPUT_DIRECTORY "${PROJECT_BINARY_DIR}/${RANKFIT_RUNTIME_DIR}" INSTALL_RPATH_USE_LINK_PATH OFF

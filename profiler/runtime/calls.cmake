@@ -16,8 +16,9 @@ set(rankfit_call_table
   "Sendrecv_replace|Isendrecv_replace"           After<on_sendrecv_replace>
   "Send_init|[BSR]send_init"                     Plans<plan_send>
   "Psend_init"                                   Plans<plan_partitioned_send>
-  "Start"                                        After<on_start>
-  "Startall"                                     After<on_startall>
+  "Start"                                        Ahead<before_start,After<on_start>>
+  "Startall"                                     Ahead<before_startall,After<on_startall>>
+  "Comm_free"                                    Ahead<before_comm_free>
 
   "Put|Rput"                                     After<on_put>
   "Accumulate|Raccumulate"                       After<on_accumulate>
@@ -93,7 +94,12 @@ function(rankfit_write_calls header output)
     list(JOIN parameters ", " parameters)
     list(LENGTH seen number)
     list(APPEND seen ${function})
-    string(APPEND text "RANKFIT_CALL(${number}, ${function}, ${action}, (${parameters}), (${arguments}))\n")
+    set(rest "${function}, (${action}), (${parameters}), (${arguments})")
+    string(APPEND text "RANKFIT_CALL(${number}, ${rest})\n")
+    # Open MPI 4 has the persistent collectives as extensions, and may meet a later version's runtime.
+    if(action MATCHES "^Plans<on_" AND function MATCHES "^MPI_(.*_init)$")
+      string(APPEND text "RANKFIT_OLD_NAME(${number}, MPIX_${CMAKE_MATCH_1}, ${rest})\n")
+    endif()
   endforeach()
   file(CONFIGURE OUTPUT "${output}" CONTENT "${text}" @ONLY)
 endfunction()

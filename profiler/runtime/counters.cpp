@@ -103,6 +103,14 @@ Counters::Counters(const std::string& list) {
   }
 }
 
+std::set<int> Counters::descriptors() const {
+  std::set<int> open;
+  for (const Event& event : events_) {
+    for (const Term& term : event.terms) open.insert(term.descriptor);
+  }
+  return open;
+}
+
 void Counters::write(PartFile& out, int rank) const {
   if (events_.empty()) return;
   out << R"({"kind":"counters","rank":)" << rank << R"(,"counters":[)";

@@ -1,6 +1,7 @@
 #pragma once
 
 #include <cstdint>
+#include <set>
 #include <string>
 #include <vector>
 
@@ -16,6 +17,7 @@ class Counters {
   explicit Counters(const std::string& list);
 
   void write(PartFile& out, int rank) const;
+  std::set<int> descriptors() const;
 
  private:
   struct Term {

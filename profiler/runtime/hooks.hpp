@@ -1,5 +1,6 @@
 #pragma once
 
+#include "profiler/runtime/freed_handles.hpp"
 #include "profiler/runtime/recorder.hpp"
 
 // What the wrappers call; calls.cmake says which calls which. A hook takes the leading arguments of its MPI
@@ -51,7 +52,18 @@ void on_dist_graph_create(Recorder&, Unused, Unused, Unused, Unused, Unused, Unu
 void on_dist_graph_create_adjacent(Recorder&, Unused, Unused, Unused, Unused, Unused, Unused, Unused, Unused,
                                    int reorder, const MPI_Comm*);
 
-inline void on_type_free() { Recorder::forget_types(); }
+template <class Handle>
+void note_freed(const Handle* handle) {
+  if (handle != nullptr)
+    FreedHandles::add((std::uintptr_t)*handle);  // an integer or a pointer, by the library
+}
+inline void on_type_free(const MPI_Datatype* type) {
+  note_freed(type);
+  Recorder::forget_types();
+}
+inline void before_comm_free(Recorder& /*recorder*/, const MPI_Comm* communicator) {
+  note_freed(communicator);
+}
 inline void on_other_world(Recorder& /*recorder*/) { note_gap(Gap::other_worlds); }
 
 // Sends are counted when they are posted, so receives, waits and tests need no hook.
@@ -72,6 +84,8 @@ inline void on_sendrecv_replace(Recorder& recorder, Buffer buffer, Count count, 
 void plan_send(Recorder&, Unused, Count, Type, int to, Unused, MPI_Comm);
 void plan_partitioned_send(Recorder&, Unused, int partitions, Count, Type, int to, Unused, MPI_Comm);
 void keep_plan(MPI_Request, Plan);
+void before_start(Recorder&, const MPI_Request*);
+void before_startall(Recorder&, int count, const MPI_Request*);
 void on_start(Recorder&, const MPI_Request*);
 void on_startall(Recorder&, int count, const MPI_Request*);
 void on_request_free(const MPI_Request*);

@@ -136,7 +136,10 @@ enum class Gap : std::uint8_t {
   out_of_memory,
   further_phases,
   further_topologies,
-  later_sessions
+  later_sessions,
+  nested_calls,
+  freed_handles,
+  foreign_launcher
 };
 inline constexpr std::array gap_names{
     "traffic with spawned or connected jobs",
@@ -145,7 +148,10 @@ inline constexpr std::array gap_names{
     "calls made while memory was exhausted",
     "the names of phases beyond the first 64, which count as 'main'",
     "declared topologies beyond a rank's first 64",
-    "MPI sessions that began after all earlier ones had ended"};
+    "MPI sessions that began after all earlier ones had ended",
+    "messages sent from inside other MPI calls, as by callbacks, or after an error handler jumped out",
+    "calls whose communicator or datatype another thread freed meanwhile",
+    "the other ranks: each ran alone, as the launcher belongs to another MPI library"};
 
 void note_gap(Gap gap) noexcept;
 bool has_gap(std::size_t gap);

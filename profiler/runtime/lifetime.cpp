@@ -80,11 +80,14 @@ void start() {
   REAL(PMPI_Group_size)(world, &ranks);
   REAL(PMPI_Group_free)(&world);
   note_unwrapped_functions();
+  for (const char* variable : {"OMPI_COMM_WORLD_SIZE", "PMI_SIZE"}) {
+    if (ranks == 1 && std::atoi(environment(variable).c_str()) > 1) note_gap(Gap::foreign_launcher);
+  }
   PeerGroup::prepare(open_world_group);
 
   recording = new Recording(rank, ranks, library_version());
   Recorder::switch_on();
-  watch_endings([] { recording->save(); });
+  watch_endings([] { recording->save(Occasion::death); });
 }
 
 void finish_if_last() {
@@ -161,21 +164,24 @@ void after_finalize() noexcept try {
   complain(error);
 }
 
-void on_abort() noexcept { recording->save(); }
+void on_abort() noexcept { recording->save(Occasion::death); }
 
 void on_error() noexcept {
   // A program that has its errors returned may cause any number of them.
-  static std::atomic<int> saves_left = 4;
-  if (saves_left > 0) --saves_left, recording->save();
+  constexpr std::int64_t saves_at_once = 100;
+  constexpr std::int64_t nanoseconds_per_save = 30'000'000'000;
+  static const std::int64_t first_error = precise_now();
+  static std::atomic<std::int64_t> saves = 0;
+  if (saves < saves_at_once + (precise_now() - first_error) / nanoseconds_per_save)
+    ++saves, recording->save(Occasion::death);
 }
 
 void on_pcontrol(int level, const char* name) noexcept try {
+  if (level == RANKFIT_PHASE_LEVEL) return enter_phase(name == nullptr ? "" : name);
   // Nothing shows whether a name was passed, so only the user can say that the levels 1 and -1 come with one.
-  const bool has_name =
-      level == RANKFIT_PHASE_LEVEL || (level == 1 && recording->settings().pcontrol_has_names);
-  if (has_name) return enter_phase(name == nullptr ? "" : name);
+  if (level == 1 && recording->settings().pcontrol_has_names) return enter_phase(text_at(name).value_or(""));
   if (level == 0) return enter_phase(parts::off_phase);
-  if (level == 2) return recording->save();
+  if (level == 2) return recording->save(Occasion::snapshot);
   enter_phase(level > 2 ? std::to_string(level) : "");
 } catch (const std::bad_alloc&) {
   note_gap(Gap::out_of_memory);

@@ -1,3 +1,4 @@
+#include <algorithm>
 #include <mutex>
 
 #include "profiler/runtime/hooks.hpp"
@@ -49,15 +50,26 @@ void keep_plan(MPI_Request request, Plan plan) {
   ++plans_generation;
 }
 
-void on_start(Recorder& recorder, const MPI_Request* request) {
-  if (const Plan* plan = plan_of(recorder, *request)) {
-    for (const Effect& effect : *plan) recorder.apply(effect);
-  }
+void before_startall(Recorder& recorder, int count, const MPI_Request* requests) {
+  recorder.known_plans().starting.assign(requests, requests + (requests == nullptr ? 0 : std::max(count, 0)));
 }
 
 void on_startall(Recorder& recorder, int count, const MPI_Request* requests) {
-  for (int i = 0; i < count; ++i) on_start(recorder, requests + i);
+  for (int i = 0; i < count; ++i) {
+    const MPI_Request& earlier = recorder.known_plans().starting[i];
+    const Plan* plan = plan_of(recorder, earlier);
+    if (plan == nullptr) continue;
+    for (const Effect& effect : *plan) recorder.apply(effect);
+    // Open MPI hands out a new request while the old one's buffered message is still on its way.
+    if (requests[i] != earlier) {
+      keep_plan(requests[i], *plan);
+      on_request_free(&earlier);
+    }
+  }
 }
+
+void before_start(Recorder& recorder, const MPI_Request* request) { before_startall(recorder, 1, request); }
+void on_start(Recorder& recorder, const MPI_Request* request) { on_startall(recorder, 1, request); }
 
 void on_request_free(const MPI_Request* request) {
   if (request == nullptr || plans_generation == 0) return;

@@ -50,6 +50,8 @@ std::string probe_path() {
 }  // namespace
 
 std::optional<std::string> ask_probe(std::string question, std::string argument) {
+  // ThreadSanitizer takes the go-between for a fork, and would end the program at its next thread.
+  if (has_thread_sanitizer()) return std::nullopt;
   std::string path = probe_path();
   Errand errand{{path.data(), question.data(), argument.data(), nullptr}, {}, -1};
   for (char** entry = environ; *entry != nullptr; ++entry) {

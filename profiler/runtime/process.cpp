@@ -1,8 +1,14 @@
 #include "profiler/runtime/process.hpp"
 
+#include <dirent.h>
+#include <dlfcn.h>
+#include <fcntl.h>
 #include <sched.h>
 #include <sys/resource.h>
+#include <sys/socket.h>
+#include <sys/syscall.h>
 #include <sys/utsname.h>
+#include <unistd.h>
 
 #include <algorithm>
 #include <array>
@@ -19,7 +25,57 @@ namespace {
 
 std::int64_t nanoseconds(const timeval& time) { return time.tv_sec * 1'000'000'000 + time.tv_usec * 1000; }
 
+/// Containers often forbid the first way, and older kernels lack the second.
+bool unshare_descriptors() {
+  constexpr long close_range = 436;  // on every architecture
+  constexpr unsigned unshare_first = 2;
+  return ::unshare(CLONE_FILES) == 0 || ::syscall(close_range, ~0U, ~0U, unshare_first) == 0;
+}
+
+/// All of Hydra's proxies are told where their mpiexec listens. The proxy made the rank's PMI socket.
+std::string hydra_control_port() {
+  ucred proxy{};
+  socklen_t size = sizeof proxy;
+  const std::string socket = environment("PMI_FD");
+  if (socket.empty() || ::getsockopt(std::atoi(socket.c_str()), SOL_SOCKET, SO_PEERCRED, &proxy, &size) != 0)
+    return "";
+  const std::string words = read_start("/proc/" + std::to_string(proxy.pid) + "/cmdline");
+  constexpr std::string_view flag = "--control-port";
+  const std::size_t at = words.find(flag);
+  if (at == std::string::npos) return "";
+  const std::string address = words.c_str() + std::min(words.size(), at + flag.size() + 1);
+  return address.substr(address.rfind(':') + 1);
+}
+
 }  // namespace
+
+bool has_thread_sanitizer() {
+  const bool found = ::dlsym(RTLD_DEFAULT, "__tsan_init") != nullptr;
+  ::dlerror();
+  return found;
+}
+
+void keep_only_descriptors(const std::set<int>& kept) {
+  if (has_thread_sanitizer()) return;  // it knows of one table only, and would report races
+
+  if (::access("/proc/thread-self/fd", R_OK) != 0 || !unshare_descriptors()) return;
+  const std::unique_ptr<DIR, int (*)(DIR*)> listing(::opendir("/proc/thread-self/fd"), ::closedir);
+  while (const dirent* entry = listing ? ::readdir(listing.get()) : nullptr) {
+    const int descriptor = std::atoi(entry->d_name);
+    if (entry->d_name[0] != '.' && descriptor != ::dirfd(listing.get()) && !kept.contains(descriptor))
+      ::close(descriptor);
+  }
+}
+
+std::optional<std::string> text_at(const char* address) {
+  std::array<char, 256> buffer{};
+  const int memory = ::open("/proc/self/mem", O_RDONLY | O_CLOEXEC);
+  const ssize_t count = ::pread(memory, buffer.data(), buffer.size() - 1, reinterpret_cast<off_t>(address));
+  ::close(memory);
+  const std::string text = buffer.data();
+  if (count <= 0 || std::ranges::any_of(text, [](unsigned char c) { return c < ' '; })) return std::nullopt;
+  return text;
+}
 
 std::string environment(const char* name) {
   const char* value = std::getenv(name);
@@ -92,8 +148,9 @@ std::string launch_name() {
   std::string name = environment("PMIX_NAMESPACE");
   // Hydra starts its proxies with srun, so its ranks on the first node may see another step than the rest.
   const bool started_by_hydra = !environment("MPI_LOCALNRANKS").empty();
-  if (name.empty() && !started_by_hydra)
-    name = environment("SLURM_JOB_ID") + "-" + environment("SLURM_STEP_ID");
+  if (name.empty())
+    name = started_by_hydra ? hydra_control_port()
+                            : environment("SLURM_JOB_ID") + "-" + environment("SLURM_STEP_ID");
   std::ranges::replace_if(
       name, [](unsigned char c) { return std::isalnum(c) == 0; }, '-');
   constexpr std::size_t longest = 100;

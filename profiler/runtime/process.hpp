@@ -1,6 +1,7 @@
 #pragma once
 
 #include <cstdint>
+#include <optional>
 #include <set>
 #include <string>
 #include <vector>
@@ -14,6 +15,15 @@ std::string environment(const char* name);
 std::string read_start(const std::string& path, std::size_t most = 4096);
 
 std::string host_name();
+
+bool has_thread_sanitizer();
+
+/// Gives the calling thread a table of descriptors of its own, with only these in it, so that its files never
+/// take a number that the program expects to get.
+void keep_only_descriptors(const std::set<int>& kept);
+
+/// The text at an address that may be none; nothing unless it is a short, printable C string.
+std::optional<std::string> text_at(const char* address);
 
 /// The same for nodes with the same processors and layout.
 std::uint32_t node_kind();

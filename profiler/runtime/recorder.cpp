@@ -58,9 +58,7 @@ void Recorder::renew() noexcept {
   } catch (const std::bad_alloc&) {
     return note_gap(Gap::out_of_memory);
   }
-  recorder->routes_.fill({});
-  recorder->groups_.clear();
-  recorder->window_groups_.clear();
+  recorder->forget_groups();
   this_thread.recorder = recorder;
   this_thread.calls = &recorder->ledger_->call(0);
   this_thread.timer = &recorder->journal_.timer;
@@ -83,6 +81,12 @@ void Recorder::learn(Route& route, MPI_Comm communicator, int rank, MPI_Count co
   const std::uint64_t size = bytes(count, type);
   route = {communicator, rank, count,  type,
            seen,         size, totals, totals == &nowhere_ ? &nowhere_.count : &ledger_->size_class(size)};
+}
+
+void Recorder::forget_groups() {
+  routes_.fill({});
+  groups_.clear();
+  window_groups_.clear();
 }
 
 PeerGroup& Recorder::group(MPI_Comm communicator) {

@@ -70,6 +70,7 @@ class Recorder {
     route.size_class->add(1);
   }
 
+  void forget_groups();
   PeerGroup& group(MPI_Comm communicator);
   PeerGroup& window_group(MPI_Win window);
 
@@ -84,6 +85,7 @@ class Recorder {
   struct KnownPlans {
     std::uint64_t generation = 0;
     std::unordered_map<MPI_Request, const Plan*> by_request;
+    std::vector<MPI_Request> starting;  // as they were before the call
   };
   KnownPlans& known_plans() { return known_plans_; }
 

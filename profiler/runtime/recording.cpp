@@ -61,7 +61,8 @@ Recording::Recording(int rank, int ranks, const std::string& mpi_library)
   counters_.emplace(settings_.counters);
   facts_.emplace(rank, mpi_library);
   begin_phases(settings_.skip > 0s);
-  ticker_.start([this](Seconds now) { return tick(now); });
+  ticker_.start([this](Seconds now) { return tick(now); },
+                [this] { keep_only_descriptors(counters_->descriptors()); });
 }
 
 std::string Recording::path_of(std::uint32_t number, std::string_view suffix) const {
@@ -109,7 +110,7 @@ Seconds Recording::tick(Seconds now) {
     next_look_ = now + std::clamp<Seconds>(now / 2, 100ms, 2s);
   }
   if (now >= next_snapshot_) {
-    save();
+    save(Occasion::snapshot);
     // Short jobs have much to lose early, so the pauses grow with the job's age.
     const Seconds shortest = std::max<Seconds>(500ms, Seconds(ranks_ / snapshots_per_second));
     const Seconds usual = std::max(shortest, std::min(now, usual_interval));
@@ -125,18 +126,18 @@ void Recording::look_around() {
   residence_records_.swap(records);
 }
 
-void Recording::write_part() {
+void Recording::write_part(Occasion occasion) {
   if (path_.empty()) return;
   PartFile file(draft_, path_);
-  write_records(file, *facts_, is_finished_);
+  write_records(file, *facts_, occasion);
   file << residence_records_;
   counters_->write(file, rank_);
   error_ = file.commit();
 }
 
-void Recording::save() noexcept {
-  const SignalLock::Held held(part_lock_);
-  if (!is_finished_) write_part();
+void Recording::save(Occasion occasion) noexcept {
+  const SignalLock::Held held(part_lock_, 5s);  // its holder may be waiting for a file system that hangs
+  if (held.owns() && !is_finished_) write_part(occasion);
 }
 
 void Recording::finish() noexcept {
@@ -149,7 +150,7 @@ void Recording::finish() noexcept {
   }
   const SignalLock::Held held(part_lock_);
   is_finished_ = true;
-  write_part();
+  write_part(Occasion::finalize);
 }
 
 /// Once, from one rank; 'rankfit profile' speaks for itself.

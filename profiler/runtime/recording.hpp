@@ -27,8 +27,8 @@ class Recording {
 
   const Settings& settings() const { return settings_; }
 
-  /// Writes a snapshot, unless the rank has finished. A signal handler may call it.
-  void save() noexcept;
+  /// Writes the counts so far, unless the rank has finished. A signal handler may call it.
+  void save(Occasion occasion) noexcept;
 
   /// Writes the rank's part for good.
   void finish() noexcept;
@@ -42,7 +42,7 @@ class Recording {
   void describe_node_once();
   Seconds tick(Seconds now);
   void look_around();
-  void write_part();
+  void write_part(Occasion occasion);
   void warn(const char* cause);
 
   int rank_;

@@ -154,15 +154,16 @@ class PhaseWriter {
   const Phase& phase_;
 };
 
-void write_rank(PartFile& out, const RankFacts& facts, bool complete) {
+void write_rank(PartFile& out, const RankFacts& facts, Occasion occasion) {
   const Usage now = Usage::now();
   const auto since_start = [&](std::int64_t Usage::*figure) { return now.*figure - facts.at_start.*figure; };
   const std::int64_t wall = since_start(&Usage::wall_ns);
   const std::int64_t in_mpi = std::min(wall, time_in_mpi([](const Ledger&, std::size_t) { return true; }));
   const std::int64_t waiting =
       time_in_mpi([](const Ledger&, std::size_t call) { return waits(call_names()[call]); });
-  out << R"({"kind":"rank","rank":)" << facts.rank << R"(,"complete":)" << (complete ? "true," : "false,")
-      << facts.place;
+  out << R"({"kind":"rank","rank":)" << facts.rank << R"(,"complete":)"
+      << (occasion == Occasion::finalize ? "true," : "false,")
+      << (occasion == Occasion::snapshot ? R"("snapshot":true,)" : "") << facts.place;
   out << R"(,"wall_ns":)" << wall << R"(,"mpi_ns":)" << in_mpi << R"(,"outside_mpi_ns":)" << wall - in_mpi;
   out << R"(,"wait_ns":)" << std::min(in_mpi, waiting);
   out << R"(,"user_ns":)" << since_start(&Usage::user_ns) << R"(,"system_ns":)"
@@ -193,8 +194,8 @@ RankFacts::RankFacts(int own_rank, const std::string& mpi_library)
       job_record(rank == 0 ? job_record_for(mpi_library) : ""),
       at_start(Usage::now()) {}
 
-void write_records(PartFile& out, const RankFacts& facts, bool complete) {
-  write_rank(out, facts, complete);
+void write_records(PartFile& out, const RankFacts& facts, Occasion occasion) {
+  write_rank(out, facts, occasion);
   out << facts.job_record;
   bool has_phases = false;
   phases().for_each([&](const Phase& phase) { has_phases = has_phases || phase.name != parts::main_phase; });

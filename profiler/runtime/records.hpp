@@ -17,7 +17,14 @@ struct RankFacts {
   Usage at_start;
 };
 
+/// Why a rank writes its records.
+enum class Occasion {
+  snapshot,  ///< It goes on, and may count more.
+  death,
+  finalize
+};
+
 /// Writes all that the rank has counted so far, as described in docs/profile-format.md.
-void write_records(PartFile& out, const RankFacts& facts, bool complete);
+void write_records(PartFile& out, const RankFacts& facts, Occasion occasion);
 
 }  // namespace rankfit::runtime

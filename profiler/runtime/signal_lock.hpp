@@ -1,6 +1,7 @@
 #pragma once
 
 #include <atomic>
+#include <chrono>
 #include <csignal>
 #include <ctime>
 
@@ -27,17 +28,26 @@ class SignalLock {
  public:
   class Held {
    public:
-    explicit Held(SignalLock& lock) : lock_(lock) {
+    explicit Held(SignalLock& lock, std::chrono::seconds patience = std::chrono::hours(24 * 365))
+        : lock_(lock) {
       constexpr timespec pause{0, 100'000};
-      while (lock_.taken_.exchange(true)) ::nanosleep(&pause, nullptr);
+      const auto end = std::chrono::steady_clock::now() + patience;
+      while (!(owns_ = !lock_.taken_.exchange(true)) && std::chrono::steady_clock::now() < end)
+        ::nanosleep(&pause, nullptr);
     }
     Held(const Held&) = delete;
     Held& operator=(const Held&) = delete;
-    ~Held() { lock_.taken_ = false; }
+    ~Held() {
+      if (owns_) lock_.taken_ = false;
+    }
+
+    /// False if the patience ran out.
+    bool owns() const { return owns_; }
 
    private:
     SignalsBlocked blocked_;
     SignalLock& lock_;
+    bool owns_ = false;
   };
 
  private:

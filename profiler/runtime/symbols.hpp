@@ -1,6 +1,7 @@
 #pragma once
 
 #include <atomic>
+#include <string_view>
 
 namespace rankfit::runtime {
 
@@ -17,6 +18,8 @@ class LateSymbol {
     void* address = if_known();
     return address != nullptr ? address : resolve();
   }
+
+  std::string_view name() const { return name_; }
 
   void* if_known() const { return address_.load(std::memory_order_relaxed); }
 

@@ -10,12 +10,15 @@
 
 namespace rankfit::runtime {
 
-bool Ticker::start(Work work) try {
+bool Ticker::start(Work work, const std::function<void()>& prepare) try {
   using Clock = std::chrono::steady_clock;
   const SignalsBlocked inherited;
-  thread_ = std::thread([this, work = std::move(work), began = Clock::now()] {
+  is_prepared_ = !prepare;
+  thread_ = std::thread([this, work = std::move(work), prepare, began = Clock::now()] {
     ::pthread_setname_np(::pthread_self(), own_thread_name);
     try {
+      if (prepare) prepare();
+      is_prepared_ = true;
       while (true) {
         const auto next = began + std::chrono::ceil<Clock::duration>(work(Clock::now() - began));
         std::unique_lock lock(mutex_);
@@ -23,9 +26,11 @@ bool Ticker::start(Work work) try {
         if (stopping_) return;
       }
     } catch (const std::exception&) {
+      is_prepared_ = true;
       note_gap(Gap::out_of_memory);
     }
   });
+  while (!is_prepared_) std::this_thread::sleep_for(std::chrono::microseconds(50));
   return true;
 } catch (const std::system_error&) {
   return false;

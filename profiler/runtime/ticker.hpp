@@ -1,5 +1,6 @@
 #pragma once
 
+#include <atomic>
 #include <condition_variable>
 #include <functional>
 #include <mutex>
@@ -17,8 +18,8 @@ class Ticker {
   /// Is given the time since the start, and returns the time at which it is to run again.
   using Work = std::function<Seconds(Seconds)>;
 
-  /// False if the process may have no more threads.
-  bool start(Work work);
+  /// Returns once the thread has run `prepare`. False if the process may have no more threads.
+  bool start(Work work, const std::function<void()>& prepare = {});
 
   /// Makes the work run now.
   void wake();
@@ -27,6 +28,7 @@ class Ticker {
  private:
   std::mutex mutex_;
   std::condition_variable woken_;
+  std::atomic<bool> is_prepared_ = false;
   bool is_woken_ = false;
   bool stopping_ = false;
   std::thread thread_;

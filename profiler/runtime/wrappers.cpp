@@ -1,3 +1,4 @@
+#include <algorithm>
 #include <tuple>
 #include <utility>
 
@@ -67,14 +68,36 @@ struct Call<int(int, ...)> : Call<int(int, const char*, Word, Word, Word, Word)>
   int forward() const { return std::apply(reinterpret_cast<int (*)(Word, ...)>(next), words); }
 };
 
+/// After another thread has freed something during the call.
+[[gnu::cold, gnu::noinline]] bool handles_survived(std::uint32_t frees_before,
+                                                   std::initializer_list<Word> words) {
+  Recorder::this_thread.recorder->forget_groups();
+  if (std::ranges::none_of(words, [&](Word word) { return FreedHandles::includes(word, frees_before); }))
+    return true;
+  note_gap(Gap::freed_handles);
+  return false;
+}
+
 /// Hooks run once the call has succeeded, which shows that its arguments are valid.
 template <class Action, class Span>
 int record(CallTotals& totals, const auto& call) {
   const Span span(*Recorder::this_thread.timer, totals);
   const InsideMpi guard;
-  const int result = call.forward();
   try {
-    if (result == MPI_SUCCESS) Action::note(*Recorder::this_thread.recorder, call);
+    Action::prepare(*Recorder::this_thread.recorder, call);
+  } catch (const std::bad_alloc&) {
+    note_gap(Gap::out_of_memory);
+    return call.forward();
+  }
+  const std::uint32_t frees = Action::has_note ? FreedHandles::count() : 0;
+  const int result = call.forward();
+  if (!Action::has_note || result != MPI_SUCCESS) return result;
+  if (frees != FreedHandles::count()) [[unlikely]] {
+    if (!std::apply([&](auto... words) { return handles_survived(frees, {words...}); }, call.words))
+      return result;
+  }
+  try {
+    Action::note(*Recorder::this_thread.recorder, call);
   } catch (const std::bad_alloc&) {
     Recorder::this_thread.recorder->divert_to(nullptr);
     note_gap(Gap::out_of_memory);
@@ -89,17 +112,27 @@ concept Counted = Action::is_counted;
 
 struct Timed {
   static constexpr bool is_counted = true;
+  static constexpr bool has_note = false;
+  static void prepare(Recorder& /*recorder*/, const auto& /*call*/) {}
   static void note(Recorder& /*recorder*/, const auto& /*call*/) {}
 };
 
 template <auto hook>
 struct After : Timed {
+  static constexpr bool has_note = true;
   static void note(Recorder& recorder, const auto& call) { call.template pass_to<hook>(recorder); }
+};
+
+/// For a call that changes an argument: the hook sees it first.
+template <auto hook, class Action = Timed>
+struct Ahead : Action {
+  static void prepare(Recorder& recorder, const auto& call) { call.template pass_to<hook>(recorder); }
 };
 
 /// For a call that makes a persistent request.
 template <auto hook>
 struct Plans : Timed {
+  static constexpr bool has_note = true;
   [[gnu::noinline]] static void note(Recorder& recorder, const auto& call) {
     Plan plan;
     recorder.divert_to(&plan);
@@ -144,6 +177,9 @@ template <class Action, class Prototype>
   if constexpr (Counted<Action>) {
     const Recorder::ThreadState& thread = Recorder::this_thread;
     if (!thread.is_inside_mpi && !thread.is_up_to_date()) Recorder::renew();
+    // MPI libraries and other tools call on through PMPI_X, so a nested MPI_X is the program's.
+    if (Action::has_note && thread.is_inside_mpi && !next.name().starts_with('P'))
+      note_gap(Gap::nested_calls);
     if (thread.is_inside_mpi || thread.calls == nullptr) return call.forward();
     CallTotals& totals = thread.calls[number];
     return totals.is_sampled ? record<Action, CallTimer::Sampled>(totals, call)
@@ -172,18 +208,27 @@ int enter(std::size_t number, LateSymbol& next, auto... words) {
 
 }  // namespace
 
+#define RANKFIT_UNWRAP(...) __VA_ARGS__
 #define RANKFIT_APPEND(...) __VA_OPT__(, ) __VA_ARGS__
 #define RANKFIT_ENTRY(symbol, number, name, Action, parameters, arguments)                                \
   extern "C" [[gnu::visibility("default"), gnu::flatten]] int entry_##symbol parameters __asm__(#symbol); \
   int entry_##symbol parameters {                                                                         \
     static constinit LateSymbol next(#symbol);                                                            \
-    return enter<Action, decltype(P##name)>(number, next RANKFIT_APPEND arguments);                       \
+    return enter<RANKFIT_UNWRAP Action, decltype(P##name)>(number, next RANKFIT_APPEND arguments);        \
   }
 #define RANKFIT_CALL(number, name, ...)          \
   RANKFIT_ENTRY(name, number, name, __VA_ARGS__) \
   RANKFIT_ENTRY(P##name, number, name, __VA_ARGS__)
+#ifdef OPEN_MPI
+#define RANKFIT_OLD_NAME(number, old_name, name, ...) \
+  RANKFIT_ENTRY(old_name, number, name, __VA_ARGS__)  \
+  RANKFIT_ENTRY(P##old_name, number, name, __VA_ARGS__)
+#else
+#define RANKFIT_OLD_NAME(...)
+#endif
 #include "calls.inc"
 #undef RANKFIT_CALL
+#undef RANKFIT_OLD_NAME
 
 #ifndef OPEN_MPI
 // After a fatal error, MPICH has the launcher kill the rank. These two, which it calls first, are the last
@@ -200,6 +245,7 @@ RANKFIT_ERROR_ENTRY(MPIR_Err_return_win)
 
 std::span<const char* const> call_names() {
 #define RANKFIT_CALL(number, name, ...) #name,
+#define RANKFIT_OLD_NAME(...)
   static constexpr const char* names[] = {
 #include "calls.inc"
   };

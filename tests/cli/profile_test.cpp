@@ -34,6 +34,13 @@ TEST_F(ProfileCommand, SignalsReachTheJobAndComeBack) {
             9);
 }
 
+TEST_F(ProfileCommand, ASignalToTheWholeGroupArrivesOnce) {
+  write("job",
+        "trap 'echo got' USR1; sleep 0.1; (trap '' USR1; kill -USR1 0); for i in 1 2 3 4 5; do sleep 0.1; "
+        "done");
+  EXPECT_EQ(run("setsid --wait rankfit profile -- sh job").out, "got\n");
+}
+
 TEST_F(ProfileCommand, TheJobInheritsWhatItWouldAlone) {
   const std::string settings = "export OMP_PROC_BIND=true OMP_DISPLAY_ENV=true; trap '' USR1; ";
   const std::string probe =

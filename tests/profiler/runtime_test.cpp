@@ -42,6 +42,18 @@ TEST_P(Runtime, PersistentSendsCountAtEachStart) {
   EXPECT_EQ(traffic_of("point_to_point persistent"), ring(60, 5, 1, ring(100, 1, 2)));
 }
 
+TEST_P(Runtime, PersistentSendsCountWhenTheLibraryChangesTheirHandle) {
+  EXPECT_EQ(traffic_of("point_to_point buffered_persistent"), ring(400000, 4));
+}
+
+TEST_P(Runtime, CallsThatCannotBeCountedAreNamed) {
+  for (const auto& [name, gap] :
+       {std::pair("in_callback", "callbacks"), std::pair("freed_in_use", "another thread freed")}) {
+    ASSERT_THAT(profile(3, std::string("point_to_point ") + name), Succeeds());
+    EXPECT_THAT(records("unrecorded").at(0)["what"].get<std::string>(), HasSubstr(gap));
+  }
+}
+
 TEST_P(Runtime, ThreadsLoseNoCount) {
   EXPECT_EQ(traffic_of("point_to_point threads"), ring(96000, 12000, 0));
 }
@@ -157,7 +169,8 @@ TEST_P(Runtime, ExportsLittleAndNeedsNoCppLibrary) {
   EXPECT_EQ(
       run("LC_ALL=C nm -D --defined-only " + mpi().runtime() + " | grep -vE ' P?MPI[XR]?_' | cut -d' ' -f3")
           .out,
-      "_Exit\n__asan_default_options\n__sysv_signal\n_exit\nsigaction\nsignal\n");
+      "_Exit\n__asan_default_options\n__sysv_signal\n_exit\nbsd_"
+      "signal\nsigaction\nsignal\nsigset\nssignal\nsysv_signal\n");
   EXPECT_THAT(run("ldd " + mpi().runtime()).out,
               AllOf(HasSubstr("libc.so"), Not(HasSubstr("libstdc++")), Not(HasSubstr("libmpi"))));
 }

@@ -42,6 +42,7 @@ TEST_P(Survival, AFatalMpiError) { check_death("mpi_error"); }
 TEST_P(Survival, ExitWithoutFinalize) {
   check_death("exit");
   check_death("quick_exit");
+  check_death("_exit");
 }
 
 TEST_P(Survival, Crashes) {
@@ -51,16 +52,28 @@ TEST_P(Survival, Crashes) {
 TEST_P(Survival, Sigterm) {
   check_death("term");
   check_death("handled_term");
+  check_death("ppoll");
+  check_death("realtime");
 }
 
 TEST_P(Survival, SigkillLosesNothingThatASnapshotHad) {
   EXPECT_NE(profile(2, "endings kill", "--snapshot-interval 0.05").status, 0);
   expect_partial_profile_with_all_of_rank_1();
+  EXPECT_THAT(run("rankfit evaluate rankfit.profile --hierarchy 2").err, HasSubstr("of 2 ranks were killed"));
 }
 
 TEST_P(Survival, TheJobCannotTellThatItsSignalsAreWatched) {
   EXPECT_THAT(profile(2, "endings handlers"), Succeeds());
   EXPECT_EQ(records("header").at(0)["complete"], true);
+}
+
+TEST_P(Survival, SnapshotsTakeNoDescriptorFromTheJob) {
+  EXPECT_THAT(profile(2, "endings descriptors", "--snapshot-interval 0.01"), Succeeds());
+}
+
+TEST_P(Survival, APcontrolWithoutItsNameIsHarmless) {
+  EXPECT_THAT(profile(2, "endings plain_pcontrol", "--pcontrol-names"), Succeeds());
+  EXPECT_THAT(records("phase"), IsEmpty());
 }
 
 TEST_P(Survival, APartialProfileDoesNotReplaceAnEarlierOne) {
@@ -75,8 +88,8 @@ TEST_P(Survival, WhatAKilledProfilerLeftCanBeAssembled) {
   // The launcher is rankfit's child, and ends the ranks when it is told to.
   write("../script", "rankfit profile --snapshot-interval 0.05 -- " + job("hang") + R"( &
       until [ -e hanging ] && grep -qs Barrier rankfit.profile.parts-*/*.2.1.part; do sleep 0.05; done
-      launcher=$(cat /proc/$!/task/$!/children); kill -KILL $!; kill $launcher; rm hanging
-      while grep -qs ') [^Z]' /proc/${launcher% }/stat; do sleep 0.05; done)");
+      read -r launcher _ </proc/$!/task/$!/children; kill -KILL $!; kill $launcher; rm hanging
+      while grep -qs ') [^Z]' /proc/$launcher/stat; do sleep 0.05; done)");
   run("bash ../script");
   ASSERT_THAT(files(), ElementsAre(testing::StartsWith("rankfit.profile.parts-")));
   EXPECT_THAT(run("rankfit assemble rankfit.profile.parts-*"), Succeeds());

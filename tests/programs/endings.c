@@ -1,5 +1,8 @@
 // endings CASE, on 2 ranks: they exchange 5 messages of 8 bytes, and then rank 1 acts as CASE says.
+#define _GNU_SOURCE  // NOLINT(bugprone-reserved-identifier)
+#include <fcntl.h>
 #include <mpi.h>
+#include <poll.h>
 #include <signal.h>
 #include <stdio.h>
 #include <stdlib.h>
@@ -35,7 +38,7 @@ static int handlers_work(void) {
     return 0;
   if (signal(SIGTERM, SIG_IGN) != count_signal) return 0;
   raise(SIGTERM);
-  return signal(SIGTERM, SIG_DFL) == SIG_IGN && signals_seen == 1;
+  return signal(SIGTERM, SIG_DFL) == SIG_IGN && sysv_signal(SIGTERM, SIG_DFL) == SIG_DFL && signals_seen == 1;
 }
 
 // Returns whether the program's children are its only ones, and end as usual.
@@ -57,11 +60,33 @@ static void await_snapshot(void) {
   }
 }
 
+// Returns whether a file that is opened after closing standard input always takes its place.
+static int descriptors_work(void) {
+  for (const double end = MPI_Wtime() + 0.3; MPI_Wtime() < end;) {
+    close(0);
+    if (open("/dev/null", O_RDONLY) != 0) return 0;
+  }
+  return 1;
+}
+
+static void die_in_ppoll(void) {
+  sigset_t term, earlier;
+  sigemptyset(&term);
+  sigaddset(&term, SIGTERM);
+  pthread_sigmask(SIG_BLOCK, &term, &earlier);
+  raise(SIGTERM);
+  ppoll(NULL, 0, NULL, &earlier);
+}
+
 static void die(void) {
+  if (is("ppoll")) die_in_ppoll();
+  if (is("realtime")) raise(SIGRTMIN);
+  if (is("_exit")) _exit(3);
+  if (is("plain_pcontrol")) MPI_Pcontrol(1, 1L);
   if (is("mpi_abort")) MPI_Abort(MPI_COMM_WORLD, 3);
   if (is("mpi_error")) MPI_Send(NULL, 0, MPI_INT, 99, 0, MPI_COMM_WORLD);
   if (is("exit")) exit(3);
-  if (is("quick_exit")) _exit(3);
+  if (is("quick_exit")) quick_exit(3);
   if (is("abort")) abort();
   if (is("segv"))
     *(volatile int*)act = *(volatile int*)(size_t)signals_seen;  // NOLINT: the crash is the point
@@ -93,6 +118,7 @@ int main(int argc, char** argv) {
   }
   if (is("wander") && (chdir("/") != 0 || system("true") != 0)) return 1;
   if (is("handlers") && !(handlers_work() && children_work())) return 1;
+  if (is("descriptors") && !descriptors_work()) return 1;
   if (is("shell") && system(argv[2]) != 0) return 1;
   MPI_Barrier(MPI_COMM_WORLD);
   MPI_Finalize();

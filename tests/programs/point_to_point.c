@@ -136,6 +136,65 @@ static void in_finalize(void) {
   MPI_Comm_set_attr(MPI_COMM_SELF, key, NULL);
 }
 
+// The receiver starts late, so each message is still on its way at the next start.
+static void buffered_persistent(void) {
+  enum { size = 100000, starts = 4 };
+  static char message[size], buffer[(starts + 1) * size];
+  MPI_Buffer_attach(buffer, sizeof buffer);
+  MPI_Request request;
+  MPI_Bsend_init(message, size, MPI_CHAR, next, 0, MPI_COMM_WORLD, &request);
+  for (int i = 0; i < starts; ++i) {
+    MPI_Start(&request);
+    wait_for(&request, 1);
+  }
+  MPI_Request_free(&request);
+  for (int i = 0; i < starts; ++i)
+    MPI_Recv(message, size, MPI_CHAR, previous, 0, MPI_COMM_WORLD, MPI_STATUS_IGNORE);
+}
+
+static int pass_on_delete(MPI_Comm communicator, int key, void* value, void* extra) {
+  (void)communicator, (void)key, (void)value, (void)extra;
+  pass(1, MPI_CHAR, next, previous, MPI_COMM_WORLD);
+  return MPI_SUCCESS;
+}
+
+static void in_callback(void) {
+  int key = 0;
+  MPI_Comm copy;
+  MPI_Comm_dup(MPI_COMM_WORLD, &copy);
+  MPI_Comm_create_keyval(MPI_COMM_NULL_COPY_FN, pass_on_delete, &key, NULL);
+  MPI_Comm_set_attr(copy, key, NULL);
+  MPI_Comm_free(&copy);
+}
+
+static void* free_when_sent(void* shared) {
+  MPI_Comm* communicator = shared;
+  MPI_Recv(in[1], 0, MPI_CHAR, 1, 1, MPI_COMM_WORLD, MPI_STATUS_IGNORE);
+  MPI_Comm_free(communicator);
+  MPI_Send(out, 0, MPI_CHAR, 1, 2, MPI_COMM_WORLD);
+  return NULL;
+}
+
+// A thread of rank 0 frees the communicator of a send that rank 1 has seen but not yet taken.
+static void freed_in_use(void) {
+  MPI_Comm copy;
+  MPI_Comm_dup(MPI_COMM_WORLD, &copy);
+  if (rank == 0) {
+    MPI_Comm in_use = copy;
+    pthread_t thread;
+    pthread_create(&thread, NULL, free_when_sent, &copy);
+    MPI_Ssend(out, 1, MPI_CHAR, 1, 0, in_use);
+    pthread_join(thread, NULL);
+    return;
+  }
+  if (rank == 1) {
+    MPI_Probe(0, 0, copy, MPI_STATUS_IGNORE);
+    MPI_Sendrecv(out, 0, MPI_CHAR, 0, 1, in[0], 0, MPI_CHAR, 0, 2, MPI_COMM_WORLD, MPI_STATUS_IGNORE);
+    MPI_Recv(in[0], 1, MPI_CHAR, 0, 0, copy, MPI_STATUS_IGNORE);
+  }
+  MPI_Comm_free(&copy);
+}
+
 int main(int argc, char** argv) {
   static const struct {
     const char* name;
@@ -147,6 +206,9 @@ int main(int argc, char** argv) {
                {"intercommunicator", intercommunicator},
                {"persistent", persistent},
                {"threads", threads},
+               {"buffered_persistent", buffered_persistent},
+               {"in_callback", in_callback},
+               {"freed_in_use", freed_in_use},
                {"in_finalize", in_finalize}};
   int provided = 0;
   MPI_Init_thread(&argc, &argv, MPI_THREAD_MULTIPLE, &provided);
