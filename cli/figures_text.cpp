@@ -4,6 +4,7 @@
 
 #include <algorithm>
 #include <array>
+#include <cmath>
 
 namespace rankfit {
 namespace {
@@ -37,7 +38,16 @@ std::string change(WideCount before, WideCount after) {
                                                 : std::clamp(percent, after == 0 ? -100 : -99.9, -0.1));
 }
 
+std::string gap(WideCount lower_bound, WideCount cost) {
+  if (lower_bound == cost) return "gap 0%: proven optimal";
+  const double share = static_cast<double>(cost - lower_bound) / static_cast<double>(cost);
+  return fmt::format("gap {:.1f}%: at most that is left to gain", std::ceil(1000 * share) / 10);
+}
+
 std::string describe_problem(std::uint32_t ranks, const Machine& machine) {
+  if (machine.table() != nullptr)
+    return fmt::format("{} on {}; distances from a matrix", counted(ranks, "rank"),
+                       counted(machine.slots(), "slot"));
   std::vector<std::string> distances;
   for (const Level& level : machine.levels())
     distances.push_back(fmt::format("{} {}", level.name, level.distance));

@@ -16,6 +16,9 @@ std::string byte_size(WideCount bytes);
 /// "-52.9%"; empty if there was nothing before.
 std::string change(WideCount before, WideCount after);
 
+/// "gap 12.5%: at most that is left to gain", of the cost.
+std::string gap(WideCount lower_bound, WideCount cost);
+
 /// "32 ranks on 4 hosts with 32 slots; distances: package 1, node 10, network 100".
 std::string describe_problem(std::uint32_t ranks, const Machine& machine);
 

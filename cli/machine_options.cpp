@@ -30,6 +30,8 @@ std::vector<Argument> MachineOptions::after(std::vector<Argument> own) {
        {"--hierarchy", "LIST", "A regular machine, innermost first: 8:2:4 is 8 cores, 2 sockets, 4 nodes",
         &hierarchy_},
        {"--distances", "LIST", "The distance at each level, innermost first, such as 1:10:100", &distances_},
+       {"--distance-matrix", "FILE", "Any machine, as a Matrix Market matrix of distances between slots",
+        &distance_matrix_},
        {"--machine", "FILE", "A JSON machine file", &machine_file_},
        {"--cores-per-rank", "N", "For ranks with threads; by default as on the profiled launch line",
         &cores_per_rank_},
@@ -49,6 +51,11 @@ Machine MachineOptions::machine(const Job& job) const {
   }
   MachineDescription description = machine_file_ ? read_machine_file(*machine_file_) : MachineDescription{};
   if (hierarchy_ || node_) description.hierarchy = description.node = std::nullopt;
+  if (distance_matrix_) {
+    if (!hierarchy_ && !node_)
+      description.hierarchy = description.node = description.distances = std::nullopt;
+    description.distance_matrix = {*distance_matrix_, {"--distance-matrix"}};
+  }
   if (hierarchy_) description.hierarchy = {*hierarchy_, {"--hierarchy"}};
   if (node_) description.node = {*node_, {"--node"}};
   if (distances_) description.distances = {*distances_, {"--distances"}};
@@ -59,7 +66,7 @@ Machine MachineOptions::machine(const Job& job) const {
         parse_number(*cores_per_rank_, 1, max_cpus_per_node, "core count", {"--cores-per-rank"});
   }
   Machine machine = build_machine(description);
-  if (cores_per_rank_ || description.hierarchy) return machine;
+  if (cores_per_rank_ || machine.parts().fills_in_slot_order) return machine;
   description.cores_per_rank = wishes_of(job, machine.node()).value_or(Wishes{}).cores_per_rank;
   return description.cores_per_rank == 1 ? machine : build_machine(description);
 }

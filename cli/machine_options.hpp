@@ -23,12 +23,15 @@ class MachineOptions {
   const Launcher& launcher(const Format* format, const Job& job) const;
 
   /// The files that the flags may name.
-  std::vector<std::optional<std::string>> files() const { return {machine_file_, hostfile_, node_}; }
+  std::vector<std::optional<std::string>> files() const {
+    return {machine_file_, hostfile_, node_, distance_matrix_};
+  }
 
  private:
   std::optional<std::string> machine_file_;
   std::optional<std::string> hierarchy_;
   std::optional<std::string> distances_;
+  std::optional<std::string> distance_matrix_;
   std::optional<std::string> node_;
   std::optional<std::string> hosts_;
   std::optional<std::string> hostfile_;

@@ -30,8 +30,12 @@ std::string comparison(const MapOutcome& outcome) {
   return row("", "default", "mapped", "") +
          row("cost", with_separators(before.cost), with_separators(after.cost),
              change(before.cost, after.cost)) +
-         row("off-node bytes", byte_size(before.off_node_bytes), byte_size(after.off_node_bytes),
-             change(before.off_node_bytes, after.off_node_bytes));
+         (outcome.machine.knows_its_hosts()
+              ? row("off-node bytes", byte_size(before.off_node_bytes), byte_size(after.off_node_bytes),
+                    change(before.off_node_bytes, after.off_node_bytes))
+              : "") +
+         row("lower bound", "", with_separators(outcome.mapping.lower_bound),
+             gap(outcome.mapping.lower_bound, after.cost));
 }
 
 bool can_launch(const MapOutcome& outcome) {
@@ -88,8 +92,8 @@ std::string summarise(const MapOutcome& outcome) {
             {profile.loads, profile.missing_ranks + cut_short, outcome.machine.parts().cores_per_rank});
 
   std::string text = describe_problem(profile.traffic.ranks, outcome.machine) + "\n" + comparison(outcome);
-  text += line("placements",
-               fmt::format("default: {}; mapped: {}", outcome.baseline.origin, outcome.mapping.made_by));
+  text += line("placements", fmt::format("default: {}; mapped: {}", outcome.baseline.origin,
+                                         printable(outcome.mapping.made_by)));
   text += line("time in MPI",
                share                   ? fmt::format("{:.1f}% of the {}, which caps any gain", 100 * *share,
                                    profile.phases_left_out.empty() ? "profiled run" : "phases read")

@@ -19,7 +19,7 @@ struct Argument {
   bool ends_flags = false;  // for a launch line, which has flags of its own
 };
 
-/// main.cpp hands these to CLI11, whose header is too slow to compile for every file.
+/// command_line.cpp hands these to CLI11, whose header is too slow to compile for every file.
 class Subcommand {
  public:
   virtual ~Subcommand() = default;
@@ -35,6 +35,8 @@ Subcommand& assemble_command();
 Subcommand& merge_command();
 Subcommand& map_command();
 Subcommand& evaluate_command();
+Subcommand& compare_command();
+Subcommand& check_command();
 
 /// "a, b or c", from the names in a table.
 template <class Table>

@@ -17,4 +17,7 @@ std::string describe(const Where& where) {
 InputError::InputError(const Where& where, std::string_view cause, std::string_view remedy)
     : std::runtime_error(fmt::format("{}: {}; {}", describe(where), cause, remedy)) {}
 
+InputError::InputError(const Where& where, const InputError& inner)
+    : std::runtime_error(fmt::format("{}: {}", describe(where), inner.what())) {}
+
 }  // namespace rankfit

@@ -17,6 +17,9 @@ struct Where {
 class InputError : public std::runtime_error {
  public:
   InputError(const Where& where, std::string_view cause, std::string_view remedy);
+
+  /// An error in something that the input at `where` refers to.
+  InputError(const Where& where, const InputError& inner);
 };
 
 }  // namespace rankfit

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <numeric>
+#include <utility>
 
 #include "core/random.hpp"
 
@@ -50,6 +51,7 @@ Graph Graph::from_traffic(const Traffic& traffic, Weight weight_budget) {
   while ((total >> shift) > static_cast<WideCount>(weight_budget)) ++shift;
 
   Graph graph;
+  graph.shift_ = shift;
   std::vector<Edge>& edges = graph.edges_;
   edges.resize(end.back());
   for_each_arc(traffic, [&](Vertex from, Vertex to, WideCount bytes) {
@@ -85,19 +87,51 @@ Weight Graph::weight_between(Vertex a, Vertex b) const {
 
 Graph Graph::subgraph(std::span<const std::uint8_t> parts, std::uint8_t part) const {
   std::vector<Vertex> renumbered(size());
-  Vertex next = 0;
+  std::vector<Vertex> vertices;
   for (Vertex v = 0; v < size(); ++v) {
-    if (parts[v] == part) renumbered[v] = next++;
+    renumbered[v] = parts[v] == part ? static_cast<Vertex>(vertices.size()) : size();
+    if (parts[v] == part) vertices.push_back(v);
   }
-  Graph sub;
-  for (Vertex v = 0; v < size(); ++v) {
-    if (parts[v] != part) continue;
-    for (const Edge& edge : edges(v)) {
-      if (parts[edge.to] == part) sub.edges_.push_back({renumbered[edge.to], edge.weight});
+  return among(vertices, [&](Vertex v) { return renumbered[v]; });
+}
+
+Graph Graph::contracted(std::span<const Vertex> cluster_of, std::uint32_t clusters) const {
+  const Vertex none = size();
+  std::vector<Vertex> first_member(clusters, none);
+  std::vector<Vertex> next_member(size());
+  for (Vertex v = size(); v-- > 0;) next_member[v] = std::exchange(first_member[cluster_of[v]], v);
+
+  Graph coarse;
+  coarse.first_edge_.reserve(clusters + 1);
+  coarse.edges_.reserve(std::min<std::size_t>(arcs(), std::size_t{clusters} * clusters));
+  std::vector<std::size_t> end_of_latest(clusters, 0);  // one past the last edge that leads to the cluster
+  for (Vertex cluster = 0; cluster < clusters; ++cluster) {
+    const std::size_t row = coarse.edges_.size();
+    for (Vertex v = first_member[cluster]; v != none; v = next_member[v]) {
+      for (const Edge& edge : edges(v)) {
+        const Vertex to = cluster_of[edge.to];
+        if (end_of_latest[to] > row) {
+          coarse.edges_[end_of_latest[to] - 1].weight += edge.weight;
+        } else if (to != cluster) {
+          coarse.edges_.push_back({to, edge.weight});
+          end_of_latest[to] = coarse.edges_.size();
+        }
+      }
     }
-    sub.first_edge_.push_back(sub.edges_.size());
+    coarse.first_edge_.push_back(coarse.edges_.size());
   }
-  return sub;
+  return coarse;
+}
+
+Graph Graph::above(Weight threshold, Weight background) const {
+  Graph heavy;
+  for (Vertex v = 0; v < size(); ++v) {
+    for (const Edge& edge : edges(v)) {
+      if (edge.weight > threshold) heavy.edges_.push_back({edge.to, edge.weight - background});
+    }
+    heavy.first_edge_.push_back(heavy.edges_.size());
+  }
+  return heavy;
 }
 
 }  // namespace rankfit

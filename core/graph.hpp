@@ -30,20 +30,44 @@ class Graph {
   /// Counts each edge at both ends.
   std::size_t arcs() const { return edges_.size(); }
 
-  /// In the order of their far ends.
   std::span<const Edge> edges(Vertex v) const {
     return {edges_.data() + first_edge_[v], edges_.data() + first_edge_[v + 1]};
   }
 
-  /// Zero if there is no such edge.
+  /// By how many bits the traffic's bytes were shifted to make the weights.
+  int shift() const { return shift_; }
+
+  /// Zero if there is no such edge. Not for a contracted graph, whose rows are in no order.
   Weight weight_between(Vertex a, Vertex b) const;
 
   /// The graph among the vertices whose entry in `parts` is `part`, which keep their order.
   Graph subgraph(std::span<const std::uint8_t> parts, std::uint8_t part) const;
 
+  /// The graph among these vertices, which are in ascending order. `position(v)` is the place of v among
+  /// them, or any greater number if it has none.
+  template <class Position>
+  Graph among(std::span<const Vertex> vertices, Position position) const {
+    Graph sub;
+    for (const Vertex v : vertices) {
+      for (const Edge& edge : edges(v)) {
+        if (const Vertex to = position(edge.to); to < vertices.size())
+          sub.edges_.push_back({to, edge.weight});
+      }
+      sub.first_edge_.push_back(sub.edges_.size());
+    }
+    return sub;
+  }
+
+  /// One vertex for each cluster; an edge weighs all those between two clusters.
+  Graph contracted(std::span<const Vertex> cluster_of, std::uint32_t clusters) const;
+
+  /// Without the edges of at most `threshold`, and with `background` taken from the others.
+  Graph above(Weight threshold, Weight background) const;
+
  private:
   std::vector<std::size_t> first_edge_{0};
   std::vector<Edge> edges_;
+  int shift_ = 0;
 };
 
 /// A graph in the arrays that METIS and Scotch take.

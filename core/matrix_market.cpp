@@ -2,6 +2,7 @@
 
 #include <fmt/format.h>
 
+#include <algorithm>
 #include <array>
 #include <charconv>
 #include <cmath>
@@ -41,17 +42,37 @@ Banner read_banner(LineReader& lines) {
   return {layout == "array", type == "pattern", type == "real", symmetry == "symmetric"};
 }
 
-/// The fields of the next line that has any; none at the end of the file.
-std::vector<std::string_view> next_fields(LineReader& lines) {
-  while (const auto line = lines.next()) {
-    auto fields = words(line->substr(0, line->find_first_of("%#")));
-    if (!fields.empty()) return fields;
-  }
-  return {};
-}
+/// Holds the fields of one line after another, without allocating for each.
+class Fields {
+ public:
+  explicit Fields(LineReader& lines) : lines_(lines) {}
 
-std::uint64_t parse_bytes(std::string_view text, const Banner& banner, const LineReader& lines) {
-  if (const auto whole = parse_digits(text); whole && *whole <= max_volume) return *whole;
+  /// Those of the next line that has any; none at the end of the file.
+  const std::vector<std::string_view>& next() {
+    fields_.clear();
+    while (fields_.empty()) {
+      const auto line = lines_.next();
+      if (!line) break;
+      const char* start = line->data();
+      const char* const end =
+          std::find_if(line->begin(), line->end(), [](char c) { return c == '%' || c == '#'; });
+      for (const char* at = start; at <= end; ++at) {
+        if (at != end && *at != ' ' && *at != '\t') continue;
+        if (at != start) fields_.emplace_back(start, at);
+        start = at + 1;
+      }
+    }
+    return fields_;
+  }
+
+ private:
+  LineReader& lines_;
+  std::vector<std::string_view> fields_;
+};
+
+std::uint64_t parse_value(std::string_view text, const Banner& banner, const MatrixKind& kind,
+                          const LineReader& lines) {
+  if (const auto whole = parse_digits(text); whole && *whole <= kind.most_value) return *whole;
   const std::string_view unsigned_text = text.starts_with('+') ? text.substr(1) : text;
   const char* end = unsigned_text.data() + unsigned_text.size();
   double value = 0;
@@ -60,14 +81,14 @@ std::uint64_t parse_bytes(std::string_view text, const Banner& banner, const Lin
     lines.fail(fmt::format("value {} {}", quote(text), fault), remedy);
   };
   if (stop != end || error == std::errc::invalid_argument || std::isnan(value)) {
-    fail("is not a number", "give the bytes sent, without units or separators");
+    fail("is not a number", fmt::format("give {}, without units or separators", kind.values));
   }
-  if (text.starts_with('-') && value != 0) fail("is negative", "give the bytes sent, zero or more");
-  if (error != std::errc() || value >= 0x1p63) {
-    fail("is out of range", fmt::format("give a whole number of bytes up to {}", max_volume));
+  if (text.starts_with('-') && value != 0)
+    fail("is negative", fmt::format("give {}, zero or more", kind.values));
+  if (error != std::errc() || value >= 0x1p63 || value > static_cast<double>(kind.most_value)) {
+    fail("is out of range", fmt::format("give a whole number up to {}", kind.most_value));
   }
-  if (value != std::floor(value))
-    fail("is not a whole number", "give whole bytes: scale or round the matrix");
+  if (value != std::floor(value)) fail("is not a whole number", "scale or round the matrix");
   // In an integer matrix, 2.000 is more likely two thousand than two.
   if (const std::size_t point = text.find('.'); !banner.real && point != std::string_view::npos &&
                                                 text.size() - point == 4 &&
@@ -80,7 +101,8 @@ std::uint64_t parse_bytes(std::string_view text, const Banner& banner, const Lin
 Rank parse_index(std::string_view text, std::string_view what, std::uint32_t ranks, const LineReader& lines) {
   const auto index = parse_digits(text);
   if (index == 0)
-    lines.fail(fmt::format("{} 0 does not exist", what), "Matrix Market counts from 1: add 1 to each rank");
+    lines.fail(fmt::format("{} 0 does not exist", what),
+               "Matrix Market counts from 1: add 1 to each row and column");
   if (index && *index <= ranks) return Rank(static_cast<std::uint32_t>(*index - 1));
   return Rank(parse_number(text, 1, ranks, what, lines.where()) - 1);  // throws, with the cause
 }
@@ -90,18 +112,18 @@ struct Size {
   std::uint64_t entries;
 };
 
-Size read_size(LineReader& lines, const Banner& banner) {
-  const auto fields = next_fields(lines);
+Size read_size(LineReader& lines, const Banner& banner, const MatrixKind& kind) {
+  const auto fields = Fields(lines).next();
   if (fields.size() != (banner.dense ? 2 : 3)) {
     lines.fail(fields.empty() ? "the file ends before its size line" : "this is not a size line",
                banner.dense ? "give 'ROWS COLUMNS' after the banner"
                             : "give 'ROWS COLUMNS ENTRIES' after the banner");
   }
-  const std::uint32_t rows = parse_number(fields[0], 1, max_ranks, "row count", lines.where());
-  const std::uint32_t columns = parse_number(fields[1], 1, max_ranks, "column count", lines.where());
+  const std::uint32_t rows = parse_number(fields[0], 1, kind.most_rows, "row count", lines.where());
+  const std::uint32_t columns = parse_number(fields[1], 1, kind.most_rows, "column count", lines.where());
   if (rows != columns) {
     lines.fail(fmt::format("the matrix is {} by {}, not square", rows, columns),
-               "give a row and a column for each rank");
+               fmt::format("give a row and a column for each {}", kind.item));
   }
   if (banner.dense)
     return {rows, banner.symmetric ? std::uint64_t{rows} * (rows + 1) / 2 : std::uint64_t{rows} * rows};
@@ -120,20 +142,22 @@ bool is_matrix_market_banner(std::string_view line) {
   return (percents == 1 || percents == 2) && lowercase(line.substr(percents, 12)) == "matrixmarket";
 }
 
-Traffic read_matrix_market(LineReader& lines) {
+void read_matrix_entries(LineReader& lines, const MatrixKind& kind,
+                         const std::function<void(std::uint32_t)>& begin,
+                         const std::function<void(std::uint32_t, std::uint32_t, std::uint64_t)>& visit) {
   const Banner banner = read_banner(lines);
-  const Size size = read_size(lines, banner);
-  const std::string_view entry_form = banner.dense     ? "BYTES"
-                                      : banner.pattern ? "ROW COLUMN"
-                                                       : "ROW COLUMN BYTES";
+  const Size size = read_size(lines, banner, kind);
+  const std::string entry_form =
+      banner.pattern ? "ROW COLUMN" : fmt::format("{}{}", banner.dense ? "" : "ROW COLUMN ", kind.field);
   const std::size_t field_count = words(entry_form).size();
 
-  TrafficBuilder traffic(size.ranks, lines.path());
+  begin(size.ranks);
+  Fields reader(lines);
   Rank row;
   Rank column;
   std::array<bool, 2> triangle_seen{};
   for (std::uint64_t entry = 0; entry < size.entries; ++entry) {
-    const auto fields = next_fields(lines);
+    const auto& fields = reader.next();
     if (fields.empty() || (fields.size() < field_count && lines.line_is_unterminated())) {
       lines.fail(fmt::format("the file is truncated: it ends after {} of {} entries", entry, size.entries),
                  "copy it again, or correct the size line");
@@ -146,10 +170,10 @@ Traffic read_matrix_market(LineReader& lines) {
       row = parse_index(fields[0], "row", size.ranks, lines);
       column = parse_index(fields[1], "column", size.ranks, lines);
     }
-    const std::uint64_t bytes = banner.pattern ? 1 : parse_bytes(fields.back(), banner, lines);
-    traffic.add(row, column, bytes, 0);
+    const std::uint64_t value = banner.pattern ? 1 : parse_value(fields.back(), banner, kind, lines);
+    visit(row.value, column.value, value);
     if (banner.symmetric && row != column) {
-      traffic.add(column, row, bytes, 0);
+      visit(column.value, row.value, value);
       triangle_seen[row < column ? 0 : 1] = true;
       if (triangle_seen[0] && triangle_seen[1]) {
         lines.fail("a symmetric matrix has entries on both sides of its diagonal",
@@ -161,10 +185,20 @@ Traffic read_matrix_market(LineReader& lines) {
       row = banner.symmetric ? column : Rank(0);
     }
   }
-  if (!next_fields(lines).empty()) {
+  if (!reader.next().empty()) {
     lines.fail(fmt::format("there are more than the {} entries that the size line declares", size.entries),
                "correct the size line");
   }
+}
+
+Traffic read_matrix_market(LineReader& lines) {
+  TrafficBuilder traffic(0, lines.path());
+  read_matrix_entries(
+      lines, {"rank", "the bytes sent", "BYTES", max_ranks, max_volume},
+      [&](std::uint32_t ranks) { traffic = TrafficBuilder(ranks, lines.path()); },
+      [&](std::uint32_t from, std::uint32_t to, std::uint64_t bytes) {
+        traffic.add(Rank(from), Rank(to), bytes, 0);
+      });
   return std::move(traffic).finish();
 }
 

@@ -72,7 +72,7 @@ void TrafficBuilder::merge_pairs() {
   const auto earlier = [&](const Flow& a, const Flow& b) { return key(a) < key(b); };
   std::vector<Flow>& flows = traffic_.flows;
   const auto fresh = flows.begin() + static_cast<std::ptrdiff_t>(merged_);
-  std::sort(fresh, flows.end(), earlier);
+  if (!std::is_sorted(fresh, flows.end(), earlier)) std::sort(fresh, flows.end(), earlier);
   std::inplace_merge(flows.begin(), fresh, flows.end(), earlier);
   merged_ = 0;
   for (const Flow& flow : flows) {

@@ -1,134 +1,117 @@
-#include <algorithm>
-#include <cmath>
+#include "heuristics/anneal.hpp"
 
-#include "core/parallel.hpp"
-#include "core/random.hpp"
+#include <algorithm>
+#include <numeric>
+
 #include "heuristics/catalog.hpp"
-#include "heuristics/gain_table.hpp"
+#include "heuristics/multilevel.hpp"
+#include "heuristics/partition.hpp"
+#include "heuristics/table_search.hpp"
 
 namespace rankfit {
 namespace {
 
-constexpr int temperature_steps = 32;
-constexpr double cooling_ratio = 20;    // first temperature over last
-constexpr double starting_heat = 0.35;  // first temperature over the loss of a cheap uphill move
-constexpr std::size_t calibration_moves = 512;
+/// Of a level's work, for dividing its changed groups afresh.
+constexpr double rebuilding_share = 0.1;
 
-/// One run of annealing. The distances of two levels differ too much for one temperature to suit both,
-/// so each level has a stage of its own.
-class Annealer {
- public:
-  Annealer(const Problem& problem, const Search& search, const Placement& start, std::uint64_t seed)
-      : graph_(problem.graph),
-        machine_(problem.machine),
-        search_(search),
-        table_(problem, start),
-        random_(seed),
-        best_(start) {}
-
-  const Placement& best() const { return best_; }
-  Weight best_gain() const { return best_gain_; }
-
-  /// Moves ranks among the groups of `level` that lie in one group of the next.
-  void anneal_level(std::size_t level, std::size_t work) {
-    const std::vector<Move> candidates = border_moves(level);
-    if (candidates.empty()) return;
-    double temperature = starting_heat * cheap_loss(candidates, level);
-    for (int step = 0; step < temperature_steps && !search_.expired(); ++step) {
-      run_at(temperature, level, work / temperature_steps);
-      temperature /= std::pow(cooling_ratio, 1.0 / temperature_steps);
-      if (gain_ > best_gain_) {
-        best_gain_ = gain_;
-        best_ = table_.placement();
-      }
+/// For each level but the last, what the edges between its groups add to the cost.
+std::vector<double> costs_by_level(const Problem& problem, const Placement& placement) {
+  const std::vector<Level>& levels = problem.machine.levels();
+  std::vector<double> meeting_at(levels.size(), 0);
+  for (Vertex v = 0; v < problem.ranks(); ++v) {
+    for (const Edge& edge : problem.graph.edges(v)) {
+      if (edge.to > v)
+        meeting_at[problem.machine.common_level(placement[v], placement[edge.to])] +=
+            static_cast<double>(edge.weight);
     }
   }
-
- private:
-  /// A rank, and a partner whose side it might join.
-  struct Move {
-    Vertex rank;
-    Vertex partner;
-  };
-
-  bool crosses(const Move& move, std::size_t level) const {
-    return machine_.common_level(table_.placement()[move.rank], table_.placement()[move.partner]) ==
-           level + 1;
+  std::vector<double> costs(levels.size() - 1, 0);
+  double cut = 0;
+  for (std::size_t level = costs.size(); level-- > 0;) {
+    cut += meeting_at[level + 1];
+    costs[level] +=
+        cut * std::max(0.0, static_cast<double>(levels[level + 1].distance) - levels[level].distance);
+    // A level that divides nothing is annealed with the one above; one of single slots has no choices.
+    if (level > 0 && levels[level].groups() == levels[level - 1].groups())
+      std::swap(costs[level - 1], costs[level]);
+    if (levels[level].groups() == problem.machine.slots()) costs[level] = 0;
   }
+  return costs;
+}
 
-  /// One for each end of an edge that runs between two groups of this level.
-  std::vector<Move> border_moves(std::size_t level) const {
-    std::vector<Move> moves;
-    for (Vertex rank = 0; rank < graph_.size(); ++rank) {
-      for (const Edge& edge : graph_.edges(rank)) {
-        if (crosses({rank, edge.to}, level)) moves.push_back({rank, edge.to});
-      }
+Partition partition_at(const Problem& problem, std::size_t level, const Placement& placement) {
+  const Level& tier = problem.machine.levels()[level];
+  Partition partition{
+      problem.graph, problem.machine, level, {}, {}, std::vector<std::vector<Vertex>>(tier.groups())};
+  for (std::uint32_t group = 0; group < tier.groups(); ++group)
+    partition.capacities.push_back(tier.slots(group).size());
+  for (Vertex v = 0; v < problem.ranks(); ++v) {
+    partition.members[partition.group_of.emplace_back(problem.machine.group_of(placement[v], level))]
+        .push_back(v);
+  }
+  return partition;
+}
+
+/// Ranks that have stayed keep their slots, and newcomers take the free ones.
+void seat(const Partition& partition, Placement& placement) {
+  for (std::uint32_t group = 0; group < partition.members.size(); ++group) {
+    if (partition.members[group].empty()) continue;
+    const SlotRange slots = partition.machine.levels()[partition.level].slots(group);
+    const auto is_here = [&](Vertex v) {
+      return partition.machine.group_of(placement[v], partition.level) == group;
+    };
+    std::vector<bool> taken(slots.size(), false);
+    for (const Vertex v : partition.members[group]) {
+      if (is_here(v)) taken[placement[v].value - slots.begin] = true;
     }
-    return moves;
-  }
-
-  Slot target_of(const Move& move, std::size_t level) {
-    const SlotRange near =
-        machine_.group_around(table_.placement()[move.partner], random_.below(2) == 0 ? 0 : level);
-    return Slot(near.begin + random_.below(near.size()));
-  }
-
-  /// The loss that one in ten uphill moves stays under.
-  double cheap_loss(const std::vector<Move>& candidates, std::size_t level) {
-    std::vector<Weight> losses;
-    for (std::size_t i = 0; i < calibration_moves; ++i) {
-      const Move& move = candidates[random_.below(static_cast<std::uint32_t>(candidates.size()))];
-      if (const Weight gain = table_.gain(move.rank, target_of(move, level)); gain < 0)
-        losses.push_back(-gain);
-    }
-    std::ranges::sort(losses);
-    return losses.empty() ? 0 : static_cast<double>(losses[losses.size() / 10]);
-  }
-
-  void run_at(double temperature, std::size_t level, std::size_t work) {
-    for (std::size_t spent = 0; spent < work; ++spent) {
-      const Vertex rank = random_.below(graph_.size());
-      const std::span<const Edge> edges = graph_.edges(rank);
-      if (edges.empty()) continue;
-      const Move move{rank, edges[random_.below(static_cast<std::uint32_t>(edges.size()))].to};
-      if (!crosses(move, level)) continue;
-      const Slot to = target_of(move, level);
-      const Weight gain = table_.gain(rank, to);
-      spent += 4;
-      if (gain < 0 && static_cast<double>(gain) <= temperature * std::log(1 - random_.fraction())) continue;
-      table_.apply(rank, to);
-      gain_ += gain;
-      spent += edges.size() * (level + 1);
+    std::uint32_t free = 0;
+    for (const Vertex v : partition.members[group]) {
+      if (is_here(v)) continue;
+      while (taken[free]) ++free;
+      placement[v] = Slot(slots.begin + free++);
     }
   }
-
-  const Graph& graph_;
-  const Machine& machine_;
-  const Search& search_;
-  GainTable table_;
-  Random random_;
-  Weight gain_ = 0;
-  Placement best_;
-  Weight best_gain_ = 0;
-};
+}
 
 }  // namespace
 
-/// A stage scrambles the levels below it, which later stages may not make good. So there is a run that
-/// starts at each level, and the best one wins.
+std::size_t costliest_level(const Problem& problem, const Placement& placement) {
+  const std::vector<double> costs = costs_by_level(problem, placement);
+  return std::ranges::max_element(costs) - costs.begin();
+}
+
+void anneal_from(std::size_t top, const Problem& problem, const Search& search, Placement& placement) {
+  std::vector<double> costs = costs_by_level(problem, placement);
+  costs.resize(std::min(costs.size(), top + 1));
+  const double total = std::accumulate(costs.begin(), costs.end(), 0.0);
+  Weight best_cost = problem.cost(placement);
+  Placement current = placement;
+
+  for (std::size_t level = costs.size(); level-- > 0 && !search.expired();) {
+    if (costs[level] == 0) continue;
+    const double work = search.work(problem) * costs[level] / total;
+    Partition partition = partition_at(problem, level, current);
+    const Weight gain = improve_partition(partition, work * (1 - rebuilding_share), search.piece(level));
+
+    if (gain == 0) continue;
+    seat(partition, current);
+    if (level > 0) {
+      resect_groups(problem, search.piece(costs.size() + level), level,
+                    attempts_within(problem, work * rebuilding_share), bisect_by_contraction, current);
+    }
+    if (const Weight cost = problem.cost(current); cost < best_cost) {
+      best_cost = cost;
+      placement = current;
+    }
+  }
+}
+
+/// A stage scrambles the levels below it, which later stages may not make good. So a second run leaves alone
+/// the levels above the one that costs most.
 void refine_by_annealing(const Problem& problem, const Search& search, Placement& placement) {
-  const std::size_t stages = problem.machine.levels().size() - 1;
-  const std::size_t work = search.by_effort(100'000, 1'000'000, 20'000'000);
-  const std::size_t runs = 2 * stages;
-  std::vector<Placement> results(runs);
-  std::vector<Weight> gains(runs, 0);
-  parallel_for(runs, [&](std::size_t run) {
-    Annealer annealer(problem, search, placement, Random::derive(search.seed, run));
-    for (std::size_t level = stages - run / 2; level-- > 0;) annealer.anneal_level(level, work);
-    results[run] = annealer.best();
-    gains[run] = annealer.best_gain();
-  });
-  if (runs > 0) placement = std::move(results[std::ranges::max_element(gains) - gains.begin()]);
+  if (problem.machine.table() != nullptr) return anneal_on_table(problem, search, placement);
+  anneal_from(problem.machine.levels().size(), problem, search.piece(0, 0.5), placement);
+  anneal_from(costliest_level(problem, placement), problem, search.piece(1, 0.5), placement);
 }
 
 }  // namespace rankfit

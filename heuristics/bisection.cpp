@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <array>
+#include <cmath>
 #include <optional>
 
 #include "heuristics/vertex_heap.hpp"
@@ -16,49 +17,76 @@ Weight gain_of(const Graph& graph, const Sides& sides, Vertex v) {
   return gain;
 }
 
-/// Moves each vertex at most once, the best first and uphill too, and keeps the best state of an allowed
-/// size.
-class Pass {
+class FiducciaMattheyses {
  public:
-  Pass(const Graph& graph, SizeRange size, Sides& sides)
+  FiducciaMattheyses(const Graph& graph, SizeRange size, Sides& sides, std::span<const std::uint32_t> sizes)
       : graph_(graph),
         size_(size),
         sides_(sides),
+        sizes_(sizes),
+        states_(graph.size()),
         movable_{VertexHeap(graph.size()), VertexHeap(graph.size())} {
     for (Vertex v = 0; v < graph.size(); ++v) {
-      movable_[sides[v]].push(v, gain_of(graph, sides, v));
-      on_side_0_ += sides[v] == 0 ? 1 : 0;
+      Weight across = 0;
+      for (const Edge& edge : graph.edges(v)) {
+        states_[v].volume += edge.weight;
+        across += (sides[edge.to] ^ sides[v]) * edge.weight;
+      }
+      states_[v].gain = 2 * across - states_[v].volume;
+      cut_ += sides[v] * across;
+      on_side_0_ += sides[v] == 0 ? size_of(v) : 0;
+      tolerance_ = std::max(tolerance_, size_of(v));
     }
   }
 
-  /// Returns whether the sides changed.
-  bool run() {
-    const std::size_t patience = 20 + graph_.size() / 16;
-    std::optional<Weight> best_gain = fits() ? std::optional<Weight>(0) : std::nullopt;
+  Weight cut() const { return cut_; }
+
+  /// Moves each vertex at most once, the best first and uphill too, and keeps the best state. Returns whether
+  /// that is a new one.
+  bool run_pass() {
+    ++pass_;
+    for (Vertex v = 0; v < graph_.size(); ++v) {
+      const bool is_on_border = states_[v].gain > -states_[v].volume || states_[v].volume == 0;
+      if (is_on_border) movable_[sides_[v]].push(v, states_[v].gain);
+    }
+    const auto patience = static_cast<std::size_t>(10 + 2 * std::sqrt(graph_.size()));
+    std::pair best(misfit(), cut_);
     std::size_t best_length = 0;
-    Weight gain = 0;
-    std::vector<Vertex> moved;
-    while (!best_gain || moved.size() - best_length < patience) {
-      const std::optional<std::uint8_t> from = side_to_take_from(best_gain ? tolerance : 0);
+    moved_.clear();
+    while (moved_.size() - best_length < patience) {
+      const std::optional<std::uint8_t> from = side_to_take_from(best.first == 0 ? tolerance_ : 0);
       if (!from) break;
-      gain += movable_[*from].top_key();
-      move(moved.emplace_back(movable_[*from].pop()));
-      if (fits() && (!best_gain || gain > *best_gain)) {
-        best_gain = gain;
-        best_length = moved.size();
+      move(moved_.emplace_back(movable_[*from].pop()));
+      if (const std::pair state(misfit(), cut_); state < best) {
+        best = state;
+        best_length = moved_.size();
       }
     }
-    for (std::size_t i = best_length; i < moved.size(); ++i) sides_[moved[i]] ^= 1;
+    for (; moved_.size() > best_length; moved_.pop_back()) flip(moved_.back(), [](Vertex, Weight) {});
+    for (VertexHeap& heap : movable_) heap.clear();
     return best_length > 0;
   }
 
  private:
-  /// An exact size can only be kept by leaving it for a moment.
-  static constexpr std::int64_t tolerance = 2;
+  struct State {
+    Weight gain = 0;
+    Weight volume = 0;
+    std::uint32_t moved_in_pass = 0;
+  };
 
-  bool fits() const { return on_side_0_ >= size_.least && on_side_0_ <= size_.most; }
+  std::int64_t size_of(Vertex v) const { return sizes_.empty() ? 1 : sizes_[v]; }
+  std::int64_t misfit() const {
+    return std::max<std::int64_t>({0, size_.least - on_side_0_, on_side_0_ - size_.most});
+  }
 
-  std::optional<std::uint8_t> side_to_take_from(std::int64_t slack) const {
+  std::optional<std::uint8_t> side_to_take_from(std::int64_t slack) {
+    if (const std::uint8_t crowded = on_side_0_ > size_.most ? 0 : 1;
+        slack == 0 && movable_[crowded].empty()) {
+      for (Vertex v = 0; v < graph_.size(); ++v) {
+        if (sides_[v] == crowded && states_[v].moved_in_pass != pass_)
+          movable_[crowded].push(v, states_[v].gain);
+      }
+    }
     const bool may_shrink = !movable_[0].empty() && on_side_0_ > size_.least - slack;
     const bool may_grow = !movable_[1].empty() && on_side_0_ < size_.most + slack;
     if (!may_shrink && !may_grow) return std::nullopt;
@@ -68,21 +96,42 @@ class Pass {
     return on_side_0_ > size_.most ? 0 : 1;
   }
 
-  void move(Vertex v) {
-    sides_[v] ^= 1;
-    on_side_0_ += sides_[v] == 0 ? 1 : -1;
+  template <class OnChange>
+  void flip(Vertex v, OnChange on_change) {
+    const std::uint8_t side = sides_[v] ^= 1;
+    on_side_0_ += side == 0 ? size_of(v) : -size_of(v);
+    cut_ -= states_[v].gain;
+    states_[v].gain = -states_[v].gain;
     for (const Edge& edge : graph_.edges(v)) {
-      VertexHeap& heap = movable_[sides_[edge.to]];
-      if (heap.contains(edge.to))
-        heap.add_to_key(edge.to, (sides_[edge.to] == sides_[v] ? -2 : 2) * edge.weight);
+      const Weight change = (4 * (sides_[edge.to] ^ side) - 2) * edge.weight;
+      states_[edge.to].gain += change;
+      on_change(edge.to, change);
     }
+  }
+
+  void move(Vertex v) {
+    states_[v].moved_in_pass = pass_;
+    flip(v, [&](Vertex neighbour, Weight change) {
+      VertexHeap& heap = movable_[sides_[neighbour]];
+      if (heap.contains(neighbour)) {
+        heap.add_to_key(neighbour, change);
+      } else if (states_[neighbour].moved_in_pass != pass_) {
+        heap.push(neighbour, states_[neighbour].gain);
+      }
+    });
   }
 
   const Graph& graph_;
   SizeRange size_;
   Sides& sides_;
+  std::span<const std::uint32_t> sizes_;
+  std::vector<State> states_;
   std::array<VertexHeap, 2> movable_;
+  std::vector<Vertex> moved_;
+  Weight cut_ = 0;
   std::int64_t on_side_0_ = 0;
+  std::int64_t tolerance_ = 2;  // an exact size can only be kept by leaving it for a moment
+  std::uint32_t pass_ = 0;
 };
 
 }  // namespace
@@ -96,12 +145,14 @@ Weight cut_weight(const Graph& graph, const Sides& sides) {
   return cut;
 }
 
-Weight refine_bisection(const Graph& graph, SizeRange size, Sides& sides) {
-  constexpr int most_passes = 20;
+Weight refine_bisection(const Graph& graph, SizeRange size, Sides& sides,
+                        std::span<const std::uint32_t> sizes) {
+  constexpr int most_passes = 10;
+  FiducciaMattheyses search(graph, size, sides, sizes);
   for (int pass = 0; pass < most_passes; ++pass) {
-    if (!Pass(graph, size, sides).run()) break;
+    if (!search.run_pass()) break;
   }
-  return cut_weight(graph, sides);
+  return search.cut();
 }
 
 Sides cut_order(const Graph& graph, SizeRange size, std::span<const Vertex> order) {

@@ -9,14 +9,18 @@
 
 namespace rankfit {
 
-Constructor map_block, map_cyclic, map_random, map_greedy, map_scotch, map_metis, map_spectral;
-Refiner refine_by_swaps, refine_by_annealing;
+Constructor map_block, map_cyclic, map_random, map_greedy, map_scotch, map_metis, map_spectral,
+    map_multilevel, map_grid;
+Refiner refine_by_swaps, refine_by_annealing, refine_by_moving_groups, refine_by_tabu_search,
+    refine_by_population;
 
 enum class Role {
   baseline,     ///< Makes a placement without looking at the traffic.
   constructor,  ///< Makes a placement from the traffic.
   refiner,      ///< Improves the placement before it in a chain, or else the launcher's default.
   portfolio,    ///< Stands for all the others; the mapper runs it.
+  exact,        ///< Proves its result to be the best.
+  external,     ///< Stands for a program of the user's.
 };
 
 struct Heuristic {
@@ -25,14 +29,29 @@ struct Heuristic {
   std::string_view summary;
   Constructor* construct = nullptr;
   Refiner* refine = nullptr;
+  bool needs_tree = false;  // and so works on a stand-in for a table of distances
+  std::uint32_t most_ranks = max_ranks;
+  std::uint32_t most_slots = max_slots;
+
+  bool can_take(std::uint32_t ranks, std::uint32_t slots) const {
+    return ranks <= most_ranks && slots <= most_slots;
+  }
 };
 
 std::span<const Heuristic> catalog();
 
 /// Any heuristic, and then refiners.
-using Chain = std::vector<const Heuristic*>;
+struct Chain {
+  std::vector<const Heuristic*> steps;
+  std::string program;  // for an external first step
+  Where where;
 
-/// Reads names joined by '+', such as "metis+anneal".
+  /// The name of the first step, or of the whole chain, as the user would write it.
+  std::string first_name() const;
+  std::string name() const;
+};
+
+/// Reads names joined by '+', such as "metis+anneal" or "exec:./mine+swap".
 Chain parse_chain(std::string_view names, const Where& where);
 
 }  // namespace rankfit

@@ -23,4 +23,14 @@ using Bisector = std::function<Sides(const Split& split, std::uint32_t attempt, 
 Placement multisect(const Problem& problem, const Search& search, std::uint32_t attempts,
                     const Bisector& bisector);
 
+/// The same inside each group of `level`, for the ranks that it has. A group changes only for the better.
+void resect_groups(const Problem& problem, const Search& search, std::size_t level, std::uint32_t attempts,
+                   const Bisector& bisector, Placement& placement);
+
+/// About how much work one multilevel attempt at each split takes.
+double multisection_work(const Problem& problem);
+
+/// How many multilevel attempts at each split fit into that much work; at least one.
+std::uint32_t attempts_within(const Problem& problem, double work);
+
 }  // namespace rankfit

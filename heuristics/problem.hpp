@@ -5,19 +5,25 @@
 #include <optional>
 
 #include "core/graph.hpp"
+#include "core/random.hpp"
 #include "topology/machine.hpp"
 
 namespace rankfit {
 
 /// What a heuristic places, and where. There are at least as many slots as ranks.
 struct Problem {
-  const Graph& graph;
+  const Traffic& traffic;
+  const Graph& graph;  // the traffic as most heuristics see it
+
   const Machine& machine;
 
   std::uint32_t ranks() const { return graph.size(); }
 
   /// J in the graph's weights.
   Weight cost(const Placement& placement) const;
+
+  /// By how much of their edge's weight `a` sends more to `b` than `b` to `a`.
+  double skew(Vertex a, Vertex b) const;
 };
 
 /// The traffic as a graph on which no cost or gain on this machine overflows a `Weight`.
@@ -30,6 +36,17 @@ struct Search {
   std::uint64_t seed = 1;
   Effort effort = Effort::standard;
   std::optional<std::chrono::steady_clock::time_point> deadline;
+
+  double share = 1;  // of the work that the effort allows
+
+  /// One part of this search, with random numbers of its own.
+  Search piece(std::uint64_t number, double part = 1) const {
+    return {Random::derive(seed, number), effort, deadline, share * part};
+  }
+
+  /// How many steps may be taken. A step is about as much as one rank's turn in annealing; counting them
+  /// in place of seconds keeps a search repeatable.
+  double work(const Problem& problem) const;
 
   bool expired() const { return deadline && std::chrono::steady_clock::now() >= *deadline; }
 

@@ -4,6 +4,7 @@
 #include "core/parallel.hpp"
 #include "heuristics/catalog.hpp"
 #include "heuristics/gain_table.hpp"
+#include "heuristics/table_search.hpp"
 
 namespace rankfit {
 namespace {
@@ -85,6 +86,7 @@ class SwapSearch {
 }  // namespace
 
 void refine_by_swaps(const Problem& problem, const Search& search, Placement& placement) {
+  if (problem.machine.table() != nullptr) return descend_on_table(problem, search, placement);
   SwapSearch swaps(problem, std::move(placement));
   std::vector<Vertex> all(problem.ranks());
   std::iota(all.begin(), all.end(), 0);

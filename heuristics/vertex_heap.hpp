@@ -32,6 +32,11 @@ class VertexHeap {
     }
   }
 
+  void clear() {
+    for (const Item& item : items_) position_[item.vertex] = absent;
+    items_.clear();
+  }
+
   Vertex pop() {
     const Vertex v = top();
     const Item last = items_.back();

@@ -1,2 +1,4 @@
-rankfit_library(mapper SOURCES evaluation.cpp mapper.cpp recorded_placement.cpp verdict.cpp
+rankfit_library(mapper
+  SOURCES best_swap.cpp cut_bound.cpp evaluation.cpp lower_bound.cpp mapper.cpp portfolio.cpp recorded_placement.cpp
+          suite.cpp verdict.cpp
   USES core topology heuristics)

@@ -3,6 +3,7 @@
 #include <fmt/format.h>
 
 #include <algorithm>
+#include <map>
 #include <stdexcept>
 
 namespace rankfit {
@@ -47,7 +48,39 @@ void add_exchange(const Exchange& exchange, const Machine& machine, const Placem
   }
 }
 
+WideCount cost_by_table(const Traffic& traffic, const Machine& machine, const Placement& placement) {
+  WideCount cost = 0;
+  for (const Flow& flow : traffic.flows)
+    cost +=
+        WideCount{flow.volume.bytes} * machine.distance(placement[flow.from.value], placement[flow.to.value]);
+  for (const Exchange& exchange : traffic.exchanges) {
+    for (const Rank from : exchange.members) {
+      for (const Rank to : exchange.members)
+        cost +=
+            WideCount{exchange.per_pair.bytes} * machine.distance(placement[from.value], placement[to.value]);
+    }
+  }
+  return cost;
+}
+
 }  // namespace
+
+WideCount busiest_node_bytes(const Traffic& traffic, const Machine& machine, const Placement& placement) {
+  const auto host_of = [&](Rank rank) { return machine.host_of(placement[rank.value]); };
+  std::vector<WideCount> bytes(machine.hosts().size(), 0);
+  for (const Flow& flow : traffic.flows) {
+    if (host_of(flow.from) == host_of(flow.to)) continue;
+    bytes[host_of(flow.from)] += flow.volume.bytes;
+    bytes[host_of(flow.to)] += flow.volume.bytes;
+  }
+  for (const Exchange& exchange : traffic.exchanges) {
+    std::map<std::uint32_t, WideCount> members;
+    for (const Rank member : exchange.members) ++members[host_of(member)];
+    for (const auto& [host, count] : members)
+      bytes[host] += 2 * count * (exchange.members.size() - count) * exchange.per_pair.bytes;
+  }
+  return std::ranges::max(bytes);
+}
 
 Figures evaluate(const Traffic& traffic, const Machine& machine, const Placement& placement) {
   const std::vector<Slot> used = verified_slots(placement, traffic.ranks, machine.slots());
@@ -65,6 +98,8 @@ Figures evaluate(const Traffic& traffic, const Machine& machine, const Placement
     figures.cost += bytes * machine.levels()[level].distance;
     if (level > machine.host_level()) figures.off_node_bytes += bytes;
   }
+
+  if (machine.table() != nullptr) figures.cost = cost_by_table(traffic, machine, placement);
 
   const auto per_host = run_lengths(used, [&](Slot slot) { return machine.host_of(slot); });
   figures.hosts_used = static_cast<std::uint32_t>(per_host.size());

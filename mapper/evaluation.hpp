@@ -23,4 +23,7 @@ struct Figures {
 /// Throws std::logic_error unless every rank has a slot of its own.
 Figures evaluate(const Traffic& traffic, const Machine& machine, const Placement& placement);
 
+/// The most bytes that one host sends to the others and receives from them.
+WideCount busiest_node_bytes(const Traffic& traffic, const Machine& machine, const Placement& placement);
+
 }  // namespace rankfit

@@ -1,11 +1,21 @@
 #include "mapper/mapper.hpp"
 
+#include <fmt/format.h>
+
 #include <algorithm>
 
 #include "core/parallel.hpp"
+#include "heuristics/exact.hpp"
+#include "heuristics/external.hpp"
+#include "heuristics/slot_tree.hpp"
+#include "mapper/best_swap.hpp"
+#include "mapper/lower_bound.hpp"
+#include "mapper/portfolio.hpp"
 
 namespace rankfit {
 namespace {
+
+using Clock = std::chrono::steady_clock;
 
 constexpr std::string_view baseline_name = "default";
 
@@ -13,85 +23,147 @@ class Mapper {
  public:
   explicit Mapper(const MapRequest& request)
       : request_(request),
+        search_(request.search),
         baseline_{std::string(baseline_name), request.baseline,
                   evaluate(request.traffic, request.machine, request.baseline)},
-        arena_(request.machine.limited_to(request.may_pack ? max_slots
-                                                           : baseline_.figures.most_ranks_on_a_host)),
+        ranks_per_host_(request.may_pack || request.machine.table() != nullptr
+                            ? max_slots
+                            : baseline_.figures.most_ranks_on_a_host),
+        arena_(request.machine.limited_to(ranks_per_host_)),
         graph_(graph_for(request.traffic, arena_)),
-        problem_{graph_, arena_} {}
+        problem_{request.traffic, graph_, arena_} {
+    // Stopping, checking the result and writing it take about as long as this preparation has.
+    if (search_.deadline) *search_.deadline -= Clock::now() - start_;
+  }
 
-  Mapping run_chain() const {
-    Mapping mapping = baseline_;
-    for (const Heuristic* heuristic : request_.chain) {
-      if (heuristic->role == Role::portfolio) {
-        mapping = run_portfolio();
-      } else if (heuristic == request_.chain.front()) {
-        mapping = started_by(*heuristic);
-      } else {
-        mapping = refined(mapping, *heuristic);
-      }
-    }
+  Mapping run() {
+    const std::vector<const Heuristic*>& steps = request_.chain.steps;
+    for (const Heuristic* step : steps) require_fit(*step);
+    const WideCount bound = request_.wants_lower_bound ? lower_bound() : 0;
+    Mapping mapping = started_by(*steps.front());
+    for (const Heuristic* step : std::span(steps).subspan(1)) mapping = refined(mapping, *step);
+    if (search_.effort == Effort::strong && steps.back()->role != Role::baseline &&
+        steps.back()->role != Role::external)
+      mapping = locally_optimal(std::move(mapping));
+    mapping.lower_bound = std::max(bound, optimum_);
     return mapping;
   }
 
  private:
-  Mapping judged(std::string made_by, Placement placement) const {
-    placement = request_.machine.carried_from(arena_, placement);
+  void require_fit(const Heuristic& heuristic) const {
+    if (heuristic.can_take(problem_.ranks(), arena_.slots())) return;
+    throw InputError(request_.chain.where,
+                     problem_.ranks() > heuristic.most_ranks
+                         ? fmt::format("'{}' takes at most {} ranks, and there are {}", heuristic.name,
+                                       heuristic.most_ranks, problem_.ranks())
+                         : fmt::format("'{}' takes at most {} slots, and there are {}", heuristic.name,
+                                       heuristic.most_slots, arena_.slots()),
+                     "use 'auto' with --effort strong");
+  }
+
+  WideCount lower_bound() const {
+    Search search = search_.piece(0, share_for_bound);
+    if (search.deadline) search.deadline = Clock::now() + (*search.deadline - Clock::now()) / 10;
+    return cost_lower_bound({request_.traffic, graph_, request_.machine}, ranks_per_host_, search);
+  }
+
+  Placement in_arena(const Mapping& mapping) const {
+    return arena_.carried_from(request_.machine, mapping.placement);
+  }
+
+  Mapping launched(std::string made_by, Placement placement) const {
     if (request_.as_launched) placement = request_.as_launched(placement);
     Figures figures = evaluate(request_.traffic, request_.machine, placement);
     return {std::move(made_by), std::move(placement), std::move(figures)};
   }
 
-  /// Refiners work on a graph that may be rounded or sampled, so the exact cost has the last word.
+  Mapping judged(std::string made_by, const Placement& in_arena) const {
+    return launched(std::move(made_by), request_.machine.carried_from(arena_, in_arena));
+  }
+
+  /// Heuristics work on a graph that may be rounded or sampled, so the exact cost has the last word.
+  static Mapping better_of(Mapping old, Mapping fresh) {
+    return fresh.figures.cost < old.figures.cost ? std::move(fresh) : std::move(old);
+  }
+
+  Placement applied(const Heuristic& heuristic, Placement placement) const {
+    const auto apply_to = [&](const Problem& problem) {
+      if (heuristic.construct != nullptr) placement = heuristic.construct(problem, search_);
+      if (heuristic.refine != nullptr) heuristic.refine(problem, search_, placement);
+      return placement;
+    };
+    if (!heuristic.needs_tree || arena_.table() == nullptr) return apply_to(problem_);
+    const SlotTree tree(*arena_.table());
+    placement = tree.from_table(placement);
+    return tree.to_table(apply_to({request_.traffic, graph_, tree.machine()}));
+  }
+
   Mapping refined(const Mapping& start, const Heuristic& refiner) const {
-    Placement placement = arena_.carried_from(request_.machine, start.placement);
-    refiner.refine(problem_, request_.search, placement);
-    Mapping result = judged(start.made_by + "+" + std::string(refiner.name), std::move(placement));
-    return result.figures.cost < start.figures.cost ? result : start;
+    return better_of(
+        start, judged(start.made_by + "+" + std::string(refiner.name), applied(refiner, in_arena(start))));
   }
 
-  Mapping started_by(const Heuristic& heuristic) const {
-    if (heuristic.role == Role::refiner) return refined(baseline_, heuristic);
-    return judged(std::string(heuristic.name), heuristic.construct(problem_, request_.search));
+  Mapping locally_optimal(Mapping mapping) const {
+    Placement placement = mapping.placement;
+    make_locally_optimal(request_.traffic, request_.machine, search_, placement);
+    if (placement == mapping.placement) return mapping;
+    std::string made_by = mapping.made_by + (mapping.made_by.ends_with("swap") ? "" : "+swap");
+    return better_of(std::move(mapping), launched(std::move(made_by), std::move(placement)));
   }
 
-  /// Runs every heuristic as it would run alone, and then all the refiners on the best few results.
-  Mapping run_portfolio() const {
-    const std::span<const Heuristic> heuristics = catalog();
-    std::vector<Mapping> found(heuristics.size() + 1, baseline_);
-    parallel_for(heuristics.size(), [&](std::size_t i) {
-      if (heuristics[i].role != Role::portfolio && !request_.search.expired())
-        found[i + 1] = started_by(heuristics[i]);
-    });
-    const auto cost = [](const Mapping& mapping) { return mapping.figures.cost; };
-    std::ranges::stable_sort(found, {}, cost);
-    found.erase(std::unique(found.begin(), found.end(),
-                            [&](const Mapping& a, const Mapping& b) { return cost(a) == cost(b); }),
-                found.end());
-    found.resize(std::min<std::size_t>(found.size(), request_.search.by_effort(1, 2, 4)));
-
-    parallel_for(found.size(), [&](std::size_t i) {
-      for (const Heuristic& heuristic : heuristics) {
-        if (heuristic.role == Role::refiner && !request_.search.expired())
-          found[i] = refined(found[i], heuristic);
-      }
-    });
-    return *std::ranges::min_element(found, {}, cost);
+  Mapping started_by(const Heuristic& heuristic) {
+    switch (heuristic.role) {
+      case Role::portfolio:
+        return best_of_portfolio();
+      case Role::refiner:
+        return refined(baseline_, heuristic);
+      case Role::exact:
+        return solved_from(baseline_, search_);
+      case Role::external:
+        return judged(request_.chain.first_name(),
+                      map_externally(request_.chain.program, problem_, search_, in_arena(baseline_)));
+      default:
+        return judged(std::string(heuristic.name), applied(heuristic, {}));
+    }
   }
 
+  Mapping solved_from(const Mapping& start, const Search& search) {
+    const Solution solution = solve_exactly(problem_, search, in_arena(start));
+    // A smaller arena lacks some of the cores that a placement may use.
+    if (solution.is_proven && arena_.slots() == request_.machine.slots())
+      optimum_ = evaluate(request_.traffic, arena_, solution.placement).cost;
+    return better_of(start, judged("exact", solution.placement));
+  }
+
+  Mapping best_of_portfolio() {
+    Mapping best = baseline_;
+    if (search_.expired() || baseline_.figures.cost == 0) return best;
+    const bool is_tiny = arena_.table() == nullptr ? problem_.ranks() <= search_.by_effort(10U, 14U, 16U)
+                                                   : arena_.slots() <= search_.by_effort(6U, 10U, 12U);
+    if (is_tiny) best = solved_from(best, search_);
+    if (is_tiny && best.figures.cost == optimum_) return best;
+    for (Candidate& candidate : run_portfolio(problem_, search_, {baseline_.made_by, in_arena(baseline_)}))
+      best = better_of(std::move(best), judged(std::move(candidate.made_by), candidate.placement));
+    return best;
+  }
+
+  const Clock::time_point start_ = Clock::now();
   const MapRequest& request_;
+  Search search_;
   Mapping baseline_;
+  std::uint32_t ranks_per_host_;
   Machine arena_;  // the slots that the heuristics may use
   Graph graph_;
   Problem problem_;
+  WideCount optimum_ = 0;  // the least cost of all, once it is proven
 };
 
 }  // namespace
 
 Mapping find_mapping(const MapRequest& request) {
-  const Mapper mapper(request);
+  Mapper mapper(request);
   Mapping mapping;
-  with_threads(request.threads, [&] { mapping = mapper.run_chain(); });
+  with_threads(request.threads, [&] { mapping = mapper.run(); });
   return mapping;
 }
 

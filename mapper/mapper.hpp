@@ -19,16 +19,19 @@ struct MapRequest {
   std::function<Placement(const Placement&)> as_launched;
   /// Whether a host may get more ranks than any has in the baseline.
   bool may_pack = true;
+  bool wants_lower_bound = false;
 };
 
 struct Mapping {
   std::string made_by;  // a chain of heuristics, or "default"
   Placement placement;
   Figures figures;
+  /// No placement that the request allows costs less. It is the cost itself if that is proven to be optimal.
+  WideCount lower_bound = 0;
 };
 
 /// The placement is verified. That of `auto` never costs more than the baseline, and is the baseline on a
-/// tie.
+/// tie. Throws InputError if the problem is too large for a step of the chain.
 Mapping find_mapping(const MapRequest& request);
 
 }  // namespace rankfit

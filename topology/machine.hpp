@@ -1,11 +1,13 @@
 #pragma once
 
 #include <cstdint>
+#include <memory>
 #include <span>
 #include <string>
 #include <vector>
 
 #include "core/ids.hpp"
+#include "topology/distance_table.hpp"
 #include "topology/hosts.hpp"
 #include "topology/node.hpp"
 
@@ -43,6 +45,7 @@ struct MachineParts {
   std::uint32_t cores_per_rank = 1;
   bool fills_in_slot_order = false;  // the default placement is rank i on slot i, whatever the launcher
   bool host_names_are_made_up = false;
+  std::shared_ptr<const DistanceTable> table;  // if there is one, it replaces the levels' distances
 };
 
 /// Hosts of one shape under a tree of switches, as a tree of slots.
@@ -95,7 +98,16 @@ class Machine {
     return level;
   }
 
-  std::uint32_t distance(Slot a, Slot b) const { return a == b ? 0 : levels_[common_level(a, b)].distance; }
+  /// Null for a tree.
+  const DistanceTable* table() const { return parts_.table.get(); }
+
+  /// False for a table of distances alone, in which each slot only stands in for a host.
+  bool knows_its_hosts() const { return !parts_.table || !parts_.host_names_are_made_up; }
+
+  std::uint32_t distance(Slot a, Slot b) const {
+    if (parts_.table) return parts_.table->at(a.value, b.value);
+    return a == b ? 0 : levels_[common_level(a, b)].distance;
+  }
 
   std::uint32_t host_of(Slot slot) const { return group_of(slot, host_level()); }
   const std::string& host_name(Slot slot) const { return parts_.hosts[host_of(slot)].name; }

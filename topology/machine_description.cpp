@@ -74,6 +74,32 @@ MachineParts parts_of_hierarchy(const Setting& hierarchy, const std::optional<st
   return parts;
 }
 
+/// The hosts share the slots equally, in order. Without any, each slot is a host.
+MachineParts parts_of_table(const MachineDescription& description) {
+  const Setting& file = *description.distance_matrix;
+  if (description.hierarchy || description.node || description.distances || description.cores_per_rank != 1) {
+    throw InputError(file.where, "a distance matrix describes the whole machine",
+                     "leave out the hierarchy, node, distances and cores per rank");
+  }
+  const auto table = std::make_shared<const DistanceTable>(read_distance_table(file.text));
+  const std::size_t hosts = description.hosts ? description.hosts->size() : table->slots;
+  const auto has_other_slots = [&](const Host& host) {
+    return host.slots && *host.slots * hosts != table->slots;
+  };
+  if (table->slots % hosts != 0 ||
+      (description.hosts && std::ranges::any_of(*description.hosts, has_other_slots))) {
+    throw InputError({description.hosts->front().where.source},
+                     fmt::format("its {} hosts do not share the {} slots of the distance matrix equally",
+                                 hosts, table->slots),
+                     "give hosts of one size, in the order of the slots");
+  }
+  MachineParts parts =
+      parts_of_hierarchy({fmt::format("{}:{}", table->slots / hosts, hosts), file.where}, description.hosts);
+  parts.distances = {0, std::ranges::max(table->distances)};
+  parts.table = table;
+  return parts;
+}
+
 MachineParts parts_of_hosts(const MachineDescription& description) {
   MachineParts parts;
   parts.node =
@@ -127,6 +153,7 @@ std::vector<std::uint32_t> distances_of(const MachineParts& parts, const std::op
 }  // namespace
 
 Machine build_machine(const MachineDescription& description) {
+  if (description.distance_matrix) return Machine(parts_of_table(description));
   if (description.hierarchy && description.node) {
     throw InputError(description.node->where, "a node and a hierarchy are both given", "keep one of them");
   }

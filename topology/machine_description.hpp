@@ -20,7 +20,8 @@ struct Setting {
 struct MachineDescription {
   std::optional<Setting> hierarchy;  // "8:2:4", innermost first; excludes `node`
   std::optional<Setting> node;
-  std::optional<Setting> distances;  // "1:10:100", innermost first
+  std::optional<Setting> distances;        // "1:10:100", innermost first
+  std::optional<Setting> distance_matrix;  // a file; excludes all of the above
   std::optional<std::vector<Host>> hosts;
   std::uint32_t cores_per_rank = 1;
 };

@@ -1,0 +1,24 @@
+#pragma once
+
+#include <span>
+
+#include "cli/subcommand.hpp"
+#include "core/error.hpp"
+
+namespace rankfit {
+
+inline constexpr int bad_input_status = 2;
+
+struct CommandEntry {
+  std::string_view name;
+  std::string_view summary;
+  Subcommand& (*command)();
+};
+
+/// Runs the command that the line names, and returns the exit status.
+int run_command_line(std::span<const CommandEntry> subcommands, int argc, char** argv);
+
+/// Fills the arguments' targets from words that a file has at `where`.
+void parse_words(const std::vector<Argument>& arguments, std::vector<std::string> words, const Where& where);
+
+}  // namespace rankfit

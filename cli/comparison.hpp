@@ -1,0 +1,37 @@
+#pragma once
+
+#include <iosfwd>
+#include <span>
+#include <string>
+#include <vector>
+
+#include "core/ids.hpp"
+
+namespace rankfit {
+
+/// One heuristic on one input, with one seed.
+struct Attempt {
+  std::uint64_t seed;
+  WideCount cost;
+  WideCount off_node_bytes;
+  WideCount busiest_node_bytes;
+  double seconds;
+};
+
+/// The same over all seeds.
+struct Contender {
+  std::string input;
+  std::string heuristic;
+  WideCount default_cost;
+  std::vector<Attempt> attempts;  // none if it failed
+  std::string error;
+};
+
+struct ComparisonFormat {
+  std::string_view name;
+  void (*write)(std::ostream& out, std::span<const Contender> contenders);
+};
+
+std::span<const ComparisonFormat> comparison_formats();
+
+}  // namespace rankfit

@@ -1,0 +1,75 @@
+#include "cli/search_options.hpp"
+
+#include <fmt/format.h>
+
+#include <array>
+
+#include "cli/input.hpp"
+#include "core/parallel.hpp"
+#include "core/text.hpp"
+#include "heuristics/catalog.hpp"
+
+namespace rankfit {
+namespace {
+
+constexpr std::uint32_t max_threads = 1024;
+/// More would gain little, and login nodes are shared.
+constexpr int most_default_threads = 16;
+
+struct EffortName {
+  std::string_view name;
+  Effort effort;
+};
+constexpr std::array efforts{EffortName{"fast", Effort::fast}, EffortName{"default", Effort::standard},
+                             EffortName{"strong", Effort::strong}};
+
+struct Objective {
+  std::string_view name;
+};
+constexpr std::array objectives{Objective{"distance"}};
+
+std::chrono::steady_clock::time_point deadline_after(const std::string& text) {
+  const std::chrono::duration<double> limit(parse_time(text, 0.001, "--time-limit"));
+  return std::chrono::steady_clock::now() + std::chrono::ceil<std::chrono::microseconds>(limit);
+}
+
+}  // namespace
+
+std::vector<Argument> SearchOptions::after(std::vector<Argument> own) {
+  own.insert(
+      own.end(),
+      {{"--effort", "NAME", choices(efforts), &effort_},
+       {"--objective", "NAME", "What to lower; distance is the sum of bytes times distance", &objective_},
+       {"--pack", "", "Let a host take more ranks than it does by default", &pack_},
+       {"--time-limit", "SECONDS", "Stop searching then, and give the best so far", &time_limit_},
+       {"--seed", "N", "The same seed gives the same placement", &seed_},
+       {"--threads", "N", "By default one for each CPU, up to 16", &threads_}});
+  return own;
+}
+
+Search SearchOptions::search() const {
+  find_by_name(objectives, objective_, "objective", {"--objective"});
+  const auto seed = parse_digits(seed_);
+  if (!seed)
+    throw InputError({"--seed"}, fmt::format("{} is not a seed", quote(seed_)),
+                     "give a whole number from 0 to 2^64 - 1");
+  return {*seed, find_by_name(efforts, effort_, "effort", {"--effort"}).effort,
+          time_limit_ ? std::optional(deadline_after(*time_limit_)) : std::nullopt};
+}
+
+int SearchOptions::threads() const {
+  if (threads_)
+    return static_cast<int>(parse_number(*threads_, 1, max_threads, "thread count", {"--threads"}));
+  return std::min(available_threads(), most_default_threads);
+}
+
+std::string heuristics_help() {
+  std::string help = "Refiners may follow a heuristic, as in metis+anneal:";
+  for (const Heuristic& heuristic : catalog()) {
+    help += fmt::format("\n  {:<14}{}{}", heuristic.name, heuristic.role == Role::refiner ? "refiner: " : "",
+                        heuristic.summary);
+  }
+  return help;
+}
+
+}  // namespace rankfit

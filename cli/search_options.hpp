@@ -1,0 +1,31 @@
+#pragma once
+
+#include "cli/subcommand.hpp"
+#include "heuristics/problem.hpp"
+
+namespace rankfit {
+
+/// The flags that say how hard to look for a placement.
+class SearchOptions {
+ public:
+  /// The command's own arguments, and then these.
+  std::vector<Argument> after(std::vector<Argument> own);
+
+  /// The time limit counts from now.
+  Search search() const;
+  int threads() const;
+  bool may_pack() const { return pack_; }
+
+ private:
+  std::string effort_ = "default";
+  std::string objective_ = "distance";
+  std::optional<std::string> time_limit_;
+  bool pack_ = false;
+  std::string seed_ = "1";
+  std::optional<std::string> threads_;
+};
+
+/// The catalog, for a flag's help.
+std::string heuristics_help();
+
+}  // namespace rankfit

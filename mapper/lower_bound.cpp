@@ -1,0 +1,101 @@
+#include "mapper/lower_bound.hpp"
+
+#include <algorithm>
+#include <functional>
+#include <numeric>
+
+#include "core/parallel.hpp"
+#include "heuristics/dense_state.hpp"
+#include "heuristics/exact.hpp"
+#include "mapper/cut_bound.hpp"
+
+namespace rankfit {
+namespace {
+
+/// The most ranks in a group of the level.
+std::uint32_t capacity_of(const Machine& machine, std::size_t level, std::uint32_t ranks_per_host) {
+  const Level& tier = machine.levels()[level];
+  std::uint64_t most = 0;
+  for (std::uint32_t group = 0; group < tier.groups(); ++group) {
+    const SlotRange slots = tier.slots(group);
+    const std::uint64_t hosts = machine.host_of(Slot(slots.end - 1)) - machine.host_of(Slot(slots.begin)) + 1;
+    most = std::max(most, std::min<std::uint64_t>(slots.size(), hosts * ranks_per_host));
+  }
+  return static_cast<std::uint32_t>(most);
+}
+
+/// Full groups keep the most pairs of an exchange together.
+WideCount exchanged_across(const Traffic& traffic, WideCount capacity) {
+  WideCount bytes = 0;
+  for (const Exchange& exchange : traffic.exchanges) {
+    const WideCount size = exchange.members.size();
+    const WideCount rest = size % capacity;
+    bytes += (size * size - (size - rest) * capacity - rest * rest) * exchange.per_pair.bytes;
+  }
+  return bytes;
+}
+
+/// J is a sum over the levels: the bytes that leave their groups, times the step to the next distance.
+WideCount bound_on_tree(const Problem& problem, std::uint32_t ranks_per_host, const Search& search) {
+  const Traffic& traffic = problem.traffic;
+  const std::vector<Level>& levels = problem.machine.levels();
+  // The problem's graph has only a sample of a large exchange, so exchanges are counted apart.
+  std::optional<Graph> of_flows;
+  if (!traffic.exchanges.empty()) of_flows = graph_for({traffic.ranks, traffic.flows, {}}, problem.machine);
+  const Graph& graph = of_flows ? *of_flows : problem.graph;
+
+  std::vector<std::uint32_t> distances;  // lowered until they grow outwards
+  for (const Level& level : levels) distances.push_back(level.distance);
+  for (std::size_t level = levels.size() - 1; level-- > 0;)
+    distances[level] = std::min(distances[level], distances[level + 1]);
+
+  std::vector<WideCount> parts(levels.size(), 0);
+  parallel_for(levels.size() - 1, [&](std::size_t level) {
+    const std::uint32_t step = distances[level + 1] - distances[level];
+    if (step == 0) return;
+    const std::uint32_t capacity = capacity_of(problem.machine, level, ranks_per_host);
+    const double work = search.work(problem) * step / distances.back();
+    Weight cut =
+        std::max(cut_bound_by_degrees(graph, capacity), cut_bound_by_flows(graph, capacity, work, search));
+    if (graph.shift() > 0)
+      cut = std::max<Weight>(0, cut - static_cast<Weight>(traffic.flows.size()));  // some were rounded up
+    parts[level] =
+        ((static_cast<WideCount>(cut) << graph.shift()) + exchanged_across(traffic, capacity)) * step;
+  });
+  WideCount bytes = exchanged_across(traffic, 1);
+  for (const Flow& flow : traffic.flows) bytes += flow.from == flow.to ? 0 : flow.volume.bytes;
+  return std::accumulate(parts.begin(), parts.end(), bytes * distances.front());
+}
+
+/// Each rank has those to whom it sends most on the nearest slots that any slot has.
+WideCount bound_by_nearest_slots(const Traffic& traffic, const DistanceTable& table) {
+  std::vector<std::vector<std::uint64_t>> sent(traffic.ranks);
+  for_each_pair(traffic, [&](const Flow& flow) {
+    if (flow.from != flow.to) sent[flow.from.value].push_back(flow.volume.bytes);
+  });
+  const std::size_t partners = std::ranges::max(sent, {}, [](const auto& row) { return row.size(); }).size();
+  // The first is the slot's distance to itself.
+  std::vector<std::uint32_t> nearest(partners + 1, max_distance);
+  std::vector<std::uint32_t> row(partners + 1);
+  for (std::uint32_t slot = 0; slot < table.slots; ++slot) {
+    std::ranges::partial_sort_copy(table.row(slot), row);
+    for (std::size_t i = 0; i < row.size(); ++i) nearest[i] = std::min(nearest[i], row[i]);
+  }
+  WideCount cost = 0;
+  for (std::vector<std::uint64_t>& bytes : sent) {
+    std::ranges::sort(bytes, std::greater());
+    for (std::size_t i = 0; i < bytes.size(); ++i) cost += WideCount{bytes[i]} * nearest[i + 1];
+  }
+  return cost;
+}
+
+}  // namespace
+
+WideCount cost_lower_bound(const Problem& problem, std::uint32_t ranks_per_host, const Search& search) {
+  const DistanceTable* table = problem.machine.table();
+  if (table == nullptr) return bound_on_tree(problem, ranks_per_host, search);
+  return table->slots <= max_dense_slots ? assignment_bound(problem.traffic, *table)
+                                         : bound_by_nearest_slots(problem.traffic, *table);
+}
+
+}  // namespace rankfit

@@ -1,0 +1,214 @@
+#include "mapper/portfolio.hpp"
+
+#include <algorithm>
+#include <cmath>
+
+#include "core/parallel.hpp"
+#include "heuristics/anneal.hpp"
+#include "heuristics/background.hpp"
+#include "heuristics/catalog.hpp"
+#include "heuristics/dense_state.hpp"
+#include "heuristics/grid.hpp"
+#include "heuristics/multisection.hpp"
+#include "heuristics/slot_tree.hpp"
+
+namespace rankfit {
+double tune(const char* name, double usual);
+namespace {
+
+/// Shares of the work.
+constexpr double for_construction = 0.15;
+constexpr double for_first_round = 0.3;
+constexpr double for_moving_groups = 0.03;
+/// What is left of it once a grid has been tiled exactly, which is seldom beaten.
+constexpr double after_exact_tiling = 0.1;
+
+/// A start that costs this many times the best will not catch up.
+constexpr double hopeless = 1.2;
+
+/// Placements of one problem, and their costs.
+class Pool {
+ public:
+  explicit Pool(const Problem& problem) : problem_(problem) {}
+
+  std::size_t size() const { return candidates_.size(); }
+  const std::vector<Candidate>& candidates() const { return candidates_; }
+
+  void add(std::string made_by, Placement placement) {
+    if (std::ranges::count(candidates_, placement, &Candidate::placement) > 0) return;
+    const Weight cost = problem_.cost(placement);
+    candidates_.push_back({std::move(made_by), std::move(placement), cost});
+  }
+
+  void keep_best(std::size_t count) {
+    std::ranges::stable_sort(candidates_, {}, &Candidate::cost);
+    const double limit = hopeless * static_cast<double>(candidates_.front().cost);
+    while (size() > count || static_cast<double>(candidates_.back().cost) > limit) candidates_.pop_back();
+    if (getenv("TRACE")) {
+      fprintf(stderr, "%.2fs:", double(clock()) / 1e6);
+      for (auto& c : candidates_) fprintf(stderr, " %s %.5g", c.made_by.substr(0, 5).c_str(), double(c.cost));
+      fprintf(stderr, "\n");
+    }
+  }
+
+  /// Keeps the result if it costs less. Different candidates may be refined at once.
+  template <class Refine>
+  void refine(std::size_t index, std::string_view name, Refine refine) {
+    Candidate& candidate = candidates_[index];
+    Placement placement = candidate.placement;
+    refine(placement);
+    if (placement == candidate.placement) return;
+    const Weight cost = problem_.cost(placement);
+    if (cost >= candidate.cost) return;
+    candidate.placement = std::move(placement);
+    candidate.cost = cost;
+    if (candidate.made_by.find(name) == std::string::npos) candidate.made_by.append("+").append(name);
+  }
+
+ private:
+  const Problem& problem_;
+  std::vector<Candidate> candidates_;
+};
+
+/// One pass over a tree, at one effort.
+class Pass {
+ public:
+  /// `problem` may lack the background of the pool's own.
+  Pass(const Problem& problem, const Search& search, Pool pool)
+      : problem_(problem), search_(search), pool_(std::move(pool)) {}
+
+  std::vector<Candidate> run(bool has_tiling) {
+    static const double ST = tune("ST", 8);
+    const double constructions = search_.work(problem_) * for_construction / multisection_work(problem_);
+    const auto starts = static_cast<std::size_t>(std::clamp(std::sqrt(constructions / 4), 1.0, ST));
+    if (constructions >= 0.5 || !has_tiling) construct(starts);
+    pool_.keep_best(starts > 1 ? starts + 1 : 1);
+    improve(1, for_first_round, true);
+    double left = 1 - for_construction - for_first_round;
+    if (pool_.size() > 2) {
+      pool_.keep_best(2);
+      improve(2, left /= 2, true);
+    }
+    pool_.keep_best(1);
+    improve(3, left, false);
+    pool_.keep_best(1);
+    return pool_.candidates();
+  }
+
+ private:
+  void construct(std::size_t starts) {
+    std::vector<Placement> placements(starts);
+    parallel_for(starts, [&](std::size_t i) {
+      if (!search_.expired())
+        placements[i] =
+            map_multilevel(problem_, search_.piece(i, for_construction / static_cast<double>(starts)));
+    });
+    for (Placement& placement : placements) {
+      if (!placement.empty()) pool_.add("multilevel", std::move(placement));
+    }
+  }
+
+  void improve(std::uint64_t round, double share, bool from_top) {
+    parallel_for(pool_.size(), [&](std::size_t i) {
+      const Search search = search_.piece(100 * round + i, share / static_cast<double>(pool_.size()));
+      if (search.expired()) return;
+      pool_.refine(i, "anneal", [&](Placement& placement) {
+        anneal_from(from_top ? problem_.machine.levels().size() : costliest_level(problem_, placement),
+                    problem_, search.piece(0, 1 - for_moving_groups), placement);
+      });
+      pool_.refine(i, "groups", [&](Placement& placement) {
+        refine_by_moving_groups(problem_, search.piece(1, for_moving_groups), placement);
+      });
+    });
+  }
+
+  const Problem& problem_;
+  Search search_;
+  Pool pool_;
+};
+
+/// These seldom win, and cannot all be interrupted, so they run only where they take next to no time.
+void add_classic_starts(const Problem& problem, const Search& search, Pool& pool) {
+  if (problem.ranks() + problem.graph.arcs() / 8 > search.by_effort(0U, 400U, 2000U)) return;
+  const std::array<std::pair<const char*, Constructor*>, 4> classics{
+      {{"greedy", map_greedy}, {"metis", map_metis}, {"scotch", map_scotch}, {"spectral", map_spectral}}};
+  std::array<Placement, classics.size()> placements;
+  parallel_for(classics.size(), [&](std::size_t i) {
+    if (!search.expired()) placements[i] = classics[i].second(problem, search);
+  });
+  for (std::size_t i = 0; i < classics.size(); ++i) {
+    if (!placements[i].empty()) pool.add(classics[i].first, std::move(placements[i]));
+  }
+}
+
+std::vector<Candidate> run_on_tree(const Problem& full, Search search, const Candidate& baseline) {
+  const std::optional<Graph> sparse = without_background(full.graph);
+  const Problem problem{full.traffic, sparse ? *sparse : full.graph, full.machine};
+  Pool pool(full);
+  pool.add(baseline.made_by, baseline.placement);
+  const std::vector<Axis> axes = recognise_stencil(problem.graph);
+  if (!axes.empty() && !search.expired()) {
+    Tiling tiling = tile_with_boxes(problem, search, axes);
+    pool.add("grid", std::move(tiling.placement));
+    if (tiling.is_exact) search.share *= after_exact_tiling;
+  }
+  const auto best_at = [&](Effort effort) {
+    return Pass(problem, {search.seed, effort, search.deadline, search.share}, pool)
+        .run(!axes.empty())
+        .front();
+  };
+  // Annealing that is cut short is worth little, so quicker passes come first. The quickest counts only if
+  // the time does run out: a limit that is not reached must not change the result.
+  std::optional<Candidate> stand_in;
+  if (search.deadline && search.effort != Effort::fast) stand_in = best_at(Effort::fast);
+  add_classic_starts(full, search, pool);
+  if (search.effort == Effort::strong) {
+    Candidate usual = best_at(Effort::standard);
+    pool.add(std::move(usual.made_by), std::move(usual.placement));
+  }
+  Candidate best = best_at(search.effort);
+  Pool last(full);
+  last.add(std::move(best.made_by), std::move(best.placement));
+  if (search.effort == Effort::strong && full.machine.slots() <= max_dense_slots)
+    last.refine(0, "population",
+                [&](Placement& placement) { refine_by_population(full, search.piece(0, 0.2), placement); });
+  if (!search.expired())
+    last.refine(0, "swap", [&](Placement& placement) { refine_by_swaps(full, search, placement); });
+  if (stand_in && search.expired()) last.add(std::move(stand_in->made_by), std::move(stand_in->placement));
+  return last.candidates();
+}
+
+std::vector<Candidate> run_on_table(const Problem& problem, const Search& search, const Candidate& baseline) {
+  const SlotTree tree(*problem.machine.table());
+  Pool pool(problem);
+  pool.add(baseline.made_by, baseline.placement);
+  const Search on_tree = tree.is_exact() ? search : Search{search.seed, Effort::fast, search.deadline};
+  for (Candidate& candidate : run_on_tree({problem.traffic, problem.graph, tree.machine()}, on_tree,
+                                          {baseline.made_by, tree.from_table(baseline.placement)}))
+    pool.add(std::move(candidate.made_by), tree.to_table(candidate.placement));
+  pool.keep_best(1);
+  if (tree.is_exact() || search.expired()) return pool.candidates();
+  if (problem.machine.slots() <= max_dense_slots) {
+    pool.refine(0, "population",
+                [&](Placement& placement) { refine_by_population(problem, search, placement); });
+  } else {
+    if (search.effort == Effort::strong)
+      pool.refine(0, "anneal", [&](Placement& placement) {
+        refine_by_annealing(problem, {search.seed, Effort::standard, search.deadline}, placement);
+      });
+    pool.refine(0, "anneal", [&](Placement& placement) { refine_by_annealing(problem, search, placement); });
+  }
+  if (!search.expired())
+    pool.refine(0, "swap", [&](Placement& placement) { refine_by_swaps(problem, search, placement); });
+  return pool.candidates();
+}
+
+}  // namespace
+
+std::vector<Candidate> run_portfolio(const Problem& problem, const Search& search,
+                                     const Candidate& baseline) {
+  return problem.machine.table() != nullptr ? run_on_table(problem, search, baseline)
+                                            : run_on_tree(problem, search, baseline);
+}
+
+}  // namespace rankfit
