@@ -6,16 +6,18 @@
 #include "heuristics/dense_search.hpp"
 
 namespace rankfit {
-double tune(const char* name, double usual) {
-  const char* t = getenv(name);
-  return t ? atof(t) : usual;
-}
+
 namespace {
 
 constexpr std::size_t population_size = 12;
 constexpr std::size_t brood_size = 6;
 /// Generations without a change to the population's better half, after which it starts afresh.
 constexpr int patience = 6;
+/// Swaps taken in one pass over all pairs, for each rank, at the start and the end of annealing.
+constexpr double hot_swaps = 1;
+constexpr double cold_swaps = 0.02;
+/// Of a life, for the tabu search that follows annealing.
+constexpr double tabu_share = 0.1;
 
 struct Individual {
   Placement placement;  // with the silent ranks
@@ -47,17 +49,17 @@ class Population {
         best_(judged(DenseState(dense_, start).placement())) {
     const double turn = static_cast<double>(dense_.size) * dense_.size / 8;
     const DenseState settled(dense_, search_with_tabus({dense_, start}, turn * dense_.size, search));
-    hot_ = temperature_for(settled, tune("HOT", 1.0) * dense_.ranks);
-    cold_ = std::min(hot_, temperature_for(settled, tune("COLD", 0.02) * dense_.ranks));
+    hot_ = temperature_for(settled, hot_swaps * dense_.ranks);
+    cold_ = std::min(hot_, temperature_for(settled, cold_swaps * dense_.ranks));
     budget_ = dense_work(dense_, search);
-    life_ = std::min(tune("LIFE", 300) * turn, budget_ / (2 * population_size));
+    life_ = std::min(300 * turn, budget_ / (2 * population_size));
   }
 
   /// Each new start gives its individuals a longer life, so the search is useful whenever it is stopped.
   Placement run() {
-    for (members_.push_back(best_); is_running(); life_ *= tune("GROW", 2), members_.clear()) {
+    for (members_.push_back(best_); is_running(); life_ *= 2, members_.clear()) {
       breed(population_size, [&](const Search& search) { return founder(search); });
-      for (int idle = 0; idle < tune("PAT", patience) && is_running();) {
+      for (int idle = 0; idle < patience && is_running();) {
         const Weight before = median_cost();
         breed(brood_size, [&](const Search& search) { return child(search); });
         idle = median_cost() < before ? 0 : idle + 1;
@@ -77,9 +79,9 @@ class Population {
   }
 
   Placement lived(const Placement& start, float hot, const Search& search) const {
-    static const double TB = tune("TB", 0.1);
-    const Placement annealed = anneal_densely({dense_, start}, hot, cold_, (1 - TB) * life_, search.piece(1));
-    return search_with_tabus({dense_, annealed}, TB * life_, search.piece(2));
+    const Placement annealed =
+        anneal_densely({dense_, start}, hot, cold_, (1 - tabu_share) * life_, search.piece(1));
+    return search_with_tabus({dense_, annealed}, tabu_share * life_, search.piece(2));
   }
 
   Placement founder(const Search& search) const {
@@ -89,7 +91,6 @@ class Population {
   }
 
   Placement child(const Search& search) const {
-    static const double C0 = tune("C0", 0.4), C1 = tune("C1", 0.9);
     Random random(search.seed);
     const auto parent = [&]() -> const Placement& {
       return members_[random.below(static_cast<std::uint32_t>(members_.size()))].placement;
@@ -98,7 +99,7 @@ class Population {
     const Placement& father = parent();
     const Placement start = crossed(mother, father, random);
     return lived(start,
-                 cold_ * std::pow(hot_ / cold_, static_cast<float>(std::lerp(C0, C1, random.fraction()))),
+                 cold_ * std::pow(hot_ / cold_, static_cast<float>(std::lerp(0.4, 0.9, random.fraction()))),
                  search);
   }
 
@@ -115,12 +116,8 @@ class Population {
     std::ranges::stable_sort(members_, {}, &Individual::cost);
     const auto same_cost = [](const Individual& a, const Individual& b) { return a.cost == b.cost; };
     members_.erase(std::unique(members_.begin(), members_.end(), same_cost), members_.end());
-    static const std::size_t POP = tune("POP", population_size);
-    members_.resize(std::min(members_.size(), POP));
+    members_.resize(std::min(members_.size(), population_size));
     if (members_.front().cost < best_.cost) best_ = members_.front();
-    if (getenv("TRACE"))
-      fprintf(stderr, "%.2f life %g: %ld %ld %ld best %ld\n", clock() / 1e6, life_, members_[0].cost,
-              median_cost(), members_.back().cost, best_.cost);
   }
 
   const Problem& problem_;

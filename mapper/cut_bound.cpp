@@ -8,7 +8,7 @@
 #include <queue>
 
 namespace rankfit {
-double tune(const char* name, double usual);
+
 namespace {
 
 /// A tree of shortest paths grows to at most this many groups' worth of vertices.
@@ -34,15 +34,15 @@ class FlowPacking {
     std::iota(sources.begin(), sources.end(), 0);
     Random(1).shuffle(sources);
     double bar = 0;
-    static const double UP = tune("UP", 1.05), DOWN = tune("DOWN", 1.05);
+    constexpr double step = 1.05;
     for (std::size_t turn = 0; work_ < work && bar < 1e250 && (turn % 16 != 0 || !search.expired()); ++turn) {
       const double price = grow_tree(sources[turn % sources.size()]);
       if (tree_.size() <= capacity_) continue;
       if (bar == 0 || price <= bar) {
         send_flow();
-        bar = std::min(bar == 0 ? price : bar / DOWN, 2 * price);
+        bar = std::min(bar == 0 ? price : bar / step, 2 * price);
       } else {
-        bar *= UP;
+        bar *= step;
       }
     }
   }
@@ -110,7 +110,6 @@ class FlowPacking {
   }
 
   void send_flow() {
-    static const double EPS = tune("EPS", 1);
     double flow = std::numeric_limits<double>::infinity();
     for (std::size_t i = tree_.size(); i-- > 1;) {
       const Visit& visit = visits_[tree_[i]];
@@ -123,7 +122,7 @@ class FlowPacking {
       const std::size_t up = arc(*std::ranges::lower_bound(graph_.edges(v), visit.parent, {}, &Edge::to));
       const double load = flow * visit.descendants;
       loads_[up] = loads_[down] += load;
-      lengths_[up] = lengths_[down] *= 1 + EPS * load / static_cast<double>(visit.from_parent->weight);
+      lengths_[up] = lengths_[down] *= 1 + load / static_cast<double>(visit.from_parent->weight);
     }
     crossing_ += flow * static_cast<double>(tree_.size() - capacity_);
   }

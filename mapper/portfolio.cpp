@@ -13,7 +13,7 @@
 #include "heuristics/slot_tree.hpp"
 
 namespace rankfit {
-double tune(const char* name, double usual);
+
 namespace {
 
 /// Shares of the work.
@@ -44,11 +44,6 @@ class Pool {
     std::ranges::stable_sort(candidates_, {}, &Candidate::cost);
     const double limit = hopeless * static_cast<double>(candidates_.front().cost);
     while (size() > count || static_cast<double>(candidates_.back().cost) > limit) candidates_.pop_back();
-    if (getenv("TRACE")) {
-      fprintf(stderr, "%.2fs:", double(clock()) / 1e6);
-      for (auto& c : candidates_) fprintf(stderr, " %s %.5g", c.made_by.substr(0, 5).c_str(), double(c.cost));
-      fprintf(stderr, "\n");
-    }
   }
 
   /// Keeps the result if it costs less. Different candidates may be refined at once.
@@ -78,9 +73,8 @@ class Pass {
       : problem_(problem), search_(search), pool_(std::move(pool)) {}
 
   std::vector<Candidate> run(bool has_tiling) {
-    static const double ST = tune("ST", 8);
     const double constructions = search_.work(problem_) * for_construction / multisection_work(problem_);
-    const auto starts = static_cast<std::size_t>(std::clamp(std::sqrt(constructions / 4), 1.0, ST));
+    const auto starts = static_cast<std::size_t>(std::clamp(std::sqrt(constructions / 4), 1.0, 8.0));
     if (constructions >= 0.5 || !has_tiling) construct(starts);
     pool_.keep_best(starts > 1 ? starts + 1 : 1);
     improve(1, for_first_round, true);
