@@ -35,6 +35,6 @@ if(RANKFIT_TESTS)
   add_subdirectory(tests)
 endif()
 
-install(DIRECTORY configs DESTINATION share/rankfit)
+install(DIRECTORY configs examples DESTINATION share/rankfit USE_SOURCE_PERMISSIONS)
 install(DIRECTORY docs DESTINATION share/doc/rankfit)
 install(FILES README.md LICENSE DESTINATION share/doc/rankfit)

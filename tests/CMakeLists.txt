@@ -2,7 +2,7 @@ find_package(GTest REQUIRED)
 include(GoogleTest)
 
 add_library(test_support STATIC support/generators.cpp support/mpi.cpp support/sandbox.cpp)
-target_link_libraries(test_support PUBLIC rankfit_core rankfit_topology GTest::gmock GTest::gtest_main)
+target_link_libraries(test_support PUBLIC rankfit_heuristics GTest::gmock GTest::gtest_main)
 set(mpi_compilers "")
 foreach(mpi IN LISTS RANKFIT_MPIS)
   string(APPEND mpi_compilers "{\"${mpi}\",\"${mpi}\",\"${RANKFIT_MPI_${mpi}_COMPILER}\"},")
@@ -43,8 +43,9 @@ endfunction()
 
 rankfit_tests(unit_tests SOURCES
   core/files_test.cpp core/matrix_test.cpp emitters/formats_test.cpp emitters/launch_line_test.cpp
-  heuristics/heuristics_test.cpp mapper/mapper_test.cpp profiler/format_test.cpp topology/machine_test.cpp)
-rankfit_tests(command_tests SOURCES cli/map_test.cpp cli/profile_test.cpp)
+  heuristics/fast_paths_test.cpp heuristics/heuristics_test.cpp heuristics/structure_test.cpp
+  mapper/mapper_test.cpp mapper/optimality_test.cpp profiler/format_test.cpp topology/machine_test.cpp)
+rankfit_tests(command_tests SOURCES cli/map_test.cpp cli/profile_test.cpp cli/quality_test.cpp)
 rankfit_tests(runtime_tests SOURCES 
   profiler/hints_test.cpp profiler/languages_test.cpp profiler/runtime_test.cpp profiler/survival_test.cpp
   PROPERTIES LABELS heavy)

@@ -5,7 +5,6 @@
 #include "core/parallel.hpp"
 #include "heuristics/bisection.hpp"
 #include "heuristics/catalog.hpp"
-#include "heuristics/gain_table.hpp"
 #include "tests/support/generators.hpp"
 
 namespace rankfit::test {
@@ -16,6 +15,12 @@ std::vector<Heuristic> with_roles(const std::set<Role>& roles) {
   for (const Heuristic& heuristic : catalog()) {
     if (roles.contains(heuristic.role)) chosen.push_back(heuristic);
   }
+  return chosen;
+}
+
+std::vector<Heuristic> movers_of_single_ranks() {
+  std::vector<Heuristic> chosen = with_roles({Role::constructor, Role::refiner});
+  std::erase_if(chosen, [](const Heuristic& heuristic) { return heuristic.name == "groups"; });
   return chosen;
 }
 
@@ -35,10 +40,11 @@ INSTANTIATE_TEST_SUITE_P(, EveryHeuristic,
 TEST_P(EveryHeuristic, IsValidAndRepeatableOnAnyThreadCount) {
   Random random(2);
   for (int round = 0; round < 40; ++round) {
-    const Machine machine = random_machine(random);
+    const bool on_table = !GetParam().needs_tree && round % 4 >= 2;
+    const Machine machine = on_table ? random_table(random, 1 + random.below(40)) : random_machine(random);
     const std::uint32_t ranks = round % 2 == 0 ? machine.slots() : 1 + random.below(machine.slots());
-    const Graph graph = graph_for(random_traffic(random, ranks), machine);
-    const Problem problem{graph, machine};
+    const Instance instance{random_traffic(random, ranks), machine};
+    const Problem problem = instance.problem();
     const Search search{random.next(), Effort::fast, {}};
     const Placement start = random_placement(random, ranks, machine);
 
@@ -54,8 +60,7 @@ TEST_P(EveryHeuristic, IsValidAndRepeatableOnAnyThreadCount) {
 }
 
 using EveryOptimiser = testing::TestWithParam<Heuristic>;
-INSTANTIATE_TEST_SUITE_P(, EveryOptimiser, testing::ValuesIn(with_roles({Role::constructor, Role::refiner})),
-                         name_of);
+INSTANTIATE_TEST_SUITE_P(, EveryOptimiser, testing::ValuesIn(movers_of_single_ranks()), name_of);
 
 TEST_P(EveryOptimiser, UntanglesAGridWhateverTheScaleOfItsBytes) {
   const Machine machine = hierarchy("4:4:4", "1:10:100");
@@ -64,30 +69,23 @@ TEST_P(EveryOptimiser, UntanglesAGridWhateverTheScaleOfItsBytes) {
   for (const std::uint64_t bytes : {1ULL, 1'000'000'000'000'000ULL}) {
     const Traffic traffic = shuffled_grid(8, bytes);
     const Graph graph = graph_for(traffic, machine);
-    const Placement placement = apply(GetParam(), {graph, machine}, {}, start);
+    const Placement placement = apply(GetParam(), {traffic, graph, machine}, {}, start);
     // Nested squares are best: 64 edges inside packages, 32 between them, and 32 between nodes.
     constexpr int best = 64 + 32 * 10 + 32 * 100;
     EXPECT_LE(static_cast<int>(plain_cost(traffic, machine, placement) / bytes), best * 8 / 5) << bytes;
   }
 }
 
-TEST(GainTable, AgreesWithTheCostComputedAfresh) {
-  Random random(4);
-  for (int round = 0; round < 60; ++round) {
-    const Machine machine = random_machine(random);
-    const std::uint32_t ranks = 1 + random.below(machine.slots());
-    const Graph graph = graph_for(random_traffic(random, ranks), machine);
-    const Problem problem{graph, machine};
-    GainTable table(problem, random_placement(random, ranks, machine));
-    for (int move = 0; move < 50; ++move) {
-      const Vertex rank = random.below(ranks);
-      const Slot to(random.below(machine.slots()));
-      const Weight expected = problem.cost(table.placement()) - table.gain(rank, to);
-      table.apply(rank, to);
-      ASSERT_EQ(table.placement()[rank], to);
-      ASSERT_EQ(problem.cost(table.placement()), expected);
-    }
-  }
+TEST(Groups, ReunitesPackagesThatWereDealtOutAtRandom) {
+  const Instance instance{shuffled_grid(16, 1), hierarchy("4:4:16", "1:10:100")};
+  const Placement tiled = map_grid(instance.problem(), {});
+  Random random(1);
+  const Placement packages = random_placement(random, 64, hierarchy("64"));
+  Placement placement;
+  for (const Slot slot : tiled) placement.emplace_back(4 * packages[slot.value / 4].value + slot.value % 4);
+  ASSERT_GT(instance.problem().cost(placement), instance.problem().cost(tiled) * 3 / 2);
+  refine_by_moving_groups(instance.problem(), {}, placement);
+  EXPECT_EQ(instance.problem().cost(placement), instance.problem().cost(tiled));
 }
 
 TEST(Bisection, ReachesTheAllowedSizeFromAnyStart) {

@@ -1,5 +1,8 @@
 #include "mapper/mapper.hpp"
 
+#include <map>
+#include <set>
+
 #include "mapper/verdict.hpp"
 #include "tests/support/generators.hpp"
 #include "tests/support/sandbox.hpp"
@@ -37,17 +40,80 @@ TEST(Evaluation, RejectsAnInvalidPlacement) {
   }
 }
 
-TEST(Auto, IsNoWorseThanTheDefaultOrAnyHeuristic) {
+TEST(Auto, IsNoWorseThanTheDefaultOrAClassicHeuristic) {
   Random random(7);
   for (int round = 0; round < 15; ++round) {
     const Machine machine = random_machine(random);
     const Traffic traffic = random_traffic(random, 1 + random.below(machine.slots()));
     const Placement baseline = random_placement(random, traffic.ranks, machine);
-    const WideCount cost = plain_cost(traffic, machine, map(traffic, machine, baseline, "auto").placement);
+    const WideCount cost =
+        plain_cost(traffic, machine, map(traffic, machine, baseline, "auto", {}).placement);
     EXPECT_TRUE(cost <= plain_cost(traffic, machine, baseline));
-    for (const Heuristic& heuristic : catalog()) {
-      EXPECT_TRUE(cost <= map(traffic, machine, baseline, heuristic.name).figures.cost) << heuristic.name;
+    for (const char* name : {"greedy", "metis", "scotch", "spectral"})
+      EXPECT_TRUE(cost <= map(traffic, machine, baseline, name, {}).figures.cost) << name;
+  }
+}
+
+TEST(Auto, GivesOnePlacementOnAnyThreadCount) {
+  Random random(30);
+  for (const Machine& machine : {hierarchy("8:2:4:10", "1:10:100:200"), torus(6, 7), torus(15, 20)}) {
+    const Traffic traffic = random_traffic(random, machine.slots() - 3);
+    const Placement baseline = random_placement(random, traffic.ranks, machine);
+    const auto on = [&](int threads) {
+      return find_mapping({traffic,
+                           machine,
+                           baseline,
+                           parse_chain("auto", {}),
+                           {1, Effort::standard, {}, 0.2},
+                           threads,
+                           {}})
+          .placement;
+    };
+    EXPECT_EQ(on(1), on(3));
+  }
+}
+
+std::map<std::string, Traffic> awkward_traffic() {
+  const auto pattern =
+      [](std::uint32_t ranks,
+         const std::function<std::pair<std::uint32_t, std::uint64_t>(std::uint32_t)>& sent_by) {
+        TrafficBuilder traffic(ranks, "awkward");
+        for (std::uint32_t rank = 0; rank < ranks; ++rank)
+          traffic.add(Rank(rank), Rank(sent_by(rank).first), sent_by(rank).second, 1);
+        return std::move(traffic).finish();
+      };
+  return {{"one rank", pattern(1, [](auto) { return std::pair(0, 5); })},
+          {"no traffic", Traffic{40, {}, {}}},
+          {"disconnected rings", pattern(60, [](auto rank) { return std::pair((rank + 12) % 60, 1000); })},
+          {"a hub", pattern(64, [](auto rank) { return std::pair(63, 1 + rank); })},
+          {"a prime count", pattern(61, [](auto rank) { return std::pair(rank * 7 % 61, 1000); })},
+          {"spare slots", pattern(20, [](auto rank) { return std::pair((rank + 7) % 20, 1000); })},
+          {"1 to 10^15", pattern(64, [](auto rank) {
+             return std::pair((rank * 5 + 3) % 64, rank % 3 == 0 ? 1'000'000'000'000'000 : 1);
+           })}};
+}
+
+TEST(Auto, IsValidAndNoWorseThanTheDefaultInAwkwardCases) {
+  for (const auto& [name, traffic] : awkward_traffic()) {
+    Placement block;
+    for (Slot slot; slot.value < traffic.ranks; ++slot.value) block.push_back(slot);
+    for (const Machine& machine : {hierarchy("4:2:8"), hierarchy("7:3:50"), torus(8, 8), torus(17, 19)}) {
+      for (const Effort effort : {Effort::fast, Effort::standard, Effort::strong}) {
+        const Placement placement = map(traffic, machine, block, "auto", {1, effort, {}, 0.002}).placement;
+        EXPECT_EQ(std::set(placement.begin(), placement.end()).size(), traffic.ranks) << name;
+        EXPECT_TRUE(plain_cost(traffic, machine, placement) <= plain_cost(traffic, machine, block)) << name;
+      }
     }
+  }
+}
+
+TEST(Auto, LaysAShuffledGridOnItsTorus) {
+  Random random(31);
+  for (const std::uint32_t side : {6, 20}) {
+    const Machine machine = torus(side, side);
+    const Mapping mapping =
+        map(shuffled_grid(side, 1), machine, random_placement(random, side * side, machine), "auto", {});
+    EXPECT_EQ(static_cast<std::uint32_t>(mapping.figures.cost), 2 * side * side);
   }
 }
 
@@ -73,7 +139,8 @@ TEST(Auto, GivesTheDefaultWhenTimeHasRunOut) {
 }
 
 TEST(Chain, TakesOnlyKnownNamesAndRefinersAfterTheFirst) {
-  EXPECT_EQ(parse_chain("Metis + anneal+swap", {}).size(), 3);
+  EXPECT_EQ(parse_chain("Metis + anneal+swap", {}).name(), "metis+anneal+swap");
+  EXPECT_EQ(parse_chain("exec:./My+Mapper+swap", {}).program, "./My+Mapper");
   EXPECT_THAT(refusal([] { parse_chain("gredy", {"--heuristic"}); }),
               HasSubstr("unknown heuristic 'gredy'; use one of: auto"));
   EXPECT_THAT(refusal([] { parse_chain("swap+metis", {"--heuristic"}); }), HasSubstr("throw away"));

@@ -2,9 +2,30 @@
 
 #include <fmt/format.h>
 
+#include <algorithm>
+#include <functional>
+#include <numeric>
+
 #include "topology/machine_description.hpp"
 
 namespace rankfit::test {
+namespace {
+
+Machine table_of(std::uint32_t slots,
+                 const std::function<std::uint32_t(std::uint32_t, std::uint32_t)>& distance) {
+  DistanceTable table{slots, {}};
+  for (std::uint32_t from = 0; from < slots; ++from) {
+    for (std::uint32_t to = 0; to < slots; ++to) {
+      table.distances.push_back(from == to ? 0 : distance(from, to));
+      table.is_symmetric = table.is_symmetric && distance(from, to) == distance(to, from);
+    }
+  }
+  MachineParts parts = hierarchy(fmt::format("1:{}", slots)).parts();
+  parts.table = std::make_shared<DistanceTable>(std::move(table));
+  return Machine(std::move(parts));
+}
+
+}  // namespace
 
 Machine hierarchy(const std::string& counts, const std::string& distances) {
   MachineDescription description;
@@ -38,6 +59,29 @@ Machine random_machine(Random& random) {
   return hierarchy(fmt::format("{}", fmt::join(counts, ":")), fmt::format("{}", fmt::join(distances, ":")));
 }
 
+Machine random_table(Random& random, std::uint32_t slots) {
+  const std::uint64_t seed = random.next();
+  const bool is_symmetric = random.below(2) == 0;
+  return table_of(slots, [&](std::uint32_t from, std::uint32_t to) {
+    if (is_symmetric && from > to) std::swap(from, to);
+    return Random(Random::derive(seed, from * slots + to)).below(30);
+  });
+}
+
+Machine torus(std::uint32_t rows, std::uint32_t columns) {
+  const auto hops = [](std::uint32_t a, std::uint32_t b, std::uint32_t ring) {
+    return std::min((a + ring - b) % ring, (b + ring - a) % ring);
+  };
+  return table_of(rows * columns, [&](std::uint32_t a, std::uint32_t b) {
+    return hops(a / columns, b / columns, rows) + hops(a % columns, b % columns, columns);
+  });
+}
+
+Machine as_table(const Machine& machine) {
+  return table_of(machine.slots(),
+                  [&](std::uint32_t a, std::uint32_t b) { return machine.distance(Slot(a), Slot(b)); });
+}
+
 Traffic random_traffic(Random& random, std::uint32_t ranks) {
   TrafficBuilder traffic(ranks, "random");
   const std::uint32_t widest = random.below(50);
@@ -53,15 +97,38 @@ Traffic random_traffic(Random& random, std::uint32_t ranks) {
 }
 
 Traffic shuffled_grid(std::uint32_t side, std::uint64_t bytes) {
+  Random random(7);
+  return shuffled_stencil(random, {{side, side}, {bytes, bytes}, true});
+}
+
+Traffic shuffled_stencil(Random& random, const Stencil& stencil) {
+  const std::uint32_t size =
+      std::reduce(stencil.extents.begin(), stencil.extents.end(), 1U, std::multiplies());
   std::vector<Rank> ranks;
-  for (Rank rank; rank.value < side * side; ++rank.value) ranks.push_back(rank);
-  Random(7).shuffle(ranks);
-  TrafficBuilder traffic(side * side, "grid");
-  for (std::uint32_t x = 0; x < side; ++x) {
-    for (std::uint32_t y = 0; y < side; ++y) {
-      traffic.add(ranks[x * side + y], ranks[(x + 1) % side * side + y], bytes, 1);
-      traffic.add(ranks[x * side + y], ranks[x * side + (y + 1) % side], bytes, 1);
+  for (Rank rank; rank.value < size; ++rank.value) ranks.push_back(rank);
+  random.shuffle(ranks);
+  // Each digit of `offset`, in base 3, is a step along one axis: none, forward or back.
+  std::uint32_t offsets = 1;
+  for (std::size_t axis = 0; axis < stencil.extents.size(); ++axis) offsets *= 3;
+  TrafficBuilder traffic(size, "stencil");
+  for (std::uint32_t cell = 0; cell < size; ++cell) {
+    for (std::uint32_t offset = 1; offset < offsets; ++offset) {
+      std::uint32_t partner = 0;
+      std::uint64_t bytes = 0;
+      int steps = 0;
+      bool is_inside = true;
+      for (std::uint32_t axis = 0, stride = 1, digits = offset; stride < size;
+           digits /= 3, stride *= stencil.extents[axis++]) {
+        const std::uint32_t extent = stencil.extents[axis];
+        const std::uint32_t place = cell / stride % extent + extent + digits % 3 % 2 - digits % 3 / 2;
+        partner += place % extent * stride;
+        is_inside = is_inside && (stencil.periodic || place / extent == 1);
+        if (digits % 3 != 0) bytes = ++steps == 1 ? stencil.bytes[axis] : stencil.diagonal_bytes;
+      }
+      if (is_inside && bytes > 0 && cell < partner) traffic.add(ranks[cell], ranks[partner], bytes, 1);
     }
+    for (int i = 0; i < 5 && stencil.haze_bytes > 0; ++i)
+      traffic.add(ranks[cell], ranks[random.below(size)], stencil.haze_bytes, 1);
   }
   return std::move(traffic).finish();
 }
@@ -72,6 +139,36 @@ Placement random_placement(Random& random, std::uint32_t ranks, const Machine& m
   random.shuffle(placement);
   placement.resize(ranks);
   return placement;
+}
+
+WideCount least_cost(const Traffic& traffic, const Machine& machine, std::uint32_t ranks_per_host) {
+  std::vector<Flow> flows;
+  for_each_pair(traffic, [&](const Flow& flow) { flows.push_back(flow); });
+  WideCount least = ~WideCount{0};
+  Placement placement;
+  std::vector<std::uint32_t> crowds(machine.hosts().size());
+  const std::function<void(WideCount)> extend = [&](WideCount cost) {
+    const std::size_t rank = placement.size();
+    if (rank == traffic.ranks) least = std::min(least, cost);
+    if (cost >= least) return;
+    for (Slot slot; slot.value < machine.slots(); ++slot.value) {
+      std::uint32_t& crowd = crowds[machine.host_of(slot)];
+      if (crowd == ranks_per_host || std::ranges::count(placement, slot) > 0) continue;
+      placement.push_back(slot);
+      ++crowd;
+      WideCount added = 0;
+      for (const Flow& flow : flows) {
+        if (std::max(flow.from.value, flow.to.value) == rank)
+          added += WideCount{flow.volume.bytes} *
+                   machine.distance(placement[flow.from.value], placement[flow.to.value]);
+      }
+      extend(cost + added);
+      --crowd;
+      placement.pop_back();
+    }
+  };
+  extend(0);
+  return least;
 }
 
 WideCount plain_cost(const Traffic& traffic, const Machine& machine, const Placement& placement) {

@@ -1,0 +1,180 @@
+#include <nlohmann/json.hpp>
+
+#include "tests/support/sandbox.hpp"
+
+namespace rankfit::test {
+namespace {
+
+using nlohmann::json;
+using testing::ContainsRegex;
+
+constexpr const char* matrix_header = "%%MatrixMarket matrix coordinate integer general\n";
+
+/// On `problem`, the default costs 200,001 and the optimum 2,100.
+class Quality : public Sandbox {
+ protected:
+  Quality() { write("m.mtx", matrix_header + std::string("4 4 3\n1 3 1000\n4 2 1000\n1 2 1\n")); }
+
+  json json_of(const std::string& command) const {
+    const Result result = run("rankfit " + command + " --json");
+    EXPECT_THAT(result, Succeeds());
+    return json::parse(result.out);
+  }
+
+  Result map_by_script(const std::string& body, const std::string& options = "") const {
+    write("my mapper", "#!/bin/sh\n" + body + "\n");
+    return run("chmod +x my*; rankfit map " + problem + " --format plain --heuristic 'exec:./my mapper' " +
+               options);
+  }
+
+  const std::string problem = "m.mtx --hierarchy 2:2 --distances 1:100";
+};
+
+TEST_F(Quality, EvaluateNamesTheBestSwapAndABound) {
+  const json usual = json_of("evaluate " + problem);
+  EXPECT_EQ(usual["locally_optimal"], false);
+  EXPECT_EQ(usual["best_swap"]["gain"], 200'001 - 2'100);
+  EXPECT_THAT(usual["lower_bound"].get<int>(), AllOf(testing::Ge(2'001), testing::Le(2'100)));
+  EXPECT_THAT(run("rankfit evaluate " + problem).out,
+              ContainsRegex("best swap, of ranks (0 and 3|1 and 2), saves 197,901"));
+
+  EXPECT_THAT(run("rankfit map -o best " + problem).err, ContainsRegex("lower bound +2,100 .*optimal"));
+  const json best = json_of("evaluate --placement best " + problem);
+  EXPECT_EQ(best["locally_optimal"], true);
+  EXPECT_EQ(best["best_swap"], nullptr);
+}
+
+TEST_F(Quality, ExactRefusesALargeJob) {
+  write("large.mtx", matrix_header + std::string("19 19 1\n1 2 1\n"));
+  EXPECT_THAT(run("rankfit map large.mtx --hierarchy 4:5 --heuristic exact"),
+              IsRefusedWith("at most 18 ranks"));
+}
+
+TEST_F(Quality, ADistanceMatrixHasADirection) {
+  write("pair.mtx", matrix_header + std::string("2 2 1\n1 2 10\n"));
+  write("d.mtx", matrix_header + std::string("3 3 6\n1 2 5\n2 1 6\n1 3 7\n3 1 8\n2 3 9\n3 2 2\n"));
+  EXPECT_EQ(json_of("evaluate pair.mtx --distance-matrix d.mtx")["cost"], 50);
+  EXPECT_EQ(run("rankfit map pair.mtx --distance-matrix d.mtx --format plain").out, "2\n1\n");
+  EXPECT_EQ(run("rankfit map pair.mtx --distance-matrix d.mtx --hosts a,b,c").out,
+            "rank 0=c slot=0\nrank 1=b slot=0\n");
+}
+
+TEST_F(Quality, ADoubtfulDistanceMatrixIsRefused) {
+  for (const auto& [entries, cause] : std::vector<std::pair<std::string, std::string>>{
+           {"4 4 2\n1 2 5\n1 3 5\n", "one side of the diagonal"},
+           {"4 4 2\n1 2 5\n2 1 5\n", "most pairs of slots have no distance"},
+           {"4 4 2\n1 2 5\n1 2 6\n", "d.mtx:4: row 1 and column 2 have a distance already"},
+           {"2 2 2\n1 2 5\n2 1 5\n", "4 ranks"},
+           {"9000 9000 0\n", "8192"}}) {
+    write("d.mtx", matrix_header + entries);
+    EXPECT_THAT(run("rankfit map m.mtx --distance-matrix d.mtx"), IsRefusedWith(cause));
+  }
+}
+
+TEST_F(Quality, AProgramGetsTheProblemAndItsAnswerIsUsed) {
+  const Result result = map_by_script("cat >given; printf '0\\n2\\n1\\n3\\n'", "--seed 7");
+  EXPECT_EQ(result.out, "0\n2\n1\n3\n");
+  json given = json::parse(read("given"));
+  given.erase("seconds");
+  EXPECT_EQ(given, json::parse(R"({"protocol":1,"ranks":4,"slots":4,"seed":7,"effort":"default",
+      "levels":[{"distance":1,"first_slots":[0,2]},{"distance":100,"first_slots":[0]}],
+      "default":[0,1,2,3],"traffic":[[0,1,1],[0,2,1000],[3,1,1000]]})"));
+}
+
+TEST_F(Quality, TheExampleProgramPairsThePartners) {
+  SKIP_UNLESS(has_program("python3"), "needs Python");
+  EXPECT_THAT(
+      run("rankfit map " + problem + " --heuristic exec:" + source_path("examples/heaviest_pairs.py")).err,
+      ContainsRegex("cost +200,001 +2,100"));
+}
+
+TEST_F(Quality, AProgramsFailureIsAMessage) {
+  for (const auto& [body, cause] :
+       std::vector<std::pair<std::string, std::string>>{{"exit 7", "status 7"},
+                                                        {"kill -SEGV $$", "Segmentation fault"},
+                                                        {"seq 0 2", "placed 3 of 4"},
+                                                        {"seq 0 4", "output:5: there are only 4 ranks"},
+                                                        {"seq 1 4", "output:4"},
+                                                        {"echo 0; seq 0 2", "ranks 0 and 1 both have slot 0"},
+                                                        {"echo hello", "'hello'"},
+                                                        {"yes", "more"}}) {
+    EXPECT_THAT(map_by_script(body, "-o out"), IsRefusedWith(cause));
+  }
+  EXPECT_THAT(map_by_script("sleep 1000", "-o out --time-limit 0.3"), IsRefusedWith("time"));
+  EXPECT_THAT(run("rankfit map " + problem + " --heuristic exec:absent"), IsRefusedWith("exec:absent"));
+  EXPECT_THAT(files(), Not(testing::Contains("out")));
+}
+
+TEST_F(Quality, CompareGivesEachFigureForEachHeuristic) {
+  const json results = json_of("compare " + problem + " --heuristics auto,random --seeds 20")["results"];
+  ASSERT_EQ(results.size(), 3);
+  EXPECT_EQ(results[0]["heuristic"], "default");
+  EXPECT_EQ(results[0]["busiest_node_bytes"], 2000);
+  EXPECT_EQ(results[1]["cost"], 2100);
+  EXPECT_EQ(results[1]["ratio"], 0.0105);
+  EXPECT_EQ(results[1]["off_node_bytes"], 1);
+  EXPECT_EQ(results[1]["spread"], 0);
+  EXPECT_EQ(results[2]["runs"].size(), 20);
+  EXPECT_GT(results[2]["spread"], 0.5);
+  EXPECT_THAT(run("rankfit compare " + problem).out,
+              AllOf(ContainsRegex("exact +2,100 +0.0105"), HasSubstr("tabu")));
+}
+
+TEST_F(Quality, CompareKeepsTheOtherResultsAndFileNamesAsText) {
+  EXPECT_EQ(
+      run("cp m.mtx '=a,b'; rankfit compare '=a,b' " + problem + " --heuristics exec:false,swap -o r.csv")
+          .status,
+      2);
+  EXPECT_THAT(read("r.csv"),
+              AllOf(HasSubstr("\"'=a,b\",swap,2100,"), ContainsRegex("m.mtx,exec:false,,,,,,,.*status 1")));
+}
+
+TEST_F(Quality, CheckFailsOnAWorseCostUntilItIsUpdated) {
+  write("s", "# mine\r\ntolerance 5%\r\nnear 2001 " + problem + "\r\n'<far>' 1999   " + problem +
+                 "\r\nlucky 3,000 " + problem);
+  const Result result = run("mkdir other; cd other; rankfit check ../s --junit ../r.xml");
+  EXPECT_EQ(result.status, 1);
+  EXPECT_THAT(result.out,
+              AllOf(ContainsRegex("near +ok"), ContainsRegex("<far> +WORSE +1,999 +2,100 +\\+5.1%"),
+                    ContainsRegex("lucky +better"), HasSubstr("1 of 3 failed")));
+  EXPECT_THAT(read("r.xml"), AllOf(HasSubstr("tests=\"3\" failures=\"1\""), HasSubstr("&lt;far&gt;")));
+  EXPECT_THAT(run("rankfit check s --update && rankfit check s"), Succeeds());
+  EXPECT_EQ(read("s"), "# mine\r\ntolerance 5%\r\nnear 2100 " + problem + "\r\n'<far>' 2100   " + problem +
+                           "\r\nlucky 2100  " + problem);
+}
+
+TEST_F(Quality, CheckDoesNotPassACaseWithoutACost) {
+  write("s", "new - " + problem);
+  EXPECT_EQ(run("rankfit check s").status, 1);
+}
+
+TEST_F(Quality, ABadSuiteIsRefusedAndLeftAlone) {
+  for (const auto& [text, cause] : std::vector<std::pair<std::string, std::string>>{
+           {"# nothing\n", "no cases"},
+           {"version 2\n", "version '2'"},
+           {"tolerance 0.01\n", "in percent"},
+           {"a 2.1e3 " + problem, "whole digits"},
+           {"a - " + problem + "\na - " + problem, "s:2: line 1 has the name"},
+           {"a - " + problem + "\nb - absent.mtx", "s:2: absent.mtx"},
+           {"a - " + problem + " --efort fast", "--efort"}}) {
+    write("s", text);
+    EXPECT_THAT(run("rankfit check s --update"), IsRefusedWith(cause));
+    EXPECT_EQ(read("s"), text);
+  }
+}
+
+TEST_F(Quality, ASuiteOfVersion1StillPasses) {
+  EXPECT_THAT(run("rankfit check " + source_path("tests/formats/v1.suite")).out, HasSubstr("2 of 2 passed"));
+}
+
+TEST_F(Quality, TheProjectsOwnSuiteCatchesAWeakerSearch) {
+  const std::string captures = "ln -sf " + source_path("bench/captures") + " .; grep captures/ " +
+                               source_path("bench/quality.suite") + " | grep -e -64";
+  EXPECT_THAT(run(captures + " >s; rankfit check s"), Succeeds());
+  const Result result = run(captures + " | sed 's/$/ --heuristic greedy/' >s; rankfit check s");
+  EXPECT_EQ(result.status, 1);
+  EXPECT_THAT(result.out, HasSubstr("WORSE"));
+}
+
+}  // namespace
+}  // namespace rankfit::test
