@@ -27,6 +27,8 @@ void with_threads(int threads, const std::function<void()>& work) {
 }
 
 void parallel_for(std::size_t count, const std::function<void(std::size_t)>& body) {
+  // A thread that waits for a task group helps with no other, so it must not hand its only task away.
+  if (count == 1) return body(0);
   std::vector<std::exception_ptr> failures(count);
 #pragma omp taskgroup
   for (std::size_t i = 0; i < count; ++i) {

@@ -36,10 +36,9 @@ double Problem::skew(Vertex a, Vertex b) const {
 double Search::work(const Problem& problem) const {
   const double size =
       problem.ranks() + std::min(static_cast<double>(problem.graph.arcs()) / 8, 3.0 * problem.ranks());
-  const double usual = 1e6 * std::pow(size, 0.7);
-  const double most = 7e9;
-  return share * by_effort(std::min(3000 * size, most / 10), std::min(usual, most),
-                           std::min(40 * usual, std::max(4.5e9, std::min(usual, most) * 3)));
+  const double usual = std::min(3e5 * std::pow(size, 0.7), 3e9);
+  return share *
+         by_effort(std::min(800 * size, usual / 10), usual, std::min(40 * usual, std::max(1.8e9, 3 * usual)));
 }
 
 Graph graph_for(const Traffic& traffic, const Machine& machine) {

@@ -64,7 +64,7 @@ TEST_F(Quality, ADoubtfulDistanceMatrixIsRefused) {
            {"4 4 2\n1 2 5\n1 3 5\n", "one side of the diagonal"},
            {"4 4 2\n1 2 5\n2 1 5\n", "most pairs of slots have no distance"},
            {"4 4 2\n1 2 5\n1 2 6\n", "d.mtx:4: row 1 and column 2 have a distance already"},
-           {"2 2 2\n1 2 5\n2 1 5\n", "4 ranks"},
+           {"2 2 2\n1 2 5\n2 1 5\n", "more ranks (4) than slots"},
            {"9000 9000 0\n", "8192"}}) {
     write("d.mtx", matrix_header + entries);
     EXPECT_THAT(run("rankfit map m.mtx --distance-matrix d.mtx"), IsRefusedWith(cause));
@@ -97,7 +97,7 @@ TEST_F(Quality, AProgramsFailureIsAMessage) {
                                                         {"seq 1 4", "output:4"},
                                                         {"echo 0; seq 0 2", "ranks 0 and 1 both have slot 0"},
                                                         {"echo hello", "'hello'"},
-                                                        {"yes", "more"}}) {
+                                                        {"yes", "too much"}}) {
     EXPECT_THAT(map_by_script(body, "-o out"), IsRefusedWith(cause));
   }
   EXPECT_THAT(map_by_script("sleep 1000", "-o out --time-limit 0.3"), IsRefusedWith("time"));
@@ -137,7 +137,7 @@ TEST_F(Quality, CheckFailsOnAWorseCostUntilItIsUpdated) {
   EXPECT_THAT(result.out,
               AllOf(ContainsRegex("near +ok"), ContainsRegex("<far> +WORSE +1,999 +2,100 +\\+5.1%"),
                     ContainsRegex("lucky +better"), HasSubstr("1 of 3 failed")));
-  EXPECT_THAT(read("r.xml"), AllOf(HasSubstr("tests=\"3\" failures=\"1\""), HasSubstr("&lt;far&gt;")));
+  EXPECT_THAT(read("r.xml"), AllOf(HasSubstr("tests=\"3\" failures=\"1\""), HasSubstr("&#60;far&#62;")));
   EXPECT_THAT(run("rankfit check s --update && rankfit check s"), Succeeds());
   EXPECT_EQ(read("s"), "# mine\r\ntolerance 5%\r\nnear 2100 " + problem + "\r\n'<far>' 2100   " + problem +
                            "\r\nlucky 2100  " + problem);
@@ -169,7 +169,7 @@ TEST_F(Quality, ASuiteOfVersion1StillPasses) {
 
 TEST_F(Quality, TheProjectsOwnSuiteCatchesAWeakerSearch) {
   const std::string captures = "ln -sf " + source_path("bench/captures") + " .; grep captures/ " +
-                               source_path("bench/quality.suite") + " | grep -e -64";
+                               source_path("bench/quality.suite") + " | grep -e '-64 '";
   EXPECT_THAT(run(captures + " >s; rankfit check s"), Succeeds());
   const Result result = run(captures + " | sed 's/$/ --heuristic greedy/' >s; rankfit check s");
   EXPECT_EQ(result.status, 1);
