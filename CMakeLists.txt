@@ -5,6 +5,10 @@ option(RANKFIT_TESTS "Build the tests" OFF)
 option(RANKFIT_WERROR "Treat compiler warnings as errors" OFF)
 option(RANKFIT_SANITIZE "Build with the address and undefined-behaviour sanitizers" OFF)
 
+# Most of the compiler's time goes to libraries' headers, which a batch of sources reads only once.
+option(CMAKE_UNITY_BUILD "Compile the sources of a folder in batches" ON)
+set(CMAKE_UNITY_BUILD_BATCH_SIZE 12)
+
 if(NOT CMAKE_BUILD_TYPE)
   set(CMAKE_BUILD_TYPE Release CACHE STRING "Build type" FORCE)
 endif()

@@ -14,14 +14,14 @@ namespace {
 constexpr std::string_view format_name = "rankfit-placement";
 constexpr int format_version = 1;
 
-bool recognises(std::string_view line) { return line.starts_with('{'); }
+bool looks_like_json(std::string_view line) { return line.starts_with('{'); }
 
 /// The value as JSON text; "null" if it is absent.
 std::string field(const nlohmann::json& object, const char* key) {
   return object.contains(key) ? object[key].dump() : "null";
 }
 
-Placement read(LineReader& lines, const Machine& machine, std::uint32_t ranks) {
+Placement read_json(LineReader& lines, const Machine& machine, std::uint32_t ranks) {
   const JsonFile file(lines);
   const nlohmann::json& root = file.root();
   if (field(root, "format") != fmt::format("\"{}\"", format_name) || !root.contains("placement") ||
@@ -53,7 +53,7 @@ Placement read(LineReader& lines, const Machine& machine, std::uint32_t ranks) {
 }
 
 /// One rank a line, so that a large placement is never held as a document.
-void write(std::ostream& out, const Machine& machine, const Placement& placement) {
+void write_json(std::ostream& out, const Machine& machine, const Placement& placement) {
   fmt::print(out, R"({{"format":"{}","version":{},"ranks":{},"placement":[)", format_name, format_version,
              placement.size());
   for (std::size_t rank = 0; rank < placement.size(); ++rank) {
@@ -75,6 +75,6 @@ void write(std::ostream& out, const Machine& machine, const Placement& placement
 
 }  // namespace
 
-constexpr Format json_format{"json", nullptr, false, recognises, read, write};
+constexpr Format json_format{"json", nullptr, false, looks_like_json, read_json, write_json};
 
 }  // namespace rankfit

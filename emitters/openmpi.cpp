@@ -68,14 +68,14 @@ bool is_placement_parameter(std::string_view name) {
                   "orte_default_hostfile");
 }
 
-std::optional<LaunchLine> own_line(const Job& job) {
+std::optional<LaunchLine> own_mpirun_line(const Job& job) {
   const auto at = find_launcher(job.launch, mpirun_names);
   if (!at || !job.mpi_library.starts_with("Open MPI")) return std::nullopt;
   return parse_launch_line(job.launch, *at, mpirun_option);
 }
 
 std::optional<Wishes> mpirun_wishes(const Job& job, const Node& /*node*/) {
-  const std::optional<LaunchLine> line = own_line(job);
+  const std::optional<LaunchLine> line = own_mpirun_line(job);
   if (!line) return std::nullopt;
   Wishes wishes;
   for (const Option& option : line->sections.front().options) {
@@ -109,7 +109,7 @@ Command unset_policies() {
 }
 
 std::string mpirun_line(const Job& job, const Machine& /*machine*/, const std::string& file) {
-  LaunchLine line = own_line(job).value_or(LaunchLine{{"mpirun"}, {{{}, job.program}}});
+  LaunchLine line = own_mpirun_line(job).value_or(LaunchLine{{"mpirun"}, {{{}, job.program}}});
   for (Section& section : line.sections) {
     section.remove_options(placement_options_with_values);
     section.remove_options(placement_switches);

@@ -7,11 +7,11 @@
 namespace rankfit {
 namespace {
 
-bool recognises(std::string_view line) {
+bool looks_like_plain(std::string_view line) {
   return parse_digits(line.substr(line.starts_with('-') ? 1 : 0)).has_value();
 }
 
-Placement read(LineReader& lines, const Machine& machine, std::uint32_t ranks) {
+Placement read_plain(LineReader& lines, const Machine& machine, std::uint32_t ranks) {
   Seating seating(machine, ranks);
   while (const auto line = lines.next_uncommented()) {
     const Slot slot(parse_number(*line, 0, machine.slots() - 1, "slot", lines.where()));
@@ -20,12 +20,12 @@ Placement read(LineReader& lines, const Machine& machine, std::uint32_t ranks) {
   return std::move(seating).finish(lines.where());
 }
 
-void write(std::ostream& out, const Machine& /*machine*/, const Placement& placement) {
+void write_plain(std::ostream& out, const Machine& /*machine*/, const Placement& placement) {
   for (const Slot slot : placement) out << slot.value << '\n';
 }
 
 }  // namespace
 
-constexpr Format plain_format{"plain", nullptr, false, recognises, read, write};
+constexpr Format plain_format{"plain", nullptr, false, looks_like_plain, read_plain, write_plain};
 
 }  // namespace rankfit

@@ -76,7 +76,7 @@ Placement srun_default(const Machine& machine, std::uint32_t ranks) {
   return placement;
 }
 
-std::optional<LaunchLine> own_line(const Job& job) {
+std::optional<LaunchLine> own_srun_line(const Job& job) {
   const auto at = find_launcher(job.launch, "srun");
   if (!at) return std::nullopt;
   LaunchLine line = parse_launch_line(job.launch, *at, srun_option);
@@ -84,7 +84,7 @@ std::optional<LaunchLine> own_line(const Job& job) {
 }
 
 std::optional<Wishes> srun_wishes(const Job& job, const Node& node) {
-  const std::optional<LaunchLine> line = own_line(job);
+  const std::optional<LaunchLine> line = own_srun_line(job);
   if (!line) return std::nullopt;
   Wishes wishes;
   const std::size_t threads = node.cores.front().cpus.size();  // Slurm counts each as a CPU
@@ -100,7 +100,7 @@ std::optional<Wishes> srun_wishes(const Job& job, const Node& node) {
 }
 
 std::string srun_line(const Job& job, const Machine& machine, const std::string& file) {
-  LaunchLine line = own_line(job).value_or(LaunchLine{{"srun"}, {{{}, job.program}}});
+  LaunchLine line = own_srun_line(job).value_or(LaunchLine{{"srun"}, {{{}, job.program}}});
   Section& section = line.sections.front();
   section.remove_options(placement_options);
   Command added{"-n", std::to_string(job.ranks), "--distribution=arbitrary", "--cpu-bind=cores"};
@@ -128,12 +128,12 @@ Placement as_launched(const Machine& machine, const Placement& placement) {
   return launched;
 }
 
-bool recognises(std::string_view line) {
+bool looks_like_slurm(std::string_view line) {
   return !parse_digits(line.substr(line.starts_with('-') ? 1 : 0)) &&
          line.find_first_of(" \t={:;") == std::string_view::npos;
 }
 
-Placement read(LineReader& lines, const Machine& machine, std::uint32_t ranks) {
+Placement read_slurm(LineReader& lines, const Machine& machine, std::uint32_t ranks) {
   const HostIndex hosts(machine.hosts());
   TaskBinder binder(machine);
   Seating seating(machine, ranks);
@@ -158,13 +158,13 @@ Placement read(LineReader& lines, const Machine& machine, std::uint32_t ranks) {
   return std::move(seating).finish(lines.where());
 }
 
-void write(std::ostream& out, const Machine& machine, const Placement& placement) {
+void write_slurm(std::ostream& out, const Machine& machine, const Placement& placement) {
   for (const Slot slot : placement) out << machine.host_name(slot) << '\n';
 }
 
 }  // namespace
 
-constexpr Format slurm_format{"slurm", &srun, false, recognises, read, write, as_launched};
+constexpr Format slurm_format{"slurm", &srun, false, looks_like_slurm, read_slurm, write_slurm, as_launched};
 
 Command srun_passing(const Command& command, std::size_t launcher, std::span<const Variable> variables) {
   LaunchLine line = parse_launch_line(command, launcher, srun_option);

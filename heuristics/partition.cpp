@@ -93,10 +93,12 @@ class RegionSearch {
     std::size_t team_count = (groups.size() + max_region_groups - 1) / max_region_groups;
     if (team_count > 1) team_count += team_count % 2;
     const Graph ties = graph_.contracted(partition_.group_of, static_cast<std::uint32_t>(team_of_.size()));
-    std::ranges::rotate(groups, groups.begin() + random_.below(static_cast<std::uint32_t>(groups.size())));
+    std::rotate(groups.begin(), groups.begin() + random_.below(static_cast<std::uint32_t>(groups.size())),
+                groups.end());
+    std::ranges::reverse(groups);
     VertexHeap waiting(ties.size());
     // What a group has to earlier teams draws it too, a little, so that few are left over in odd corners.
-    for (auto group = groups.rbegin(); group != groups.rend(); ++group) waiting.push(*group, 0);
+    for (const std::uint32_t group : groups) waiting.push(group, 0);
     std::ranges::fill(team_of_, nowhere);
     std::vector<Team> teams(team_count);
     for (std::size_t number = 0; number < team_count; ++number) {

@@ -51,14 +51,14 @@ VectorXd fiedler_vector(const Graph& graph, std::uint64_t seed) {
   const Index size = graph.size();
   constexpr Index most_basis_entries = Index{1} << 25;
   const auto wanted_steps = static_cast<Index>(8 + 2 * std::sqrt(static_cast<double>(size)));
-  const Index most_steps = std::min({size - 1, wanted_steps, most_basis_entries / size});
+  const Index most_lanczos_steps = std::min({size - 1, wanted_steps, most_basis_entries / size});
 
   Random random(seed);
   VectorXd next = VectorXd::NullaryExpr(size, [&] { return random.fraction() - 0.5; });
   next -= next.dot(trivial) * trivial;
-  Eigen::MatrixXd basis(size, most_steps);
-  VectorXd diagonal(most_steps);
-  VectorXd beside_diagonal(most_steps);
+  Eigen::MatrixXd basis(size, most_lanczos_steps);
+  VectorXd diagonal(most_lanczos_steps);
+  VectorXd beside_diagonal(most_lanczos_steps);
   Index steps = 0;
   do {
     basis.col(steps) = next.normalized();
@@ -68,7 +68,7 @@ VectorXd fiedler_vector(const Graph& graph, std::uint64_t seed) {
     if (steps > 0) next -= beside_diagonal[steps - 1] * basis.col(steps - 1);
     next -= next.dot(trivial) * trivial;
     beside_diagonal[steps] = next.norm();
-  } while (beside_diagonal[steps++] > 1e-9 && steps < most_steps);
+  } while (beside_diagonal[steps++] > 1e-9 && steps < most_lanczos_steps);
 
   Eigen::SelfAdjointEigenSolver<Eigen::MatrixXd> solver;
   solver.computeFromTridiagonal(diagonal.head(steps), beside_diagonal.head(steps - 1));

@@ -13,7 +13,7 @@ namespace {
 constexpr Vertex nobody = ~0U;
 constexpr std::uint32_t least_nearby = 12;
 constexpr std::uint32_t most_nearby = 256;
-constexpr int annealing_steps = 200;
+constexpr int walk_steps = 200;
 
 /// What does not change during a search.
 struct Terrain {
@@ -66,11 +66,9 @@ class Walk {
   }
 
   void anneal(double hot, double cold, double work, const Search& search) {
-    for (int step = 0; step < annealing_steps; ++step) {
-      const double temperature =
-          hot * std::pow(cold / hot, static_cast<double>(step) / (annealing_steps - 1));
-      for (const double end = work * (step + 1) / annealing_steps;
-           static_cast<double>(edges_seen_) / 3 < end;) {
+    for (int step = 0; step < walk_steps; ++step) {
+      const double temperature = hot * std::pow(cold / hot, static_cast<double>(step) / (walk_steps - 1));
+      for (const double end = work * (step + 1) / walk_steps; static_cast<double>(edges_seen_) / 3 < end;) {
         if (search.expired()) return;
         const float* const luck = thresholds(random_);
         for (std::uint32_t turn = 0; turn < thresholds_per_draw; ++turn) {

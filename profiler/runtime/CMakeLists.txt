@@ -1,7 +1,7 @@
 include(calls.cmake)
 
 function(rankfit_runtime_settings target)
-  set_target_properties(${target} PROPERTIES POSITION_INDEPENDENT_CODE ON CXX_VISIBILITY_PRESET hidden)
+  set_target_properties(${target} PROPERTIES POSITION_INDEPENDENT_CODE ON CXX_VISIBILITY_PRESET hidden UNITY_BUILD OFF)
   # It runs inside every MPI call of the user's job, so it is optimised in every build type.
   target_compile_options(${target} PRIVATE -O2 -fno-plt -ftls-model=initial-exec)
   rankfit_expose_headers(${target})
