@@ -6,6 +6,8 @@
 
 #include "heuristics/box_plan.hpp"
 #include "heuristics/catalog.hpp"
+#include "heuristics/folding.hpp"
+#include "heuristics/slot_tree.hpp"
 
 namespace rankfit {
 namespace {
@@ -140,8 +142,13 @@ Tiling tile_with_boxes(const Problem& problem, const Search& search, std::vector
 
 Placement map_grid(const Problem& problem, const Search& search) {
   std::vector<Axis> axes = recognise_stencil(problem.graph);
-  return axes.empty() ? map_block(problem, search)
-                      : tile_with_boxes(problem, search, std::move(axes)).placement;
+  if (axes.empty()) return map_block(problem, search);
+  if (problem.machine.table() == nullptr) return tile_with_boxes(problem, search, std::move(axes)).placement;
+  if (std::optional<Placement> placement = fold_onto_lattice(problem, search, axes))
+    return std::move(*placement);
+  const SlotTree tree(*problem.machine.table());
+  return tree.to_table(
+      tile_with_boxes({problem.traffic, problem.graph, tree.machine()}, search, std::move(axes)).placement);
 }
 
 }  // namespace rankfit

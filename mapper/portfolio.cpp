@@ -8,6 +8,7 @@
 #include "heuristics/background.hpp"
 #include "heuristics/catalog.hpp"
 #include "heuristics/dense_state.hpp"
+#include "heuristics/folding.hpp"
 #include "heuristics/grid.hpp"
 #include "heuristics/multisection.hpp"
 #include "heuristics/slot_tree.hpp"
@@ -180,6 +181,10 @@ std::vector<Candidate> run_on_table(const Problem& problem, const Search& search
   for (Candidate& candidate : run_on_tree({problem.traffic, problem.graph, tree.machine()}, on_tree,
                                           {baseline.made_by, tree.from_table(baseline.placement)}))
     pool.add(std::move(candidate.made_by), tree.to_table(candidate.placement));
+  if (!tree.is_exact() && !search.expired()) {
+    if (auto folded = fold_onto_lattice(problem, search, recognise_stencil(problem.graph)))
+      pool.add("grid", std::move(*folded));
+  }
   pool.keep_best(1);
   if (tree.is_exact() || search.expired()) return pool.candidates();
   if (problem.machine.slots() <= max_dense_slots) {

@@ -1,5 +1,7 @@
 #include <gmock/gmock.h>
 
+#include <set>
+
 #include "heuristics/background.hpp"
 #include "heuristics/catalog.hpp"
 #include "heuristics/slot_tree.hpp"
@@ -52,6 +54,22 @@ TEST(Grid, NestsCubes) {
   // Each axis has 16 planes of 256 edges, of which 8, 4, 2 and 2 belong to the four levels.
   EXPECT_EQ(instance.problem().cost(map_grid(instance.problem(), {})),
             3 * 256 * (8 + 4 * 10 + 2 * 100 + 2 * 1000));
+}
+
+TEST(Grid, FoldsOntoATorusSoThatNoEdgeTakesTwoHops) {
+  Random random(19);
+  const auto hops = [&](const std::vector<std::uint32_t>& extents, Machine machine) {
+    const Instance instance{
+        shuffled_stencil(random, {extents, std::vector<std::uint64_t>(extents.size(), 1), true}),
+        std::move(machine)};
+    const Placement placement = map_grid(instance.problem(), {});
+    EXPECT_EQ(std::set(placement.begin(), placement.end()).size(), placement.size());
+    return instance.problem().cost(placement);
+  };
+  EXPECT_EQ(hops({30, 18}, torus(18, 30)), 2 * 30 * 18);
+  EXPECT_EQ(hops({360}, torus(18, 20)), 360);
+  // A node holds a square of 2 by 2, which keeps half of the edges inside.
+  EXPECT_EQ(hops({24, 20}, torus(10, 12, 4)), 24 * 20);
 }
 
 TEST(Background, IsTakenOutOfADenseMatrix) {

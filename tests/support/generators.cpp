@@ -68,11 +68,13 @@ Machine random_table(Random& random, std::uint32_t slots) {
   });
 }
 
-Machine torus(std::uint32_t rows, std::uint32_t columns) {
+Machine torus(std::uint32_t rows, std::uint32_t columns, std::uint32_t slots_per_node) {
   const auto hops = [](std::uint32_t a, std::uint32_t b, std::uint32_t ring) {
     return std::min((a + ring - b) % ring, (b + ring - a) % ring);
   };
-  return table_of(rows * columns, [&](std::uint32_t a, std::uint32_t b) {
+  return table_of(rows * columns * slots_per_node, [&](std::uint32_t a, std::uint32_t b) {
+    a /= slots_per_node;
+    b /= slots_per_node;
     return hops(a / columns, b / columns, rows) + hops(a % columns, b % columns, columns);
   });
 }

@@ -18,8 +18,8 @@ Machine random_machine(Random& random);
 /// Slots with any distances between them, in half of the cases not the same both ways.
 Machine random_table(Random& random, std::uint32_t slots);
 
-/// A periodic grid of slots, with the number of hops as the distance.
-Machine torus(std::uint32_t rows, std::uint32_t columns);
+/// A periodic grid of nodes, with the number of hops as the distance.
+Machine torus(std::uint32_t rows, std::uint32_t columns, std::uint32_t slots_per_node = 1);
 
 /// A machine with the same distances, as a table.
 Machine as_table(const Machine& machine);
