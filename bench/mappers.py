@@ -191,7 +191,8 @@ def main() -> None:
             for name, cost in costs.items():
                 ratios[name].append(cost / best)
             show(row["name"], [f"{ratios[m][-1]:.4f} {seconds[m][-1]:7.2f}" if m in costs else "failed" for m in mappers])
-    for label, mean in ("geometric mean; sum", geometric_mean), ("worst; sum", max):
+    means: dict[str, Callable[[list[float]], float]] = {"geometric mean; sum": geometric_mean, "worst; sum": max}
+    for label, mean in means.items():
         show(label, [f"{mean(ratios[m]):.4f} {sum(seconds[m]):7.2f}" if ratios[m] else "-" for m in mappers])
 
 

@@ -11,7 +11,8 @@ problem = json.load(sys.stdin)
 
 # Every rank starts as a chain of its own. The heaviest flows join chains first.
 chain_of: list[list[int]] = [[rank] for rank in range(problem["ranks"])]
-for sender, receiver, _ in sorted(problem["traffic"], key=lambda flow: -flow[2]):
+traffic: list[list[int]] = problem["traffic"]
+for sender, receiver, _ in sorted(traffic, key=lambda flow: -flow[2]):
     longer, shorter = sorted((chain_of[sender], chain_of[receiver]), key=len, reverse=True)
     if longer is not shorter:
         longer.extend(shorter)

@@ -38,7 +38,7 @@ double Search::work(const Problem& problem) const {
       problem.ranks() + std::min(static_cast<double>(problem.graph.arcs()) / 8, 3.0 * problem.ranks());
   const double usual = std::min(3e5 * std::pow(size, 0.7), 3e9);
   return share *
-         by_effort(std::min(800 * size, usual / 10), usual, std::min(40 * usual, std::max(1.8e9, 3 * usual)));
+         by_effort(std::min(400 * size, usual / 10), usual, std::min(40 * usual, std::max(1.8e9, 3 * usual)));
 }
 
 Graph graph_for(const Traffic& traffic, const Machine& machine) {

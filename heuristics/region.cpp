@@ -181,7 +181,7 @@ class Annealer {
 
   /// Passes one vertex's worth of excess from an overfull group to one with room, along the cheapest chain.
   bool relieve_a_group() {
-    const std::uint32_t groups = region_.groups();
+    const auto groups = static_cast<std::uint8_t>(std::min(region_.groups(), Width));
     Region::Row reach;
     for (std::uint32_t group = 0; group < groups; ++group)
       reach[group] = state_.excess(group) > 0 ? 0 : infinity;
@@ -191,7 +191,8 @@ class Annealer {
     for (Region::Row& row : least_loss) row.fill(infinity);
     for (Vertex v = 0; v < region_.vertices(); ++v) {
       Region::Row& row = least_loss[state_.group_of()[v]];
-      for (std::uint8_t to = 0; to < Width; ++to) row[to] = std::min(row[to], state_.loss(v, to));
+      for (std::uint8_t to = 0; to < std::uint8_t{Width}; ++to)
+        row[to] = std::min(row[to], state_.loss(v, to));
     }
     // Dijkstra's search, in which the prices take out what a move gains by following the pressure.
     std::array<std::uint8_t, Width> previous{};

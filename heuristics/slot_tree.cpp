@@ -55,11 +55,11 @@ void split(const DistanceTable& table, std::span<std::uint32_t> slots, std::span
 
 /// The greatest height of each level, ascending. Heights that differ little share a level if there are many.
 std::vector<double> level_heights(std::span<const double> heights) {
-  const std::set<double> distinct(heights.begin(), heights.end());
+  const std::set<double, std::greater<>> distinct(heights.begin(), heights.end());
   for (double step = 1;; step *= 1.1) {
     std::vector<double> levels;
-    for (auto height = distinct.rbegin(); height != distinct.rend(); ++height) {
-      if (levels.empty() || *height * step < levels.back()) levels.push_back(*height);
+    for (const double height : distinct) {
+      if (levels.empty() || height * step < levels.back()) levels.push_back(height);
     }
     std::ranges::reverse(levels);
     if (levels.size() <= most_levels) return levels;

@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <cmath>
 #include <optional>
+#include <unordered_map>
 
 #include "core/random.hpp"
 
@@ -10,7 +11,7 @@ namespace rankfit {
 namespace {
 
 constexpr std::size_t most_neighbours = 80;  // of a 4-D stencil with every diagonal
-constexpr int origins_tried = 4;
+constexpr std::size_t most_remembered = 4096;
 constexpr double clear_ratio = 1.25;  // between two weights of different kinds
 
 /// How to tell a diagonal from the two edges that it cuts short.
@@ -29,6 +30,15 @@ class Skeleton {
 
   /// The heaviest first.
   std::vector<Vertex> neighbours(Vertex v) const {
+    if (diagonals_ == Diagonals::absent) return find_neighbours(v);
+    if (remembered_.size() == most_remembered) remembered_.clear();
+    const auto [entry, is_new] = remembered_.try_emplace(v);
+    if (is_new) entry->second = find_neighbours(v);
+    return entry->second;
+  }
+
+ private:
+  std::vector<Vertex> find_neighbours(Vertex v) const {
     std::vector<Edge> edges = heavy_edges(v);
     if (diagonals_ != Diagonals::absent && edges.size() <= 2 * most_neighbours) drop_diagonals(v, edges);
     std::ranges::sort(edges, [](const Edge& a, const Edge& b) {
@@ -39,7 +49,6 @@ class Skeleton {
     return ends;
   }
 
- private:
   std::vector<Edge> heavy_edges(Vertex v) const {
     std::vector<Edge> edges;
     edges.reserve(graph_.edges(v).size());
@@ -53,6 +62,7 @@ class Skeleton {
   /// end.
   void drop_diagonals(Vertex v, std::vector<Edge>& edges) const {
     std::vector<double> strengths;
+    strengths.reserve(edges.size());
     for (const Edge& edge : edges) strengths.push_back(strength(v, edge.to, edge.weight));
     const double margin = diagonals_ == Diagonals::lighter ? clear_ratio : 1.01;
     std::vector<Edge> kept;
@@ -89,6 +99,7 @@ class Skeleton {
   const Graph& graph_;
   Weight haze_;
   Diagonals diagonals_;
+  mutable std::unordered_map<Vertex, std::vector<Vertex>> remembered_;
 };
 
 bool contains(const std::vector<Vertex>& vertices, Vertex v) {
@@ -235,9 +246,9 @@ double weigh_axes(const Graph& graph, std::vector<Axis>& axes) {
 
 }  // namespace
 
-std::vector<Axis> recognise_stencil(const Graph& graph) {
+std::vector<Axis> recognise_stencil(const Graph& graph, int origins) {
   Random random(graph.size());
-  for (int tries = 0; tries < origins_tried; ++tries) {
+  for (int tries = 0; tries < origins; ++tries) {
     const Vertex origin = random.below(graph.size());
     for (const Diagonals diagonals : {Diagonals::absent, Diagonals::lighter, Diagonals::less_overlapped}) {
       for (const Weight haze : haze_limits(graph, origin)) {

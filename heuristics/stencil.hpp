@@ -15,6 +15,7 @@ struct Axis {
 
 /// The axes of the Cartesian grid that the vertices form, in whatever order they are numbered; none if they
 /// form no grid. Edges besides those along the axes do no harm if they are diagonals or lighter.
-std::vector<Axis> recognise_stencil(const Graph& graph);
+/// The search starts from up to `origins` vertices, since one may have stray edges.
+std::vector<Axis> recognise_stencil(const Graph& graph, int origins = 4);
 
 }  // namespace rankfit

@@ -157,7 +157,7 @@ Weight cut_bound_by_degrees(const Graph& graph, std::uint32_t capacity) {
 Weight cut_bound_by_flows(const Graph& graph, std::uint32_t capacity, double work, const Search& search) {
   // Less than a few visits to each vertex would prove next to nothing.
   if (graph.arcs() == 0 || capacity >= graph.size() ||
-      work < 50.0 * graph.size() + static_cast<double>(graph.arcs()) || search.expired())
+      work < 150.0 * graph.size() + 3 * static_cast<double>(graph.arcs()) || search.expired())
     return 0;
   FlowPacking packing(graph, capacity);
   packing.run(work, search);

@@ -45,6 +45,7 @@ WideCount bound_on_tree(const Problem& problem, std::uint32_t ranks_per_host, co
   const Graph& graph = of_flows ? *of_flows : problem.graph;
 
   std::vector<std::uint32_t> distances;  // lowered until they grow outwards
+  distances.reserve(levels.size());
   for (const Level& level : levels) distances.push_back(level.distance);
   for (std::size_t level = levels.size() - 1; level-- > 0;)
     distances[level] = std::min(distances[level], distances[level + 1]);

@@ -23,6 +23,8 @@ constexpr double for_first_round = 0.3;
 constexpr double for_moving_groups = 0.03;
 /// What is left of it once a grid has been tiled exactly, which is seldom beaten.
 constexpr double after_exact_tiling = 0.1;
+/// Less work than this is too little to try.
+constexpr double least_work_per_rank = 500;
 
 /// A start that costs this many times the best will not catch up.
 constexpr double hopeless = 1.2;
@@ -141,11 +143,15 @@ std::vector<Candidate> run_on_tree(const Problem& full, Search search, const Can
   const Problem problem{full.traffic, sparse ? *sparse : full.graph, full.machine};
   Pool pool(full);
   pool.add(baseline.made_by, baseline.placement);
-  const std::vector<Axis> axes = recognise_stencil(problem.graph);
+  const std::vector<Axis> axes = recognise_stencil(problem.graph, search.by_effort(1, 4, 4));
   if (!axes.empty() && !search.expired()) {
     Tiling tiling = tile_with_boxes(problem, search, axes);
     pool.add("grid", std::move(tiling.placement));
     if (tiling.is_exact) search.share *= after_exact_tiling;
+    if (tiling.is_exact && search.work(problem) < least_work_per_rank * problem.ranks()) {
+      pool.keep_best(1);
+      return pool.candidates();
+    }
   }
   const auto best_at = [&](Effort effort) {
     return Pass(problem, {search.seed, effort, search.deadline, search.share}, pool)

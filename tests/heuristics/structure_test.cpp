@@ -16,7 +16,7 @@ Graph graph_of(const Traffic& traffic) { return Graph::from_traffic(traffic, Wei
 TEST(Stencil, IsRecognisedInAnyNumberingWithDiagonalsAndHaze) {
   Random random(14);
   for (std::uint32_t round = 0; round < 96; ++round) {
-    Stencil stencil{{}, {}, round / 4 % 2 == 1, round / 8 % 2 * 40, round / 16 % 2};
+    Stencil stencil{{}, {}, round / 4 % 2 == 1, round / 8 % 2 * std::uint64_t{40}, round / 16 % 2};
     const std::uint32_t axes = 1 + round % 4;
     for (std::uint32_t axis = 0; axis < axes; ++axis) {
       // A ring of four is the same graph as a square of two by two.

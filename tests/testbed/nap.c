@@ -15,7 +15,7 @@ __attribute__((constructor)) static void configure(void) {
 }
 
 int sched_yield(void) {
-  if (nap_us <= 0) return syscall(SYS_sched_yield);
+  if (nap_us <= 0) return (int)syscall(SYS_sched_yield);
   struct timespec nap = {nap_us / 1000000, nap_us % 1000000 * 1000};
   syscall(SYS_nanosleep, &nap, NULL); /* unlike nanosleep(), not a cancellation point */
   return 0;

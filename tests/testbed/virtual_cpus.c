@@ -46,7 +46,7 @@ int sched_getaffinity(pid_t pid, size_t size, cpu_set_t* to) {
   cpu_set_t set;
   if (prlimit(pid, RLIMIT_LOCKS, NULL, &limit)) return -1;
   if (limit.rlim_cur == RLIM_INFINITY ||
-      read_at(MASKS, &set, sizeof set, limit.rlim_cur - sizeof set) != sizeof set)
+      read_at(MASKS, &set, sizeof set, (off_t)(limit.rlim_cur - sizeof set)) != sizeof set)
     host_cpus(&set);
   memset(to, 0, size);
   memcpy(to, &set, size < sizeof set ? size : sizeof set);

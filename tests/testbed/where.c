@@ -21,7 +21,8 @@ int main(int argc, char** argv) {
   if (!all || gethostname(mine.host, sizeof mine.host - 1) ||
       sched_getaffinity(0, sizeof mine.cpus, &mine.cpus)) {
     perror("where");
-    MPI_Abort(MPI_COMM_WORLD, 1);
+    free(all);
+    return MPI_Abort(MPI_COMM_WORLD, 1);
   }
   MPI_Gather(&mine, sizeof mine, MPI_BYTE, all, sizeof mine, MPI_BYTE, 0, MPI_COMM_WORLD);
   for (int r = 0; rank == 0 && r < size; r++) {
