@@ -34,8 +34,8 @@ std::string change(WideCount before, WideCount after) {
   if (after == before) return "same";
   const double percent = 100 * (static_cast<double>(after) / static_cast<double>(before) - 1);
   // Rounding must not claim that nothing has changed, or that nothing is left.
-  return fmt::format("{:+.1f}%", after > before ? std::max(percent, 0.1)
-                                                : std::clamp(percent, after == 0 ? -100 : -99.9, -0.1));
+  if (std::abs(percent) < 0.05) return after > before ? "<0.1% more" : "<0.1% less";
+  return fmt::format("{:+.1f}%", std::max(percent, after == 0 ? -100 : -99.9));
 }
 
 std::string gap(WideCount lower_bound, WideCount cost) {

@@ -22,14 +22,14 @@ class MapCommand final : public Subcommand {
     inputs.insert(inputs.end(), {options_.input, chain.program});
     check_output(output_, inputs);
     const MapTask task(options_.input, options_.phases, options_.machine, options_.chosen_format());
-    const Figures before = evaluate(task.profile.traffic, task.machine, task.baseline.placement);
     MapRequest request = task.request(chain, search, options_.search);
     request.wants_lower_bound = true;
     const Mapping mapping = find_mapping(request);
     write_output(output_,
                  [&](std::ostream& out) { task.format.write(out, task.machine, mapping.placement); });
     fmt::print(stderr, "{}",
-               summarise({task.profile, task.machine, task.baseline, task.format, output_, before, mapping}));
+               summarise({task.profile, task.machine, task.baseline, task.format, output_,
+                          mapping.baseline_figures, mapping}));
     return 0;
   }
 

@@ -20,6 +20,7 @@ namespace {
 
 constexpr int cannot_run_status = 127;
 constexpr std::size_t most_error_output = std::size_t{256} << 20;
+constexpr std::size_t most_errors_shown = std::size_t{64} << 10;
 
 /// Files, unlike pipes, never make either side wait for the other.
 class Stream {
@@ -100,6 +101,7 @@ std::string run_filter(const Filter& filter, const Where& where) {
   ::kill(child, SIGKILL);
   int status = 0;
   ::waitpid(child, &status, 0);
+  if (WEXITSTATUS(status) != cannot_run_status) fmt::print(stderr, "{}", errors.last(most_errors_shown));
 
   const auto fail = [&](std::string cause, std::string_view remedy) {
     const std::string said = errors.last(300);

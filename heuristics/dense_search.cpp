@@ -40,7 +40,7 @@ std::size_t pair_count(const DenseProblem& problem) {
 double dense_work(const DenseProblem& problem, const Search& search) {
   const double cube = static_cast<double>(problem.size) * problem.ranks * problem.ranks;
   return search.share *
-         search.by_effort(std::min(10 * cube, 1e7), std::min(1e3 * cube, 2.5e8), std::min(2e4 * cube, 1.9e9));
+         search.by_effort(std::min(10 * cube, 4e6), std::min(500 * cube, 8e7), std::min(2e4 * cube, 6e8));
 }
 
 float temperature_for(const DenseState& state, double swaps) {

@@ -19,7 +19,8 @@ using Sizes = std::vector<std::uint32_t>;
 class Multilevel {
  public:
   Multilevel(const Split& split, std::uint64_t seed)
-      : ranks_(split.graph.size()),
+      : search_(split.search),
+        ranks_(split.graph.size()),
         size_(split.size),
         largest_vertex_(std::max(2U, 2 * ranks_ / coarsest_size)),
         random_(seed),
@@ -27,6 +28,7 @@ class Multilevel {
 
   /// The finest level is left to the caller, who refines it to the exact size.
   Sides bisect(const Graph& graph, const Sizes& sizes) {
+    if (search_.expired()) return Sides(graph.size());
     if (graph.size() <= coarsest_size) return grow(graph, sizes);
     std::vector<Vertex> cluster_of(graph.size());
     const Sizes coarse_sizes = match(graph, sizes, cluster_of);
@@ -35,7 +37,7 @@ class Multilevel {
     const Sides coarse = bisect(graph.contracted(cluster_of, clusters), coarse_sizes);
     Sides sides(graph.size());
     for (Vertex v = 0; v < graph.size(); ++v) sides[v] = coarse[cluster_of[v]];
-    if (graph.size() < ranks_) refine_bisection(graph, loosened(graph), sides, sizes);
+    if (graph.size() < ranks_ && !search_.expired()) refine_bisection(graph, loosened(graph), sides, sizes);
     return sides;
   }
 
@@ -96,6 +98,7 @@ class Multilevel {
     return best;
   }
 
+  const Search& search_;
   std::uint32_t ranks_;
   SizeRange size_;
   std::uint32_t largest_vertex_;

@@ -71,26 +71,26 @@ class Multisection {
   }
 
   Sides best_sides(const Split& split, std::uint64_t seed) const {
-    if (split.graph.arcs() == 0 || search_.expired()) {
-      Sides sides(split.graph.size(), 1);
-      std::fill_n(sides.begin(), split.size.most, 0);
-      return sides;
-    }
+    Sides in_order(split.graph.size(), 1);
+    std::fill_n(in_order.begin(), split.size.most, 0);
+    if (split.graph.arcs() == 0) return in_order;
     std::vector<Sides> sides(attempts_);
-    std::vector<Weight> cuts(attempts_, std::numeric_limits<Weight>::max());
+    constexpr Weight unfinished = std::numeric_limits<Weight>::max();
+    std::vector<Weight> cuts(attempts_, unfinished);
     parallel_for(attempts_, [&](std::size_t attempt) {
-      if (attempt > 0 && search_.expired()) return;
+      if (search_.expired()) return;
       sides[attempt] =
           bisector_(split, static_cast<std::uint32_t>(attempt), Random::derive(seed, 2 + attempt));
-      cuts[attempt] = refine_bisection(split.graph, split.size, sides[attempt]);
+      if (!search_.expired()) cuts[attempt] = refine_bisection(split.graph, split.size, sides[attempt]);
     });
-    return std::move(sides[std::ranges::min_element(cuts) - cuts.begin()]);
+    const auto best = std::ranges::min_element(cuts);
+    return std::move(*best == unfinished ? in_order : sides[best - cuts.begin()]);
   }
 
   void place(const Graph& graph, const std::vector<Vertex>& ranks, Section section, std::uint64_t seed) {
     const std::uint32_t count = graph.size();
     section = narrow(section, count);
-    if (section.groups() == 1) {
+    if (section.groups() == 1 || search_.expired()) {
       for (Vertex v = 0; v < count; ++v) placement_[ranks[v]] = Slot(slots(section).begin + v);
       return;
     }
@@ -100,7 +100,7 @@ class Multisection {
     const auto most_in = [&](std::size_t half) {
       return std::min(count - 1, capacity(halves[half], count, slots(section).size()));
     };
-    const Sides sides = best_sides({graph, ranks, {count - most_in(1), most_in(0)}}, seed);
+    const Sides sides = best_sides({graph, ranks, {count - most_in(1), most_in(0)}, search_}, seed);
     parallel_for(2, [&](std::size_t side) {
       std::vector<Vertex> part;
       for (Vertex v = 0; v < count; ++v) {

@@ -13,6 +13,7 @@ struct Split {
   const Graph& graph;             // among these ranks only; it has an edge
   std::span<const Vertex> ranks;  // the rank that each vertex stands for
   SizeRange size;                 // leaves neither side empty
+  const Search& search;           // once it has expired, any sides will do
 };
 
 /// Proposes sides for a split; they need not have an allowed size. Called from several threads at once.

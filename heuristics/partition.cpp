@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <cmath>
 #include <numeric>
+#include <unordered_map>
 
 #include "core/parallel.hpp"
 #include "heuristics/region.hpp"
@@ -134,7 +135,7 @@ class RegionSearch {
     }
     double border_weight = 0;
     std::uint32_t border_vertices = 0;
-    std::vector<std::pair<std::uint32_t, Region::Row>> known_distances;
+    std::unordered_map<std::uint32_t, Region::Row> known_distances;
     for (const Vertex v : cutout.vertices) {
       Region::Row& outside = region.outside_costs.emplace_back();
       Weight across = 0;
@@ -146,9 +147,8 @@ class RegionSearch {
           region.links.push_back({position_[edge.to], weight});
           continue;
         }
-        auto known = std::ranges::find(known_distances, group, [](const auto& entry) { return entry.first; });
-        if (known == known_distances.end())
-          known = known_distances.emplace(known, group, distances_from(group, team));
+        const auto [known, is_new] = known_distances.try_emplace(group);
+        if (is_new) known->second = distances_from(group, team);
         for (std::size_t i = 0; i < outside.size(); ++i) outside[i] += weight * known->second[i];
       }
       region.first_link.push_back(static_cast<std::uint32_t>(region.links.size()));

@@ -77,6 +77,7 @@ class Annealer {
       stiffness_ = std::max(stiffness_, temperature_ / 1000);
     }
     while (relieve_a_group()) {
+      if (search_.expired()) return best_.empty() ? region_.group_of : best_;
     }
     return cost_ < best_cost_ ? state_.group_of() : best_;
   }

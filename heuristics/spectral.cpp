@@ -45,7 +45,7 @@ class NormalisedAdjacency {
 };
 
 /// By Lanczos iteration. Only the order of the entries matters, so a rough vector is enough.
-VectorXd fiedler_vector(const Graph& graph, std::uint64_t seed) {
+VectorXd fiedler_vector(const Graph& graph, std::uint64_t seed, const Search& search) {
   const NormalisedAdjacency matrix(graph);
   const VectorXd trivial = matrix.roots().normalized();
   const Index size = graph.size();
@@ -68,7 +68,7 @@ VectorXd fiedler_vector(const Graph& graph, std::uint64_t seed) {
     if (steps > 0) next -= beside_diagonal[steps - 1] * basis.col(steps - 1);
     next -= next.dot(trivial) * trivial;
     beside_diagonal[steps] = next.norm();
-  } while (beside_diagonal[steps++] > 1e-9 && steps < most_lanczos_steps);
+  } while (beside_diagonal[steps++] > 1e-9 && steps < most_lanczos_steps && !search.expired());
 
   Eigen::SelfAdjointEigenSolver<Eigen::MatrixXd> solver;
   solver.computeFromTridiagonal(diagonal.head(steps), beside_diagonal.head(steps - 1));
@@ -77,7 +77,7 @@ VectorXd fiedler_vector(const Graph& graph, std::uint64_t seed) {
 }
 
 Sides bisect_spectrally(const Split& split, std::uint32_t /*attempt*/, std::uint64_t seed) {
-  const VectorXd position = fiedler_vector(split.graph, seed);
+  const VectorXd position = fiedler_vector(split.graph, seed, split.search);
   std::vector<Vertex> order(split.graph.size());
   std::iota(order.begin(), order.end(), 0);
   std::ranges::stable_sort(order, {}, [&](Vertex v) { return position[v]; });

@@ -12,7 +12,6 @@ namespace {
 /// A rank looks at the slots around each of its partners, out to the largest groups of at most this size.
 constexpr std::uint32_t widest_neighbourhood = 128;
 constexpr std::size_t ranks_per_task = 128;
-constexpr int most_rounds = 200;
 
 class SwapSearch {
  public:
@@ -26,9 +25,10 @@ class SwapSearch {
 
   /// Finds each rank's best move in parallel, and makes those that still gain, in order, so that the result
   /// does not depend on the threads. Returns the ranks whose gains have changed.
-  std::vector<Vertex> improve(const std::vector<Vertex>& ranks) {
+  std::vector<Vertex> improve(const std::vector<Vertex>& ranks, const Search& search) {
     std::vector<std::optional<Slot>> targets(ranks.size());
     parallel_for((ranks.size() + ranks_per_task - 1) / ranks_per_task, [&](std::size_t task) {
+      if (search.expired()) return;
       const std::size_t end = std::min(ranks.size(), (task + 1) * ranks_per_task);
       for (std::size_t i = task * ranks_per_task; i < end; ++i) targets[i] = best_target(ranks[i]);
     });
@@ -37,7 +37,7 @@ class SwapSearch {
       changed[rank] = true;
       for (const Edge& edge : graph_.edges(rank)) changed[edge.to] = true;
     };
-    for (std::size_t i = 0; i < ranks.size(); ++i) {
+    for (std::size_t i = 0; i < ranks.size() && (i % ranks_per_task != 0 || !search.expired()); ++i) {
       if (!targets[i]) continue;
       mark_around(ranks[i]);
       if (table_.gain(ranks[i], *targets[i]) <= 0) continue;
@@ -52,6 +52,13 @@ class SwapSearch {
   }
 
  private:
+  /// In a huge innermost group, each rank looks at a different part.
+  static SlotRange window_for(Vertex rank, SlotRange slots) {
+    if (slots.size() <= 2 * widest_neighbourhood) return slots;
+    const std::uint32_t first = slots.begin + Random(rank).below(slots.size() - widest_neighbourhood + 1);
+    return {first, first + widest_neighbourhood};
+  }
+
   std::optional<Slot> best_target(Vertex rank) const {
     std::vector<std::uint32_t> areas;
     for (const Edge& edge : graph_.edges(rank))
@@ -62,9 +69,9 @@ class SwapSearch {
     std::optional<Slot> best;
     Weight best_gain = 0;
     for (const std::uint32_t area : areas) {
-      const SlotRange slots = machine_.levels()[reach_].slots(area);
+      const SlotRange slots = window_for(rank, machine_.levels()[reach_].slots(area));
       for (Slot slot(slots.begin); slot.value < slots.end;) {
-        const std::uint32_t group_end = machine_.group_around(slot, 0).end;
+        const std::uint32_t group_end = std::min(slots.end, machine_.group_around(slot, 0).end);
         if (table_.own_gain(rank, slot) <= 0) slot.value = group_end;
         for (; slot.value < group_end; ++slot.value) {
           if (const Weight gain = table_.gain(rank, slot); gain > best_gain) {
@@ -91,10 +98,10 @@ void refine_by_swaps(const Problem& problem, const Search& search, Placement& pl
   std::vector<Vertex> all(problem.ranks());
   std::iota(all.begin(), all.end(), 0);
   std::vector<Vertex> pending;
-  for (int round = 0; round < most_rounds && !search.expired(); ++round) {
+  for (int round = 0; round < search.by_effort(8, 50, 200) && !search.expired(); ++round) {
     // A move can open one for a rank that is no partner of the moved, so only a full round proves the end.
     const bool full_round = pending.empty();
-    pending = swaps.improve(full_round ? all : pending);
+    pending = swaps.improve(full_round ? all : pending, search);
     if (full_round && pending.empty()) break;
   }
   placement = swaps.placement();

@@ -68,7 +68,7 @@ class Walk {
   void anneal(double hot, double cold, double work, const Search& search) {
     for (int step = 0; step < walk_steps; ++step) {
       const double temperature = hot * std::pow(cold / hot, static_cast<double>(step) / (walk_steps - 1));
-      for (const double end = work * (step + 1) / walk_steps; static_cast<double>(edges_seen_) / 3 < end;) {
+      for (const double end = work * (step + 1) / walk_steps; work_done() < end;) {
         if (search.expired()) return;
         const float* const luck = thresholds(random_);
         for (std::uint32_t turn = 0; turn < thresholds_per_draw; ++turn) {
@@ -80,10 +80,10 @@ class Walk {
   }
 
   /// Returns whether a rank has moved.
-  bool improve_each_rank(const Search& search) {
+  bool improve_each_rank(double work, const Search& search) {
     bool has_moved = false;
     std::vector<Vertex> tried_by(occupants_.size(), nobody);
-    for (Vertex v = 0; v < graph_.size() && !search.expired(); ++v) {
+    for (Vertex v = 0; v < graph_.size() && work_done() < work && !search.expired(); ++v) {
       for (const Edge& edge : graph_.edges(v)) {
         for (const Slot to : terrain_.nearby[placement_[edge.to].value]) {
           if (std::exchange(tried_by[to.value], v) == v || loss(v, to) > -0.25) continue;
@@ -96,6 +96,8 @@ class Walk {
   }
 
  private:
+  double work_done() const { return static_cast<double>(edges_seen_) / 3; }
+
   Slot target_for(Vertex v) {
     const std::span<const Edge> edges = graph_.edges(v);
     const Vertex partner =
@@ -179,7 +181,9 @@ void anneal_on_table(const Problem& problem, const Search& search, Placement& pl
 void descend_on_table(const Problem& problem, const Search& search, Placement& placement) {
   const Terrain terrain(problem);
   Walk walk(terrain, placement, search.seed);
-  for (int round = 0; round < 50 && walk.improve_each_rank(search);) ++round;
+  const double work = std::max(1e7, search.work(problem));
+  while (walk.improve_each_rank(work, search)) {
+  }
   keep_if_better(problem, walk.placement(), placement);
 }
 

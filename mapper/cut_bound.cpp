@@ -35,7 +35,7 @@ class FlowPacking {
     Random(1).shuffle(sources);
     double bar = 0;
     constexpr double step = 1.05;
-    for (std::size_t turn = 0; work_ < work && bar < 1e250 && (turn % 16 != 0 || !search.expired()); ++turn) {
+    for (std::size_t turn = 0; work_ < work && bar < 1e250 && !search.expired(); ++turn) {
       const double price = grow_tree(sources[turn % sources.size()]);
       if (tree_.size() <= capacity_) continue;
       if (bar == 0 || price <= bar) {

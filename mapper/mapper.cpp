@@ -18,23 +18,30 @@ namespace {
 using Clock = std::chrono::steady_clock;
 
 constexpr std::string_view baseline_name = "default";
+constexpr std::chrono::nanoseconds time_to_write_a_rank(1500);
+
+Search ending_earlier(Search search, Clock::duration reserve) {
+  if (search.deadline) *search.deadline -= reserve;
+  return search;
+}
 
 class Mapper {
  public:
   explicit Mapper(const MapRequest& request)
       : request_(request),
-        search_(request.search),
         baseline_{std::string(baseline_name), request.baseline,
                   evaluate(request.traffic, request.machine, request.baseline)},
+        // Stopping and checking the result take about three times as long as that evaluation.
+        search_(ending_earlier(request.search,
+                               3 * (Clock::now() - start_) + request.traffic.ranks * time_to_write_a_rank)),
         ranks_per_host_(request.may_pack || request.machine.table() != nullptr
                             ? max_slots
                             : baseline_.figures.most_ranks_on_a_host),
         arena_(request.machine.limited_to(ranks_per_host_)),
-        graph_(graph_for(request.traffic, arena_)),
-        problem_{request.traffic, graph_, arena_} {
-    // Stopping, checking the result and writing it take about as long as this preparation has.
-    if (search_.deadline) *search_.deadline -= Clock::now() - start_;
-  }
+        graph_(search_.expired() && request.chain.steps.front()->role == Role::portfolio
+                   ? graph_for({request.traffic.ranks, {}, {}}, arena_)
+                   : graph_for(request.traffic, arena_)),
+        problem_{request.traffic, graph_, arena_} {}
 
   Mapping run() {
     const std::vector<const Heuristic*>& steps = request_.chain.steps;
@@ -46,6 +53,7 @@ class Mapper {
         steps.back()->role != Role::external)
       mapping = locally_optimal(std::move(mapping));
     mapping.lower_bound = std::max(bound, optimum_);
+    mapping.baseline_figures = baseline_.figures;
     return mapping;
   }
 
@@ -149,11 +157,11 @@ class Mapper {
 
   const Clock::time_point start_ = Clock::now();
   const MapRequest& request_;
-  Search search_;
   Mapping baseline_;
+  Search search_;
   std::uint32_t ranks_per_host_;
   Machine arena_;  // the slots that the heuristics may use
-  Graph graph_;
+  Graph graph_;    // without edges if no time is left to use it
   Problem problem_;
   WideCount optimum_ = 0;  // the least cost of all, once it is proven
 };

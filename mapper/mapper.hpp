@@ -28,6 +28,7 @@ struct Mapping {
   Figures figures;
   /// No placement that the request allows costs less. It is the cost itself if that is proven to be optimal.
   WideCount lower_bound = 0;
+  Figures baseline_figures{};
 };
 
 /// The placement is verified. That of `auto` never costs more than the baseline, and is the baseline on a

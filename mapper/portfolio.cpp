@@ -172,7 +172,7 @@ std::vector<Candidate> run_on_tree(const Problem& full, Search search, const Can
   last.add(std::move(best.made_by), std::move(best.placement));
   if (search.effort == Effort::strong && full.machine.slots() <= max_dense_slots)
     last.refine(0, "population",
-                [&](Placement& placement) { refine_by_population(full, search.piece(0, 0.2), placement); });
+                [&](Placement& placement) { refine_by_population(full, search.piece(0, 0.5), placement); });
   if (!search.expired())
     last.refine(0, "swap", [&](Placement& placement) { refine_by_swaps(full, search, placement); });
   if (stand_in && search.expired()) last.add(std::move(stand_in->made_by), std::move(stand_in->placement));
@@ -208,12 +208,33 @@ std::vector<Candidate> run_on_table(const Problem& problem, const Search& search
   return pool.candidates();
 }
 
+bool do_all_ranks_talk(const Problem& problem) {
+  const double ranks = problem.ranks();
+  return static_cast<double>(problem.graph.arcs()) > 0.95 * ranks * (ranks - 1) ||
+         std::ranges::any_of(problem.traffic.exchanges, [&](const Exchange& exchange) {
+           return exchange.members.size() == problem.ranks();
+         });
+}
+
 }  // namespace
 
 std::vector<Candidate> run_portfolio(const Problem& problem, const Search& search,
                                      const Candidate& baseline) {
-  return problem.machine.table() != nullptr ? run_on_table(problem, search, baseline)
-                                            : run_on_tree(problem, search, baseline);
+  const Machine& machine = problem.machine;
+  if (machine.table() != nullptr) return run_on_table(problem, search, baseline);
+  const std::uint32_t hosts_needed = machine.host_of(Slot(problem.ranks() - 1)) + 1;
+  if (hosts_needed == machine.hosts().size() || !do_all_ranks_talk(problem))
+    return run_on_tree(problem, search, baseline);
+
+  // The search is blind to traffic that all pairs share, yet that is cheaper on fewer hosts.
+  MachineParts parts = machine.parts();
+  parts.hosts.resize(hosts_needed);
+  const Machine fewest_hosts(std::move(parts));
+  const Problem packed{problem.traffic, problem.graph, fewest_hosts};
+  std::vector<Candidate> candidates =
+      run_on_tree(packed, search.piece(0, 0.5), {"block", map_block(packed, search)});
+  std::ranges::move(run_on_tree(problem, search.piece(1, 0.5), baseline), std::back_inserter(candidates));
+  return candidates;
 }
 
 }  // namespace rankfit

@@ -40,8 +40,8 @@ DistanceTable read_distance_table(const std::string& path) {
   }
   // A list of a network's links would pass for a machine in which all but the neighbours are close.
   if (const auto zeros = std::ranges::count(table.distances, 0U) - table.slots;
-      table.slots > 2 && triangle_seen[0] && 4 * zeros > 3 * std::int64_t{table.slots} * (table.slots - 1)) {
-    throw InputError({path}, "most pairs of slots have no distance",
+      table.slots > 3 && triangle_seen[0] && 2 * zeros >= std::int64_t{table.slots} * (table.slots - 1)) {
+    throw InputError({path}, "half of the pairs of slots, or more, have no distance",
                      "give the distance of every pair, not only of neighbours");
   }
   for (std::uint32_t from = 0; from < table.slots; ++from) {

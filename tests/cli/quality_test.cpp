@@ -62,7 +62,8 @@ TEST_F(Quality, ADistanceMatrixHasADirection) {
 TEST_F(Quality, ADoubtfulDistanceMatrixIsRefused) {
   for (const auto& [entries, cause] : std::vector<std::pair<std::string, std::string>>{
            {"4 4 2\n1 2 5\n1 3 5\n", "one side of the diagonal"},
-           {"4 4 2\n1 2 5\n2 1 5\n", "most pairs of slots have no distance"},
+           {"5 5 10\n1 2 1\n2 3 1\n3 4 1\n4 5 1\n5 1 1\n2 1 1\n3 2 1\n4 3 1\n5 4 1\n1 5 1\n",
+            "not only of neighbours"},
            {"4 4 2\n1 2 5\n1 2 6\n", "d.mtx:4: row 1 and column 2 have a distance already"},
            {"2 2 2\n1 2 5\n2 1 5\n", "more ranks (4) than slots"},
            {"9000 9000 0\n", "8192"}}) {
@@ -72,8 +73,9 @@ TEST_F(Quality, ADoubtfulDistanceMatrixIsRefused) {
 }
 
 TEST_F(Quality, AProgramGetsTheProblemAndItsAnswerIsUsed) {
-  const Result result = map_by_script("cat >given; printf '0\\n2\\n1\\n3\\n'", "--seed 7");
+  const Result result = map_by_script("cat >given; echo thinking >&2; printf '0\\n2\\n1\\n3\\n'", "--seed 7");
   EXPECT_EQ(result.out, "0\n2\n1\n3\n");
+  EXPECT_THAT(result.err, HasSubstr("thinking\n"));
   json given = json::parse(read("given"));
   given.erase("seconds");
   EXPECT_EQ(given, json::parse(R"({"protocol":1,"ranks":4,"slots":4,"seed":7,"effort":"default",
@@ -141,6 +143,11 @@ TEST_F(Quality, CheckFailsOnAWorseCostUntilItIsUpdated) {
   EXPECT_THAT(run("rankfit check s --update && rankfit check s"), Succeeds());
   EXPECT_EQ(read("s"), "# mine\r\ntolerance 5%\r\nnear 2100 " + problem + "\r\n'<far>' 2100   " + problem +
                            "\r\nlucky 2100  " + problem);
+}
+
+TEST_F(Quality, ATinyChangeIsNotRoundedUp) {
+  write("s", "tiny 200000 " + problem + " --heuristic block");
+  EXPECT_THAT(run("rankfit check s").out, HasSubstr("<0.1% more"));
 }
 
 TEST_F(Quality, CheckDoesNotPassACaseWithoutACost) {

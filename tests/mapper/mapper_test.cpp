@@ -107,6 +107,20 @@ TEST(Auto, IsValidAndNoWorseThanTheDefaultInAwkwardCases) {
   }
 }
 
+TEST(Auto, LeavesSpareHostsEmptyWhenAllRanksTalk) {
+  Random random(32);
+  for (const std::uint32_t side : {12, 24}) {
+    TrafficBuilder builder(shuffled_grid(side, 1000), "dense");
+    std::vector<Rank> all;
+    for (Rank rank; rank.value < side * side; ++rank.value) all.push_back(rank);
+    builder.add_exchange(all, 100'000, 1);
+    const Machine machine = hierarchy("12:2:40");
+    const Mapping mapping =
+        map(std::move(builder).finish(), machine, random_placement(random, side * side, machine), "auto");
+    EXPECT_EQ(mapping.figures.hosts_used, side * side / 24);
+  }
+}
+
 TEST(Auto, LaysAShuffledGridOnItsTorus) {
   Random random(31);
   for (const std::uint32_t side : {6, 20}) {
