@@ -21,11 +21,9 @@ constexpr int failed_check_status = 1;
 constexpr std::array standing_names{"ok", "better", "WORSE", "NO COST STORED"};
 
 struct Outcome {
-  WideCount cost;
-  Standing standing;
-  double seconds;
-
-  bool has_failed() const { return standing == Standing::worse || standing == Standing::not_stored; }
+  WideCount cost = 0;
+  double seconds = 0;
+  std::string error;  // why the case could not be mapped
 };
 
 /// The paths in a suite start from its own folder.
@@ -50,12 +48,15 @@ Outcome run_case(const SuiteCase& entry, const MapOptions& options) {
   try {
     const Search search = options.search.search();
     const Chain chain = parse_chain(options.heuristic, {"--heuristic"});
-    const MapTask task(options.input, options.phases, options.machine, options.chosen_format());
+    // The usual format depends on whether this runs in a Slurm job, and a stored cost must not.
+    const Format* format = options.format ? options.chosen_format() : &openmpi_format;
+    const MapTask task(options.input, options.phases, options.machine, format);
     const WideCount cost = find_mapping(task.request(chain, search, options.search)).figures.cost;
-    return {cost, standing_of(entry, cost),
-            std::chrono::duration<double>(std::chrono::steady_clock::now() - start).count()};
+    return {cost, std::chrono::duration<double>(std::chrono::steady_clock::now() - start).count(), {}};
   } catch (const InputError& error) {
-    throw InputError(entry.where, error);
+    const std::string message = InputError(entry.where, error).what();
+    fmt::print(stderr, "rankfit: {}\n", message);
+    return {0, 0, message};
   }
 }
 
@@ -83,37 +84,49 @@ class CheckCommand final : public Subcommand {
     if (junit_) check_output(*junit_, {suite_});
     const std::vector<Outcome> outcomes = run_cases(suite, suite_);
 
+    const bool is_whole = std::ranges::all_of(outcomes, &std::string::empty, &Outcome::error);
+    const bool stores = update_ && is_whole;
+
     Table table{{"case", "result", "stored", "now", "change", "tolerance"}};
     std::vector<TestCase> tests;
     std::vector<WideCount> costs;
     for (std::size_t i = 0; i < outcomes.size(); ++i) {
       const SuiteCase& entry = suite.cases()[i];
       const Outcome& outcome = outcomes[i];
+      if (!outcome.error.empty()) {
+        table.push_back({entry.name, "ERROR"});
+        tests.push_back({entry.name, 0, TestCase::Result::broken, outcome.error});
+        continue;
+      }
+      const Standing standing = standing_of(entry, outcome.cost);
+      const bool has_failed = !stores && (standing == Standing::worse || standing == Standing::not_stored);
       table.push_back(
           {entry.name,
-           update_ && !entry.stored_cost ? "new" : standing_names[static_cast<std::size_t>(outcome.standing)],
+           stores && !entry.stored_cost ? "new" : standing_names[static_cast<std::size_t>(standing)],
            entry.stored_cost ? with_separators(*entry.stored_cost) : "-", with_separators(outcome.cost),
            change(entry.stored_cost.value_or(0), outcome.cost), fmt::format("{:g}%", 100 * entry.tolerance)});
       const std::vector<std::string>& row = table.back();
-      tests.push_back({entry.name, outcome.seconds, outcome.has_failed() && !update_,
+      tests.push_back({entry.name, outcome.seconds,
+                       has_failed ? TestCase::Result::failed : TestCase::Result::passed,
                        fmt::format("{}: the cost is {}, and {} is stored, with a tolerance of {}", row[1],
                                    row[3], entry.stored_cost ? row[2] : "none", row[5])});
       costs.push_back(outcome.cost);
     }
-    if (update_) write_output(suite_, [&](std::ostream& out) { suite.write_updated(out, costs); });
+    if (stores) write_output(suite_, [&](std::ostream& out) { suite.write_updated(out, costs); });
     if (junit_) write_output(*junit_, [&](std::ostream& out) { write_junit(out, suite_, tests); });
-    const auto failures = std::ranges::count(tests, true, &TestCase::has_failed);
+    const std::size_t failures =
+        tests.size() - std::ranges::count(tests, TestCase::Result::passed, &TestCase::result);
     if (!junit_ || !is_standard_output(*junit_)) {
       write_output("", [&](std::ostream& out) {
         write_aligned(out, table, 2);
-        fmt::print(out, "{} of {} {}\n", failures > 0 ? static_cast<std::size_t>(failures) : tests.size(),
-                   tests.size(),
-                   update_        ? "stored"
+        fmt::print(out, "{} of {} {}\n", failures > 0 ? failures : tests.size(), tests.size(),
+                   stores         ? "stored"
+                   : !is_whole    ? "failed, and the suite is unchanged"
                    : failures > 0 ? "failed; if the new costs are right, store them with --update"
                                   : "passed");
       });
     }
-    return failures > 0 ? failed_check_status : 0;
+    return !is_whole ? bad_input_status : failures > 0 ? failed_check_status : 0;
   }
 
   std::string suite_;

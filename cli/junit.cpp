@@ -28,14 +28,18 @@ void write_junit(std::ostream& out, const std::string& suite, std::span<const Te
   for (const TestCase& test : cases) seconds += test.seconds;
   fmt::print(out,
              "<?xml version=\"1.0\" encoding=\"UTF-8\"?>\n<testsuites>\n"
-             "<testsuite name=\"{}\" tests=\"{}\" failures=\"{}\" errors=\"0\" time=\"{:.3f}\">\n",
-             escaped(suite), cases.size(), std::ranges::count(cases, true, &TestCase::has_failed), seconds);
+             "<testsuite name=\"{}\" tests=\"{}\" failures=\"{}\" errors=\"{}\" time=\"{:.3f}\">\n",
+             escaped(suite), cases.size(),
+             std::ranges::count(cases, TestCase::Result::failed, &TestCase::result),
+             std::ranges::count(cases, TestCase::Result::broken, &TestCase::result), seconds);
   for (const TestCase& test : cases) {
     const std::string message = escaped(test.message);
     fmt::print(out, "  <testcase classname=\"{}\" name=\"{}\" time=\"{:.3f}\">{}</testcase>\n",
                escaped(suite), escaped(test.name), test.seconds,
-               test.has_failed ? "<failure message=\"" + message + "\"/>"
-                               : "<system-out>" + message + "</system-out>");
+               test.result == TestCase::Result::passed
+                   ? "<system-out>" + message + "</system-out>"
+                   : fmt::format("<{} message=\"{}\"/>",
+                                 test.result == TestCase::Result::failed ? "failure" : "error", message));
   }
   out << "</testsuite>\n</testsuites>\n";
 }

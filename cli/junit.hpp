@@ -9,7 +9,7 @@ namespace rankfit {
 struct TestCase {
   std::string name;
   double seconds;
-  bool has_failed;
+  enum class Result { passed, failed, broken } result;
   std::string message;
 };
 

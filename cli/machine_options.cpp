@@ -78,6 +78,11 @@ const Launcher& MachineOptions::launcher(const Format* format, const Job& job) c
 
 void require_room(const Machine& machine, std::uint32_t ranks, const std::string& input) {
   if (ranks <= machine.slots()) return;
+  if (machine.table() != nullptr) {
+    throw InputError({input},
+                     fmt::format("there are more ranks ({}) than slots ({})", ranks, machine.slots()),
+                     "give the distance matrix a row for each core, not for each node");
+  }
   const std::size_t hosts = machine.hosts().size();
   throw InputError(
       {input},

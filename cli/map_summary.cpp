@@ -57,6 +57,14 @@ std::vector<std::string> notes(const MapOutcome& outcome) {
         "the launch line is built from rank 0's command; add your own options, wrappers and further "
         "programs");
   }
+  const Mapping& mapping = outcome.mapping;
+  if (mapping.was_cut_short)
+    notes.emplace_back("the search was cut short; more time or effort may find a cheaper placement");
+  if (mapping.cost_if_obeyed < mapping.figures.cost - mapping.figures.cost / 100) {
+    notes.push_back(
+        fmt::format("this format fixes only each rank's host; one that fixes its core too would reach {}",
+                    with_separators(mapping.cost_if_obeyed)));
+  }
   const std::uint32_t most_before = outcome.before.most_ranks_on_a_host;
   if (const std::uint32_t most = outcome.mapping.figures.most_ranks_on_a_host; most > most_before) {
     notes.push_back(fmt::format("a host gets up to {} ranks instead of {}, and needs the memory for them",

@@ -164,7 +164,8 @@ void read_matrix_entries(LineReader& lines, const MatrixKind& kind,
     }
     if (fields.size() != field_count) {
       lines.fail(fmt::format("the entry has {} fields, not {}", fields.size(), field_count),
-                 fmt::format("give '{}', separated by spaces", entry_form));
+                 banner.dense ? "give one value a line, column by column"
+                              : fmt::format("give '{}', separated by spaces", entry_form));
     }
     if (!banner.dense) {
       row = parse_index(fields[0], "row", size.ranks, lines);

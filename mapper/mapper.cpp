@@ -54,6 +54,8 @@ class Mapper {
       mapping = locally_optimal(std::move(mapping));
     mapping.lower_bound = std::max(bound, optimum_);
     mapping.baseline_figures = baseline_.figures;
+    mapping.cost_if_obeyed = std::min(cost_if_obeyed_, mapping.figures.cost);
+    mapping.was_cut_short = mapping.lower_bound < mapping.figures.cost && (search_.expired() || lacks_proof_);
     return mapping;
   }
 
@@ -79,13 +81,17 @@ class Mapper {
     return arena_.carried_from(request_.machine, mapping.placement);
   }
 
-  Mapping launched(std::string made_by, Placement placement) const {
-    if (request_.as_launched) placement = request_.as_launched(placement);
+  Mapping launched(std::string made_by, Placement placement) {
+    if (request_.as_launched) {
+      cost_if_obeyed_ =
+          std::min(cost_if_obeyed_, evaluate(request_.traffic, request_.machine, placement).cost);
+      placement = request_.as_launched(placement);
+    }
     Figures figures = evaluate(request_.traffic, request_.machine, placement);
     return {std::move(made_by), std::move(placement), std::move(figures)};
   }
 
-  Mapping judged(std::string made_by, const Placement& in_arena) const {
+  Mapping judged(std::string made_by, const Placement& in_arena) {
     return launched(std::move(made_by), request_.machine.carried_from(arena_, in_arena));
   }
 
@@ -106,12 +112,12 @@ class Mapper {
     return tree.to_table(apply_to({request_.traffic, graph_, tree.machine()}));
   }
 
-  Mapping refined(const Mapping& start, const Heuristic& refiner) const {
+  Mapping refined(const Mapping& start, const Heuristic& refiner) {
     return better_of(
         start, judged(start.made_by + "+" + std::string(refiner.name), applied(refiner, in_arena(start))));
   }
 
-  Mapping locally_optimal(Mapping mapping) const {
+  Mapping locally_optimal(Mapping mapping) {
     Placement placement = mapping.placement;
     make_locally_optimal(request_.traffic, request_.machine, search_, placement);
     if (placement == mapping.placement) return mapping;
@@ -137,6 +143,7 @@ class Mapper {
 
   Mapping solved_from(const Mapping& start, const Search& search) {
     const Solution solution = solve_exactly(problem_, search, in_arena(start));
+    lacks_proof_ = !solution.is_proven && request_.chain.steps.front()->role == Role::exact;
     // A smaller arena lacks some of the cores that a placement may use.
     if (solution.is_proven && arena_.slots() == request_.machine.slots())
       optimum_ = evaluate(request_.traffic, arena_, solution.placement).cost;
@@ -164,6 +171,8 @@ class Mapper {
   Graph graph_;    // without edges if no time is left to use it
   Problem problem_;
   WideCount optimum_ = 0;  // the least cost of all, once it is proven
+  bool lacks_proof_ = false;
+  WideCount cost_if_obeyed_ = ~WideCount{0};
 };
 
 }  // namespace

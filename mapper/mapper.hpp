@@ -29,6 +29,9 @@ struct Mapping {
   /// No placement that the request allows costs less. It is the cost itself if that is proven to be optimal.
   WideCount lower_bound = 0;
   Figures baseline_figures{};
+  /// Less than the cost if the launcher cannot be told the best placement that was found.
+  WideCount cost_if_obeyed = 0;
+  bool was_cut_short = false;  // by the time limit, or by the effort in an exact search
 };
 
 /// The placement is verified. That of `auto` never costs more than the baseline, and is the baseline on a

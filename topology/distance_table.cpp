@@ -45,6 +45,9 @@ DistanceTable read_distance_table(const std::string& path) {
                      "give the distance of every pair, not only of neighbours");
   }
   for (std::uint32_t from = 0; from < table.slots; ++from) {
+    if (table.slots > 2 && triangle_seen[0] && std::ranges::max(table.row(from)) == 0)
+      throw InputError({path}, fmt::format("row {} has no distances", from + 1),
+                       "give the distance of every pair");
     for (std::uint32_t to = 0; to < from; ++to)
       table.is_symmetric = table.is_symmetric && table.at(from, to) == table.at(to, from);
   }

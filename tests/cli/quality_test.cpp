@@ -66,6 +66,8 @@ TEST_F(Quality, ADoubtfulDistanceMatrixIsRefused) {
             "not only of neighbours"},
            {"4 4 2\n1 2 5\n1 2 6\n", "d.mtx:4: row 1 and column 2 have a distance already"},
            {"2 2 2\n1 2 5\n2 1 5\n", "more ranks (4) than slots"},
+           {"5 5 12\n1 2 1\n2 1 1\n1 3 1\n3 1 1\n1 4 1\n4 1 1\n2 3 1\n3 2 1\n2 4 1\n4 2 1\n3 4 1\n4 3 1\n",
+            "row 5 has no distances"},
            {"9000 9000 0\n", "8192"}}) {
     write("d.mtx", matrix_header + entries);
     EXPECT_THAT(run("rankfit map m.mtx --distance-matrix d.mtx"), IsRefusedWith(cause));
@@ -145,6 +147,32 @@ TEST_F(Quality, CheckFailsOnAWorseCostUntilItIsUpdated) {
                            "\r\nlucky 2100  " + problem);
 }
 
+TEST_F(Quality, CheckReportsABrokenCaseBesideTheOthers) {
+  const std::string suite = "a 1 " + problem + " --heuristic exec:false\nb 1 absent.mtx\nc 2100 " + problem;
+  write("s", suite);
+  const Result result = run("rankfit check s --update --junit r.xml");
+  EXPECT_EQ(result.status, 2);
+  EXPECT_THAT(result.out, AllOf(ContainsRegex("a +ERROR"), ContainsRegex("c +ok")));
+  EXPECT_THAT(result.err, HasSubstr("s:2: absent.mtx"));
+  EXPECT_THAT(read("r.xml"), AllOf(HasSubstr("errors=\"2\""), HasSubstr("<error message=\"s:1: exec:false")));
+  EXPECT_EQ(read("s"), suite);
+}
+
+TEST_F(Quality, ASlurmJobChangesTheSummaryButNotACheck) {
+  const std::string options = "m.mtx --hierarchy 2:2:1 --distances 1:100:200";
+  const std::string in_job = "SLURM_JOB_ID=1 SLURM_JOB_NODELIST=a rankfit ";
+  EXPECT_THAT(run(in_job + "map " + options).err, HasSubstr("fixes its core too would reach 2,100"));
+  write("s", "a 2100 " + options);
+  EXPECT_THAT(run(in_job + "check s"), Succeeds());
+}
+
+TEST_F(Quality, TheSummarySaysWhenTheSearchWasCutShort) {
+  const std::string map =
+      "rankfit map " + source_path("bench/captures/lammps-rcb-256.mtx") + " --hierarchy 8:2:16 --effort ";
+  EXPECT_THAT(run(map + "strong --time-limit 0.01").err, HasSubstr("cut short"));
+  EXPECT_THAT(run(map + "fast --time-limit 1000").err, Not(HasSubstr("cut short")));
+}
+
 TEST_F(Quality, ATinyChangeIsNotRoundedUp) {
   write("s", "tiny 200000 " + problem + " --heuristic block");
   EXPECT_THAT(run("rankfit check s").out, HasSubstr("<0.1% more"));
@@ -162,7 +190,6 @@ TEST_F(Quality, ABadSuiteIsRefusedAndLeftAlone) {
            {"tolerance 0.01\n", "in percent"},
            {"a 2.1e3 " + problem, "whole digits"},
            {"a - " + problem + "\na - " + problem, "s:2: line 1 has the name"},
-           {"a - " + problem + "\nb - absent.mtx", "s:2: absent.mtx"},
            {"a - " + problem + " --efort fast", "--efort"}}) {
     write("s", text);
     EXPECT_THAT(run("rankfit check s --update"), IsRefusedWith(cause));
