@@ -69,7 +69,7 @@ TEST_P(EveryOptimiser, UntanglesAGridWhateverTheScaleOfItsBytes) {
   for (const std::uint64_t bytes : {1ULL, 1'000'000'000'000'000ULL}) {
     const Traffic traffic = shuffled_grid(8, bytes);
     const Graph graph = graph_for(traffic, machine);
-    const Placement placement = apply(GetParam(), {traffic, graph, machine}, {}, start);
+    const Placement placement = apply(GetParam(), {traffic, graph, machine}, Search().piece(0, 0.03), start);
     // Nested squares are best: 64 edges inside packages, 32 between them, and 32 between nodes.
     constexpr int best = 64 + 32 * 10 + 32 * 100;
     EXPECT_LE(static_cast<int>(plain_cost(traffic, machine, placement) / bytes), best * 8 / 5) << bytes;
