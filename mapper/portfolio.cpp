@@ -172,7 +172,7 @@ std::vector<Candidate> run_on_tree(const Problem& full, Search search, const Can
   last.add(std::move(best.made_by), std::move(best.placement));
   if (search.effort == Effort::strong && full.machine.slots() <= max_dense_slots)
     last.refine(0, "population",
-                [&](Placement& placement) { refine_by_population(full, search.piece(0, 0.5), placement); });
+                [&](Placement& placement) { refine_by_population(full, search.piece(0, 0.25), placement); });
   if (!search.expired())
     last.refine(0, "swap", [&](Placement& placement) { refine_by_swaps(full, search, placement); });
   if (stand_in && search.expired()) last.add(std::move(stand_in->made_by), std::move(stand_in->placement));
