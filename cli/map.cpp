@@ -28,8 +28,7 @@ class MapCommand final : public Subcommand {
     write_output(output_,
                  [&](std::ostream& out) { task.format.write(out, task.machine, mapping.placement); });
     fmt::print(stderr, "{}",
-               summarise({task.profile, task.machine, task.baseline, task.format, output_,
-                          mapping.baseline_figures, mapping}));
+               summarise({task.profile, task.machine, task.baseline, task.format, output_, mapping}));
     return 0;
   }
 

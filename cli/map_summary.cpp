@@ -18,7 +18,7 @@ std::string line(std::string_view label, std::string_view text) {
 }
 
 std::string comparison(const MapOutcome& outcome) {
-  const Figures& before = outcome.before;
+  const Figures& before = outcome.mapping.baseline_figures;
   const Figures& after = outcome.mapping.figures;
   const std::size_t width =
       std::max<std::size_t>(9, with_separators(std::max(before.cost, after.cost)).size());
@@ -65,7 +65,7 @@ std::vector<std::string> notes(const MapOutcome& outcome) {
         fmt::format("this format fixes only each rank's host; one that fixes its core too would reach {}",
                     with_separators(mapping.cost_if_obeyed)));
   }
-  const std::uint32_t most_before = outcome.before.most_ranks_on_a_host;
+  const std::uint32_t most_before = outcome.mapping.baseline_figures.most_ranks_on_a_host;
   if (const std::uint32_t most = outcome.mapping.figures.most_ranks_on_a_host; most > most_before) {
     notes.push_back(fmt::format("a host gets up to {} ranks instead of {}, and needs the memory for them",
                                 most, most_before));
@@ -96,7 +96,7 @@ std::string summarise(const MapOutcome& outcome) {
   const auto cut_short = static_cast<std::uint32_t>(
       std::ranges::count_if(profile.snapshot_coverage, [](double coverage) { return coverage < 0.5; }));
   const Verdict verdict =
-      judge(outcome.before, outcome.mapping.figures,
+      judge(outcome.mapping.baseline_figures, outcome.mapping.figures,
             {profile.loads, profile.missing_ranks + cut_short, outcome.machine.parts().cores_per_rank});
 
   std::string text = describe_problem(profile.traffic.ranks, outcome.machine) + "\n" + comparison(outcome);

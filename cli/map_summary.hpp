@@ -14,7 +14,6 @@ struct MapOutcome {
   const Baseline& baseline;
   const Format& format;
   const std::string& output;
-  Figures before;
   const Mapping& mapping;
 };
 

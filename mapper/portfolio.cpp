@@ -147,10 +147,12 @@ std::vector<Candidate> run_on_tree(const Problem& full, Search search, const Can
   if (!axes.empty() && !search.expired()) {
     Tiling tiling = tile_with_boxes(problem, search, axes);
     pool.add("grid", std::move(tiling.placement));
-    if (tiling.is_exact) search.share *= after_exact_tiling;
-    if (tiling.is_exact && search.work(problem) < least_work_per_rank * problem.ranks()) {
-      pool.keep_best(1);
-      return pool.candidates();
+    if (tiling.is_exact) {
+      search.share *= after_exact_tiling;
+      if (search.work(problem) < least_work_per_rank * problem.ranks()) {
+        pool.keep_best(1);
+        return pool.candidates();
+      }
     }
   }
   const auto best_at = [&](Effort effort) {
