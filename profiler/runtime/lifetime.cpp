@@ -58,6 +58,13 @@ bool library_has_our_abi() {
 #endif
 }
 
+/// Not if a stub's MPI_Init stands before that of the real library.
+bool is_initialised() {
+  int flag = 0;
+  REAL(PMPI_Initialized)(&flag);
+  return flag != 0;
+}
+
 bool was_spawned() {
   MPI_Comm parent{};
   REAL(PMPI_Comm_get_parent)(&parent);
@@ -130,7 +137,8 @@ void complain(const std::exception& error) {
 }  // namespace
 
 bool fits_library() noexcept try {
-  if (!Recording::is_wanted()) return false;
+  // The stubs of a serial library, such as MUMPS's, have no profiling interface.
+  if (!Recording::is_wanted() || find_symbol("PMPI_Get_library_version") == nullptr) return false;
   if (library_has_our_abi()) return true;
   Recording::report_misfit(library_version());
   return false;
@@ -140,7 +148,7 @@ bool fits_library() noexcept try {
 }
 
 void on_init() noexcept try {
-  if (was_spawned()) return;
+  if (!is_initialised() || was_spawned()) return;
   const std::scoped_lock lock(lifetime_mutex);
   has_world = true;
   finish_in_finalize();
