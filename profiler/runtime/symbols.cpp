@@ -12,12 +12,6 @@
 namespace rankfit::runtime {
 namespace {
 
-bool is_in_a_runtime(void* address) {
-  Dl_info info{};
-  return ::dladdr(address, &info) != 0 &&
-         std::string_view(info.dli_fname).find("librankfit-") != std::string_view::npos;
-}
-
 /// Python and other plug-in hosts load MPI in a local scope, which the global search passes over.
 void* find_in_local_scopes(const char* name) {
   std::vector<std::string> libraries;
@@ -41,6 +35,18 @@ void* find_in_local_scopes(const char* name) {
 
 }  // namespace
 
+bool is_in_a_runtime(void* address) {
+  Dl_info info{};
+  return ::dladdr(address, &info) != 0 &&
+         std::string_view(info.dli_fname).find("librankfit-") != std::string_view::npos;
+}
+
+bool is_defined_elsewhere(const char* name) {
+  const bool is_defined = find_in_local_scopes(name) != nullptr;
+  ::dlerror();
+  return is_defined;
+}
+
 void* find_symbol(const char* name) {
   // A program has copies of the library's variables that it names, and those are the ones in use.
   const bool is_variable = std::string_view(name).starts_with("ompi_");
@@ -57,9 +63,15 @@ void LateSymbol::look_up() {
   address_.store(address, std::memory_order_relaxed);
 }
 
+/// Stands in for an MPI function in a process that has no MPI library.
+static int fail_without_mpi() { return 1; }
+
 void* LateSymbol::resolve() {
   if (version_ != nullptr) look_up();
   void* address = if_known() != nullptr ? if_known() : find_symbol(name_);
+  // A plug-in, or a search by dlsym, has taken our wrapper for a sign of MPI.
+  if (address == nullptr && name().find("MPI") <= 1 && !is_defined_elsewhere("MPI_Init"))
+    return reinterpret_cast<void*>(&fail_without_mpi);
   if (address == nullptr) {
     std::fprintf(stderr, "symbol lookup error: undefined symbol: %s\n", name_);
     ::_exit(127);

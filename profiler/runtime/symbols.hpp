@@ -8,6 +8,11 @@ namespace rankfit::runtime {
 /// The definition that the program would have used without this library; null if there is none.
 void* find_symbol(const char* name);
 
+bool is_in_a_runtime(void* address);
+
+/// Whether a library other than ours defines it.
+bool is_defined_elsewhere(const char* name);
+
 /// A symbol that is looked up on first use, since a program may load its MPI library at any time.
 class LateSymbol {
  public:
@@ -18,7 +23,8 @@ class LateSymbol {
   /// Looks in the libraries that are loaded now, so that a signal handler need not.
   void look_up();
 
-  /// Ends the process as the loader would if nothing defines it.
+  /// Ends the process as the loader would if nothing defines it. But in a process without any MPI library, an
+  /// MPI function returns an error.
   void* get() {
     void* address = if_known();
     return address != nullptr ? address : resolve();
