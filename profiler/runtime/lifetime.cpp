@@ -94,6 +94,8 @@ void start() {
     if (ranks == 1 && std::atoi(environment(variable).c_str()) > 1) note_gap(Gap::foreign_launcher);
   }
   PeerGroup::prepare(open_world_group, ranks);
+  // A lone process may be the driver that launches the real job.
+  if (ranks > 1) keep_preload_from_children();
 
   const auto* collectors = static_cast<const CollectorSide*>(::dlsym(RTLD_DEFAULT, collector_side_symbol));
   ::dlerror();

@@ -105,6 +105,21 @@ std::string environment(const char* name) {
   return value == nullptr ? "" : value;
 }
 
+void keep_preload_from_children() {
+  char* const value = std::getenv("LD_PRELOAD");
+  if (value == nullptr) return;
+  std::string others;
+  for (std::string_view rest = value; !rest.empty();) {
+    const std::string_view library = rest.substr(0, rest.find_first_of(": "));
+    if (library.find("librankfit-") == std::string_view::npos)
+      others.append(others.empty() ? "" : ":").append(library);
+    rest.remove_prefix(std::min(rest.size(), library.size() + 1));
+  }
+  // In place, since setenv is not safe beside the threads that MPI has started.
+  others.resize(std::string_view(value).size(), '\0');
+  std::ranges::copy(others, value);
+}
+
 std::string read_start(const std::string& path, std::size_t most) {
   const std::unique_ptr<std::FILE, int (*)(std::FILE*)> file(std::fopen(path.c_str(), "re"), std::fclose);
   std::string text;

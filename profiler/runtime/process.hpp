@@ -17,6 +17,9 @@ std::string read_start(const std::string& path, std::size_t most = 4096);
 
 std::string host_name();
 
+/// Takes our libraries out of LD_PRELOAD, so that the programs which this one starts run as they would alone.
+void keep_preload_from_children();
+
 bool has_thread_sanitizer();
 bool has_children();
 
