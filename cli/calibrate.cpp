@@ -9,6 +9,7 @@
 #include "cli/machine_options.hpp"
 #include "cli/progress.hpp"
 #include "cli/table.hpp"
+#include "core/environment.hpp"
 #include "core/output_file.hpp"
 #include "core/text.hpp"
 #include "launch/calibration.hpp"

@@ -3,6 +3,7 @@
 
 #include "cli/command_line.hpp"
 #include "cli/openmp_settings.hpp"
+#include "core/environment.hpp"
 
 namespace rankfit {
 namespace {
@@ -56,6 +57,7 @@ std::span<const CommandEntry> subcommands() { return command_table; }
 
 int main(int argc, char** argv) {
   try {
+    rankfit::reserve_standard_streams();
     rankfit::restore_openmp_settings();
     return rankfit::run_command_line(argc, argv);
   } catch (const rankfit::InputError& error) {

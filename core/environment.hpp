@@ -12,6 +12,13 @@ std::string_view environment(const std::string& name);
 
 std::string this_host_name();
 
+/// The file that the shell would run for this word.
+std::optional<std::string> find_program(const std::string& word);
+
+/// Keeps our own files from taking the number of a standard stream that is closed. The programs that we start
+/// still find it closed.
+void reserve_standard_streams();
+
 /// The path of the running program, and the prefix that it is installed under.
 std::filesystem::path own_path();
 std::filesystem::path install_prefix();

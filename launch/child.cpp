@@ -32,11 +32,6 @@ constexpr int cannot_run_status = 126;
 constexpr int not_found_status = 127;
 constexpr int signal_status_base = 128;
 
-bool is_program(const std::string& path) {
-  std::error_code ignored;
-  return std::filesystem::is_regular_file(path, ignored) && ::access(path.c_str(), X_OK) == 0;
-}
-
 using Deadline = std::optional<std::chrono::steady_clock::time_point>;
 
 sigset_t blocked_signals() {
@@ -111,16 +106,6 @@ void say(const std::string& line) noexcept {
   const auto earlier_action = std::signal(SIGPIPE, SIG_IGN);
   std::fprintf(stderr, "rankfit: %s\n", line.c_str());
   std::signal(SIGPIPE, earlier_action);
-}
-
-std::optional<std::string> find_program(const std::string& word) {
-  if (word.find('/') != std::string::npos) return is_program(word) ? std::optional(word) : std::nullopt;
-  const char* path = std::getenv("PATH");
-  for (const std::string_view folder : split(path == nullptr ? "/bin:/usr/bin" : path, ':')) {
-    if (std::string file = fmt::format("{}/{}", folder.empty() ? "." : folder, word); is_program(file))
-      return file;
-  }
-  return std::nullopt;
 }
 
 void become(Command command, std::span<const Variable> variables) {

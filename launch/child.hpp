@@ -34,9 +34,6 @@ void say(const std::string& line) noexcept;
 /// Replaces this process, with these variables added. Ends it as a shell would if that fails.
 [[noreturn]] void become(Command command, std::span<const Variable> variables);
 
-/// The file that the shell would run for this word.
-std::optional<std::string> find_program(const std::string& word);
-
 /// Runs the user's job with our standard streams, and with these variables added to our environment. A
 /// signal that is sent to us alone goes to the job instead. Such signals stay blocked afterwards, so that
 /// what the job has left can still be saved.

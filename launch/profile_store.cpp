@@ -5,6 +5,7 @@
 #include <algorithm>
 #include <filesystem>
 
+#include "core/environment.hpp"
 #include "core/text.hpp"
 #include "emitters/formats.hpp"
 #include "launch/child.hpp"

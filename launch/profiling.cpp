@@ -6,6 +6,7 @@
 #include <csignal>
 #include <filesystem>
 
+#include "core/environment.hpp"
 #include "core/output_file.hpp"
 #include "core/text.hpp"
 #include "launch/parts_folder.hpp"
