@@ -1,4 +1,5 @@
 include(calls.cmake)
+include("${PROJECT_SOURCE_DIR}/cmake/OldGlibc.cmake")
 
 function(rankfit_runtime_settings target)
   set_target_properties(${target} PROPERTIES POSITION_INDEPENDENT_CODE ON CXX_VISIBILITY_PRESET hidden UNITY_BUILD OFF)
@@ -12,10 +13,14 @@ endfunction()
 function(rankfit_runtime_library target)
   rankfit_runtime_settings(${target})
   target_link_options(${target} PRIVATE -static-libstdc++ LINKER:-z,defs LINKER:-z,now LINKER:--gc-sections)
+  target_link_libraries(${target} PRIVATE rankfit_old_glibc rankfit_glibc_additions)
   set_target_properties(${target} PROPERTIES
     LIBRARY_OUTPUT_DIRECTORY "${PROJECT_BINARY_DIR}/${RANKFIT_RUNTIME_DIR}" INSTALL_RPATH_USE_LINK_PATH OFF)
   install(TARGETS ${target} DESTINATION ${RANKFIT_RUNTIME_DIR})
 endfunction()
+
+add_library(rankfit_glibc_additions OBJECT old_glibc.cpp)
+rankfit_runtime_settings(rankfit_glibc_additions)
 
 # These have no state, so each library may have a copy.
 add_library(rankfit_runtime_tools STATIC part_file.cpp probe.cpp process.cpp symbols.cpp)

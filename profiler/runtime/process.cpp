@@ -16,6 +16,7 @@
 #include <cctype>
 #include <cstdio>
 #include <cstdlib>
+#include <cstring>
 #include <memory>
 #include <utility>
 
@@ -107,7 +108,7 @@ std::string environment(const char* name) {
 
 void keep_preload_from_children() {
   char* const value = std::getenv("LD_PRELOAD");
-  if (value == nullptr) return;
+  if (value == nullptr || std::strstr(value, "librankfit-") == nullptr) return;
   std::string others;
   for (std::string_view rest = value; !rest.empty();) {
     const std::string_view library = rest.substr(0, rest.find_first_of(": "));

@@ -1,0 +1,65 @@
+# A preloaded library that the loader cannot satisfy ends the process, and ranks often run in a container with an
+# older glibc than that of the build. So these libraries are linked against a stub of libc, which offers each symbol
+# in the version that glibc 2.17 has. profiler/runtime/old_glibc.cpp supplies the few that came later.
+set(RANKFIT_OLDEST_GLIBC 2.17)
+
+execute_process(COMMAND "${CMAKE_C_COMPILER}" -print-file-name=libc.so.6 OUTPUT_VARIABLE libc OUTPUT_STRIP_TRAILING_WHITESPACE)
+execute_process(COMMAND "${CMAKE_OBJDUMP}" -T "${libc}" OUTPUT_VARIABLE table COMMAND_ERROR_IS_FATAL ANY)
+
+# For each symbol, the latest version that is old enough, or else the earliest.
+function(rankfit_write_libc_stub table source script)
+  string(REGEX REPLACE "[^\n]*\\*(UND|ABS)\\*[^\n]*" "" table "${table}")
+  string(REGEX MATCHALL "D[FO ] [^\n]*GLIBC_[0-9.]+\\)? +(0x[0-9a-f]+ )?[A-Za-z0-9_]+" rows "${table}")
+  foreach(row IN LISTS rows)
+    string(REGEX MATCH "^D(.) .*GLIBC_([0-9.]+).* ([A-Za-z0-9_]+)$" row "${row}")
+    set(version ${CMAKE_MATCH_2})
+    set(name ${CMAKE_MATCH_3})
+    set(kind_of_${name} "${CMAKE_MATCH_1}")
+    if(NOT DEFINED version_of_${name})
+      list(APPEND names ${name})
+      set(version_of_${name} ${version})
+    elseif(version_of_${name} VERSION_GREATER RANKFIT_OLDEST_GLIBC AND version VERSION_LESS version_of_${name})
+      set(version_of_${name} ${version})
+    elseif(version VERSION_LESS_EQUAL RANKFIT_OLDEST_GLIBC AND version VERSION_GREATER version_of_${name})
+      set(version_of_${name} ${version})
+    endif()
+  endforeach()
+  foreach(name IN LISTS names)
+    if(kind_of_${name} STREQUAL O)
+      string(APPEND definitions "char ${name}[8];\n")
+    else()
+      string(APPEND definitions "void ${name}(void) {}\n")
+    endif()
+    list(APPEND versions ${version_of_${name}})
+    string(APPEND names_in_${version_of_${name}} " ${name};")
+  endforeach()
+  list(REMOVE_DUPLICATES versions)
+  foreach(version IN LISTS versions)
+    string(APPEND nodes "GLIBC_${version} {${names_in_${version}} };\n")
+  endforeach()
+  file(CONFIGURE OUTPUT "${source}" CONTENT "${definitions}")
+  file(CONFIGURE OUTPUT "${script}" CONTENT "${nodes}")
+endfunction()
+
+set(stubs "${PROJECT_BINARY_DIR}/glibc-stubs")
+rankfit_write_libc_stub("${table}" "${stubs}/libc.c" "${stubs}/libc.map")
+file(CONFIGURE OUTPUT "${stubs}/empty.c" CONTENT "")
+
+# Before 2.34, some of libc's functions were in the other three. The linker passes over the real libc, as it has the stub's name.
+add_library(rankfit_old_glibc INTERFACE)
+target_link_options(rankfit_old_glibc INTERFACE LINKER:--push-state,--no-as-needed)
+foreach(soname libpthread.so.0 libdl.so.2 librt.so.1 libc.so.6)
+  set(source "${stubs}/empty.c")
+  if(soname STREQUAL libc.so.6)
+    set(source "${stubs}/libc.c" "-Wl,--version-script=${stubs}/libc.map")
+  endif()
+  execute_process(COMMAND "${CMAKE_C_COMPILER}" -shared -nostdlib -fPIC -fno-builtin -w -Wl,-soname,${soname} ${source}
+                          -o "${stubs}/${soname}" COMMAND_ERROR_IS_FATAL ANY)
+  target_link_options(rankfit_old_glibc INTERFACE "${stubs}/${soname}")
+endforeach()
+target_link_options(rankfit_old_glibc INTERFACE LINKER:--pop-state)
+
+foreach(name __libc_single_threaded stat fstat memfd_create getentropy arc4random pthread_cond_clockwait __isoc23_strtol
+             __isoc23_strtoul __isoc23_strtoll __isoc23_strtoull __isoc23_sscanf)
+  target_link_options(rankfit_old_glibc INTERFACE LINKER:--wrap=${name})
+endforeach()
