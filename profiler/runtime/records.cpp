@@ -205,8 +205,8 @@ void write_records(PartFile& out, const RankFacts& facts, Occasion occasion) {
     writer.write_counts();
   });
   kept_records().for_each([&](const std::string* record) { out << *record; });
-  for (std::size_t gap = 0; gap < gap_names.size(); ++gap) {
-    if (has_gap(gap)) out << R"({"kind":"unrecorded","what":")" << gap_names[gap] << "\"}\n";
+  for (std::size_t gap = 0; gap < parts::gap_names.size(); ++gap) {
+    if (has_gap(gap)) out << R"({"kind":"unrecorded","what":")" << parts::gap_names[gap] << "\"}\n";
   }
 }
 

@@ -1,0 +1,33 @@
+#pragma once
+
+#include <array>
+#include <cstdint>
+
+namespace rankfit::parts {
+
+/// Traffic that the profile cannot hold, and names instead.
+enum class Gap : std::uint8_t {
+  other_worlds,
+  intercommunicator_collectives,
+  newer_functions,
+  out_of_memory,
+  further_phases,
+  further_topologies,
+  later_sessions,
+  nested_calls,
+  freed_handles,
+  foreign_launcher
+};
+inline constexpr std::array gap_names{
+    "traffic with spawned or connected jobs",
+    "barriers and all-to-all reductions on intercommunicators",
+    "any use of MPI 4 functions: the runtime was built for an older MPI library",
+    "calls made while memory was exhausted",
+    "the names of phases beyond the first 64, which count as 'main'",
+    "declared topologies beyond a rank's first 64",
+    "MPI sessions that began after all earlier ones had ended",
+    "messages sent from inside other MPI calls, as by callbacks, or after an error handler jumped out",
+    "calls whose communicator or datatype another thread freed meanwhile",
+    "the other ranks: each ran alone, as the launcher belongs to another MPI library"};
+
+}  // namespace rankfit::parts
