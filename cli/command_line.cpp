@@ -6,6 +6,7 @@
 #include <iostream>
 
 #include "cli/features.hpp"
+#include "cli/input.hpp"
 #include "core/matrix/monitoring_files.hpp"
 #include "core/text.hpp"
 
@@ -32,6 +33,18 @@ void declare(CLI::App& app, const Argument& argument) {
         }
       },
       argument.target);
+}
+
+/// Patterns such as %j count in the name of whatever a command writes.
+void expand_output_names(const std::vector<Argument>& arguments) {
+  for (const Argument& argument : arguments) {
+    if (!is_among(argument.names, "-o,--output --page --logs --keep-files --junit")) continue;
+    std::string* name = nullptr;
+    if (auto* const* text = std::get_if<std::string*>(&argument.target)) name = *text;
+    if (auto* const* text = std::get_if<std::optional<std::string>*>(&argument.target); text && **text)
+      name = &***text;
+    if (name != nullptr) *name = expanded_output_name(*name);
+  }
 }
 
 /// A recent CLI11 would break the examples' lines.
@@ -102,6 +115,7 @@ int run_command_line(int argc, char** argv) {
         throw CLI::RequiredError(argument.names + ", after '--',");
     }
     app.parse(end, argv);
+    expand_output_names(arguments);
   } catch (const CLI::Success& request) {
     return app.exit(request);
   } catch (const CLI::ParseError& error) {

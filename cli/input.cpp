@@ -2,6 +2,7 @@
 
 #include <fmt/format.h>
 #include <fmt/ranges.h>
+#include <unistd.h>
 
 #include <algorithm>
 #include <cmath>
@@ -12,6 +13,7 @@
 #include "core/output_file.hpp"
 #include "core/text.hpp"
 #include "profiler/format/otf2_traffic.hpp"
+#include "profiler/parts/output_name.hpp"
 #include "profiler/parts/parts.hpp"
 
 namespace rankfit {
@@ -132,6 +134,10 @@ std::vector<std::string> caveats(const Profile& profile) {
         fmt::format("phases left out: {}{}", fmt::join(profile.phases_left_out, ", "), phase_hint)));
   }
   return notes;
+}
+
+std::string expanded_output_name(const std::string& name) {
+  return parts::expand_output_name(name, {std::to_string(::getpid())});
 }
 
 void check_output(const std::string& output, const std::vector<std::optional<std::string>>& inputs) {

@@ -40,6 +40,9 @@ std::vector<std::string> gaps_in(const Profile& profile);
 /// What the user should know before trusting the profile's traffic.
 std::vector<std::string> caveats(const Profile& profile);
 
+/// With %j and the like replaced.
+std::string expanded_output_name(const std::string& name);
+
 /// Throws unless the output can be written, and would replace none of the inputs.
 void check_output(const std::string& output, const std::vector<std::optional<std::string>>& inputs);
 

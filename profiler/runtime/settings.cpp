@@ -6,14 +6,14 @@
 #include <climits>
 #include <cstdio>
 
+#include "profiler/parts/output_name.hpp"
 #include "profiler/parts/parts.hpp"
 #include "profiler/runtime/process.hpp"
 
 namespace rankfit::runtime {
 namespace {
 
-std::string path_in(const char* variable) {
-  std::string value = environment(variable);
+std::string absolute(std::string value) {
   std::array<char, PATH_MAX> directory{};
   if (value.empty() || value.starts_with('/') || ::getcwd(directory.data(), directory.size()) == nullptr)
     return value;
@@ -32,9 +32,13 @@ Seconds seconds_in(const char* variable, bool complains) {
 
 Settings Settings::from_environment(bool complains) {
   Settings settings;
-  settings.folder = path_in(parts::folder_variable);
-  if (settings.folder.empty()) settings.output = path_in(parts::output_variable);
-  if (!settings.output.empty()) settings.folder = settings.output + std::string(parts::folder_suffix);
+  settings.folder = absolute(environment(parts::folder_variable));
+  if (const std::string name = environment(parts::output_variable);
+      settings.folder.empty() && !name.empty()) {
+    settings.output = absolute(parts::expand_output_name(name, {launch_name()}));
+    settings.folder =
+        absolute(parts::expand_output_name(name, {launch_name(), false})).append(parts::folder_suffix);
+  }
   settings.counters = environment(parts::counters_variable);
   settings.skip = seconds_in(parts::skip_variable, complains);
   settings.snapshot_interval = seconds_in(parts::interval_variable, complains);

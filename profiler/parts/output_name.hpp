@@ -1,0 +1,20 @@
+#pragma once
+
+#include <string>
+#include <string_view>
+
+namespace rankfit::parts {
+
+/// The id that the batch system has given the present job; empty outside one.
+std::string batch_job_id();
+
+/// What stands for the patterns that the ranks of one launch may not agree on.
+struct NameDefaults {
+  std::string job;  // outside a batch job
+  bool has_host_and_step = true;
+};
+
+/// Replaces %j and the other patterns of docs/commands.md, as Slurm does in the names of its output files.
+std::string expand_output_name(std::string_view name, const NameDefaults& defaults);
+
+}  // namespace rankfit::parts
