@@ -113,13 +113,12 @@ std::vector<World> find_worlds(const std::string& folder) {
 
 void write_profile(const World& world, const Context& context,
                    const std::function<void(std::string_view)>& write) {
-  write(line_of({{"format", profile_format},
-                 {"version", profile_version},
-                 {"rankfit", RANKFIT_VERSION},
-                 {"ranks", world.ranks},
-                 {"recorded_ranks", world.paths.size()},
-                 {"complete", world.is_complete()},
-                 {"launch", context.launch}}));
+  Json header{
+      {"format", profile_format}, {"version", profile_version},           {"rankfit", RANKFIT_VERSION},
+      {"ranks", world.ranks},     {"recorded_ranks", world.paths.size()}, {"complete", world.is_complete()},
+      {"launch", context.launch}};
+  if (context.was_mapped) header["mapped"] = true;
+  write(line_of(header));
   for (const std::string& what : context.unrecorded) write(line_of({{"kind", "unrecorded"}, {"what", what}}));
   const auto copy = [&](std::string_view piece) { return write(piece), true; };
   for (const std::string& path : world.node_paths) read_pieces(path, copy);

@@ -102,6 +102,7 @@ struct Context {
   std::vector<std::string> launch{};
   std::vector<std::string> unrecorded{};
   std::string records{};  // whole lines
+  bool was_mapped = false;
 };
 
 void write_profile(const World& world, const Context& context,
