@@ -206,17 +206,4 @@ void write_modules(runtime::PartFile& out) {
   out << "]";
 }
 
-void write_text(runtime::PartFile& out, std::string_view text) {
-  out << "\"";
-  for (const char& letter : text) {
-    const auto byte = static_cast<std::uint8_t>(letter);
-    if (byte >= ' ' && byte <= '~' && letter != '"' && letter != '\\' && letter != '%') {
-      out << std::string_view(&letter, 1);
-    } else {
-      out << "%" << hex_digits.substr(byte / 16, 1) << hex_digits.substr(byte % 16, 1);
-    }
-  }
-  out << "\"";
-}
-
 }  // namespace rankfit::collectors

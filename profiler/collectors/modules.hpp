@@ -42,7 +42,4 @@ bool has_library(std::string_view part_of_name);
 /// The member "modules" of a record.
 void write_modules(runtime::PartFile& out);
 
-/// A JSON string, with '%' and two hex digits for each byte that is not plain ASCII.
-void write_text(runtime::PartFile& out, std::string_view text);
-
 }  // namespace rankfit::collectors

@@ -15,6 +15,9 @@ inline constexpr const char* output_variable = "RANKFIT_OUTPUT";
 /// Set by a caller that joins the parts itself: their folder.
 inline constexpr const char* folder_variable = "RANKFIT_PARTS";
 
+/// Set by 'rankfit run', which wants to know the files that the ranks open.
+inline constexpr const char* watch_variable = "RANKFIT_WATCH";
+
 inline constexpr const char* skip_variable = "RANKFIT_SKIP";
 inline constexpr const char* interval_variable = "RANKFIT_SNAPSHOT_INTERVAL";
 inline constexpr const char* counters_variable = "RANKFIT_COUNTERS";

@@ -38,7 +38,7 @@ foreach(mpi IN LISTS RANKFIT_MPIS)
   set(target rankfit-${mpi})
   rankfit_write_calls("${RANKFIT_MPI_${mpi}_HEADER}" "${CMAKE_CURRENT_BINARY_DIR}/${mpi}/calls.inc")
   add_library(${target} SHARED
-    collectives.cpp lifetime.cpp one_sided.cpp peer_group.cpp persistent.cpp recorder.cpp topologies.cpp
+    collectives.cpp lifetime.cpp one_sided.cpp open_calls.cpp opened_files.cpp peer_group.cpp persistent.cpp recorder.cpp topologies.cpp
     weak_references.cpp whereabouts.cpp wrappers.cpp)
   add_dependencies(${target} rankfit-probe)
   rankfit_runtime_library(${target})

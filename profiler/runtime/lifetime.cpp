@@ -11,6 +11,7 @@
 #include "profiler/parts/parts.hpp"
 #include "profiler/runtime/endings.hpp"
 #include "profiler/runtime/hooks.hpp"
+#include "profiler/runtime/opened_files.hpp"
 #include "profiler/runtime/rankfit.h"
 #include "profiler/runtime/recording.hpp"
 #include "profiler/runtime/whereabouts.hpp"
@@ -90,6 +91,7 @@ void start() {
   REAL(PMPI_Group_size)(world, &ranks);
   REAL(PMPI_Group_free)(&world);
   note_unwrapped_functions();
+  note_inherited_files();
   for (const char* variable : {"OMPI_COMM_WORLD_SIZE", "PMI_SIZE"}) {
     if (ranks == 1 && std::atoi(environment(variable).c_str()) > 1) note_gap(Gap::foreign_launcher);
   }
@@ -100,7 +102,7 @@ void start() {
   const auto* collectors = static_cast<const CollectorSide*>(::dlsym(RTLD_DEFAULT, collector_side_symbol));
   ::dlerror();
   if (collectors != nullptr) tracer = collectors->join(mpi_side());
-  recording = new Recording({rank, ranks, library_version(), &mpi_side(), collectors});
+  recording = new Recording({rank, ranks, library_version(), &mpi_side(), collectors, write_opened_files});
   Recorder::switch_on();
   watch_endings([](bool /*is_exit*/) { recording->save(Occasion::death); });
   has_started = true;

@@ -63,4 +63,18 @@ int PartFile::commit() {
   return error_;
 }
 
+void write_text(PartFile& out, std::string_view text) {
+  constexpr std::string_view hex_digits = "0123456789abcdef";
+  out << "\"";
+  for (const char& letter : text) {
+    const auto byte = static_cast<unsigned char>(letter);
+    if (byte >= ' ' && byte <= '~' && letter != '"' && letter != '\\' && letter != '%') {
+      out << std::string_view(&letter, 1);
+    } else {
+      out << "%" << hex_digits.substr(byte / 16, 1) << hex_digits.substr(byte % 16, 1);
+    }
+  }
+  out << "\"";
+}
+
 }  // namespace rankfit::runtime

@@ -39,4 +39,7 @@ class PartFile {
   std::array<char, 2048> buffer_{};
 };
 
+/// As a JSON string, in which % and two hex digits stand for any byte that is not plain.
+void write_text(PartFile& out, std::string_view text);
+
 }  // namespace rankfit::runtime

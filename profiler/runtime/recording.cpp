@@ -63,6 +63,7 @@ Recording::Recording(const Subject& subject)
       ranks_(subject.ranks),
       is_solo_(subject.mpi == nullptr),
       collectors_(subject.collectors),
+      write_files_(subject.write_files),
       settings_(Settings::from_environment(rank_ == 0)),
       world_(is_solo_ ? solo_name() : launch_name()),
       next_snapshot_(is_solo_ ? solo_delay : Seconds(rank_ / snapshots_per_second)) {
@@ -126,7 +127,9 @@ Seconds Recording::tick(Seconds now) {
     describe_node_once();
     // Short jobs have much to lose early, so the pauses grow with the job's age.
     const Seconds shortest = std::max<Seconds>(500ms, Seconds(ranks_ / snapshots_per_second));
-    const Seconds usual = std::max(shortest, std::min(now, usual_interval));
+    // A job that is only watched may lose a tenth of its counts, and spares the file system.
+    const Seconds usual =
+        std::max({shortest, std::min(now, usual_interval), settings_.is_watched ? now / 10 : 0s});
     next_snapshot_ = now + (settings_.snapshot_interval > 0s ? settings_.snapshot_interval : usual);
   }
   const Seconds next_service = stacks_ ? now + stacks_->serve() : next_look_;
@@ -147,6 +150,7 @@ void Recording::write_part(Occasion occasion) {
   write_records(file, *facts_, occasion);
   file << residence_records_;
   counters_->write(file, rank_);
+  if (write_files_ != nullptr) write_files_(file, rank_, ranks_);
   if (collectors_ != nullptr) collectors_->write(file, rank_);
   error_ = file.commit();
 }

@@ -30,6 +30,7 @@ class Recording {
     std::string mpi_library;
     const MpiSide* mpi = nullptr;
     const CollectorSide* collectors = nullptr;  // null unless they were preloaded
+    void (*write_files)(PartFile& out, int rank, int ranks) = nullptr;
   };
 
   /// Starts to take snapshots.
@@ -65,6 +66,7 @@ class Recording {
   int ranks_;
   bool is_solo_;
   const CollectorSide* collectors_;
+  decltype(Subject::write_files) write_files_;
   Settings settings_;
   std::string world_;
   std::string path_;  // empty if there is no place for the part

@@ -44,6 +44,7 @@ Settings Settings::from_environment(bool complains) {
   settings.snapshot_interval = seconds_in(parts::interval_variable, complains);
   settings.hang_timeout = seconds_in(parts::hang_variable, complains);
   settings.pcontrol_has_names = environment(parts::pcontrol_variable) == "1";
+  settings.is_watched = !environment(parts::watch_variable).empty();
   return settings;
 }
 

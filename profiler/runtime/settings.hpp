@@ -20,6 +20,7 @@ struct Settings {
   Seconds snapshot_interval{0};  // 0 for the usual one
   Seconds hang_timeout{0};       // 0 if hangs are not watched for
   bool pcontrol_has_names = false;
+  bool is_watched = false;  // by 'rankfit run'
 };
 
 }  // namespace rankfit::runtime

@@ -3,6 +3,7 @@
 #include <utility>
 
 #include "profiler/runtime/hooks.hpp"
+#include "profiler/runtime/opened_files.hpp"
 
 // The entry points. Each function is defined as MPI_X and as PMPI_X, because the Fortran bindings call the
 // latter. Arguments are passed on as machine words, so a runtime of the wrong ABI changes nothing.
@@ -174,8 +175,10 @@ struct Starts {
   static int run(const auto& call) {
     if (Recorder::this_thread.is_inside_mpi) return call.forward();
     const InsideMpi guard;
+    pause_noting_files(true);
     const int result = call.forward();
     if (result == MPI_SUCCESS && fits_library()) call.template pass_to<hook>();
+    pause_noting_files(false);
     return result;
   }
 };
