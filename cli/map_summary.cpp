@@ -9,6 +9,7 @@
 #include "cli/prediction_text.hpp"
 #include "core/interrupt.hpp"
 #include "core/text.hpp"
+#include "emitters/shown_line.hpp"
 
 namespace rankfit {
 namespace {
@@ -56,6 +57,8 @@ std::vector<std::string> notes_on(const MapTask& task, const Mapping& mapping) {
         "the launch line is built from rank 0's command; add your own options, wrappers and further "
         "programs");
   }
+  if (std::string note = note_on_variables(task.job.launch); !note.empty() && !task.job.starts_now)
+    notes.push_back(std::move(note));
   if (const Format* own = own_format(task.job);
       &task.format == &slurm_format && (own == &mpich_format || own == &intel_format))
     notes.push_back(fmt::format(
@@ -98,7 +101,7 @@ std::vector<std::string> notes_on(const MapTask& task, const Mapping& mapping) {
 std::string launch_line_of(const MapTask& task, const Plan& plan) try {
   if (task.format.launcher == nullptr)
     return "no launcher reads this format; choose the launcher's own with --format";
-  if (can_launch(task)) return printable(shell_line(task.format.launcher->start(plan)));
+  if (can_launch(task)) return printable(shown_line(task.format.launcher->start(plan)));
   const Format* own = own_format(task.job);
   return fmt::format("none: this file is for {}, which the program does not use; map with --format {}",
                      task.format.name == "openmpi" ? "Open MPI" : "another MPI library",

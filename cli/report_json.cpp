@@ -9,6 +9,7 @@
 #include "cli/input.hpp"
 #include "cli/report.hpp"
 #include "cli/stacks_text.hpp"
+#include "emitters/shown_line.hpp"
 #include "mapper/verdict.hpp"
 
 namespace rankfit {
@@ -169,7 +170,7 @@ Fields report_as_json(const Report& report) {
   const TimeSplit time = run.mean_split();
   return {{"input", report.input},
           {"program", run.profile.program},
-          {"launch", run.profile.launch.empty() ? Fields() : Fields(shell_line(run.profile.launch))},
+          {"launch", run.profile.launch.empty() ? Fields() : Fields(shown_line(run.profile.launch))},
           {"ranks", run.ranks()},
           {"recorded_ranks", run.recorded_ranks()},
           {"seconds", run.seconds()},

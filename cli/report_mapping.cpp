@@ -8,6 +8,7 @@
 #include "cli/input.hpp"
 #include "cli/launch_task.hpp"
 #include "cli/prediction_text.hpp"
+#include "emitters/shown_line.hpp"
 
 namespace rankfit {
 namespace {
@@ -102,7 +103,7 @@ MappedRun ReportMapper::map(const Report& report) {
     const std::string start = shell_line(words_for(command, report.input));
     return command == "map"
                ? fmt::format("{} --format {} -o placement", start, baseline.name)
-               : fmt::format("{}{} -- {}", start, needs_pack ? " --pack" : "", shell_line(job.launch));
+               : fmt::format("{}{} -- {}", start, needs_pack ? " --pack" : "", shown_line(job.launch));
   };
   std::string command = line_for(suits_run ? "run" : "map");
   std::string trial_command = suits_run ? line_for("trial") : "";
@@ -121,6 +122,8 @@ void ReportMapper::judge(Report& report) try {
     report.notes.emplace_back(
         "the profiled run had faster links than this machine, so the prediction is of a longer run than that "
         "one");
+  if (std::string note = note_on_variables(mapped.task.job.launch); !note.empty() && verdict.use_it)
+    report.notes.push_back(std::move(note));
   if (mapped.mapping.was_cut_short)
     report.notes.emplace_back("the search was cut short; a longer --time-limit may find a better placement");
 } catch (const InputError& error) {

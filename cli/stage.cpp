@@ -162,7 +162,7 @@ class StageSetter {
   /// The profile shows what a site's settings make of the launch line, if it had a like one and like hosts.
   bool take_recorded(Baseline& baseline) const {
     const Profile& profile = request_.profile;
-    if (profile.loads.size() != job_.ranks) return false;
+    if (profile.loads.size() != job_.ranks || profile.was_mapped) return false;
     const Job profiled = job_of(profile);
     const Format* format = own_format(profiled);
     const Command options = wishes_of(profiled).mapping_options;

@@ -14,6 +14,7 @@
 #include "cli/trial_results.hpp"
 #include "core/output_file.hpp"
 #include "core/text.hpp"
+#include "emitters/shown_line.hpp"
 #include "profiler/parts/parts.hpp"
 
 namespace rankfit {
@@ -214,7 +215,7 @@ class TrialCommand final : public Subcommand {
     if (!file.empty()) say(record.remark());
     if (page_)
       write_output(*page_,
-                   [&](std::ostream& out) { results.write_as_page(out, shell_line(options_.launch)); });
+                   [&](std::ostream& out) { results.write_as_page(out, shown_line(options_.launch)); });
     if (trial.stopped_by != 0) end_like({128 + trial.stopped_by, trial.stopped_by});
     const bool has_result =
         std::ranges::any_of(trial.entrants, [](const Entrant& one) { return one.speedup.has_value(); });

@@ -154,11 +154,4 @@ std::string shell_line(const Command& command) {
   return line;
 }
 
-std::string shell_line(const Launch& launch) {
-  std::string line;
-  for (const Variable& setting : launch.environment)
-    line += setting.name + "=" + shell_word(setting.value) + " ";
-  return line + shell_line(launch.command);
-}
-
 }  // namespace rankfit

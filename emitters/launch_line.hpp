@@ -88,9 +88,8 @@ LaunchLine parse_launch_line(const Command& command, std::size_t launcher, Optio
 /// A line that starts with NAME=value, which only a shell understands, gets env in front.
 Command with_env_for_settings(Command command);
 
-/// The command as it would be typed into a shell.
+/// The command for a shell to run. One that users see comes from `shown_line`.
 std::string shell_line(const Command& command);
-std::string shell_line(const Launch& launch);
 
 std::string_view file_name_of(std::string_view path);
 

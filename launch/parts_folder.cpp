@@ -14,6 +14,7 @@
 #include "launch/hang_watcher.hpp"
 #include "profiler/format/code_paths.hpp"
 #include "profiler/parts/parts.hpp"
+#include "profiler/parts/variable_values.hpp"
 
 namespace rankfit {
 
@@ -67,7 +68,7 @@ PartsFolder PartsFolder::create(const std::string& output, const Command& launch
   PartsFolder folder(path);
   try {
     write_output(folder.launch_file(), [&](std::ostream& out) {
-      for (const std::string& word : launch) out << word << '\0';
+      for (const std::string& word : parts::without_private_values(launch)) out << word << '\0';
     });
     // A shared file system would remember for a while that it was missing.
     write_output(parts::request_path(path), [](std::ostream&) {});

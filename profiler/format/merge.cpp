@@ -43,6 +43,7 @@ Json check_and_describe(std::span<const std::string> paths) {
     LineReader lines(path);
     const Profile profile = read_profile(lines);
     if (program.empty()) program = program_name(profile);
+    if (&path == &paths.front()) header["launch"] = profile.launch;  // without private values
     constexpr std::string_view remedy = "merge only profiles of one job";
     if (header["ranks"] != profile.traffic.ranks) {
       throw InputError({path, 1},

@@ -12,6 +12,7 @@
 #include "profiler/format/collectives.hpp"
 #include "profiler/format/record.hpp"
 #include "profiler/parts/parts.hpp"
+#include "profiler/parts/variable_values.hpp"
 
 namespace rankfit {
 namespace {
@@ -31,7 +32,9 @@ class ProfileReader {
         habits_(ranks_, 0) {
     if (selection.phases) named_phases_ = split(*selection.phases, ',');
     profile_.complete = header.flag("complete");
-    profile_.launch = header.texts("launch");
+    // Earlier releases stored the values.
+    profile_.launch = parts::without_private_values(header.texts("launch"));
+    profile_.was_mapped = header.has("mapped") && header.flag("mapped");
     profile_.missing_ranks = ranks_ - static_cast<std::uint32_t>(header.number("recorded_ranks", ranks_));
   }
 

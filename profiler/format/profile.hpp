@@ -37,6 +37,7 @@ struct Selection {
 /// What the mapper needs of a profile. The file is described in docs/profile-format.md.
 struct Profile {
   bool complete = true;              // every rank reached MPI_Finalize
+  bool was_mapped = false;           // so the ranks were not where the launch line puts them
   std::vector<std::string> launch;   // empty if the runtime was preloaded by hand
   std::vector<std::string> program;  // rank 0's command
   std::string mpi_library;

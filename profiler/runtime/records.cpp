@@ -4,6 +4,7 @@
 #include <utility>
 
 #include "profiler/parts/parts.hpp"
+#include "profiler/parts/variable_values.hpp"
 #include "profiler/runtime/ledger.hpp"
 
 namespace rankfit::runtime {
@@ -179,7 +180,9 @@ std::string job_record_for(const std::string& mpi_library) {
   std::string record =
       R"({"kind":"job","mpi_library":)" + parts::json_string(mpi_library) + R"(,"program":[)";
   Commas commas;
-  for (const std::string& word : command_line())
+  // A process without MPI may be the launch line's own shell.
+  for (const std::string& word :
+       mpi_library.empty() ? parts::without_private_values(command_line()) : command_line())
     record.append(commas.next()).append(parts::json_string(word));
   return record + "]}\n";
 }

@@ -1,6 +1,7 @@
 #include "core/text.hpp"
 #include "emitters/formats.hpp"
 #include "emitters/openmpi.hpp"
+#include "emitters/shown_line.hpp"
 #include "emitters/slurm.hpp"
 #include "tests/support/generators.hpp"
 #include "tests/support/sandbox.hpp"
@@ -18,7 +19,7 @@ std::string relaunch(const Format& format, std::string_view launch,
   const Job job{8, command(launch), {"./app", "my input"}, library};
   const Machine machine = hierarchy("4:2");
   Random random(1);
-  return shell_line(
+  return shown_line(
       format.launcher->start({job, wishes_of(job), machine, random_placement(random, 8, machine), file}));
 }
 
