@@ -53,8 +53,8 @@ class Draft {
 
   const std::string& name() const { return name_; }
 
-  void commit() {
-    ::fchmod(descriptor_, final_mode());  // some file systems have no modes
+  void commit(Readers readers) {
+    if (readers == Readers::by_umask) ::fchmod(descriptor_, final_mode());  // some file systems have no modes
     if (::fsync(descriptor_) != 0 || ::rename(name_.c_str(), target_.c_str()) != 0) fail(path_, errno);
     name_.clear();
   }
@@ -93,7 +93,7 @@ void require_writable(const std::string& path) {
   }
 }
 
-void write_output(const std::string& path, const std::function<void(std::ostream&)>& write) {
+void write_output(const std::string& path, const std::function<void(std::ostream&)>& write, Readers readers) {
   if (is_standard_output(path)) {
     write_to(std::cout, "standard output", write);
   } else if (is_stream(path)) {
@@ -103,7 +103,7 @@ void write_output(const std::string& path, const std::function<void(std::ostream
     Draft draft(path);
     std::ofstream out(draft.name());
     write_to(out, path, write);
-    draft.commit();
+    draft.commit(readers);
   }
 }
 

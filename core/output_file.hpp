@@ -12,7 +12,11 @@ bool is_standard_output(const std::string& path);
 /// Throws now if `write_output` would be unable to create the file. Leaves nothing behind.
 void require_writable(const std::string& path);
 
+/// Who may read a new file.
+enum class Readers { by_umask, owner };
+
 /// Writes the file whole or not at all: an earlier file stays until the new one is complete.
-void write_output(const std::string& path, const std::function<void(std::ostream&)>& write);
+void write_output(const std::string& path, const std::function<void(std::ostream&)>& write,
+                  Readers readers = Readers::by_umask);
 
 }  // namespace rankfit

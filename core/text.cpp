@@ -149,6 +149,31 @@ std::string choose_among(std::string_view name, const std::vector<std::string_vi
                      nearest ? fmt::format("; did you mean '{}'?", *nearest) : "");
 }
 
+std::string percent_encoded(std::string_view bytes) {
+  std::string text;
+  for (const unsigned char byte : bytes) {
+    if (byte < ' ' || byte > '~' || byte == '%') {
+      text += fmt::format("%{:02x}", byte);
+    } else {
+      text += static_cast<char>(byte);
+    }
+  }
+  return text;
+}
+
+std::string percent_decoded(std::string_view text) {
+  std::string bytes;
+  for (std::size_t at = 0; at < text.size(); ++at) {
+    auto byte = static_cast<std::uint8_t>(text[at]);
+    const char* digits = text.data() + at + 1;
+    if (byte == '%' && at + 2 < text.size() &&
+        std::from_chars(digits, digits + 2, byte, 16).ptr == digits + 2)
+      at += 2;
+    bytes += static_cast<char>(byte);
+  }
+  return bytes;
+}
+
 std::string shell_word(std::string_view word) {
   constexpr std::string_view harmless =
       "abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ0123456789%+,-./:=@_";

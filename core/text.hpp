@@ -48,6 +48,10 @@ std::string printable(std::string_view text);
 /// The user's text for a message: printable, in quotes, and cut short if it is long.
 std::string quote(std::string_view text);
 
+/// With '%' and two hex digits for each byte that is not plain ASCII, so that JSON can hold any name.
+std::string percent_encoded(std::string_view bytes);
+std::string percent_decoded(std::string_view text);
+
 /// The word as a POSIX shell must be given it.
 std::string shell_word(std::string_view word);
 

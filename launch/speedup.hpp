@@ -24,7 +24,4 @@ struct Speedup {
 /// that many `comparisons` hold together with `trial_confidence`. Nothing without a round in common.
 std::optional<Speedup> speedup_of(const Times& usual, const Times& other, std::size_t comparisons);
 
-/// The value of |t| that is passed with this probability.
-double critical_t(double probability, double degrees_of_freedom);
-
 }  // namespace rankfit

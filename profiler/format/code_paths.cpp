@@ -3,9 +3,8 @@
 #include <fmt/format.h>
 #include <nlohmann/json.hpp>
 
-#include <charconv>
-
 #include "core/parallel.hpp"
+#include "core/text.hpp"
 
 namespace rankfit {
 namespace {
@@ -21,16 +20,9 @@ struct Batch {
   ResolvedOffsets resolved{};
 };
 
-std::string encoded_text(std::string_view text) {
-  std::string plain;
-  for (const unsigned char byte : text)
-    plain += byte < ' ' || byte > '~' || byte == '%' ? fmt::format("%{:02x}", byte)
-                                                     : std::string(1, static_cast<char>(byte));
-  return plain;
-}
-
 std::string symbols_record(const ModuleFile& module, const Batch& batch) {
-  nlohmann::ordered_json record{{"kind", "symbols"}, {"module", {encoded_text(module.path), module.stamp}}};
+  nlohmann::ordered_json record{{"kind", "symbols"},
+                                {"module", {percent_encoded(module.path), module.stamp}}};
   if (!batch.resolved.fault.empty()) record["fault"] = batch.resolved.fault;
   Numbering<std::string> names;
   nlohmann::ordered_json places = nlohmann::ordered_json::array();
@@ -54,17 +46,7 @@ ModuleFile module_in(const Record& record, JsonValue element) {
 
 std::string decoded_text(const Record& record, JsonValue text) {
   if (!text.is_string()) record.fail("a name is not a string");
-  const std::string_view plain = text.get_string().value();
-  std::string bytes;
-  for (std::size_t at = 0; at < plain.size(); ++at) {
-    auto byte = static_cast<std::uint8_t>(plain[at]);
-    const char* digits = plain.data() + at + 1;
-    if (byte == '%' && at + 2 < plain.size() &&
-        std::from_chars(digits, digits + 2, byte, 16).ptr == digits + 2)
-      at += 2;
-    bytes += static_cast<char>(byte);
-  }
-  return bytes;
+  return percent_decoded(text.get_string().value());
 }
 
 std::vector<PrefixTree::Node> CodePaths::add_paths(const Record& record) {

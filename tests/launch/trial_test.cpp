@@ -5,6 +5,7 @@
 #include <sstream>
 
 #include "core/random.hpp"
+#include "core/student.hpp"
 #include "tests/support/sandbox.hpp"
 
 namespace rankfit::test {
