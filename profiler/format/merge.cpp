@@ -18,18 +18,6 @@ namespace {
 
 using Json = nlohmann::json;
 
-std::string program_name(const Profile& profile) {
-  if (profile.program.empty()) return "";
-  const auto script = std::ranges::find_if(profile.program, [](const std::string& word) {
-    return word.ends_with(".py") || word.ends_with(".jl");
-  });
-  const std::string name = std::filesystem::path(profile.program.front()).filename();
-  const bool is_interpreter = name.starts_with("python") || name.starts_with("julia");
-  return is_interpreter && script != profile.program.end()
-             ? std::filesystem::path(*script).filename().string()
-             : name;
-}
-
 /// Reads all the files through, so that nothing is written if one is bad. Returns the merged header.
 Json check_and_describe(std::span<const std::string> paths) {
   Json header;

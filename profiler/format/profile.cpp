@@ -6,9 +6,11 @@
 #include <algorithm>
 #include <array>
 #include <bit>
+#include <filesystem>
 
 #include "core/random.hpp"
 #include "core/text.hpp"
+#include "profiler/format/code_paths.hpp"
 #include "profiler/format/collectives.hpp"
 #include "profiler/format/record.hpp"
 #include "profiler/parts/parts.hpp"
@@ -31,6 +33,7 @@ class ProfileReader {
         phase_times_(ranks_),
         habits_(ranks_, 0) {
     if (selection.phases) named_phases_ = split(*selection.phases, ',');
+    if (!selection.wants_files) unwanted_.emplace_back("files");
     profile_.complete = header.flag("complete");
     // Earlier releases stored the values.
     profile_.launch = parts::without_private_values(header.texts("launch"));
@@ -50,6 +53,7 @@ class ProfileReader {
       profile_.node_xml[record.number("node_kind")] = record.text("hwloc");
     if (kind == "traffic") read_traffic(record);
     if (kind == "collective") read_collective(record);
+    if (kind == "files" && selection_.wants_files) read_files(record);
     if (kind == "unrecorded") profile_.unrecorded.insert(record.text("what"));
   }
 
@@ -192,6 +196,16 @@ class ProfileReader {
     profile_.program = record.texts("program");
   }
 
+  void read_files(const Record& record) {
+    for (const JsonValue element : record.list("files")) {
+      const auto entry = record.tuple<4>(element, "path, size, time, use");
+      std::int64_t modified_ns = 0;
+      if (entry[2].get(modified_ns) != simdjson::SUCCESS) record.fail("a file's time is not a whole number");
+      profile_.files.push_back({decoded_text(record, entry[0]), record.number(entry[1], "size"), modified_ns,
+                                decoded_text(record, entry[3]) == "written"});
+    }
+  }
+
   void read_traffic(const Record& record) {
     struct Channel {
       std::string_view name;
@@ -301,6 +315,18 @@ std::span<const TrafficKind> traffic_kinds() {
 
 bool counts_by_default(std::string_view phase) {
   return phase != parts::startup_phase && phase != parts::off_phase;
+}
+
+std::string program_name(const Profile& profile) {
+  if (profile.program.empty()) return "";
+  const auto script = std::ranges::find_if(profile.program, [](const std::string& word) {
+    return word.ends_with(".py") || word.ends_with(".jl");
+  });
+  const std::string name = std::filesystem::path(profile.program.front()).filename();
+  const bool is_interpreter = name.starts_with("python") || name.starts_with("julia");
+  return is_interpreter && script != profile.program.end()
+             ? std::filesystem::path(*script).filename().string()
+             : name;
 }
 
 std::string phase_of(const Record& record) {

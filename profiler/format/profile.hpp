@@ -32,6 +32,15 @@ struct Selection {
   /// Names separated by commas, or "all". By default, all but the start-up and what the program switched off.
   std::optional<std::string> phases{};
   bool splits_phases = false;
+  bool wants_files = false;
+};
+
+/// A file as it was when a rank first opened it.
+struct OpenedFile {
+  std::string path;
+  std::uint64_t size;
+  std::int64_t modified_ns;
+  bool is_output;
 };
 
 /// What the mapper needs of a profile. The file is described in docs/profile-format.md.
@@ -47,6 +56,7 @@ struct Profile {
   std::uint32_t missing_ranks = 0;
   std::vector<double> snapshot_coverage;  // of each rank that was killed: the share of the run that it saved
   std::set<std::string> unrecorded;
+  std::vector<OpenedFile> files;   // if they were wanted; rank by rank
   std::vector<std::string> notes;  // on how a file of another program was read
   std::set<std::string> phases_read;
   std::set<std::string> phases_left_out;
@@ -54,6 +64,9 @@ struct Profile {
   /// If the selection splits them and `traffic` is not that of the only one; those left out too.
   std::map<std::string, Traffic> traffic_of_phases;
 };
+
+/// The file name of rank 0's program, or of the script that it interprets.
+std::string program_name(const Profile& profile);
 
 /// All but the start-up, and what the program switched off.
 bool counts_by_default(std::string_view phase);

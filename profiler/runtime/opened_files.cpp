@@ -147,10 +147,13 @@ void note_closing(int descriptor) noexcept {
 
 void note_inherited_files() noexcept {
   if (!is_wanted) return;
-  for (const char* link : {"/proc/self/exe", "/proc/self/fd/0"}) {
+  for (const auto& [link, flags] : {std::pair("/proc/self/exe", O_RDONLY),
+                                    {"/proc/self/fd/0", O_RDONLY},
+                                    {"/proc/self/fd/1", O_WRONLY},
+                                    {"/proc/self/fd/2", O_WRONLY}}) {
     PathBuffer buffer;
     if (struct stat file{}; ::stat(link, &file) == 0 && is_new(file))
-      add(file, "", target_of(link, buffer), O_RDONLY, -1);
+      add(file, "", target_of(link, buffer), flags, -1);
   }
 }
 

@@ -13,7 +13,7 @@ void pause_noting_files(bool is_paused);
 void note_opened(int descriptor, int folder, const char* path, int flags) noexcept;
 void note_closing(int descriptor) noexcept;
 
-/// The program's own file, and that on its standard input.
+/// The program's own file, and those on its standard streams.
 void note_inherited_files() noexcept;
 
 /// Writes the record of the files, for a sample of the ranks.
