@@ -58,7 +58,8 @@ struct Wishes {
   std::optional<std::uint32_t> cpus_per_rank;  // hardware threads
   std::uint32_t threads = 0;                   // that a rank may run, if there is room
   bool one_thread_per_core = false;
-  std::string folder;  // in which the ranks start
+  std::string folder;      // in which the ranks start
+  std::string input_file;  // that the launcher gives them as their standard input
 
   Command mapping_options;  // that move ranks away from the launcher's default
   std::string conflict;     // a choice of the user's that a placement would override

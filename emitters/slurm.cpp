@@ -115,6 +115,8 @@ void read_srun_option(const Option& option, Wishes& wishes) {
     wishes.note_conflict(option);
   } else if (is_among(name, "D chdir")) {
     wishes.folder = value;
+  } else if (is_among(name, "i input")) {
+    wishes.input_file = value;
   } else if (is_among(name,
                       "exact exclusive overlap r relative x exclude C constraint het-group jobid multi-prog "
                       "bcast O overcommit "

@@ -1,0 +1,164 @@
+#include "planner/identity/job_inputs.hpp"
+
+#include <algorithm>
+
+#include "core/digest.hpp"
+#include "core/environment.hpp"
+#include "core/text.hpp"
+#include "emitters/formats.hpp"
+#include "profiler/parts/variable_values.hpp"
+
+namespace rankfit {
+namespace {
+
+namespace fs = std::filesystem;
+
+std::map<std::string, std::uint16_t> variables_on(const Command& launch) {
+  std::map<std::string, std::uint16_t> variables;
+  for (const parts::VariableValue& value : parts::private_values(launch)) {
+    std::uint16_t& bits = variables[value.name];
+    bits = static_cast<std::uint16_t>(
+        checksum_of(launch[value.word].substr(value.begin, value.end - value.begin), bits));
+  }
+  return variables;
+}
+
+/// A copy of a library in another folder is the same one.
+std::uint64_t fingerprint_of_libraries(std::span<const std::string> libraries) {
+  Fingerprint print;
+  for (const std::string& library : libraries) {
+    std::error_code ignored;
+    print.add_text(file_name_of(library));
+    print.add({fs::file_size(library, ignored)});
+  }
+  return print.value();
+}
+
+std::string without_last_slash(std::string path) {
+  if (path.size() > 1 && path.ends_with('/')) path.pop_back();
+  return path;
+}
+
+}  // namespace
+
+Command program_words(const Job& job) {
+  Job shown = job;
+  shown.launch = parts::without_private_values(job.launch);
+  const Format* format = own_format(shown);
+  const std::vector<Section> sections = format != nullptr ? format->launcher->own_line(shown).value().sections
+                                                          : std::vector<Section>{{{}, shown.launch}};
+  Command all;
+  for (const Section& section : sections) {
+    if (!all.empty()) all.emplace_back(":");
+    bool follows_shell = false;
+    for (const std::string& word : section.program) {
+      if (word == "--" && &word == &section.program.front()) continue;
+      if (follows_shell && all.back().starts_with('-') && all.back().ends_with('c')) {
+        for (const std::string_view piece : words(word, " \t\n;&|<>()'\"")) all.emplace_back(piece);
+      } else {
+        all.push_back(word);
+      }
+      follows_shell = follows_shell || is_among(file_name_of(word), "sh bash dash ksh zsh");
+    }
+    // Several programs may share out the same number of ranks in another way.
+    for (const Option& option : section.options) {
+      if (sections.size() > 1 && is_among(option.name, "n np c ntasks"))
+        all.push_back("ranks=" + option.value());
+    }
+  }
+  if (all.empty()) all.emplace_back();
+  return all;
+}
+
+InputFinder::InputFinder(fs::path folder, const Command& words) : folder_(std::move(folder)) {
+  for (const std::string& word : words) {
+    const std::string value(value_in(word));
+    std::string& path = named_.emplace_back();
+    if (value.empty() || value.starts_with('-')) continue;
+    path = without_last_slash((folder_ / value).lexically_normal());
+    // A launcher looks for the program on the PATH first, and a wrapper's program is one of its arguments.
+    std::error_code ignored;
+    if (word.find_first_of("/=") == std::string::npos && (named_.size() == 1 || !fs::exists(path, ignored))) {
+      if (const auto program = find_program(word)) path = fs::absolute(*program, ignored).lexically_normal();
+    }
+  }
+}
+
+std::string InputFinder::path_of(const InputPlace& place) const {
+  if (place.anchor == InputPlace::Anchor::folder) return folder_ / place.path;
+  if (place.anchor == InputPlace::Anchor::standard_input || place.word >= named_.size() ||
+      named_[place.word].empty())
+    return "";
+  if (place.anchor == InputPlace::Anchor::word) return named_[place.word] + place.path;
+  return fs::path(named_[place.word]).replace_filename(place.path);
+}
+
+/// A program may reach the working folder by another name, such as that in $PWD.
+std::string InputFinder::from_folder(const std::string& path) const {
+  const std::string start = without_last_slash(folder_) + "/";
+  if (path.starts_with(start)) return fs::path(path.substr(start.size())).lexically_normal();
+  fs::path above;
+  for (const fs::path& step : fs::path(path).parent_path()) {
+    if (std::error_code ignored; fs::equivalent(above /= step, folder_, ignored))
+      return fs::path(path).lexically_relative(above).lexically_normal();
+  }
+  return fs::path(path).lexically_normal();
+}
+
+InputPlace InputFinder::place_of(const std::string& path) const {
+  InputPlace best{.path = from_folder(path)};
+  const std::string whole = (folder_ / best.path).lexically_normal();
+  const std::string own = without_last_slash(folder_);
+  // An anchor counts if it says more of the path than the working folder does.
+  std::size_t longest = whole.starts_with(own + "/") ? own.size() + 1 : 1;
+  for (std::uint32_t word = 0; word < named_.size(); ++word) {
+    const std::string& named = named_[word];
+    const std::size_t beside = named.rfind('/') + 1;
+    std::error_code ignored;
+    if (named.size() > longest && whole.starts_with(named) &&
+        (whole.size() == named.size() || whole[named.size()] == '/' || whole[named.size()] == '.')) {
+      best = {InputPlace::Anchor::word, word, whole.substr(named.size())};
+      longest = named.size();
+    } else if (beside > longest && whole.starts_with(named.substr(0, beside)) &&
+               fs::is_regular_file(named, ignored)) {
+      best = {InputPlace::Anchor::beside_word, word, whole.substr(beside)};
+      longest = beside;
+    }
+  }
+  return best;
+}
+
+JobInputs::JobInputs(const Job& job, const FileState& standard_input, std::span<const std::string> libraries)
+    : identity_{job.ranks,
+                program_words(job),
+                variables_on(job.launch),
+                fingerprint_of_libraries(libraries),
+                {}},
+      folder_(without_last_slash((fs::current_path() / wishes_of(job).folder).lexically_normal())),
+      finder_(folder_, identity_.words) {
+  const std::string input_file = wishes_of(job).input_file;
+  const FileState redirected = input_file.empty() ? FileState() : state_of_file(input_file);
+  identity_.inputs[{InputPlace::Anchor::standard_input}] =
+      redirected.kind == FileState::Kind::absent ? standard_input : redirected;
+  for (std::uint32_t word = 0; word < identity_.words.size(); ++word) {
+    const InputPlace place{InputPlace::Anchor::word, word};
+    if (const FileState& state = state_at(place); state.kind != FileState::Kind::absent)
+      identity_.inputs[place] = state;
+  }
+}
+
+const FileState& JobInputs::state_at(const InputPlace& place) {
+  const auto [entry, is_new] = states_.try_emplace(finder_.path_of(place));
+  if (is_new) entry->second = state_of_file(entry->first);
+  return entry->second;
+}
+
+Identity JobInputs::seen_like(const Identity& recorded) {
+  Identity seen = identity_;
+  for (const auto& input : recorded.inputs) {
+    if (!seen.inputs.contains(input.first)) seen.inputs[input.first] = state_at(input.first);
+  }
+  return seen;
+}
+
+}  // namespace rankfit
