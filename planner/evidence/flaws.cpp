@@ -1,0 +1,68 @@
+#include "planner/evidence/flaws.hpp"
+
+#include <fmt/format.h>
+
+#include <algorithm>
+
+#include "core/text.hpp"
+#include "profiler/parts/gaps.hpp"
+
+namespace rankfit {
+namespace {
+
+/// A job that is stopped after this long has shown its pattern. Slurm's shortest limit, less the launch, is
+/// longer.
+constexpr double shortest_stopped_run = 45;
+/// Of a rank that is killed, only the last snapshot is left. The pauses between snapshots double up to 30 s.
+constexpr double shortest_snapshot = 30;
+
+/// Reading and passing on an input takes less, for the mean rank.
+constexpr double least_bytes = 16 << 10;
+constexpr double least_messages = 200;
+
+bool hides_traffic(const std::string& gap) {
+  const auto is = [&](parts::Gap known) { return gap == parts::gap_names[static_cast<std::size_t>(known)]; };
+  return !is(parts::Gap::further_phases) && !is(parts::Gap::further_topologies);
+}
+
+}  // namespace
+
+double run_seconds(const Profile& profile) {
+  double sum = 0;
+  for (const RankLoad& load : profile.loads) sum += load.wall_seconds;
+  return profile.loads.empty() ? 0 : sum / static_cast<double>(profile.loads.size());
+}
+
+double communication_share(const Profile& profile) {
+  double computing = 0;
+  for (const RankLoad& load : profile.loads)
+    computing = std::max(computing, load.wall_seconds - load.mpi_seconds);
+  const double seconds = run_seconds(profile);
+  return seconds > computing ? 1 - computing / seconds : 0;
+}
+
+std::optional<std::string> flaw_of_run(const Profile& profile, Outcome outcome) {
+  if (outcome == Outcome::failed) return "the job failed";
+  if (profile.missing_ranks > 0)
+    return fmt::format("{} of its {} ranks left no record", profile.missing_ranks, profile.traffic.ranks);
+  if (profile.complete && outcome == Outcome::completed) return std::nullopt;
+  const bool has_snapshots = !profile.snapshot_coverage.empty();
+  if (run_seconds(profile) < (has_snapshots ? shortest_snapshot : shortest_stopped_run))
+    return outcome == Outcome::stopped ? "the job was stopped before it had shown its pattern"
+                                       : "the job ended early, without MPI_Finalize";
+  if (has_snapshots && std::ranges::min(profile.snapshot_coverage) < 0.5)
+    return "ranks were killed, and lost most of their records";
+  return std::nullopt;
+}
+
+std::optional<std::string> flaw_of_traffic(const Profile& profile, const TrafficSignature& signature) {
+  if (const auto gap = std::ranges::find_if(profile.unrecorded, hides_traffic);
+      gap != profile.unrecorded.end())
+    return "the profile lacks " + printable(*gap);
+  const double ranks = profile.traffic.ranks;
+  if (ranks > 1 && signature.bytes < least_bytes * ranks && signature.messages < least_messages * ranks)
+    return "the ranks sent each other no more than a start-up takes";
+  return std::nullopt;
+}
+
+}  // namespace rankfit

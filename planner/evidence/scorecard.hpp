@@ -1,0 +1,52 @@
+#pragma once
+
+#include <cstdint>
+#include <optional>
+#include <span>
+#include <string>
+
+// The measured runs of one job, with like traffic, and what follows from them. Lists of runs are oldest
+// first.
+namespace rankfit {
+
+struct MeasuredRun {
+  std::string id;
+  bool was_mapped = false;
+  bool was_planned = false;  // rankfit looked for a placement, whatever came of that
+  bool has_failed = false;
+  std::uint32_t nodes = 0;
+  std::uint64_t hardware = 0;  // a fingerprint of the kinds of node, and of the threads
+  double volume = 0;           // of the traffic, as a measure of the work
+  double mpi_seconds = 0;      // from MPI_Init to MPI_Finalize
+  double launch_seconds = 0;   // of the launch line
+  double own_seconds = 0;      // of rankfit, before and after that
+
+  double seconds() const { return launch_seconds + own_seconds; }
+};
+
+/// A mapped run, beside the runs as typed on like nodes.
+struct Saving {
+  double typed_seconds;  // that the launch line takes for the same work
+  std::uint32_t typed_runs;
+};
+
+/// Where the lengths differ, the time as typed is a range, of which the end nearest to the mapped run counts.
+/// Nothing without a run to compare with.
+std::optional<Saving> saving_of(const MeasuredRun& mapped, std::span<const MeasuredRun> runs);
+
+/// Why a job with a good profile is to run as typed all the same.
+struct Restraint {
+  std::string reason;
+  bool is_for_comparison = false;  // only this once, to learn the time or the result as typed
+};
+
+/// For a job on that many nodes.
+std::optional<Restraint> restraint_by(std::span<const MeasuredRun> runs, std::uint32_t nodes);
+
+/// Why it does not pay even to look at the machine.
+std::optional<std::string> reason_not_to_plan(std::span<const MeasuredRun> runs);
+
+/// The time that the search for a placement may take, if that much of the run is communication.
+double search_seconds(double communication_seconds);
+
+}  // namespace rankfit

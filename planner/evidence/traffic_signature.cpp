@@ -1,0 +1,85 @@
+#include "planner/evidence/traffic_signature.hpp"
+
+#include <array>
+#include <cmath>
+
+#include "core/digest.hpp"
+#include "core/random.hpp"
+
+namespace rankfit {
+namespace {
+
+// Stored signatures depend on these four.
+constexpr std::size_t dimensions = 128;
+constexpr std::uint64_t dimensions_per_pair = 4;
+constexpr double resolution = 10'000;
+constexpr double bytes_of_a_message = 256;  // so that partners in many small messages count too
+
+class Signer {
+ public:
+  /// `pairs` pairs, which have the same key, send `each`.
+  void add(std::uint64_t key, const Volume& each, double pairs) {
+    const double bytes = pairs * static_cast<double>(each.bytes);
+    const double messages = pairs * static_cast<double>(each.messages);
+    signature_.bytes += bytes;
+    signature_.messages += messages;
+    if (bytes > 0 && messages > 0) log_sizes_ += bytes * std::log(bytes / messages);
+    const double root = std::sqrt((bytes + bytes_of_a_message * messages) / dimensions_per_pair);
+    for (std::uint64_t i = 0; i < dimensions_per_pair; ++i) {
+      const std::uint64_t bits = Random::derive(key, i);
+      sums_[bits / 2 % dimensions] += bits % 2 == 0 ? root : -root;
+    }
+  }
+
+  TrafficSignature finish() && {
+    if (signature_.bytes > 0) signature_.message_size = std::exp(log_sizes_ / signature_.bytes);
+    const double scale = signature_.volume() > 0 ? resolution / std::sqrt(signature_.volume()) : 0;
+    for (const double sum : sums_) signature_.partners.push_back(static_cast<int>(std::lround(sum * scale)));
+    return std::move(signature_);
+  }
+
+ private:
+  TrafficSignature signature_;
+  std::array<double, dimensions> sums_{};
+  double log_sizes_ = 0;
+};
+
+/// `distance` is twice the share of the traffic that has moved to other pairs, or a quarter of the mean
+/// square of the pairs' relative changes.
+bool is_within(const TrafficSignature& a, const TrafficSignature& b, double distance, double size_ratio) {
+  if (a.partners.size() != b.partners.size() || a.message_size > size_ratio * b.message_size ||
+      b.message_size > size_ratio * a.message_size)
+    return false;
+  double sum = 0;
+  for (std::size_t i = 0; i < a.partners.size(); ++i)
+    sum += std::pow((static_cast<double>(a.partners[i]) - b.partners[i]) / resolution, 2);
+  return sum <= distance;
+}
+
+}  // namespace
+
+double TrafficSignature::volume() const { return bytes + bytes_of_a_message * messages; }
+
+TrafficSignature signature_of(const Traffic& traffic) {
+  Signer signer;
+  for (const Flow& flow : traffic.flows) {
+    if (flow.from != flow.to) signer.add(Random::derive(flow.from.value, flow.to.value), flow.volume, 1);
+  }
+  for (const Exchange& exchange : traffic.exchanges) {
+    Fingerprint members;
+    for (const Rank rank : exchange.members) members.add({rank.value});
+    const auto size = static_cast<double>(exchange.members.size());
+    signer.add(members.value(), exchange.per_pair, size * (size - 1));
+  }
+  return std::move(signer).finish();
+}
+
+bool is_same_traffic(const TrafficSignature& a, const TrafficSignature& b) {
+  return is_within(a, b, 0.0025, 1.03);
+}
+
+bool is_like_traffic(const TrafficSignature& a, const TrafficSignature& b) {
+  return is_within(a, b, 0.05, 1.5);
+}
+
+}  // namespace rankfit
