@@ -4,28 +4,18 @@
 
 #include <fstream>
 
+#include "core/digest.hpp"
 #include "core/json_entry.hpp"
 #include "core/output_file.hpp"
 #include "core/text.hpp"
 #include "emitters/seating.hpp"
+#include "planner/store/placement_memory.hpp"
 
 namespace rankfit {
 namespace {
 
 constexpr std::string_view trial_format_name = "rankfit-trial";
 constexpr std::uint32_t trial_format_version = 1;
-
-/// Stored files hold these, so what goes into them must stay the same.
-class Fingerprint {
- public:
-  void add(std::initializer_list<std::uint64_t> numbers) {
-    for (const std::uint64_t number : numbers) state_ = Random::derive(state_, number);
-  }
-  std::string text() const { return fmt::format("{:016x}", state_); }
-
- private:
-  std::uint64_t state_ = 0;
-};
 
 /// The arguments do not count, so that a short trial holds for a long run.
 std::string job_fingerprint(const TrialSubject& subject) {
@@ -36,25 +26,6 @@ std::string job_fingerprint(const TrialSubject& subject) {
   for (const Flow& flow : traffic.flows) print.add({flow.from.value, flow.to.value, flow.volume.bytes});
   for (const Exchange& exchange : traffic.exchanges)
     print.add({exchange.members.size(), exchange.per_pair.bytes});
-  return print.text();
-}
-
-/// Hosts with other names will do, if they lie alike in the network and the job is held to the same rules.
-std::string allocation_fingerprint(const MapRequest& request) {
-  const Machine& machine = request.machine;
-  const MachineParts& parts = machine.parts();
-  Fingerprint print;
-  print.add({parts.cores_per_rank, request.may_pack ? 1U : 0U, request.as_launched ? 1U : 0U});
-  for (const Level& level : machine.levels()) {
-    for (const std::uint32_t first : level.first_slot) print.add({first});
-  }
-  for (Slot slot; slot.value < machine.slots(); ++slot.value) print.add({machine.core(slot).number});
-  for (const Host& host : machine.hosts()) {
-    print.add({parts.torus || parts.routers_per_group > 0 || !parts.static_uplinks.empty() ? host.router : 0,
-               host.memory_bytes.value_or(0), parts.speeds.bandwidths.count(nic_name(host.name))});
-  }
-  for (const Slot slot : request.baseline) print.add({slot.value});
-  for (const Rank rank : request.pinned) print.add({rank.value});
   return print.text();
 }
 

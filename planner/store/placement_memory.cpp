@@ -1,0 +1,147 @@
+#include "planner/store/placement_memory.hpp"
+
+#include <unistd.h>
+
+#include <bit>
+
+#include "core/digest.hpp"
+#include "planner/store/stored_json.hpp"
+
+namespace rankfit {
+namespace {
+
+namespace fs = std::filesystem;
+
+constexpr std::size_t most_placements = 300;
+constexpr std::uint64_t most_placement_bytes = 50'000'000;
+
+struct StoredPlacement {
+  std::string made_by;
+  std::vector<std::uint32_t> slots;
+  std::optional<double> cut_short_after;  // seconds
+};
+NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(StoredPlacement, made_by, slots, cut_short_after)
+
+std::uint64_t bits_of(double number) { return std::bit_cast<std::uint64_t>(number); }
+
+void add_job(Fingerprint& print, const MapRequest& request) {
+  for (const Flow& flow : request.traffic.flows)
+    print.add(
+        {std::uint64_t{flow.from.value} << 32 | flow.to.value, flow.volume.bytes, flow.volume.messages});
+  for (const Exchange& exchange : request.traffic.exchanges) {
+    for (const Rank rank : exchange.members) print.add({rank.value});
+    print.add({exchange.per_pair.bytes, exchange.per_pair.messages});
+  }
+  for (const RankLoad& load : request.loads)
+    print.add({bits_of(load.wall_seconds), bits_of(load.mpi_seconds), load.peak_memory_bytes});
+}
+
+void add_distances(Fingerprint& print, const Machine& machine) {
+  const MachineParts& parts = machine.parts();
+  for (const Level& level : machine.levels()) print.add({level.distance});
+  for (const DistanceTable* table : {parts.table.get(), parts.host_distances.get()}) {
+    if (table == nullptr) continue;
+    print.add_text({reinterpret_cast<const char*>(table->distances.data()),
+                    table->distances.size() * sizeof(std::uint32_t)});
+  }
+  for (const Speeds::Values* values : {&parts.speeds.bandwidths, &parts.speeds.latencies}) {
+    for (const auto& [name, value] : *values) print.add({checksum_of(name), bits_of(value)});
+  }
+}
+
+std::string key_of(const MapRequest& request) {
+  Fingerprint print;
+  print.add_text(RANKFIT_VERSION + allocation_fingerprint(request));
+  add_job(print, request);
+  add_distances(print, request.machine);
+  for (const Heuristic* step : request.chain.steps) print.add_text(step->name);
+  print.add({request.search.seed, static_cast<std::uint64_t>(request.search.effort),
+             static_cast<std::uint64_t>(request.objective)});
+  return print.text();
+}
+
+/// Keeps the most recently used.
+void forget_oldest(const fs::path& folder) {
+  std::multimap<double, fs::path> by_age;
+  for (const std::string& name : names_in(folder))
+    by_age.emplace(seconds_unused(folder / name), folder / name);
+  std::size_t count = 0;
+  std::uint64_t bytes = 0;
+  for (const auto& [age, path] : by_age) {
+    std::error_code error;
+    const std::uint64_t size = fs::file_size(path, error);
+    if (count++ >= most_placements || bytes > most_placement_bytes) ::unlink(path.c_str());
+    bytes += error ? 0 : size;
+  }
+}
+
+void keep(const Store& store, const fs::path& path, std::string_view kind,
+          const nlohmann::json& content) try {
+  const bool is_new = seconds_unused(path) < 0;
+  store.prepare(store.placements());
+  write_stored(path, kind, content);
+  if (is_new) forget_oldest(store.placements());
+} catch (const InputError&) {
+  return;
+}
+
+}  // namespace
+
+std::string allocation_fingerprint(const MapRequest& request) {
+  const Machine& machine = request.machine;
+  const MachineParts& parts = machine.parts();
+  Fingerprint print;
+  print.add({parts.cores_per_rank, request.may_pack ? 1U : 0U, request.as_launched ? 1U : 0U});
+  for (const Level& level : machine.levels()) {
+    for (const std::uint32_t first : level.first_slot) print.add({first});
+  }
+  for (Slot slot; slot.value < machine.slots(); ++slot.value) print.add({machine.core(slot).number});
+  for (const Host& host : machine.hosts()) {
+    print.add({parts.torus || parts.routers_per_group > 0 || !parts.static_uplinks.empty() ? host.router : 0,
+               host.memory_bytes.value_or(0), parts.speeds.bandwidths.count(nic_name(host.name))});
+  }
+  for (const Slot slot : request.baseline) print.add({slot.value});
+  for (const Rank rank : request.pinned) print.add({rank.value});
+  return print.text();
+}
+
+PlacementMemory::PlacementMemory(Store store, const MapRequest& request, double seconds)
+    : store_(std::move(store)),
+      request_(request),
+      seconds_(seconds),
+      path_(store_.placements() / (key_of(request) + ".json")) {}
+
+std::optional<Mapping> PlacementMemory::recall() const {
+  const auto stored = read_stored_as<StoredPlacement>(path_, "search");
+  if (!stored || stored->slots.size() != request_.traffic.ranks ||
+      (stored->cut_short_after && seconds_ >= 2 * *stored->cut_short_after))
+    return std::nullopt;
+  Mapping mapping{stored->made_by, {}, {}};
+  std::vector<bool> is_taken(request_.machine.slots(), false);
+  for (const std::uint32_t slot : stored->slots) {
+    if (slot >= is_taken.size() || is_taken[slot]) return std::nullopt;
+    is_taken[slot] = true;
+    mapping.placement.emplace_back(slot);
+  }
+  mapping.figures = evaluate(request_.traffic, request_.machine, mapping.placement);
+  mapping.baseline_figures = evaluate(request_.traffic, request_.machine, request_.baseline);
+  mapping.was_cut_short = stored->cut_short_after.has_value();
+  touch(path_);
+  return mapping;
+}
+
+void PlacementMemory::remember(const Mapping& mapping) const {
+  StoredPlacement stored{mapping.made_by, {}, mapping.was_cut_short ? std::optional(seconds_) : std::nullopt};
+  for (const Slot slot : mapping.placement) stored.slots.push_back(slot.value);
+  keep(store_, path_, "search", stored);
+}
+
+std::optional<double> recall_length(const Store& store, const std::string& key) {
+  return read_stored_as<double>(store.placements() / (key + ".length.json"), "length");
+}
+
+void remember_length(const Store& store, const std::string& key, double seconds) {
+  keep(store, store.placements() / (key + ".length.json"), "length", seconds);
+}
+
+}  // namespace rankfit

@@ -1,0 +1,37 @@
+#pragma once
+
+#include "mapper/mapper.hpp"
+#include "planner/store/store.hpp"
+
+namespace rankfit {
+
+/// The same for hosts with other names, if they lie alike in the network and the job is held to the same
+/// rules.
+std::string allocation_fingerprint(const MapRequest& request);
+
+/// The result of an earlier search for the same request on a like allocation. A search that found nothing is
+/// remembered as the default placement.
+class PlacementMemory {
+ public:
+  /// `seconds` are what a search may take now.
+  PlacementMemory(Store store, const MapRequest& request, double seconds);
+
+  /// Nothing if the earlier search ran out of time, and there is now much more.
+  std::optional<Mapping> recall() const;
+
+  /// A store that cannot be written only forgets.
+  void remember(const Mapping& mapping) const;
+
+ private:
+  Store store_;
+  const MapRequest& request_;
+  double seconds_;
+  std::filesystem::path path_;
+};
+
+/// How long a job took when it was last mapped from a profile of the user's, which may be that of a short
+/// test.
+std::optional<double> recall_length(const Store& store, const std::string& key);
+void remember_length(const Store& store, const std::string& key, double seconds);
+
+}  // namespace rankfit

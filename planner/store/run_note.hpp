@@ -1,0 +1,32 @@
+#pragma once
+
+#include "planner/store/recordings.hpp"
+#include "planner/store/run_log.hpp"
+
+namespace rankfit {
+
+/// What was known of a run before it started. It is all that whoever concludes the run needs.
+struct RunNote {
+  /// Where the traffic that the run is expected to have comes from.
+  enum class Source {
+    none,       ///< The job is to be recorded.
+    recording,  ///< The first of `kin`.
+    loose,      ///< A profile in the store's folder that has no recording yet.
+    given,      ///< The user's own input, so the store only keeps the history.
+  };
+
+  LoggedRun run;
+  Source source = Source::none;
+  std::optional<TrafficSignature> expected;
+  std::string folder;  // in which the ranks start
+  Identity identity;
+  bool is_variant = false;
+  std::vector<RecordingName> kin;
+  std::vector<RecordingName> outdated;
+  std::string length_key;  // for a given input
+  bool was_planned = false;
+  bool links_mpi = false;
+  std::uint32_t threads = 0;  // that the environment gives a rank
+};
+
+}  // namespace rankfit
