@@ -1,0 +1,69 @@
+#include "planner/expectation.hpp"
+
+#include <fmt/format.h>
+
+#include <algorithm>
+
+#include "planner/loose_profiles.hpp"
+#include "planner/recognition.hpp"
+#include "profiler/format/profile.hpp"
+
+namespace rankfit {
+namespace {
+
+/// Something that rankfit cannot see, such as a variable, decides the traffic of such a job.
+std::optional<std::string> restraint_by_surprises(const Recording& recording,
+                                                  std::span<const MeasuredRun> runs) {
+  constexpr std::uint32_t most_awaited = 16;
+  const auto alike = static_cast<std::uint32_t>(std::ranges::count(runs, false, &MeasuredRun::has_failed));
+  const std::uint32_t awaited = std::min(2 * recording.surprises, most_awaited);
+  if (recording.surprises < 2 || alike >= awaited) return std::nullopt;
+  return fmt::format(
+      "the traffic of this job has changed {} times with no change in its inputs; it is mapped again after "
+      "{} runs that are alike",
+      recording.surprises, awaited);
+}
+
+}  // namespace
+
+RunNote first_note(const JobInputs& job) {
+  RunNote note;
+  note.folder = job.folder();
+  note.identity = job.identity();
+  note.run.program = file_name_of(note.identity.words.front());
+  note.run.ranks = note.identity.ranks;
+  return note;
+}
+
+Expectation expectation_of(const Store& store, JobInputs& job) {
+  const Recognition known =
+      recognise(store, job.identity(), [&](const Identity& recorded) { return job.seen_like(recorded); });
+  Expectation expectation{first_note(job), {}, {}, {}};
+  RunNote& note = expectation.note;
+  note.identity = known.identity;
+  note.outdated = known.outdated;
+  if (known.recording) {
+    note.source = RunNote::Source::recording;
+    note.expected = known.recording->traffic;
+    note.is_variant = known.is_variant;
+    note.kin = known.kin;
+    note.run.profile = known.recording->name.profile;
+    note.run.job = known.recording->name.id;
+    expectation.runs = runs_of(store, known.kin);
+    expectation.restraint = restraint_by_surprises(*known.recording, expectation.runs);
+    if (!expectation.restraint) expectation.restraint = reason_not_to_plan(expectation.runs);
+  } else if (const auto loose = known.outdated.empty() ? loose_profile_of(store, job) : std::nullopt) {
+    LineReader lines(store.folder() / *loose);
+    note.source = RunNote::Source::loose;
+    note.expected = signature_of(read_profile(lines).traffic);
+    note.run.profile = *loose;
+  } else {
+    note.run.action = Action::recorded;
+    note.run.reason = known.reason;
+    return expectation;
+  }
+  expectation.profile = store.folder() / note.run.profile;
+  return expectation;
+}
+
+}  // namespace rankfit

@@ -1,0 +1,21 @@
+#pragma once
+
+#include "planner/identity/job_inputs.hpp"
+#include "planner/store/run_note.hpp"
+
+namespace rankfit {
+
+/// What a store has to say about a job that is about to start.
+struct Expectation {
+  RunNote note;
+  std::optional<std::filesystem::path> profile;  // to map by; without one, the note's run says why
+  std::vector<MeasuredRun> runs;                 // of this job so far
+  std::optional<std::string> restraint;          // why not to look for a placement, though there is a profile
+};
+
+/// The note of a job that nothing is known of.
+RunNote first_note(const JobInputs& job);
+
+Expectation expectation_of(const Store& store, JobInputs& job);
+
+}  // namespace rankfit

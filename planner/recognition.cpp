@@ -1,0 +1,146 @@
+#include "planner/recognition.hpp"
+
+#include <fmt/format.h>
+
+#include <algorithm>
+#include <numeric>
+
+#include "core/text.hpp"
+#include "planner/campaign.hpp"
+
+namespace rankfit {
+namespace {
+
+/// Of the recordings with other arguments, the newest are read.
+constexpr std::size_t most_other_lines = 200;
+constexpr std::size_t most_anchors = 8;
+
+class Recogniser {
+ public:
+  Recogniser(const Store& store, const Identity& job,
+             const std::function<Identity(const Identity&)>& seen_like)
+      : store_(store), job_(job), seen_like_(seen_like), names_(recordings_in(store)) {
+    std::ranges::reverse(names_);
+    result_.identity = job;
+  }
+
+  Recognition run() && {
+    const std::string program = program_key_of(job_);
+    const std::string line = line_key_of(job_);
+    read(names_.size(),
+         [&](const RecordingName& name) { return name.program_key == program && name.line_key == line; });
+    if (!take_same()) {
+      read(most_other_lines,
+           [&](const RecordingName& name) { return name.program_key == program && name.line_key != line; });
+      if (recordings_.empty()) read(1, [&](const RecordingName& name) { return name.line_key == line; });
+      if (!take_same() && !take_variant()) explain();
+    }
+    if (result_.recording) result_.identity = seen_like_(result_.recording->identity);
+    return std::move(result_);
+  }
+
+ private:
+  void read(std::size_t most, const std::function<bool(const RecordingName&)>& is_wanted) {
+    for (const RecordingName& name : names_) {
+      std::optional<Recording> recording =
+          most > 0 && is_wanted(name) ? read_recording(store_, name) : std::nullopt;
+      if (!recording) continue;
+      --most;
+      const Identity& recorded = recording->identity;
+      // The files of a job that is plainly another one need not be read.
+      const bool is_other = recorded.ranks != job_.ranks || recorded.words.size() != job_.words.size();
+      changes_.push_back(differences(recorded, is_other ? job_ : seen_like_(recorded)));
+      recordings_.push_back(std::move(*recording));
+    }
+  }
+
+  bool is_outdated(const Recording& recording) const {
+    return std::ranges::count(result_.outdated, recording.name.id, &RecordingName::id) > 0;
+  }
+
+  void take(const Recording& recording) {
+    if (result_.recording) {
+      if (result_.kin.size() < most_anchors && is_like_traffic(result_.recording->traffic, recording.traffic))
+        result_.kin.push_back(recording.name);
+      return;
+    }
+    if (is_outdated(recording)) return;
+    const std::string profile = printable((store_.folder() / recording.name.profile).string());
+    if (!is_intact(store_, recording)) {
+      result_.reason = fmt::format("its profile {} is damaged or gone", profile);
+    } else if (!recording.flaw.empty()) {
+      result_.reason = fmt::format("{} is nothing to map by: {}", profile, recording.flaw);
+    } else {
+      result_.recording = recording;
+      return result_.kin.push_back(recording.name);
+    }
+    result_.outdated.push_back(recording.name);
+    result_.identity = seen_like_(recording.identity);
+  }
+
+  bool take_same() {
+    for (std::size_t i = 0; i < recordings_.size(); ++i) {
+      if (changes_[i].empty()) take(recordings_[i]);
+    }
+    return result_.recording.has_value();
+  }
+
+  /// Nearest first. Among equals it is the oldest, so that all jobs of a campaign share one profile and
+  /// placement.
+  std::vector<std::size_t> by_nearness() const {
+    std::vector<std::size_t> order(recordings_.size());
+    std::iota(order.begin(), order.end(), 0);
+    std::ranges::sort(order, {}, [&](std::size_t i) {
+      const bool is_other = !changes_[i].empty() && changes_[i].front().aspect.always_counts();
+      return std::tuple(is_other, changes_[i].size(), recordings_[i].name.id);
+    });
+    return order;
+  }
+
+  bool take_variant() {
+    if (!result_.outdated.empty()) return false;
+    std::vector<std::size_t> order = by_nearness();
+    // The oldest may be of a traffic that the job has left behind.
+    constexpr std::size_t most_tried = 4 * most_anchors;
+    if (order.size() > most_tried) {
+      std::sort(order.begin() + most_tried / 2, order.end(), std::less());
+      order.resize(most_tried);
+    }
+    for (const std::size_t i : order) {
+      if (is_variant_of(recordings_[i], changes_[i], recordings_)) take(recordings_[i]);
+    }
+    return result_.is_variant = result_.recording.has_value();
+  }
+
+  void explain() {
+    if (!result_.reason.empty()) return;
+    result_.reason = "this job is new";
+    if (recordings_.empty()) return;
+    const std::size_t nearest = by_nearness().front();
+    const Recording& recording = recordings_[nearest];
+    const std::vector<Difference>& changes = changes_[nearest];
+    if (!changes.front().aspect.always_counts()) result_.identity = seen_like_(recording.identity);
+    result_.reason = fmt::format("this job differs from that of {}: {}",
+                                 printable((store_.folder() / recording.name.profile).string()),
+                                 describe(changes.front().aspect, recording.identity, job_));
+    if (changes.size() > 1 && !changes.front().aspect.always_counts())
+      result_.reason += ", among other things";
+  }
+
+  const Store& store_;
+  const Identity& job_;
+  const std::function<Identity(const Identity&)>& seen_like_;
+  std::vector<RecordingName> names_;  // newest first
+  std::vector<Recording> recordings_;
+  std::vector<std::vector<Difference>> changes_;  // from each of those
+  Recognition result_;
+};
+
+}  // namespace
+
+Recognition recognise(const Store& store, const Identity& job,
+                      const std::function<Identity(const Identity&)>& seen_like) {
+  return Recogniser(store, job, seen_like).run();
+}
+
+}  // namespace rankfit
