@@ -1,0 +1,154 @@
+#include "planner/history.hpp"
+
+#include <fmt/format.h>
+#include <pwd.h>
+#include <sys/stat.h>
+#include <unistd.h>
+
+#include <algorithm>
+#include <cstring>
+#include <map>
+#include <set>
+
+#include "core/digest.hpp"
+#include "core/text.hpp"
+#include "planner/evidence/flaws.hpp"
+#include "planner/loose_profiles.hpp"
+#include "planner/store/recordings.hpp"
+
+namespace rankfit {
+namespace {
+
+namespace fs = std::filesystem;
+
+void require_readable(const fs::path& folder) {
+  std::error_code error;
+  if (const fs::directory_iterator listing(folder, error); !error) return;
+  throw InputError({folder}, fmt::format("cannot read this folder ({})", error.message()),
+                   error == std::errc::permission_denied
+                       ? "a store is private until its owner shares it, as with 'chmod -R g+rX'"
+                       : "name the folder that 'rankfit run' was given, or one of profiles");
+}
+
+LoggedRun run_of_profile(const fs::path& path) {
+  LineReader lines(path);
+  const Profile profile = read_profile(lines);
+  struct stat file {};
+  ::stat(path.c_str(), &file);
+  const passwd* owner = ::getpwuid(file.st_uid);
+  std::set<std::string> hosts;
+  for (const RankLoad& load : profile.loads) hosts.insert(load.host);
+  Fingerprint job;
+  for (const std::string& word : profile.program) job.add_text(word);
+
+  LoggedRun run;
+  run.seconds = run_seconds(profile);
+  run.start_ns = (file.st_mtim.tv_sec - static_cast<std::int64_t>(std::min<double>(run.seconds, INT32_MAX))) *
+                 1'000'000'000;
+  run.user = owner != nullptr ? owner->pw_name : std::to_string(file.st_uid);
+  run.program = program_name(profile);
+  run.profile = path.filename();
+  run.job = job.text();
+  run.ranks = profile.traffic.ranks;
+  run.nodes = static_cast<std::uint32_t>(hosts.size());
+  run.action = Action::recorded;
+  run.reason = "it was profiled outside this history";
+  if (!flaw_of_run(profile, profile.complete ? Outcome::completed : Outcome::stopped))
+    run.communication_share = communication_share(profile);
+  return run;
+}
+
+void read_folder(const std::string& folder, History& history) {
+  require_readable(folder);
+  std::set<std::string> logged;
+  std::set<std::string> adopted;
+  for (const Store& store : Store::all_in(folder)) {
+    try {
+      require_readable(store.records());
+    } catch (const InputError& error) {
+      if (store.records() == Store(folder).records() || Store::all_in(folder).size() == 1) throw;
+      history.notes.emplace_back(error.what());
+    }
+    RunLog log = read_run_log(store);
+    for (LoggedRun& run : log.runs) {
+      if (run.action == Action::recorded) logged.insert(run.profile);
+      history.runs.push_back({std::move(run), folder});
+    }
+    for (const std::string& path : log.unreadable)
+      history.notes.push_back(printable(path) +
+                              " is damaged, private or from a later rankfit, and is left out");
+    for (const RecordingName& name : recordings_in(store)) {
+      if (!name.owns_profile()) adopted.insert(name.profile);
+    }
+  }
+  std::ranges::copy(loose_profiles(folder), std::inserter(adopted, adopted.end()));
+  for (const std::string& name : adopted) {
+    try {
+      if (!logged.contains(name)) history.runs.push_back({run_of_profile(fs::path(folder) / name), folder});
+    } catch (const InputError& error) {
+      history.notes.emplace_back(error.what());
+    }
+  }
+}
+
+std::vector<JobTotals> totals_of(std::span<const ListedRun> runs) {
+  std::map<std::tuple<std::string, std::string, std::string, std::uint32_t>, JobTotals> jobs;
+  for (const ListedRun& run : runs) {
+    if (run.job.empty() && run.profile.empty()) continue;  // it failed, and was nobody's evidence
+    JobTotals& job = jobs[{run.folder, run.user, run.job.empty() ? run.profile : run.job, run.ranks}];
+    job.folder = run.folder;
+    job.user = run.user;
+    job.program = run.program;
+    job.ranks = run.ranks;
+    job.profile = run.job.empty() ? fs::path(run.profile) : fs::path(run.folder) / run.profile;
+    ++job.runs;
+    job.node_hours += run.node_hours();
+    job.saved_node_hours += run.saved_node_hours();
+    job.is_mapped = run.action == Action::mapped;
+    job.reason = run.reason;
+    if (run.predicted_speedup) job.predicted_speedup = run.predicted_speedup;
+    if (job.is_mapped || !run.communication_share) continue;
+    job.unmapped_node_hours += run.node_hours();
+    job.communication_node_hours += *run.communication_share * run.node_hours();
+  }
+  std::vector<JobTotals> totals;
+  for (auto& entry : jobs) totals.push_back(std::move(entry.second));
+  return totals;
+}
+
+}  // namespace
+
+std::optional<double> JobTotals::node_hours_to_gain() const {
+  if (is_mapped || communication_node_hours == 0) return 0;
+  if (!predicted_speedup) return std::nullopt;
+  return std::clamp(unmapped_node_hours * (1 - 1 / *predicted_speedup), 0.0, communication_node_hours);
+}
+
+double History::saved_node_hours() const {
+  double sum = 0;
+  for (const ListedRun& run : runs) sum += run.saved_node_hours();
+  return sum;
+}
+
+History read_history(std::span<const std::string> folders, const Predictor& predict) {
+  History history;
+  std::set<fs::path> seen;
+  for (const std::string& folder : folders) {
+    if (std::error_code ignored;
+        seen.insert(fs::weakly_canonical(fs::path(folder) / "", ignored) / "").second)
+      read_folder(folder, history);
+  }
+  std::ranges::stable_sort(history.runs, {}, &ListedRun::start_ns);
+  history.jobs = totals_of(history.runs);
+  std::ranges::stable_sort(history.jobs, std::greater(), &JobTotals::communication_node_hours);
+  for (JobTotals& job : history.jobs) {
+    if (!job.node_hours_to_gain()) job.predicted_speedup = predict(job.profile);
+  }
+  std::ranges::stable_sort(history.jobs, std::greater(), [](const JobTotals& job) {
+    const std::optional<double> gain = job.node_hours_to_gain();
+    return std::pair(gain.value_or(0), !gain);
+  });
+  return history;
+}
+
+}  // namespace rankfit
