@@ -2,14 +2,14 @@ add_executable(rankfit
   assemble.cpp bind.cpp calibrate.cpp check.cpp command_line.cpp compare.cpp comparison.cpp describe.cpp diff.cpp
   doctor.cpp evaluate.cpp export.cpp features.cpp figures_text.cpp heat_map.cpp input.cpp input_options.cpp job_options.cpp junit.cpp launch_task.cpp
   machine_drawing.cpp machine_options.cpp main.cpp map.cpp map_summary.cpp map_task.cpp matrix_flags.cpp merge.cpp openmp_settings.cpp
-  prediction_text.cpp profile.cpp progress.cpp report.cpp report_json.cpp report_mapping.cpp report_page.cpp
-  report_text.cpp result_output.cpp run.cpp run_plan.cpp search_options.cpp stacks.cpp stacks_text.cpp stage.cpp survey.cpp table.cpp
+  placement_choice.cpp prediction_text.cpp profile.cpp progress.cpp report.cpp report_json.cpp report_mapping.cpp report_page.cpp
+  report_text.cpp result_output.cpp run.cpp run_plan.cpp search_options.cpp stacks.cpp stacks_text.cpp stage.cpp start_plan.cpp survey.cpp table.cpp
   topology.cpp trial.cpp trial_file.cpp trial_results.cpp)
 target_link_libraries(rankfit PRIVATE rankfit_analysis rankfit_emitters rankfit_format rankfit_launch rankfit_mapper rankfit_page
                                       CLI11::CLI11)
 list(JOIN RANKFIT_FOUND " " found)
 target_compile_definitions(rankfit PRIVATE RANKFIT_VERSION="${PROJECT_VERSION}" RANKFIT_FOUND="${found}")
-set_target_properties(rankfit PROPERTIES UNITY_BUILD_BATCH_SIZE 25 RUNTIME_OUTPUT_DIRECTORY "${PROJECT_BINARY_DIR}/bin")
+set_target_properties(rankfit PROPERTIES UNITY_BUILD_BATCH_SIZE 18 RUNTIME_OUTPUT_DIRECTORY "${PROJECT_BINARY_DIR}/bin")
 rankfit_expose_headers(rankfit)
 rankfit_warnings(rankfit)
 rankfit_sanitize(rankfit)

@@ -11,6 +11,8 @@ class InputOptions {
   /// These, and then the command's own.
   std::vector<Argument> before(const std::vector<Argument>& own, std::string file_help = input_help);
 
+  bool is_given() const { return file || grid_ || periodic_ || weights_ || order_; }
+
   /// Refuses both a file and a grid, and neither.
   void check() const;
   Profile read() const;

@@ -9,8 +9,9 @@
 #include "core/environment.hpp"
 #include "core/text.hpp"
 #include "launch/child.hpp"
-#include "launch/profile_store.hpp"
+#include "launch/runtimes.hpp"
 #include "launch/starting_job.hpp"
+#include "profiler/parts/gaps.hpp"
 
 namespace rankfit {
 namespace {
@@ -67,82 +68,6 @@ void keep_to_granted_slots(MapRequest& request) {
   };
 }
 
-class LaunchReader {
- public:
-  explicit LaunchReader(const RunOptions& options) : options_(options), input_(options.input) {}
-
-  LaunchTask run() && {
-    input_.check();
-    if (input_.file == "-") decline("standard input is the job's; give the matrix as a file");
-    const bool is_foreign = input_.file && names_foreign_set(*input_.file);
-    const bool has_store = input_.file && !is_foreign && ProfileStore::is_named_by(*input_.file);
-    if (std::error_code ignored;
-        !has_store && !is_foreign && input_.file && !std::filesystem::exists(*input_.file, ignored))
-      decline(*input_.file +
-              ": cannot open it; check the path, or end it in '/' for a new folder of profiles");
-    if (!has_store) profile_ = input_.read();
-    job_ = starting_job(options_.launch, profile_.mpi_library);
-    if (own_format(job_) == nullptr)
-      decline(fmt::format("{} is not a launcher that rankfit knows",
-                          quote(job_.launch.at(find_launcher(job_.launch, "mpirun mpiexec").value_or(0)))));
-    wishes_ = wishes_of(job_);
-    if (has_store) {
-      if (!wishes_.ranks && !wishes_.obstacle.empty()) decline(wishes_.obstacle);
-      job_.ranks = wishes_.ranks ? *wishes_.ranks : rank_count(parts());
-      const ProfileStore store(*input_.file);
-      input_.file = store.find(job_);
-      if (!input_.file) return {std::nullopt, std::nullopt, store.path_for(job_)};
-      profile_ = input_.read();
-      if (job_.mpi_library.empty()) job_.mpi_library = profile_.mpi_library;
-    }
-    check_line(job_, wishes_, options_.forces);
-    return {task(), input_.file, {}};
-  }
-
- private:
-  MachineParts parts() const { return parts_of(options_.machine.description(profile_, job_)); }
-
-  std::uint32_t rank_count(const MachineParts& parts) const {
-    return wishes_.ranks ? *wishes_.ranks
-                         : usual_rank_count(Machine(parts), own_format(job_)->launcher->habit(job_), wishes_);
-  }
-
-  void require_ranks(std::uint32_t ranks) const {
-    if (ranks != profile_.traffic.ranks)
-      decline(fmt::format("{} is for {}, and the job has {}", input_.name(),
-                          counted(profile_.traffic.ranks, "rank"), ranks));
-  }
-
-  MapTask task() {
-    if (wishes_.ranks) require_ranks(*wishes_.ranks);
-    if (std::ranges::any_of(profile_.unrecorded, [](const std::string& what) {
-          return what.find("spawned") != std::string::npos;
-        }))
-      decline("the job starts further processes, which a placement has no room for");
-    job_.ranks = profile_.traffic.ranks;
-    MachineParts machine = parts();
-    require_ranks(rank_count(machine));
-    const Format& format = *own_format(job_);
-    const auto hosts = static_cast<std::uint32_t>(machine.hosts.size());
-    // Such a step gets whichever nodes are idle, and others may be about to run beside it.
-    if (format.launcher->habit(job_).dealing == Dealing::even &&
-        std::min(wishes_.hosts_wanted.value_or(hosts), job_.ranks) != hosts)
-      decline(fmt::format("the launch line does not use all {} of the job; name its own with -w",
-                          counted(hosts, "node")));
-    Stage stage = options_.job.stage(std::move(machine), profile_, job_, &format, "the launch line");
-    if (&format == &mpich_format && !wishes_.binding && stage.machine.parts().origins.hosts == "this host" &&
-        2 * job_.ranks <= stage.machine.slots() && !options_.forces)
-      decline("Hydra leaves these few ranks unbound, and other jobs on this host may want the same cores");
-    return {std::move(stage), std::move(profile_), job_, format};
-  }
-
-  const RunOptions& options_;
-  InputOptions input_;
-  Profile profile_;
-  Job job_;
-  Wishes wishes_;
-};
-
 }  // namespace
 
 RunOptions::RunOptions() {
@@ -155,7 +80,7 @@ std::vector<Argument> RunOptions::around(std::vector<Argument> own) {
   own.push_back({"--heuristic", "NAME", "As for 'map'", &heuristic});
   std::ranges::copy(device_arguments(devices), std::back_inserter(own));
   std::vector<Argument> all = machine.after(job.after(
-      search.after(input.before(own, "A profile, a matrix, or a folder in which the job keeps its profiles")),
+      search.after(input.before(own, "A profile or a matrix; or the folder of a store, by default your own")),
       false));
   all.push_back({"launch", "WORD", "After '--': the launch line, as in 'srun ./app'", &launch, true, true});
   return all;
@@ -168,7 +93,86 @@ void RunOptions::settle() {
 
 Declined::Declined(const std::string& reason) : std::runtime_error(printable(reason)) {}
 
-LaunchTask prepare_launch(const RunOptions& options) { return LaunchReader(options).run(); }
+LaunchReader::LaunchReader(const RunOptions& options)
+    : options_(options), job_(starting_job(options.launch, "")) {}
+
+std::optional<Store> LaunchReader::store() const {
+  const InputOptions& input = options_.input;
+  if (!input.is_given()) return Store::of_user();
+  input.check();
+  if (!input.file || names_foreign_set(*input.file) || !Store::is_named_by(*input.file)) return std::nullopt;
+  return Store(expanded_output_name(*input.file));
+}
+
+void LaunchReader::require_launcher() const {
+  if (own_format(job_) == nullptr)
+    decline(fmt::format("{} is not a launcher that rankfit knows",
+                        quote(job_.launch.at(find_launcher(job_.launch, "mpirun mpiexec").value_or(0)))));
+}
+
+void LaunchReader::count_ranks() {
+  require_launcher();
+  wishes_ = wishes_of(job_);
+  if (!wishes_.ranks && !wishes_.obstacle.empty()) decline(wishes_.obstacle);
+  job_.ranks = wishes_.ranks ? *wishes_.ranks : rank_count(parts_.emplace(parts({})));
+}
+
+JobInputs LaunchReader::inputs(int standard_input) const {
+  return {job_, state_of_stream(standard_input), linked_libraries(program_words(job_))};
+}
+
+MachineParts LaunchReader::parts(const Profile& profile) const {
+  // The hosts are asked only once. A profile knows better only of hosts that could not be asked.
+  if (parts_ && options_.machine.may_reach_hosts && profile.node_xml.size() <= 1) return *parts_;
+  return parts_of(options_.machine.description(profile, job_));
+}
+
+std::uint32_t LaunchReader::rank_count(const MachineParts& parts) const {
+  return wishes_.ranks ? *wishes_.ranks
+                       : usual_rank_count(Machine(parts), own_format(job_)->launcher->habit(job_), wishes_);
+}
+
+Profile LaunchReader::read_profile_from(const InputOptions& input) {
+  if (input.file == "-") decline("standard input is the job's; give the matrix as a file");
+  if (std::error_code ignored;
+      input.file && !names_foreign_set(*input.file) && !std::filesystem::exists(*input.file, ignored))
+    decline(*input.file + ": cannot open it; check the path, or end it in '/' for a new folder of profiles");
+  Profile profile = input.read();
+  job_ = starting_job(options_.launch, profile.mpi_library);
+  require_launcher();
+  wishes_ = wishes_of(job_);
+  check_line(job_, wishes_, options_.forces);
+  return profile;
+}
+
+MapTask LaunchReader::task(const std::optional<std::string>& stored) {
+  InputOptions input = options_.input;
+  if (stored) input.file = stored;
+  Profile profile = read_profile_from(input);
+  const auto require_ranks = [&](std::uint32_t ranks) {
+    if (ranks != profile.traffic.ranks)
+      decline(fmt::format("{} is for {}, and the job has {}", input.name(),
+                          counted(profile.traffic.ranks, "rank"), ranks));
+  };
+  if (wishes_.ranks) require_ranks(*wishes_.ranks);
+  if (profile.unrecorded.contains(name_of(rankfit::parts::Gap::other_worlds)))
+    decline("the job starts further processes, which a placement has no room for");
+  job_.ranks = profile.traffic.ranks;
+  MachineParts machine = parts(profile);
+  require_ranks(rank_count(machine));
+  const Format& format = *own_format(job_);
+  const auto hosts = static_cast<std::uint32_t>(machine.hosts.size());
+  // Such a step gets whichever nodes are idle, and others may be about to run beside it.
+  if (format.launcher->habit(job_).dealing == Dealing::even &&
+      std::min(wishes_.hosts_wanted.value_or(hosts), job_.ranks) != hosts)
+    decline(fmt::format("the launch line does not use all {} of the job; name its own with -w",
+                        counted(hosts, "node")));
+  Stage stage = options_.job.stage(std::move(machine), profile, job_, &format, "the launch line");
+  if (&format == &mpich_format && !wishes_.binding && stage.machine.parts().origins.hosts == "this host" &&
+      2 * job_.ranks <= stage.machine.slots() && !options_.forces)
+    decline("Hydra leaves these few ranks unbound, and other jobs on this host may want the same cores");
+  return {std::move(stage), std::move(profile), job_, format};
+}
 
 MapRequest request_for(const MapTask& task, const RunOptions& options) {
   MapRequest request = task.request(parse_chain(options.heuristic, {"--heuristic"}), options.search.search(),

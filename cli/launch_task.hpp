@@ -1,6 +1,8 @@
 #pragma once
 
 #include "cli/map_task.hpp"
+#include "planner/identity/job_inputs.hpp"
+#include "planner/store/store.hpp"
 
 namespace rankfit {
 
@@ -27,20 +29,41 @@ struct RunOptions {
   Command launch;
 };
 
-/// A job that is about to start, on today's hosts.
-struct LaunchTask {
-  std::optional<MapTask> task;       // none if a folder has no profile for it
-  std::optional<std::string> input;  // the file that was read
-  std::string new_profile;           // where one belongs in that folder
-};
-
 /// Why a job cannot be given a placement, where nothing is wrong with a file.
 struct Declined : std::runtime_error {
   explicit Declined(const std::string& reason);
 };
 
-/// Throws the reason if the job cannot be placed.
-LaunchTask prepare_launch(const RunOptions& options);
+/// Reads a job that is about to start, and today's hosts.
+class LaunchReader {
+ public:
+  explicit LaunchReader(const RunOptions& options);
+
+  /// That of the job's profiles, unless the user has named one, or a matrix or a grid.
+  std::optional<Store> store() const;
+
+  const Job& job() const { return job_; }
+
+  /// Throws the reason if their number cannot be told before the launch.
+  void count_ranks();
+
+  /// The job as a store knows it. `standard_input` is a descriptor.
+  JobInputs inputs(int standard_input) const;
+
+  /// For that profile, or else the user's input. Throws the reason if the job cannot be placed.
+  MapTask task(const std::optional<std::string>& stored);
+
+ private:
+  MachineParts parts(const Profile& profile) const;
+  std::uint32_t rank_count(const MachineParts& parts) const;
+  void require_launcher() const;
+  Profile read_profile_from(const InputOptions& input);
+
+  const RunOptions& options_;
+  Job job_;
+  Wishes wishes_;
+  std::optional<MachineParts> parts_;  // if it took them to count the ranks
+};
 
 /// With the rules of the job's launcher. The time limit counts from now.
 MapRequest request_for(const MapTask& task, const RunOptions& options);

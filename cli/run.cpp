@@ -1,16 +1,16 @@
+#include <fcntl.h>
 #include <fmt/format.h>
-#include <fmt/ranges.h>
+#include <unistd.h>
 
-#include <filesystem>
+#include <utility>
 
 #include "cli/command_line.hpp"
 #include "cli/run_plan.hpp"
-#include "core/environment.hpp"
 #include "core/output_file.hpp"
-#include "core/text.hpp"
+#include "emitters/shown_line.hpp"
 #include "launch/isolation.hpp"
-#include "launch/profiling.hpp"
 #include "launch/verification.hpp"
+#include "launch/watch.hpp"
 
 namespace rankfit {
 namespace {
@@ -18,6 +18,11 @@ namespace {
 constexpr int failed_verification_status = 1;
 
 class RunCommand final : public Subcommand {
+ public:
+  /// By default the limit follows the job's length.
+  RunCommand() { options_.search.time_limit.reset(); }
+
+ private:
   std::vector<Argument> arguments() override {
     return options_.around(
         {{"--verify", "", "Have each rank report where it runs, and compare that with the plan",
@@ -34,51 +39,83 @@ class RunCommand final : public Subcommand {
 
   int run() override {
     options_.settle();
-    const Command& launch = options_.launch;
     options_.machine.may_reach_hosts = !is_dry_;
+    PlanFiles files(keep_in_);
     // Whatever throws here does so before the job has started.
     try {
-      PlanFiles files(keep_in_);
-      const double most_seconds = 2 * options_.search.seconds().value() + 5;
-      const RunPlan plan =
-          RunPlan::unpacked(work_apart([&] { return plan_run(options_, files).packed(); }, most_seconds));
-      if (!plan.new_profile.empty()) return record(plan.new_profile);
-      if (!is_dry_ || files.are_kept()) files.write(plan.files);
-      for (const std::string& remark : plan.remarks) say(remark);
+      RunPlan plan = planned(files);
+      if (is_strict_ && plan.is_declined) throw std::runtime_error(plan.note.run.reason);
+      if (!is_dry_ || files.are_kept()) files.write(plan.start.files);
       if (!is_dry_) start(plan, files);
-      if (!files.are_kept())
+      for (const std::string& remark : plan.remarks) say(remark);
+      if (!files.are_kept() && !plan.start.files.empty())
         say("note: the files that the command names exist only in a real run, or with --keep-files");
-      return show(plan.launch);
+      return show(plan.start.launch, files);
     } catch (const std::exception& error) {
       std::string_view reason = error.what();
       if (reason.starts_with("rankfit: ")) reason.remove_prefix(reason.find(' ') + 1);
-      say(fmt::format("{}: {}",
-                      is_strict_ ? "not starting the job" : "running the command as typed" + without(),
-                      reason));
+      say(is_strict_ ? fmt::format("not starting the job: {}", reason) : as_typed_remark(options_, reason));
     }
     if (is_strict_) return bad_input_status;
-    if (is_dry_) return show({launch, {}});
-    become(launch, {});
+    if (is_dry_) return show({options_.launch, {}}, files);
+    files.remove();
+    become(options_.launch, {});
   }
 
-  /// The options that a command as typed goes without, though the job may count on them.
-  std::string without() const {
-    std::vector<std::string_view> lost;
-    if (options_.devices.gpu) lost.emplace_back("--gpu");
-    if (options_.devices.nic) lost.emplace_back("--nic");
-    if (options_.machine.names_hosts()) lost.emplace_back("the hosts given to rankfit");
-    return lost.empty() ? "" : fmt::format(" (without {})", fmt::join(lost, " and "));
+  /// If mapping crashes or hangs, the job is still watched, so that the store learns what that has cost.
+  RunPlan planned(const PlanFiles& files) const {
+    constexpr double margin_seconds = 5;
+    const int standard_input = ::fcntl(STDIN_FILENO, F_DUPFD_CLOEXEC, 0);
+    RunContext context{start_ns_, standard_input, is_dry_};
+    const auto plan_within = [&](double seconds) {
+      return RunPlan::unpacked(
+          work_apart([&] { return plan_run(options_, files, context).packed(); }, seconds, "mapping"));
+    };
+    try {
+      return plan_within(2 * options_.search.seconds().value_or(longest_search_seconds) + margin_seconds);
+    } catch (const WorkLost& error) {
+      if (is_strict_) throw;
+      context.failure = error.what();
+    }
+    return plan_within(margin_seconds);
   }
 
-  static int show(const Launch& launch) {
-    write_output("", [&](std::ostream& out) { out << shell_line(launch) << '\n'; });
+  /// Kept files hold the private values too, so that the line can be used as it is.
+  static int show(const Launch& launch, PlanFiles& files) {
+    int kept = 0;
+    const auto keep = [&](const std::string& value) {
+      std::string path = files.shared_path(fmt::format("value-{}", ++kept));
+      files.write({{path, value}});
+      return path;
+    };
+    const std::string line = files.are_kept() ? shown_line(launch, keep) : shown_line(launch);
+    if (const std::string note = note_on_variables(launch.command); !files.are_kept() && !note.empty())
+      say("note: " + note);
+    write_output("", [&](std::ostream& out) { out << line << '\n'; });
     return 0;
   }
 
-  [[noreturn]] void start(const RunPlan& plan, PlanFiles& files) const {
+  [[noreturn]] void start(RunPlan& plan, PlanFiles& files) const {
     std::optional<BindTable> table;
-    if (options_.verifies) table = read_bind_table(plan.table);
-    finish(table, files, run_job(plan.launch.command, plan.launch.environment, {true}));
+    if (!plan.start.table.empty()) table = read_bind_table(plan.start.table);
+    std::optional<Watch> watch;
+    try {
+      if (plan.watched) watch.emplace(Store(plan.store), plan.note, options_.launch);
+    } catch (const InputError& error) {
+      plan.go_unwatched(options_, error.what());
+      if (is_strict_ && plan.is_declined) throw;
+    }
+    if (!plan.may_lack_mpi) {
+      for (const std::string& remark : std::exchange(plan.remarks, {})) say(remark);
+    }
+    const Launch& launch = plan.start.launch;
+    if (!watch && plan.start.files.empty()) become(launch.command, launch.environment);
+    const Ending ending =
+        watch ? watch->run(*plan.watched) : run_job(launch.command, launch.environment, {true});
+    if (watch) {
+      for (const std::string& line : watch->conclude(ending, began_, plan.remarks)) say(line);
+    }
+    finish(table, files, ending);
   }
 
   /// Nothing may be thrown from here, or the job would be started again.
@@ -94,23 +131,9 @@ class RunCommand final : public Subcommand {
     end_like(ending);
   }
 
-  int record(const std::string& profile) const {
-    const std::string remark = "no stored profile fits this job, so it runs as typed" + without() +
-                               " and records " + printable(profile);
-    if (is_dry_) {
-      say(remark);
-      Command command{own_path(), "profile", "-o", profile, "--"};
-      std::ranges::copy(options_.launch, std::back_inserter(command));
-      return show({command, {}});
-    }
-    std::error_code ignored;
-    std::filesystem::create_directories(std::filesystem::path(profile).parent_path(), ignored);
-    const ProfiledRun run = profile_job(options_.launch, profile, {.on_start = [&] { say(remark); }});
-    for (const std::string& line : run.report) say(line);
-    if (run.ending.exit_status == 0) std::filesystem::remove(profile + ".partial", ignored);
-    end_like(run.ending);
-  }
-
+  const std::chrono::steady_clock::time_point began_ = std::chrono::steady_clock::now();
+  const std::int64_t start_ns_ =
+      std::chrono::system_clock::now().time_since_epoch() / std::chrono::nanoseconds(1);
   RunOptions options_;
   bool is_dry_ = false;
   bool is_strict_ = false;

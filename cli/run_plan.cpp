@@ -1,116 +1,221 @@
 #include "cli/run_plan.hpp"
 
 #include <fmt/format.h>
-#include <nlohmann/json.hpp>
+#include <fmt/ranges.h>
 
-#include <filesystem>
-#include <sstream>
+#include <algorithm>
 
 #include "cli/figures_text.hpp"
-#include "cli/map_summary.hpp"
-#include "cli/prediction_text.hpp"
-#include "cli/trial_file.hpp"
-#include "core/environment.hpp"
+#include "cli/placement_choice.hpp"
+#include "core/digest.hpp"
 #include "core/text.hpp"
+#include "launch/profiling.hpp"
+#include "launch/runtimes.hpp"
+#include "launch/starting_job.hpp"
+#include "launch/watch.hpp"
+#include "planner/evidence/flaws.hpp"
+#include "planner/expectation.hpp"
+#include "planner/store/placement_memory.hpp"
+#include "planner/store/schema.hpp"
+#include "profiler/parts/output_name.hpp"
 
 namespace rankfit {
 
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Variable, name, value, is_path_list)
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Launch, command, environment)
-NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(RunPlan, launch, files, table, new_profile, remarks)
+NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(StartPlan, launch, files, table)
+NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(RunPlan, start, note, is_declined, may_lack_mpi, remarks, store, watched)
 
 namespace {
 
+std::string lost_options(const RunOptions& options) {
+  std::vector<std::string_view> lost;
+  if (options.devices.gpu) lost.emplace_back("--gpu");
+  if (options.devices.nic) lost.emplace_back("--nic");
+  if (options.machine.names_hosts()) lost.emplace_back("the hosts given to rankfit");
+  return lost.empty() ? "" : fmt::format(" (without {})", fmt::join(lost, " and "));
+}
+
+bool links_mpi(const Command& words) try {
+  return library_of_program(words).has_value();
+} catch (const InputError&) {
+  return true;
+}
+
 class RunPlanner {
  public:
-  RunPlanner(const LaunchTask& job, const RunOptions& options, const PlanFiles& files)
-      : task_(job.task.value()), input_(job.input), options_(options), files_(files) {}
+  RunPlanner(const RunOptions& options, const PlanFiles& files, const RunContext& context)
+      : options_(options), files_(files), context_(context), reader_(options), store_(reader_.store()) {
+    plan_.start.launch = {options.launch, {}};
+  }
 
   RunPlan run() && {
-    MapRequest request = request_for(task_, options_);
-    request.wants_lower_bound = options_.is_verbose;
-    const Finding finding = finding_of_trial(request);
-    const DeviceChoice devices = options_.devices;
-    if (finding.winner) {
-      return start(*finding.winner,
-                   fmt::format("placed {} as the winner of {}, which was {:.2f} times as fast as the default",
-                               counted(task_.job.ranks, "rank"), printable(trial_file()), finding.speedup));
-    }
-    if (finding.keeps_default && !options_.forces)
-      return keep_default(fmt::format("the trial in {} found no faster placement", printable(trial_file())));
-    if (finding.objective && task_.machine.table() == nullptr) request.objective = *finding.objective;
-
-    const Mapping mapping = find_mapping(request);
-    const MapTask::Judgement judgement = task_.judge(request, mapping);
-    if (options_.is_verbose)
-      fmt::print(stderr, "{}", summarise(task_, mapping, judgement, device_notes(task_.machine, devices)));
-    has_summary_ = options_.is_verbose;
-    if (!judgement.verdict.use_it && !options_.forces) return keep_default(judgement.verdict.reason);
-    return start(mapping.placement, gain_text(mapping, judgement.prediction));
+    const bool learns = store_.has_value();
+    learns ? look_up() : take_given_input();
+    RunNote& note = plan_.note;
+    note.links_mpi = links_mpi(note.identity.words);
+    note.threads = openmp_threads(reader_.job());
+    note.run.id = new_run_id();
+    note.run.start_ns = context_.start_ns;
+    note.run.user = parts::expand_output_name("%u", {});
+    note.run.batch_job = parts::batch_job_id();
+    plan_.may_lack_mpi = note.source == RunNote::Source::none && (!note.links_mpi || note.run.ranks == 1) &&
+                         lost_options(options_).empty() && !options_.is_verbose;
+    if (!context_.is_dry) watch();
+    return std::move(plan_);
   }
 
  private:
-  std::string trial_file() const {
-    return options_.trial_file.value_or(input_ ? *input_ + std::string(trial_suffix) : "");
+  void decline(const std::string& reason) {
+    plan_.is_declined = true;
+    plan_.note.run.reason = reason;
+    plan_.remarks = {as_typed_remark(options_, reason)};
   }
 
-  /// Whoever says how to map has not asked for an earlier trial's word.
-  Finding finding_of_trial(const MapRequest& request) {
+  /// Returns why the step failed, if it did.
+  static std::optional<std::string> attempt(const std::function<void()>& step) try {
+    step();
+    return std::nullopt;
+  } catch (const std::runtime_error& error) {
+    return error.what();
+  }
+
+  void look_up() {
+    const std::optional<std::string> obstacle = attempt([&] { reader_.count_ranks(); });
+    JobInputs inputs = reader_.inputs(context_.standard_input);
+    if (!context_.is_dry && !context_.failure) conclude_abandoned_runs(*store_, 4, &inputs.identity());
+    Expectation expectation = expectation_of(*store_, inputs);
+    plan_.note = std::move(expectation.note);
+    runs_ = std::move(expectation.runs);
+    if (expectation.restraint && !options_.forces) restraint_ = {*expectation.restraint};
+    if (obstacle) return decline(*obstacle);
+    if (expectation.profile) return try_to_map(expectation.profile->string());
+    plan_.remarks = {fmt::format("{}; it runs as typed{}, and is recorded in {}", plan_.note.run.reason,
+                                 lost_options(options_), printable((store_->folder() / "").string()))};
+  }
+
+  void take_given_input() {
+    RunNote& note = plan_.note;
+    note.source = RunNote::Source::given;
+    note.identity.words = program_words(reader_.job());
+    note.run.program = file_name_of(note.identity.words.front());
     std::error_code ignored;
-    const bool is_wanted = options_.trial_file ? lowercase(*options_.trial_file) != "none"
-                                               : !options_.search.objective && options_.heuristic == "auto" &&
-                                                     std::filesystem::exists(trial_file(), ignored);
-    try {
-      return is_wanted ? read_trial_file(trial_file(), {request, task_.job}) : Finding();
-    } catch (const InputError& error) {
-      notes_.push_back(fmt::format("mapping without the trial: {}", error.what()));
-      return {};
+    if (options_.input.file)
+      note.run.profile = std::filesystem::absolute(*options_.input.file, ignored).lexically_normal();
+    if (const auto fault = attempt([&] { store_ = Store::of_user(); })) unwatched_because_ = *fault;
+    try_to_map(std::nullopt);
+  }
+
+  bool wants_devices() const { return options_.devices.gpu || options_.devices.nic; }
+
+  void try_to_map(const std::optional<std::string>& stored) {
+    if (restraint_ && !wants_devices()) return decline(restraint_->reason);
+    plan_.note.was_planned = true;
+    if (const auto fault = context_.failure ? context_.failure : attempt([&] { map(stored); }))
+      decline(*fault);
+  }
+
+  void map(const std::optional<std::string>& stored) {
+    const MapTask task = reader_.task(stored);
+    RunNote& note = plan_.note;
+    note.run.ranks = task.job.ranks;
+    const std::vector<std::uint32_t> counts = task.machine.ranks_per_host(task.baseline.placement);
+    note.run.nodes = static_cast<std::uint32_t>(std::ssize(counts) - std::ranges::count(counts, 0U));
+    if (!stored && !task.profile.loads.empty()) expect_given(task.profile);
+    if (!restraint_ && !options_.forces) restraint_ = restraint_by(runs_, note.run.nodes);
+
+    const PlacementChoice choice =
+        restraint_ ? PlacementChoice{std::nullopt, restraint_->reason,
+                                     restraint_->is_for_comparison ? std::nullopt : std::optional(1.0)}
+                   : choose_placement(task, options_,
+                                      {stored ? stored : options_.input.file, store_, !context_.is_dry,
+                                       seconds_for(task.profile)});
+    note.run.predicted_speedup = choice.predicted_speedup;
+    if (choice.placement) {
+      start(task, *choice.placement, choice, choice.reason);
+      note.run.action = Action::mapped;
+    } else if (wants_devices()) {
+      start(task, task.baseline.placement, choice,
+            "the ranks keep their default places, and get their devices: " + choice.reason);
+    } else {
+      decline((restraint_ ? "" : "no gain: ") + choice.reason +
+              (choice.notes.empty() ? "" : " (" + choice.notes.front() + ")"));
+      plan_.is_declined = !restraint_ || !restraint_->is_for_comparison;
     }
   }
 
-  std::string gain_text(const Mapping& mapping, const std::optional<Prediction>& prediction) const {
-    const Figures& before = mapping.baseline_figures;
-    const Figures& after = mapping.figures;
-    const std::string bytes =
-        input_ ? fmt::format(", off-node bytes {} instead of {}", byte_size(after.off_node_bytes),
-                             byte_size(before.off_node_bytes))
-               : "";
-    return fmt::format("mapped {} from {}: cost {}{}{}", counted(task_.job.ranks, "rank"),
-                       printable(input_.value_or("--grid")),
-                       before.cost == 0 ? "same" : change(before.cost, after.cost), bytes,
-                       prediction ? "; predicted " + change_text(*prediction) : "");
+  void expect_given(const Profile& profile) {
+    const TrafficSignature traffic = signature_of(profile.traffic);
+    if (!options_.input.phases) plan_.note.expected = traffic;
+    Fingerprint key;
+    key.add({static_cast<std::uint64_t>(traffic.messages), profile.traffic.ranks});
+    for (const std::string& word : plan_.note.identity.words) key.add_text(word);
+    plan_.note.length_key = key.text();
   }
 
-  RunPlan keep_default(const std::string& reason) {
-    if (!options_.devices.gpu && !options_.devices.nic)
-      throw Declined("no gain: " + reason + (notes_.empty() ? "" : " (" + notes_.front() + ")"));
-    return start(task_.baseline.placement,
-                 "the ranks keep their default places, and get their devices: " + reason);
+  double seconds_for(const Profile& profile) const {
+    if (const std::optional<double> seconds = options_.search.seconds()) return *seconds;
+    // A matrix says nothing of the job's length, and a mapper of the user's own cannot give its best so far.
+    if (profile.loads.empty() || !parse_chain(options_.heuristic, {"--heuristic"}).program.empty())
+      return longest_search_seconds;
+    double length = run_seconds(profile);
+    for (const MeasuredRun& run : runs_) length = std::max(length, run.mpi_seconds);
+    if (store_ && !plan_.note.length_key.empty())
+      length = recall_length(*store_, plan_.note.length_key).value_or(length);
+    return search_seconds(length * communication_share(profile));
   }
 
-  RunPlan start(const Placement& placement, std::string remark) {
-    RunPlan plan = plan_start(task_, placement, options_, files_);
-    plan.remarks = {std::move(remark)};
-    if (!has_summary_) {
-      if (const std::string origins = describe_origins(task_.machine); !origins.empty())
-        plan.remarks.push_back(origins);
+  void start(const MapTask& task, const Placement& placement, const PlacementChoice& choice,
+             const std::string& remark) {
+    plan_.start = plan_start(task, placement, options_, files_);
+    plan_.note.run.reason = remark;
+    plan_.remarks = {remark};
+    std::vector<std::string> notes = choice.notes;
+    if (!choice.has_summary) {
+      if (const std::string origins = describe_origins(task.machine); !origins.empty())
+        plan_.remarks.push_back(origins);
       for (const auto& list :
-           {task_.machine.parts().origins.notes, device_notes(task_.machine, options_.devices)})
-        notes_.insert(notes_.end(), list.begin(), list.end());
+           {task.machine.parts().origins.notes, device_notes(task.machine, options_.devices)})
+        notes.insert(notes.end(), list.begin(), list.end());
     }
-    for (const std::string& note : notes_) plan.remarks.push_back("note: " + note);
-    return plan;
+    for (const std::string& text : notes) plan_.remarks.push_back("note: " + text);
   }
 
-  const MapTask& task_;
-  const std::optional<std::string>& input_;
+  void watch() {
+    if (is_one_of_several_ranks())
+      unwatched_because_ = "the launcher has started rankfit once for each rank; put it first";
+    if (!unwatched_because_) {
+      plan_.store = store_->folder();
+      unwatched_because_ =
+          attempt([&] { plan_.watched = watched_launch(plan_.start.launch, *store_, plan_.note); });
+    }
+    if (unwatched_because_) plan_.go_unwatched(options_, *unwatched_because_);
+  }
+
   const RunOptions& options_;
   const PlanFiles& files_;
-  bool has_summary_ = false;
-  std::vector<std::string> notes_;
+  const RunContext& context_;
+  LaunchReader reader_;
+  std::optional<Store> store_;
+  RunPlan plan_;
+  std::vector<MeasuredRun> runs_;
+  std::optional<Restraint> restraint_;
+  std::optional<std::string> unwatched_because_;
 };
 
 }  // namespace
+
+void RunPlan::go_unwatched(const RunOptions& options, const std::string& reason) {
+  watched.reset();
+  may_lack_mpi = false;
+  if (note.source == RunNote::Source::none && !is_declined) {
+    is_declined = true;
+    note.run.reason = reason;
+    remarks = {as_typed_remark(options, reason)};
+  } else if (!is_declined) {
+    remarks.push_back("note: this run is not watched: " + reason);
+  }
+}
 
 std::string RunPlan::packed() const {
   std::string bytes;
@@ -122,33 +227,12 @@ RunPlan RunPlan::unpacked(const std::string& bytes) {
   return nlohmann::json::from_cbor(bytes).get<RunPlan>();
 }
 
-RunPlan plan_start(const MapTask& task, const Placement& placement, const RunOptions& options,
-                   const PlanFiles& files) {
-  RunPlan plan;
-  const Launcher& launcher = *task.format.launcher;
-  const std::string file = launcher.reads_file_on_nodes ? files.shared_path("placement") : files.local_path();
-  std::ostringstream text;
-  task.format.write(text, task.machine, placement);
-  plan.files[file] = text.str();
-  const auto wrapper = [&](const BindTable& table) {
-    Command words{own_path(), "bind", table.text('+')};
-    if (options.verifies) plan.table = words.back();
-    if (words.back().size() > longest_inline_table)
-      plan.files[words.back() = files.shared_path("table")] = table.text('\n');
-    if (!options.verifies) return words;
-    plan.files[files.shared_path("")] = "";
-    words.insert(words.end() - 1, {"--report", files.shared_path("")});
-    return words;
-  };
-  plan.launch = launcher.start({task.job, wishes_of(task.job), task.machine, placement, file, wrapper,
-                                options.devices, options.verifies});
-  return plan;
+RunPlan plan_run(const RunOptions& options, const PlanFiles& files, const RunContext& context) {
+  return RunPlanner(options, files, context).run();
 }
 
-RunPlan plan_run(const RunOptions& options, const PlanFiles& files) {
-  const LaunchTask job = prepare_launch(options);
-  if (!job.task) return {{options.launch, {}}, {}, {}, job.new_profile, {}};
-  return RunPlanner(job, options, files).run();
+std::string as_typed_remark(const RunOptions& options, std::string_view reason) {
+  return fmt::format("running the command as typed{}: {}", lost_options(options), reason);
 }
 
 }  // namespace rankfit

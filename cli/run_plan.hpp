@@ -1,28 +1,40 @@
 #pragma once
 
-#include "cli/launch_task.hpp"
-#include "launch/plan_files.hpp"
+#include "cli/start_plan.hpp"
+#include "planner/store/run_note.hpp"
 
 namespace rankfit {
 
-/// How to start a job.
+/// What `run` knows of itself before it plans.
+struct RunContext {
+  std::int64_t start_ns;
+  int standard_input;  // a descriptor of the job's
+  bool is_dry;
+  std::optional<std::string> failure{};  // of an earlier attempt to plan; the job then runs as typed
+};
+
+/// How `run` starts a job.
 struct RunPlan {
-  Launch launch;
-  FileTexts files;
-  std::string table;        // of the planned bindings, for a verification
-  std::string new_profile;  // where a job that has none is to leave it; it then starts as typed
+  StartPlan start;
+  RunNote note;
+  bool is_declined = false;   // it runs as typed, and not just to be recorded or timed
+  bool may_lack_mpi = false;  // and so nothing is said of it unless it turns out to have MPI
   std::vector<std::string> remarks;
+  std::string store;              // the folder that keeps the history
+  std::optional<Launch> watched;  // the launch with the profiler
+
+  /// A job that was only to be recorded is then declined.
+  void go_unwatched(const RunOptions& options, const std::string& reason);
 
   /// For the way from one process to another.
   std::string packed() const;
   static RunPlan unpacked(const std::string& bytes);
 };
 
-/// The launch line and the files for one placement.
-RunPlan plan_start(const MapTask& task, const Placement& placement, const RunOptions& options,
-                   const PlanFiles& files);
+/// Looks the job up, and maps it onto today's hosts if that pays. It writes none of the launch's files.
+RunPlan plan_run(const RunOptions& options, const PlanFiles& files, const RunContext& context);
 
-/// Maps the job onto today's hosts. Throws the reason if it is to run as typed. It writes no file.
-RunPlan plan_run(const RunOptions& options, const PlanFiles& files);
+/// "running the command as typed: REASON", with the options that it thereby goes without.
+std::string as_typed_remark(const RunOptions& options, std::string_view reason);
 
 }  // namespace rankfit

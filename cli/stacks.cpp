@@ -11,6 +11,7 @@
 #include "cli/table.hpp"
 #include "core/output_file.hpp"
 #include "core/text.hpp"
+#include "planner/store/pending_run.hpp"
 #include "profiler/parts/parts.hpp"
 
 namespace rankfit {
@@ -42,6 +43,15 @@ std::vector<std::string> job_folders(const std::filesystem::path& job) {
         fs::is_directory(path, ignored))
       folders.push_back(path.lexically_normal());
   }
+  // 'rankfit run' keeps them in its store.
+  const Store store(is_folder ? job : job.parent_path());
+  for (const std::string& name : folders.empty() && (is_folder || !fs::exists(job, ignored))
+                                     ? names_in(store.running())
+                                     : std::vector<std::string>()) {
+    if (const fs::path path = PendingRun::parts_folder_in(store.running() / name);
+        !parts::list_parts(path).empty())
+      folders.push_back(path);
+  }
   std::ranges::sort(folders);
   return folders;
 }
@@ -63,7 +73,8 @@ class StacksCommand final : public Subcommand {
     StackRequest request{parse_number(snapshots_, 1, parts::most_snapshots, "count", {"--snapshots"})};
     if (timeout_) request.seconds = parse_time(*timeout_, 0.1, "--timeout");
     const std::string job = job_.value_or(".");
-    const std::vector<std::string> folders = job_folders(job);
+    std::vector<std::string> folders = job_folders(job);
+    if (folders.empty() && !job_) folders = job_folders(Store::of_user().folder() / "");
     if (folders.size() > 1) {
       throw InputError({job}, "there are the folders of several jobs",
                        printable(fmt::format("name one of: {}", fmt::join(folders, " "))));

@@ -1,4 +1,5 @@
 #include <fmt/format.h>
+#include <unistd.h>
 
 #include <algorithm>
 #include <deque>
@@ -9,12 +10,13 @@
 #include "cli/input.hpp"
 #include "cli/progress.hpp"
 #include "cli/result_output.hpp"
-#include "cli/run_plan.hpp"
+#include "cli/start_plan.hpp"
 #include "cli/trial_file.hpp"
 #include "cli/trial_results.hpp"
 #include "core/output_file.hpp"
 #include "core/text.hpp"
 #include "emitters/shown_line.hpp"
+#include "planner/expectation.hpp"
 #include "profiler/parts/parts.hpp"
 
 namespace rankfit {
@@ -137,7 +139,20 @@ class TrialCommand final : public Subcommand {
     if (logs_) std::filesystem::create_directories(*logs_, ignored);
   }
 
-  LaunchTask prepared() const try { return prepare_launch(options_); } catch (const Declined& reason) {
+  /// Fills in the input if a store has it.
+  MapTask prepared() try {
+    LaunchReader reader(options_);
+    const std::optional<Store> store = reader.store();
+    if (!store) return reader.task(std::nullopt);
+    reader.count_ranks();
+    JobInputs inputs = reader.inputs(STDIN_FILENO);
+    const Expectation expectation = expectation_of(*store, inputs);
+    if (!expectation.profile)
+      throw InputError({store->folder()}, "no stored profile fits this job: " + expectation.note.run.reason,
+                       "record one with 'rankfit run' first, or name a profile");
+    options_.input.file = *expectation.profile;
+    return reader.task(std::nullopt);
+  } catch (const Declined& reason) {
     throw InputError({"rankfit"}, reason.what(), "no run was started");
   }
 
@@ -149,12 +164,8 @@ class TrialCommand final : public Subcommand {
     options_.settle();
     options_.forces = true;
     check_paths();
-    const LaunchTask job = prepared();
-    if (!job.task)
-      throw InputError({*options_.input.file}, "no stored profile fits this job",
-                       "record one with 'rankfit run' first");
-    const MapTask& task = *job.task;
-    const std::string file = file_for(job.input);
+    const MapTask task = prepared();
+    const std::string file = file_for(options_.input.file);
     Progress progress;
     progress.show("mapping");
     const std::vector<Proposal> proposals = propose(task, options_, count);
@@ -171,7 +182,7 @@ class TrialCommand final : public Subcommand {
     std::vector<Launch> launches{{options_.launch, {}}};
     std::deque<PlanFiles> files;
     for (const Proposal& proposal : proposals) {
-      RunPlan plan = plan_start(task, proposal.mapping.placement, options_, files.emplace_back());
+      StartPlan plan = plan_start(task, proposal.mapping.placement, options_, files.emplace_back());
       files.back().write(plan.files);
       launches.push_back(std::move(plan.launch));
       trial.entrants.push_back({proposal.name});

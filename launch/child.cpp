@@ -13,6 +13,7 @@
 #include <csignal>
 #include <cstring>
 #include <filesystem>
+#include <map>
 #include <memory>
 #include <system_error>
 #include <utility>
@@ -160,7 +161,8 @@ Ending run_job(const Command& command, std::span<const Variable> variables, cons
     const int signal =
         next_signal(awaited, is_watched ? std::min(next_look, deadline.value_or(next_look)) : deadline);
     if (signal <= 0 || signal == SIGCHLD) continue;
-    if (std::ranges::count(stopping_signals, signal) > 0) ending.asked_to_stop = signal;
+    if (std::ranges::count(stopping_signals, signal) > 0 && std::exchange(ending.asked_to_stop, signal) == 0)
+      supervision.on_stop();
     if (witness.got_too(signal) && ::getpgid(job) == ::getpgrp()) {
       Witness::takes(signal, 0);  // timeout(1) signals us, and then the group
     } else {
@@ -194,10 +196,12 @@ void end_like(const Ending& ending) {
 
 std::string output_of(const Command& command) {
   const std::string line = shell_line(command) + " </dev/null 2>/dev/null";
+  static std::map<std::string, std::string> answers;
+  const auto [answer, is_new] = answers.try_emplace(line);
+  if (!is_new) return answer->second;
   const std::unique_ptr<std::FILE, int (*)(std::FILE*)> pipe(::popen(line.c_str(), "re"), ::pclose);
-  std::string text;
-  for (int c = 0; pipe && (c = std::fgetc(pipe.get())) != EOF;) text += static_cast<char>(c);
-  return text;
+  for (int c = 0; pipe && (c = std::fgetc(pipe.get())) != EOF;) answer->second += static_cast<char>(c);
+  return answer->second;
 }
 
 }  // namespace rankfit

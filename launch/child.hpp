@@ -26,6 +26,8 @@ struct Supervision {
   std::optional<std::chrono::steady_clock::time_point> deadline{};
   /// Called now and then while the job runs; true ends it, as the deadline would.
   std::function<bool()> watch{};
+  /// Called as soon as we get a signal that asks the job to stop.
+  std::function<void()> on_stop = [] {};
 };
 
 /// Writes a line to standard error. A stream that is closed or full must not change the fate of a job.
@@ -43,7 +45,8 @@ Ending run_job(const Command& command, std::span<const Variable> variables,
 /// Ends this process in the same way.
 [[noreturn]] void end_like(const Ending& ending);
 
-/// What a quick query prints; nothing if it cannot be run. It does not touch our standard input.
+/// What a quick query prints; nothing if it cannot be run. It does not touch our standard input,
+/// and is asked only once.
 std::string output_of(const Command& command);
 
 }  // namespace rankfit

@@ -17,6 +17,7 @@ namespace rankfit {
 namespace {
 
 constexpr int failed_work_status = 1;
+constexpr int no_memory_status = 2;
 
 [[noreturn]] void work_and_report(const std::function<std::string()>& work, double most_seconds, int pipe) {
   ::prctl(PR_SET_PDEATHSIG, SIGKILL);
@@ -39,7 +40,7 @@ constexpr int failed_work_status = 1;
   try {
     result = work();
   } catch (const std::bad_alloc&) {
-    std::tie(status, result) = std::pair(failed_work_status, "mapping ran out of memory");
+    status = no_memory_status;
   } catch (const std::exception& error) {
     std::tie(status, result) = std::pair(failed_work_status, error.what());
   }
@@ -51,7 +52,7 @@ constexpr int failed_work_status = 1;
 
 }  // namespace
 
-std::string work_apart(const std::function<std::string()>& work, double most_seconds) {
+std::string work_apart(const std::function<std::string()>& work, double most_seconds, std::string_view what) {
   std::array<int, 2> ends{};
   const auto earlier_action = std::signal(SIGCHLD, SIG_DFL);  // if it is ignored, the status is lost
   const pid_t child = ::pipe2(ends.data(), O_CLOEXEC) == 0 ? ::fork() : -1;
@@ -67,12 +68,11 @@ std::string work_apart(const std::function<std::string()>& work, double most_sec
   ::waitpid(child, &status, 0);
   std::signal(SIGCHLD, earlier_action);
   if (WIFSIGNALED(status)) {
-    throw std::runtime_error(
-        WTERMSIG(status) == SIGALRM
-            ? fmt::format("reading and mapping took more than {:.0f} s; allow more with --time-limit",
-                          std::ceil(most_seconds))
-            : fmt::format("mapping ended with the signal '{}'", ::strsignal(WTERMSIG(status))));
+    throw WorkLost(WTERMSIG(status) == SIGALRM
+                       ? fmt::format("{} took more than {:.0f} s", what, std::ceil(most_seconds))
+                       : fmt::format("{} ended with the signal '{}'", what, ::strsignal(WTERMSIG(status))));
   }
+  if (WEXITSTATUS(status) == no_memory_status) throw WorkLost(fmt::format("{} ran out of memory", what));
   if (WEXITSTATUS(status) != 0) throw std::runtime_error(result);
   return result;
 }

@@ -3,13 +3,19 @@
 #include <sys/time.h>
 
 #include <functional>
+#include <stdexcept>
 #include <string>
 
 namespace rankfit {
 
+/// The process for some work has crashed, or has run out of time or memory.
+struct WorkLost : std::runtime_error {
+  using std::runtime_error::runtime_error;
+};
+
 /// Does the work in a process of its own, so that neither a crash, nor a lack of memory, nor a hang can take
-/// the user's job with it. Returns its result, or throws what went wrong.
-std::string work_apart(const std::function<std::string()>& work, double most_seconds);
+/// the user's job with it. Returns its result, or throws what went wrong with `what`.
+std::string work_apart(const std::function<std::string()>& work, double most_seconds, std::string_view what);
 
 /// While one exists, that time stands still.
 class Pause {

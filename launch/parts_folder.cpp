@@ -67,16 +67,20 @@ PartsFolder PartsFolder::create(const std::string& output, const Command& launch
   }
   PartsFolder folder(path);
   try {
-    write_output(folder.launch_file(), [&](std::ostream& out) {
-      for (const std::string& word : parts::without_private_values(launch)) out << word << '\0';
-    });
-    // A shared file system would remember for a while that it was missing.
-    write_output(parts::request_path(path), [](std::ostream&) {});
+    folder.prepare(launch);
   } catch (const InputError&) {
     folder.remove();
     throw;
   }
   return folder;
+}
+
+void PartsFolder::prepare(const Command& launch) const {
+  write_output(launch_file(), [&](std::ostream& out) {
+    for (const std::string& word : parts::without_private_values(launch)) out << word << '\0';
+  });
+  // A shared file system would remember for a while that it was missing.
+  write_output(parts::request_path(path_), [](std::ostream&) {});
 }
 
 std::string PartsFolder::intended_output() const {
@@ -89,7 +93,7 @@ std::string PartsFolder::intended_output() const {
   return fs::proximate(folder.parent_path()) / folder.filename().string().substr(0, suffix);
 }
 
-std::optional<std::string> PartsFolder::assemble(const std::string& output) const {
+std::optional<std::string> PartsFolder::assemble(const std::string& output, Placing placing) const {
   std::vector<parts::World> worlds = parts::find_worlds(path_);
   if (worlds.empty()) return std::nullopt;
   std::stable_partition(worlds.begin(), worlds.end(),
@@ -97,7 +101,7 @@ std::optional<std::string> PartsFolder::assemble(const std::string& output) cons
   // The other processes of an MPI job are its script's helpers.
   if (!worlds.front().is_solo()) std::erase_if(worlds, std::mem_fn(&parts::World::is_solo));
   const parts::World& world = worlds.front();
-  parts::Context context{.records = records_for(path_, world)};
+  parts::Context context{.records = records_for(path_, world), .was_mapped = placing == Placing::mapped};
   std::ifstream launch(launch_file());
   for (std::string word; std::getline(launch, word, '\0');) context.launch.push_back(word);
   const std::string_view runs = world.is_solo() ? "processes" : "MPI runs";

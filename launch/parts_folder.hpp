@@ -18,12 +18,17 @@ class PartsFolder {
 
   const std::string& path() const { return path_; }
 
+  /// Readies a folder that exists for a job with this launch line.
+  void prepare(const Command& launch) const;
+
   /// From the folder's name.
   std::string intended_output() const;
 
+  enum class Placing { as_typed, mapped };
+
   /// Writes the profile of the longest run, removes its records and says what was done. Nothing if no rank
   /// left a record.
-  std::optional<std::string> assemble(const std::string& output) const;
+  std::optional<std::string> assemble(const std::string& output, Placing placing = Placing::as_typed) const;
 
   /// Why nothing can be written here now, if that is so.
   std::optional<std::string> write_fault() const;

@@ -51,11 +51,11 @@ EnvironmentList configured_environment_list(const std::string& mpirun) {
 
 }  // namespace
 
-Launch with_runtime(const Command& command, std::vector<std::string> libraries,
+Launch with_runtime(const Command& command, const Command& programs, std::vector<std::string> libraries,
                     std::vector<Variable> variables) {
   const auto mpirun = find_launcher(command, mpirun_names);
   const std::optional<MpiLibrary> library = mpirun ? library_of_launcher(command[*mpirun]) : std::nullopt;
-  const std::optional<MpiLibrary> linked = library_of_program(command);
+  const std::optional<MpiLibrary> linked = library_of_program(programs);
   if (library && linked && library->family == "mpich" && linked->family == "openmpi") {
     throw InputError({command[*mpirun]},
                      "this launcher is MPICH's, and the program links Open MPI, so each rank would run alone",

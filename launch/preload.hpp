@@ -7,7 +7,8 @@
 namespace rankfit {
 
 /// The launch that gives the job's ranks these libraries, the runtime that fits them, and these variables.
-Launch with_runtime(const Command& command, std::vector<std::string> libraries,
+/// The program is among the words of `programs`.
+Launch with_runtime(const Command& command, const Command& programs, std::vector<std::string> libraries,
                     std::vector<Variable> variables);
 
 }  // namespace rankfit

@@ -44,6 +44,11 @@ std::vector<std::string> save_profile(const PartsFolder& folder, const std::stri
 
 }  // namespace
 
+bool is_one_of_several_ranks() {
+  return parse_digits(environment("OMPI_COMM_WORLD_SIZE")) > 1U ||
+         parse_digits(environment("MPI_LOCALNRANKS")) > 1U;
+}
+
 ProfiledRun profile_job(const Command& command, const std::string& output, Profiling profiling) {
   std::vector<Variable>& settings = profiling.settings;
   if (is_standard_output(output))
@@ -61,10 +66,9 @@ ProfiledRun profile_job(const Command& command, const std::string& output, Profi
                      command.front().find('=') != std::string::npos ? "put 'env' in front of settings"
                                                                     : "give the launch line after '--'");
   }
-  for (const char* variable : {"OMPI_COMM_WORLD_SIZE", "MPI_LOCALNRANKS"}) {
-    if (const char* ranks = std::getenv(variable); ranks != nullptr && parse_digits(ranks) > 1U)
-      throw InputError({"profile"}, "the launcher has started it once for each rank",
-                       "put it first, as in 'rankfit profile -- mpirun -n 8 ./app'");
+  if (is_one_of_several_ranks()) {
+    throw InputError({"profile"}, "the launcher has started it once for each rank",
+                     "put it first, as in 'rankfit profile -- mpirun -n 8 ./app'");
   }
   const bool counters_were_chosen =
       std::ranges::count(settings, parts::counters_variable, &Variable::name) > 0;
@@ -73,8 +77,7 @@ ProfiledRun profile_job(const Command& command, const std::string& output, Profi
   if (profiling.hangs) settings.push_back({parts::hang_variable, fmt::to_string(profiling.hangs->seconds)});
   ProfiledRun run;
   try {
-    const Launch launch = with_runtime(command, profiling.libraries, std::move(settings));
-    profiling.on_start();
+    const Launch launch = with_runtime(command, command, profiling.libraries, std::move(settings));
     run.ending = profiling.hangs ? run_watched(launch, folder.path(), *profiling.hangs)
                                  : run_job(launch.command, launch.environment);
   } catch (...) {

@@ -1,6 +1,5 @@
 #pragma once
 
-#include <functional>
 #include <string>
 
 #include "launch/child.hpp"
@@ -18,8 +17,10 @@ struct Profiling {
   std::vector<Variable> settings{};
   std::vector<std::string> libraries{};  // of the collectors
   std::optional<HangPolicy> hangs{};
-  std::function<void()> on_start = [] {};
 };
+
+/// Whether a launcher has started this process, where it should have been the other way round.
+bool is_one_of_several_ranks();
 
 /// Runs the job with the runtime preloaded, and leaves one profile. It throws only before the job starts.
 ProfiledRun profile_job(const Command& command, const std::string& output, Profiling profiling);

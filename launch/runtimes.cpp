@@ -80,6 +80,18 @@ std::string libraries_of(const std::string& word) {
   return program && is_elf_file(*program) ? output_of({"ldd", *program}) : "";
 }
 
+std::vector<std::string> linked_libraries(const Command& command) {
+  std::vector<std::string> paths;
+  for (const std::string& word : command) {
+    const std::string libraries = libraries_of(word);
+    for (const std::string_view line : words(libraries, "\n")) {
+      if (const std::size_t arrow = line.find(" => /"); arrow != std::string_view::npos)
+        paths.emplace_back(line.substr(0, line.rfind(" (0x")).substr(line.find('/', arrow)));
+    }
+  }
+  return paths;
+}
+
 std::optional<MpiLibrary> library_of_program(const Command& command) {
   const std::regex core_library(
       R"((libmpi(ch)?(_(abi|ibm|cray|gnu|intel|nvidia|aocc|amd)\w*)?\.so[.0-9]*) => (/[^\n]*(?= \(0x))?)");

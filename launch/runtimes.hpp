@@ -27,6 +27,9 @@ std::optional<MpiLibrary> library_of_launcher(const std::string& launcher);
 /// What ldd says of the program that this word names; nothing if it names none.
 std::string libraries_of(const std::string& word);
 
+/// The paths of the libraries that the programs among these words link.
+std::vector<std::string> linked_libraries(const Command& command);
+
 /// The library that the first MPI program among these words is linked with. Nothing for a script, or a
 /// program that loads MPI later. Refuses a library of another ABI.
 std::optional<MpiLibrary> library_of_program(const Command& command);

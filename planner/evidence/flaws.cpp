@@ -21,8 +21,7 @@ constexpr double least_bytes = 16 << 10;
 constexpr double least_messages = 200;
 
 bool hides_traffic(const std::string& gap) {
-  const auto is = [&](parts::Gap known) { return gap == parts::gap_names[static_cast<std::size_t>(known)]; };
-  return !is(parts::Gap::further_phases) && !is(parts::Gap::further_topologies);
+  return gap != name_of(parts::Gap::further_phases) && gap != name_of(parts::Gap::further_topologies);
 }
 
 }  // namespace

@@ -166,7 +166,7 @@ std::optional<std::string> reason_not_to_plan(std::span<const MeasuredRun> runs)
 double search_seconds(double communication_seconds) {
   // A placement that is worth having saves a tenth of the communication or more.
   constexpr double share = 0.02;
-  return std::clamp(share * communication_seconds, 0.1, 10.0);
+  return std::clamp(share * communication_seconds, 0.1, longest_search_seconds);
 }
 
 }  // namespace rankfit

@@ -46,6 +46,8 @@ std::optional<Restraint> restraint_by(std::span<const MeasuredRun> runs, std::ui
 /// Why it does not pay even to look at the machine.
 std::optional<std::string> reason_not_to_plan(std::span<const MeasuredRun> runs);
 
+inline constexpr double longest_search_seconds = 10;
+
 /// The time that the search for a placement may take, if that much of the run is communication.
 double search_seconds(double communication_seconds);
 

@@ -23,7 +23,6 @@ constexpr std::chrono::seconds between_signs(60);
 constexpr double longest_silence = 900;
 constexpr double longest_conclusion = 120;
 constexpr const char* note_file = "note.json";
-constexpr const char* parts_name = "profile.parts";
 constexpr const char* stop_ending = ".stopped";
 
 std::string host_ending() { return fmt::format(".{:08x}", checksum_of(this_host_name())); }
@@ -38,10 +37,8 @@ fs::path stop_mark(fs::path folder) { return folder += stop_ending; }
 }  // namespace
 
 fs::path PendingRun::parts_folder_for(const Store& store, const RunNote& note) {
-  return folder_for(store, note) / parts_name;
+  return parts_folder_in(folder_for(store, note));
 }
-
-fs::path PendingRun::parts_folder() const { return folder_ / parts_name; }
 
 std::unique_ptr<PendingRun> PendingRun::begin(const Store& store, const RunNote& note) {
   std::unique_ptr<PendingRun> run(new PendingRun(folder_for(store, note), note));

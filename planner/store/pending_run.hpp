@@ -14,6 +14,10 @@ class PendingRun {
   /// Where the ranks of that run are to keep their records. The path is absolute.
   static std::filesystem::path parts_folder_for(const Store& store, const RunNote& note);
 
+  static std::filesystem::path parts_folder_in(const std::filesystem::path& folder) {
+    return folder / "profile.parts";
+  }
+
   /// Throws InputError if the store cannot be written.
   static std::unique_ptr<PendingRun> begin(const Store& store, const RunNote& note);
 
@@ -27,7 +31,7 @@ class PendingRun {
   ~PendingRun();
 
   const RunNote& note() const { return note_; }
-  std::filesystem::path parts_folder() const;
+  std::filesystem::path parts_folder() const { return parts_folder_in(folder_); }
   std::filesystem::path profile() const { return folder_ / "profile"; }
 
   /// Shows other hosts that the run goes on. Call it often; it seldom writes.

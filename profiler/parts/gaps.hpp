@@ -30,4 +30,6 @@ inline constexpr std::array gap_names{
     "calls whose communicator or datatype another thread freed meanwhile",
     "the other ranks: each ran alone, as the launcher belongs to another MPI library"};
 
+inline const char* name_of(Gap gap) { return gap_names[static_cast<std::size_t>(gap)]; }
+
 }  // namespace rankfit::parts

@@ -40,6 +40,7 @@ Sandbox::Sandbox() {
   for (const char* name : {"SLURM_JOB_NODELIST", "SLURM_JOB_ID", "PBS_NODEFILE", "LSB_MCPU_HOSTS",
                            "LSB_DJOB_HOSTFILE", "LSB_HOSTS", "FLUX_URI", "PE_HOSTFILE", "RANKFIT_MACHINE"})
     ::unsetenv(name);
+  ::setenv("RANKFIT_STORE", (root_ / "store").c_str(), 1);
 }
 
 Sandbox::~Sandbox() {

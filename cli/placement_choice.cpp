@@ -1,0 +1,118 @@
+#include "cli/placement_choice.hpp"
+
+#include <fmt/format.h>
+
+#include <filesystem>
+
+#include "cli/figures_text.hpp"
+#include "cli/map_summary.hpp"
+#include "cli/prediction_text.hpp"
+#include "cli/trial_file.hpp"
+#include "core/text.hpp"
+#include "planner/store/placement_memory.hpp"
+
+namespace rankfit {
+namespace {
+
+class PlacementChooser {
+ public:
+  PlacementChooser(const MapTask& task, const RunOptions& options, const SearchContext& context)
+      : task_(task), options_(options), context_(context), request_(request_for(task, options)) {
+    request_.wants_lower_bound = options.is_verbose;
+  }
+
+  PlacementChoice run() && {
+    const Finding finding = finding_of_trial();
+    if (finding.winner) {
+      return {finding.winner,
+              fmt::format("placed {} as the winner of {}, which was {:.2f} times as fast as the default",
+                          counted(task_.job.ranks, "rank"), printable(trial_file()), finding.speedup),
+              std::nullopt, notes_};
+    }
+    if (finding.keeps_default && !options_.forces)
+      return {std::nullopt, fmt::format("the trial in {} found no faster placement", printable(trial_file())),
+              1};
+    if (finding.objective && task_.machine.table() == nullptr) request_.objective = *finding.objective;
+
+    const Mapping mapping = recall_or_search();
+    const auto [prediction, verdict] = task_.judge(request_, mapping);
+    if (options_.is_verbose)
+      fmt::print(
+          stderr, "{}",
+          summarise(task_, mapping, {prediction, verdict}, device_notes(task_.machine, options_.devices)));
+    if (!verdict.use_it && !options_.forces) {
+      const bool lacked_time = mapping.was_cut_short && mapping.placement == request_.baseline;
+      return {std::nullopt,
+              lacked_time ? fmt::format("the search found nothing in the {} that it had",
+                                        duration_text(context_.seconds, 2))
+                          : verdict.reason,
+              lacked_time ? std::nullopt : std::optional(1.0), notes_, options_.is_verbose};
+    }
+    const bool knows_run_time = prediction && prediction->run.is_measured;
+    return {mapping.placement, gain_text(mapping, prediction),
+            knows_run_time ? std::optional(prediction->forecast.speedup()) : std::nullopt, notes_,
+            options_.is_verbose};
+  }
+
+ private:
+  std::string trial_file() const {
+    return options_.trial_file.value_or(context_.input ? *context_.input + std::string(trial_suffix) : "");
+  }
+
+  /// Whoever says how to map has not asked for an earlier trial's word.
+  Finding finding_of_trial() {
+    std::error_code ignored;
+    const bool is_wanted = options_.trial_file ? lowercase(*options_.trial_file) != "none"
+                                               : !options_.search.objective && options_.heuristic == "auto" &&
+                                                     std::filesystem::exists(trial_file(), ignored);
+    try {
+      return is_wanted ? read_trial_file(trial_file(), {request_, task_.job}) : Finding();
+    } catch (const InputError& error) {
+      notes_.push_back(fmt::format("mapping without the trial: {}", error.what()));
+      return {};
+    }
+  }
+
+  Mapping recall_or_search() {
+    // A mapper of the user's own may have changed, and a summary tells of the search itself.
+    std::optional<PlacementMemory> memory;
+    if (context_.store && request_.chain.program.empty())
+      memory.emplace(*context_.store, request_, context_.seconds);
+    if (auto recalled = memory && !options_.is_verbose ? memory->recall() : std::nullopt)
+      return std::move(*recalled);
+    request_.search.deadline =
+        std::chrono::steady_clock::now() +
+        std::chrono::ceil<std::chrono::microseconds>(std::chrono::duration<double>(context_.seconds));
+    Mapping mapping = find_mapping(request_);
+    if (memory && context_.may_write) memory->remember(mapping);
+    return mapping;
+  }
+
+  std::string gain_text(const Mapping& mapping, const std::optional<Prediction>& prediction) const {
+    const Figures& before = mapping.baseline_figures;
+    const Figures& after = mapping.figures;
+    const std::string bytes =
+        context_.input ? fmt::format(", off-node bytes {} instead of {}", byte_size(after.off_node_bytes),
+                                     byte_size(before.off_node_bytes))
+                       : "";
+    return fmt::format("mapped {} from {}: cost {}{}{}", counted(task_.job.ranks, "rank"),
+                       printable(context_.input.value_or("--grid")),
+                       before.cost == 0 ? "same" : change(before.cost, after.cost), bytes,
+                       prediction ? "; predicted " + change_text(*prediction) : "");
+  }
+
+  const MapTask& task_;
+  const RunOptions& options_;
+  const SearchContext& context_;
+  MapRequest request_;
+  std::vector<std::string> notes_;
+};
+
+}  // namespace
+
+PlacementChoice choose_placement(const MapTask& task, const RunOptions& options,
+                                 const SearchContext& context) {
+  return PlacementChooser(task, options, context).run();
+}
+
+}  // namespace rankfit

@@ -1,0 +1,112 @@
+#include "launch/watch.hpp"
+
+#include <fmt/format.h>
+#include <fmt/ranges.h>
+
+#include <algorithm>
+#include <csignal>
+
+#include "core/text.hpp"
+#include "launch/isolation.hpp"
+#include "launch/parts_folder.hpp"
+#include "launch/preload.hpp"
+#include "planner/conclusion.hpp"
+#include "profiler/parts/parts.hpp"
+
+namespace rankfit {
+namespace {
+
+/// A launcher whose ranks were ended by a signal exits with 128 more than its number, and timeout(1) with
+/// 124.
+Outcome outcome_of(const Ending& ending) {
+  constexpr std::array stop_statuses{124,           128 + SIGHUP,  128 + SIGINT, 128 + SIGTERM,
+                                     128 + SIGXCPU, 128 + SIGUSR1, 128 + SIGUSR2};
+  if (ending.asked_to_stop != 0 || std::ranges::count(stop_statuses, ending.exit_status) > 0)
+    return Outcome::stopped;
+  return ending.exit_status == 0 ? Outcome::completed : Outcome::failed;
+}
+
+/// Nothing if no rank left a record. An earlier attempt may have got as far as the profile.
+std::optional<std::filesystem::path> assembled_profile(const PendingRun& run) {
+  const auto placing =
+      run.note().run.action == Action::mapped ? PartsFolder::Placing::mapped : PartsFolder::Placing::as_typed;
+  if (std::filesystem::exists(run.profile()) ||
+      PartsFolder(run.parts_folder()).assemble(run.profile(), placing))
+    return run.profile();
+  return std::nullopt;
+}
+
+}  // namespace
+
+Launch watched_launch(const Launch& launch, const Store& store, const RunNote& note) {
+  const std::string folder = PendingRun::parts_folder_for(store, note);
+  // Lists of variables on a launch line have no way to quote these.
+  if (folder.find_first_of(";\n") != std::string::npos)
+    throw InputError({folder}, "a launcher cannot pass this path on",
+                     "keep the store in a folder without ';'");
+  Launch watched = with_runtime(launch.command, note.identity.words, {},
+                                {{parts::folder_variable, folder}, {parts::watch_variable, "1"}});
+  watched.environment.insert(watched.environment.begin(), launch.environment.begin(),
+                             launch.environment.end());
+  return watched;
+}
+
+Watch::Watch(Store store, const RunNote& note, const Command& typed)
+    : store_(std::move(store)), pending_(PendingRun::begin(store_, note)) {
+  try {
+    PartsFolder(pending_->parts_folder()).prepare(typed);
+  } catch (const InputError&) {
+    pending_->remove();
+    throw;
+  }
+}
+
+Ending Watch::run(const Launch& launch) {
+  const auto start = std::chrono::steady_clock::now();
+  const Ending ending = run_job(launch.command, launch.environment,
+                                {.is_killed_with_us = true,
+                                 .watch = [&] { return pending_->show_life(), false; },
+                                 .on_stop = [&] { pending_->mark_stopped(); }});
+  launch_time_ = std::chrono::steady_clock::now() - start;
+  return ending;
+}
+
+std::vector<std::string> Watch::conclude(const Ending& ending, std::chrono::steady_clock::time_point began,
+                                         const std::vector<std::string>& if_it_had_mpi) noexcept {
+  const auto own_seconds = [&] {
+    return std::chrono::duration<double>(std::chrono::steady_clock::now() - began - launch_time_).count();
+  };
+  const auto work = [&] {
+    std::signal(SIGXFSZ, SIG_IGN);
+    const std::optional<std::filesystem::path> profile = assembled_profile(*pending_);
+    std::vector<std::string> lines = profile ? if_it_had_mpi : std::vector<std::string>();
+    const RunEnd end{outcome_of(ending), ending.exit_status, launch_time_.count(), own_seconds};
+    std::ranges::move(conclude_run(store_, pending_->note(), end, profile), std::back_inserter(lines));
+    if (profile && ending.asked_to_stop == 0) conclude_abandoned_runs(store_, 1);
+    return fmt::to_string(fmt::join(lines, "\n"));
+  };
+  std::string text;
+  try {
+    text = work_apart(work, std::clamp(launch_time_.count() / 20, 30.0, 600.0), "recording the run");
+  } catch (const std::exception& error) {
+    text = fmt::format("warning: this run is not in the history: {}; the job was not affected", error.what());
+  }
+  pending_->remove();
+  const std::vector<std::string_view> lines = words(text, "\n");
+  return {lines.begin(), lines.end()};
+}
+
+void conclude_abandoned_runs(const Store& store, std::size_t most, const Identity* job) {
+  if (!store.is_own()) return;
+  for (const std::unique_ptr<PendingRun>& run : PendingRun::take_over(store, most, job)) {
+    try {
+      conclude_run(store, run->note(), {.launch_seconds = run->seconds_until_stopped()},
+                   assembled_profile(*run));
+    } catch (const std::runtime_error& error) {
+      say(fmt::format("note: an earlier run is left out of the history: {}", error.what()));
+    }
+    run->remove();
+  }
+}
+
+}  // namespace rankfit

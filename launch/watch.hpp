@@ -1,0 +1,34 @@
+#pragma once
+
+#include "launch/child.hpp"
+#include "planner/store/pending_run.hpp"
+
+namespace rankfit {
+
+/// The same launch with the profiler, whose ranks leave their records in the store. Throws InputError if it
+/// cannot be preloaded.
+Launch watched_launch(const Launch& launch, const Store& store, const RunNote& note);
+
+/// One run under the profiler, from just before its start until it is in the store's history.
+class Watch {
+ public:
+  /// `typed` is the user's launch line. Throws InputError if the store cannot be written.
+  Watch(Store store, const RunNote& note, const Command& typed);
+
+  Ending run(const Launch& launch);
+
+  /// Returns the lines for the user; none if the job turned out to have no MPI. Nothing that goes wrong here
+  /// reaches the caller. `began` is when rankfit did.
+  std::vector<std::string> conclude(const Ending& ending, std::chrono::steady_clock::time_point began,
+                                    const std::vector<std::string>& if_it_had_mpi) noexcept;
+
+ private:
+  Store store_;
+  std::unique_ptr<PendingRun> pending_;
+  std::chrono::duration<double> launch_time_{};
+};
+
+/// Enters up to `most` runs whose rankfit was killed, as `PendingRun::take_over` finds them.
+void conclude_abandoned_runs(const Store& store, std::size_t most, const Identity* job = nullptr);
+
+}  // namespace rankfit
