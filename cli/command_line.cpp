@@ -26,7 +26,7 @@ void declare(CLI::App& app, const Argument& argument) {
         } else {
           CLI::Option* option =
               app.add_option(argument.names, *target, argument.help)->type_name(argument.value_name);
-          option->required(!argument.names.starts_with('-') && !argument.ends_flags);
+          option->required(!argument.names.starts_with('-') && !argument.ends_flags && !argument.is_optional);
           if constexpr (std::is_same_v<Value, std::string>) option->default_str(*target);
           if (argument.names.starts_with('-'))
             option->allow_extra_args(false);  // a list takes a word each time

@@ -19,6 +19,7 @@ struct Argument {
   std::variant<bool*, std::string*, std::optional<std::string>*, std::vector<std::string>*> target;
   bool ends_flags = false;    // for a command, which has flags of its own; it is taken word for word
   bool needs_marker = false;  // or else the "--" before that command may be left out
+  bool is_optional = false;   // for a positional list
 };
 
 /// command_line.cpp hands these to CLI11, whose header is too slow to compile for every file.
@@ -43,6 +44,7 @@ Subcommand& evaluate_command();
 Subcommand& compare_command();
 Subcommand& check_command();
 Subcommand& run_command();
+Subcommand& history_command();
 Subcommand& trial_command();
 Subcommand& calibrate_command();
 Subcommand& bind_command();

@@ -1,6 +1,6 @@
 # Each module comes after those whose constants it uses as it is loaded.
 set(modules format dom theme sheet plot axes bars answer traffic matrix machine_layout machine placement time
-            call_paths flame timeline code hang report compare trial diff main)
+            call_paths flame timeline code hang report compare trial diff history main)
 list(TRANSFORM modules REPLACE ".+" "${CMAKE_CURRENT_SOURCE_DIR}/web/\\0.js" OUTPUT_VARIABLE scripts)
 list(JOIN modules "," module_names)
 list(JOIN RANKFIT_D3_FILES "," d3)

@@ -2,11 +2,12 @@ import { comparePage } from "./compare.js";
 import { diffPage } from "./diff.js";
 import { button, element, fixture } from "./dom.js";
 import { capitalised } from "./format.js";
+import { historyPage } from "./history.js";
 import { drawPlots } from "./plot.js";
 import { reportPage } from "./report.js";
 import { trialPage } from "./trial.js";
 
-const pageMakers = { report: reportPage, compare: comparePage, trial: trialPage, diff: diffPage };
+const pageMakers = { report: reportPage, compare: comparePage, trial: trialPage, diff: diffPage, history: historyPage };
 
 function readDetails() {
   const packed = atob(fixture("#details").textContent ?? "");

@@ -238,3 +238,36 @@ interface DiffDetails {
   missing: string[];
   notes: string[];
 }
+
+interface LoggedRun {
+  date: string;
+  job_id: string | null;
+  program: string;
+  nodes: number;
+  action: string;
+  reason: string;
+  seconds: number;
+  predicted_speedup: number | null;
+  measured_speedup: number | null;
+  typed_seconds: number | null;
+}
+
+interface JobTotals {
+  user: string;
+  program: string;
+  profile: string;
+  ranks: number;
+  runs: number;
+  node_hours: number;
+  saved_node_hours: number;
+  node_hours_to_gain: number | null;
+}
+
+interface HistoryFigures {
+  saved_node_hours: number;
+  basis: string;
+  node_hours: number;
+  own_node_hours: number;
+  runs: LoggedRun[];
+  jobs: JobTotals[];
+}
