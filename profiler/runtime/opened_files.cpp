@@ -47,12 +47,13 @@ std::int64_t modified_ns(const struct stat& file) {
   return file.st_mtim.tv_sec * 1'000'000'000 + file.st_mtim.tv_nsec;
 }
 
-/// The system's files, and the hundreds of modules that an interpreter has installed, would crowd out the
-/// job's.
+/// The system's files, our own, and the hundreds of modules that an interpreter has installed, would crowd
+/// out the job's.
 bool belongs_to_system(std::string_view path) {
   constexpr std::array starts{"/proc/", "/sys/", "/dev/",    "/etc/",
                               "/run/",  "/lib/", "/usr/lib", "/usr/share/"};
-  constexpr std::array pieces{"/lib/python3", "/lib64/python3", "/.julia/", "/share/julia/", "/.cache/"};
+  constexpr std::array pieces{"/lib/python3",  "/lib64/python3", "/.julia/",
+                              "/share/julia/", "/.cache/",       ".parts/"};
   return std::ranges::any_of(starts, [&](const char* start) { return path.starts_with(start); }) ||
          std::ranges::any_of(pieces, [&](const char* piece) { return path.find(piece) != path.npos; });
 }
