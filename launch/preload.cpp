@@ -14,6 +14,7 @@
 #include "emitters/slurm.hpp"
 #include "launch/child.hpp"
 #include "launch/runtimes.hpp"
+#include "launch/starting_job.hpp"
 
 namespace rankfit {
 namespace {
@@ -35,14 +36,23 @@ void add_preload(const std::vector<std::string>& paths, std::vector<Variable>& v
   variables.push_back({"LD_PRELOAD", fmt::format("{}", fmt::join(names, ":")), true});
 }
 
-EnvironmentList configured_environment_list(const std::string& mpirun) {
+/// Version 4 refuses our -x beside such a list, so it is asked itself. Version 5 takes both, and its
+/// ompi_info takes half a second.
+EnvironmentList configured_environment_list(const Command& command, const std::string& mpirun,
+                                            const MpiLibrary& library) {
+  const bool asks = library.version < 5U;
   const std::string info = fs::path(find_program(mpirun).value_or(mpirun)).replace_filename("ompi_info");
-  const std::string report = output_of({info, "--parsable", "--param", "mca", "base", "--level", "9"});
+  // Loading the components would take most of its time.
+  const std::string report = asks ? output_of({"env", "OMPI_MCA_mca_base_component_path=/dev/null", info,
+                                               "--parsable", "--param", "mca", "base", "--level", "9"})
+                                  : "";
+  const auto in_files =
+      asks ? std::map<std::string, std::string>() : starting_job(command, "").site_parameters;
   const auto value_of = [&](const std::string& parameter, const std::string& usual) {
     if (const char* value = std::getenv(("OMPI_MCA_" + parameter).c_str())) return std::string(value);
     const std::string key = parameter + ":value:";
     const std::size_t at = report.find(key);
-    if (at == std::string::npos) return usual;
+    if (at == std::string::npos) return in_files.contains(parameter) ? in_files.at(parameter) : usual;
     const std::string value = report.substr(at + key.size(), report.find('\n', at) - at - key.size());
     return value.starts_with('"') ? value.substr(1, value.size() - 2) : value;
   };
@@ -65,7 +75,9 @@ Launch with_runtime(const Command& command, const Command& programs, std::vector
   add_preload(libraries, variables);
   if (library && library->family == "mpich") return {hydra_passing(command, *mpirun, variables), {}};
   if (library && library->family == "openmpi") {
-    return {mpirun_passing(command, *mpirun, variables, configured_environment_list(command[*mpirun])), {}};
+    return {mpirun_passing(command, *mpirun, variables,
+                           configured_environment_list(command, command[*mpirun], *library)),
+            {}};
   }
   const auto srun = find_launcher(command, "srun");
   return {srun ? srun_passing(command, *srun, variables) : command, variables};
