@@ -44,8 +44,10 @@ Launch watched_launch(const Launch& launch, const Store& store, const RunNote& n
   if (folder.find_first_of(";\n") != std::string::npos)
     throw InputError({folder}, "a launcher cannot pass this path on",
                      "keep the store in a folder without ';'");
-  Launch watched = with_runtime(launch.command, note.identity.words, {},
-                                {{parts::folder_variable, folder}, {parts::watch_variable, "1"}});
+  std::vector<Variable> settings{{parts::folder_variable, folder}, {parts::watch_variable, "1"}};
+  // Setting up the counters takes each rank a process, and the job's profile has them already.
+  if (note.source != RunNote::Source::none) settings.push_back({parts::counters_variable, "none"});
+  Launch watched = with_runtime(launch.command, note.identity.words, {}, std::move(settings));
   watched.environment.insert(watched.environment.begin(), launch.environment.begin(),
                              launch.environment.end());
   return watched;
