@@ -26,6 +26,9 @@ struct RunTime {
 
   double total() const { return computing + communicating; }
 
+  /// The model accounts for less than a hundredth of the measured communication.
+  bool is_unexplained() const { return is_measured && 100 * modelled < communicating; }
+
   /// What a second of computing counts for, against one of the model's communication.
   double node_weight(const Timing& usual) const;
 };

@@ -262,6 +262,9 @@ class Mapper {
     const Timing usual = time_of(request_.traffic, model, baseline_.placement);
     const RunTime run(request_.loads, usual);
     const double node_weight = run.node_weight(usual);
+    // Where the assumed speeds explain next to nothing of the run, a latency is no reason to send more bytes.
+    const Timing plain = run.is_unexplained() ? time_of(request_.traffic, model, cheapest.placement) : usual;
+    const WideCount least_cost = has_clear_gain(usual, plain) ? cheapest.figures.cost : ~WideCount{0};
     const auto demerit = [&](const Mapping& mapping) {
       const Timing timing = time_of(request_.traffic, model, mapping.placement);
       const double merit =
@@ -271,6 +274,7 @@ class Mapper {
       const bool is_pointless = !has_clear_gain(usual, timing) && timing.link_bytes != usual.link_bytes &&
                                 request_.machine.hosts().size() > 1;
       return std::tuple(!mapping.fits_memory, is_pointless || forecast_of(run, usual, timing).is_risky(),
+                        mapping.figures.cost > least_cost && timing.link_seconds > plain.link_seconds,
                         static_cast<float>(merit));
     };
     std::vector<Mapping> found = shortened(std::move(cheapest), work, node_weight);
