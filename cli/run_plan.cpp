@@ -42,6 +42,11 @@ bool links_mpi(const Command& words) try {
   return true;
 }
 
+std::uint32_t hosts_used(const Machine& machine, const Placement& placement) {
+  const std::vector<std::uint32_t> counts = machine.ranks_per_host(placement);
+  return static_cast<std::uint32_t>(std::ssize(counts) - std::ranges::count(counts, 0U));
+}
+
 class RunPlanner {
  public:
   RunPlanner(const RunOptions& options, const PlanFiles& files, const RunContext& context)
@@ -119,8 +124,7 @@ class RunPlanner {
     const MapTask task = reader_.task(stored);
     RunNote& note = plan_.note;
     note.run.ranks = task.job.ranks;
-    const std::vector<std::uint32_t> counts = task.machine.ranks_per_host(task.baseline.placement);
-    note.run.nodes = static_cast<std::uint32_t>(std::ssize(counts) - std::ranges::count(counts, 0U));
+    note.run.nodes = hosts_used(task.machine, task.baseline.placement);
     if (!stored && !task.profile.loads.empty()) expect_given(task.profile);
     if (!restraint_ && !options_.forces) restraint_ = restraint_by(runs_, note.run.nodes);
 
@@ -134,6 +138,8 @@ class RunPlanner {
     if (choice.placement) {
       start(task, *choice.placement, choice, choice.reason);
       note.run.action = Action::mapped;
+      note.spared_nodes =
+          note.run.nodes - std::min(note.run.nodes, hosts_used(task.machine, *choice.placement));
     } else if (wants_devices()) {
       start(task, task.baseline.placement, choice,
             "the ranks keep their default places, and get their devices: " + choice.reason);

@@ -119,7 +119,8 @@ class RunConcluder {
     std::set<std::uint64_t> kinds;
     for (const RankLoad& load : profile_.loads) hosts.insert(load.host), kinds.insert(load.node_kind);
     Fingerprint hardware;
-    for (const std::uint64_t kind : kinds) hardware.add({kind, note_.threads});
+    hardware.add({hosts.size() + note_.spared_nodes, note_.threads});
+    for (const std::uint64_t kind : kinds) hardware.add({kind});
     run_.program = program_name_of(note_.identity.words, profile_);
     run_.ranks = profile_.traffic.ranks;
     // A job pays for the nodes that a placement leaves empty.

@@ -30,9 +30,7 @@ struct TypedTimes {
     // Those of the same length say the most.
     for (const double factor : {same_length, like_length, HUGE_VAL}) {
       for (auto run = runs.rbegin(); run != runs.rend() && least.size() < recent_runs; ++run) {
-        if (run->was_mapped || run->has_failed || run->nodes != mapped.nodes ||
-            run->hardware != mapped.hardware)
-          continue;
+        if (run->was_mapped || run->has_failed || run->hardware != mapped.hardware) continue;
         const double ratio = run->volume > 0 ? mapped.volume / run->volume : 1;
         if (is_within_factor(ratio, factor)) add(*run, ratio);
       }
@@ -130,11 +128,13 @@ std::optional<Restraint> restraint_by(std::span<const MeasuredRun> runs, std::ui
   constexpr std::size_t runs_before_comparing = 3;
   if (std::optional<Restraint> restraint = restraint_by_failures(runs)) return restraint;
   std::vector<MeasuredRun> mapped;
+  for (const MeasuredRun& run : runs) {
+    if (run.was_mapped && !run.has_failed && run.nodes == nodes) mapped.push_back(run);
+  }
   std::size_t typed = 0;
   std::size_t uncompared = 0;
   for (const MeasuredRun& run : runs) {
-    if (run.nodes != nodes || run.has_failed) continue;
-    if (run.was_mapped) mapped.push_back(run);
+    if (run.has_failed || mapped.empty() || run.hardware != mapped.back().hardware) continue;
     typed += run.was_mapped ? 0 : 1;
     uncompared = run.was_mapped && !saving_of(run, runs) ? uncompared + 1 : 0;
   }

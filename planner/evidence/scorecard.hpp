@@ -15,7 +15,7 @@ struct MeasuredRun {
   bool was_planned = false;  // rankfit looked for a placement, whatever came of that
   bool has_failed = false;
   std::uint32_t nodes = 0;
-  std::uint64_t hardware = 0;  // a fingerprint of the kinds of node, and of the threads
+  std::uint64_t hardware = 0;  // a fingerprint of the number and the kinds of the nodes, and of the threads
   double volume = 0;           // of the traffic, as a measure of the work
   double mpi_seconds = 0;      // from MPI_Init to MPI_Finalize
   double launch_seconds = 0;   // of the launch line

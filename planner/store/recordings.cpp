@@ -139,6 +139,7 @@ bool is_intact(const Store& store, const Recording& recording) {
 
 void add_recording(const Store& store, Recording& recording, const fs::path& profile,
                    const std::string& stem) {
+  store.prepare(store.jobs());
   recording.profile_checksum = checksum_of_file(profile).value_or(0);
   recording.name.bytes = fs::file_size(profile);
   recording.name.profile = move_to_free_name(profile, store.folder(), stem, recording.name.id);

@@ -26,7 +26,8 @@ struct RunNote {
   std::string length_key;  // for a given input
   bool was_planned = false;
   bool links_mpi = false;
-  std::uint32_t threads = 0;  // that the environment gives a rank
+  std::uint32_t spared_nodes = 0;  // that the placement leaves empty
+  std::uint32_t threads = 0;       // that the environment gives a rank
 };
 
 }  // namespace rankfit

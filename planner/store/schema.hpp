@@ -38,6 +38,6 @@ NLOHMANN_JSON_SERIALIZE_ENUM(RunNote::Source, {{RunNote::Source::given, "given"}
                                                {RunNote::Source::recording, "recording"},
                                                {RunNote::Source::loose, "loose"}})
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(RunNote, run, source, expected, folder, identity, is_variant, kin,
-                                   outdated, length_key, was_planned, links_mpi, threads)
+                                   outdated, length_key, was_planned, links_mpi, spared_nodes, threads)
 
 }  // namespace rankfit
