@@ -73,7 +73,7 @@ void write_bash_completion(std::ostream& out) {
   local word=${COMP_WORDS[COMP_CWORD]} words='' flags='' i
   for ((i = 2; i < COMP_CWORD; i++)); do
     [[ ${COMP_WORDS[i]} == -- ]] || continue
-    ((i + 1 < COMP_CWORD)) || mapfile -t COMPREPLY < <(compgen -c -- "$word")
+    ((i + 1 < COMP_CWORD)) || mapfile -t COMPREPLY < <(compgen -c -- "$word" | sort -u)
     return 0
   done
   case ${COMP_WORDS[1]} in
