@@ -29,15 +29,27 @@ function runColumn(runs) {
   const mean = (figure) => d3.sum(runs, figure) / runs.length;
   const values = [
     ...actions.map((action) => mean((one) => (one.action === action ? one.seconds : 0))),
-    Math.max(0, mean((one) => (one.typed_seconds ?? one.seconds) - one.seconds)),
+    Math.max(
+      0,
+      mean((one) => (one.typed_seconds ?? one.seconds) - one.seconds),
+    ),
   ];
   if (runs.length > 1)
     return {
       values,
-      lines: [`${counted(runs.length, "run")} from ${startText(run)}`, `mean: ${amount(mean((one) => one.seconds), "s")}`],
+      lines: [
+        `${counted(runs.length, "run")} from ${startText(run)}`,
+        `mean: ${amount(
+          mean((one) => one.seconds),
+          "s",
+        )}`,
+      ],
     };
   const typed = run.typed_seconds === null ? "" : `as typed: ${amount(run.typed_seconds, "s")}`;
-  return { values, lines: [`${run.program}, ${startText(run)}`, `${run.action}: ${amount(run.seconds, "s")}`, typed] };
+  return {
+    values,
+    lines: [`${run.program}, ${startText(run)}`, `${run.action}: ${amount(run.seconds, "s")}`, typed],
+  };
 }
 
 /** @param {JobTotals[]} jobs */
@@ -53,9 +65,13 @@ function jobsSection(jobs) {
   return section(
     "jobs",
     "Jobs, by the node-hours to gain",
-    remark("That is a prediction, of what mapping would have saved in the runs as typed. It is never counted as saved."),
+    remark(
+      "That is a prediction, of what mapping would have saved in the runs as typed. It is never counted as saved.",
+    ),
     bars.length > 0 &&
-      new Plot("Node-hours to gain", (sheet) => drawBars(sheet, bars, [["node-hours", "blue"]], "%", "share of all that is to gain")).figure,
+      new Plot("Node-hours to gain", (sheet) =>
+        drawBars(sheet, bars, [["node-hours", "blue"]], "%", "share of all that is to gain"),
+      ).figure,
     table(
       ["User", "Program", "Profile", "ranks", "runs", "node-hours", "to gain", "saved"],
       jobs.map((job) => [
@@ -74,8 +90,18 @@ function jobsSection(jobs) {
 }
 
 /** @param {HistoryFigures} figures */
-export function historyPage({ saved_node_hours: saved, basis, node_hours: used, own_node_hours: own, runs, jobs }) {
-  if (runs.length === 0) return [section("answer", "No runs yet", remark("Put 'rankfit run --' before the launch line of a job."))];
+export function historyPage({
+  saved_node_hours: saved,
+  basis,
+  node_hours: used,
+  own_node_hours: own,
+  runs,
+  jobs,
+}) {
+  if (runs.length === 0)
+    return [
+      section("answer", "No runs yet", remark("Put 'rankfit run --' before the launch line of a job.")),
+    ];
   const plot = new Plot(
     "Run times",
     (sheet) => {
@@ -119,7 +145,12 @@ export function historyPage({ saved_node_hours: saved, basis, node_hours: used, 
     section(
       "runs",
       "The runs, newest first",
-      table(["Start", "Batch job", "Program", "Action", "Why", "nodes", "time", "predicted", "measured"], rows.reverse(), 5, 20),
+      table(
+        ["Start", "Batch job", "Program", "Action", "Why", "nodes", "time", "predicted", "measured"],
+        rows.reverse(),
+        5,
+        20,
+      ),
     ),
     jobs.length > 0 && jobsSection(jobs),
   ];

@@ -7,7 +7,13 @@ import { drawPlots } from "./plot.js";
 import { reportPage } from "./report.js";
 import { trialPage } from "./trial.js";
 
-const pageMakers = { report: reportPage, compare: comparePage, trial: trialPage, diff: diffPage, history: historyPage };
+const pageMakers = {
+  report: reportPage,
+  compare: comparePage,
+  trial: trialPage,
+  diff: diffPage,
+  history: historyPage,
+};
 
 function readDetails() {
   const packed = atob(fixture("#details").textContent ?? "");
