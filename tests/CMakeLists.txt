@@ -17,7 +17,8 @@ if(RANKFIT_TEST_INTEL_MPI)
   string(APPEND mpi_compilers "{\"intel\",\"mpich4\",\"${RANKFIT_MPI_mpich4_COMPILER}\",\"${RANKFIT_TEST_INTEL_MPI}\"},")
 endif()
 set(RANKFIT_TEST_MPICH "" CACHE PATH "The prefix of a newer MPICH, whose launcher is tested too")
-target_compile_definitions(test_support PRIVATE "NEWER_MPICH=\"${RANKFIT_TEST_MPICH}\""
+set(RANKFIT_TEST_GLIBC "" CACHE PATH "The sysroot of an old glibc, to run ranks with")
+target_compile_definitions(test_support PRIVATE "NEWER_MPICH=\"${RANKFIT_TEST_MPICH}\"" "OLD_GLIBC=\"${RANKFIT_TEST_GLIBC}\""
   "SOURCE_DIR=\"${PROJECT_SOURCE_DIR}\"" "BUILD_DIR=\"${PROJECT_BINARY_DIR}\"" "MPI_COMPILERS=${mpi_compilers}")
 target_compile_options(test_support PRIVATE -O0)
 rankfit_expose_headers(test_support)
@@ -25,7 +26,7 @@ rankfit_warnings(test_support)
 rankfit_sanitize(test_support)
 
 foreach(mpi IN LISTS RANKFIT_MPIS)
-  foreach(program collectives endings hints neighbours newer_calls one_collective one_sided point_to_point traced)
+  foreach(program collectives endings hints neighbours newer_calls one_collective one_sided pattern point_to_point traced)
     rankfit_mpi_program(${mpi} "${CMAKE_CURRENT_BINARY_DIR}/${mpi}/${program}" programs/${program}.c
                         -pthread "-I${PROJECT_BINARY_DIR}/include")
   endforeach()
@@ -51,17 +52,19 @@ rankfit_tests(unit_tests SOURCES
   heuristics/fast_paths_test.cpp heuristics/heuristics_test.cpp heuristics/structure_test.cpp
   launch/calibration_test.cpp launch/trial_test.cpp
   mapper/constraints_test.cpp mapper/mapper_test.cpp mapper/optimality_test.cpp mapper/time_test.cpp
+  planner/evidence_test.cpp planner/identity_test.cpp planner/store_test.cpp profiler/private_values_test.cpp
   profiler/format_test.cpp topology/links_test.cpp topology/machine_test.cpp topology/network_test.cpp topology/node_test.cpp)
 rankfit_tests(command_tests SOURCES cli/installation_test.cpp cli/limits_test.cpp cli/machine_test.cpp cli/map_test.cpp cli/profile_test.cpp cli/quality_test.cpp
   cli/report_test.cpp cli/run_test.cpp cli/trial_test.cpp)
 rankfit_tests(runtime_tests SOURCES 
-  profiler/hints_test.cpp profiler/languages_test.cpp profiler/other_tools_test.cpp profiler/runtime_test.cpp profiler/survival_test.cpp
+  profiler/harmless_test.cpp profiler/hints_test.cpp profiler/languages_test.cpp profiler/other_tools_test.cpp profiler/runtime_test.cpp profiler/survival_test.cpp
   PROPERTIES LABELS heavy)
+rankfit_tests(store_tests SOURCES store/folder_test.cpp store/known_job_test.cpp store/watching_test.cpp PROPERTIES LABELS heavy)
 # Their programs measure shares of their own time, and so need the machine to themselves.
 rankfit_tests(collector_tests SOURCES
   collectors/hangs_test.cpp collectors/samples_test.cpp collectors/threads_test.cpp collectors/trace_test.cpp
   PROPERTIES LABELS heavy RUN_SERIAL ON)
-rankfit_tests(cluster_tests SOURCES cluster/applications_test.cpp cluster/launchers_test.cpp cluster/run_test.cpp
+rankfit_tests(cluster_tests SOURCES cluster/applications_test.cpp cluster/launchers_test.cpp cluster/run_test.cpp cluster/store_test.cpp
   cluster/collectors_test.cpp cluster/manual_test.cpp cluster/time_test.cpp
   PROPERTIES LABELS heavy RUN_SERIAL ON)
 

@@ -98,7 +98,7 @@ TEST_F(ReportCommand, EveryHelpHasAnExampleWithFlagsThatExist) {
     for command in $(rankfit --help | sed -n '/^Subcommands/I,/^$/s/^  \([a-z]\+\).*/\1/p'); do
       rankfit $command --help >help
       example=$(sed -n '/^Example/{n;s/ -- .*//;p}' help)
-      [[ $example == "  rankfit $command "* ]] && echo "$command" || echo "$command has no example" >&2
+      [[ "$example " == "  rankfit $command "* ]] && echo "$command" || echo "$command has no example" >&2
       for flag in $(grep -o ' --\?[a-z-]\+' <<<"$example"); do
         sed '/^Example/,$d' help | grep -qE -- "^ *(-., *)?$flag\b" || echo "$command has no $flag" >&2
       done

@@ -1,7 +1,7 @@
 #include <fmt/format.h>
 
 #include "core/text.hpp"
-#include "tests/support/mpi.hpp"
+#include "tests/support/sandbox.hpp"
 
 namespace rankfit::test {
 namespace {
@@ -184,28 +184,6 @@ TEST_F(Run, BindFollowsAStoredTableAndNeverStopsTheProgram) {
       testing::FieldsAre(0, testing::EndsWith(": " + own + "\n"),
                          HasSubstr("does not own the planned CPUs")));
 }
-
-using Learning = EachMpi;
-
-TEST_P(Learning, AFolderGivesEachProgramAndRankCountItsOwnProfile) {
-  const auto start = [&](int ranks, const std::string& program) {
-    const Result result =
-        run(fmt::format("rankfit run store/ --force -- {} {}", mpi().launcher(ranks), program));
-    EXPECT_THAT(result, Succeeds());
-    return result.err;
-  };
-  const std::string halo = mpi().halo() + " 2";
-  EXPECT_THAT(start(2, halo), HasSubstr("wrote store/halo-2.profile"));
-  EXPECT_THAT(start(1, halo), HasSubstr("wrote store/halo-1.profile"));
-  write("wrap", "#!/bin/sh\nexec \"$@\"\n");
-  run("chmod +x wrap; cp " + mpi().halo() + " other; cp other third");
-  EXPECT_THAT(start(1, "./wrap ./other 2"), HasSubstr("wrote store/other-1.profile"));
-  EXPECT_THAT(start(1, "./wrap ./third 2"), HasSubstr("wrote store/third-1.profile"));
-  run("mv store/other-1.profile store/renamed; echo notes >store/README");
-  EXPECT_THAT(start(1, "./other 3"), HasSubstr("mapped 1 rank from store/renamed"));
-}
-
-FOR_EACH_MPI(Learning);
 
 }  // namespace
 }  // namespace rankfit::test

@@ -20,7 +20,7 @@ TEST_F(Manual, TheReadmesCommandsMapAJob) {
   // Its first block builds and installs, which scripts/test-packages follows.
   const Result result = follow("README.md");
   ASSERT_THAT(result, Succeeds());
-  EXPECT_THAT(result.err, AllOf(HasSubstr("records profiles/"), HasSubstr("rankfit: mapped 16 ranks"),
+  EXPECT_THAT(result.err, AllOf(HasSubstr("is recorded in "), HasSubstr("rankfit: mapped 16 ranks"),
                                 HasSubstr("wrote report.html")));
   EXPECT_THAT(result.out, HasSubstr("ready to use"));
 }
@@ -30,7 +30,7 @@ TEST_F(Manual, TheTutorialsJobLearnsAndIsThenMapped) {
   ASSERT_THAT(cluster("slurm"), Succeeds());
   const Result result = follow("docs/tutorial.md");
   ASSERT_THAT(result, Succeeds());
-  EXPECT_THAT(read("first.out"), HasSubstr("records profiles/halo-16.profile"));
+  EXPECT_THAT(read("first.out"), HasSubstr("wrote profiles/halo-16.profile"));
   EXPECT_THAT(read("second.out"), AllOf(HasSubstr("mapped 16 ranks"), HasSubstr("verified: all 16 ranks")));
   EXPECT_THAT(read("trial.out"), HasSubstr("speed-up"));
   EXPECT_THAT(read("report.html"), HasSubstr("<html"));

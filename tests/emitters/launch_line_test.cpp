@@ -26,7 +26,7 @@ std::string relaunch(const Format& format, std::string_view launch,
 TEST(LaunchLine, KeepsTheUsersOptionsAndReplacesTheirPlacement) {
   EXPECT_EQ(relaunch(openmpi_format,
                      "time mpirun -np 8 --map-by node -x A=1 --mca btl self --hostfile h ./app --map-by me"),
-            "time mpirun -np 8 -x A=1 --mca btl self --rankfile f ./app --map-by me");
+            "time mpirun -np 8 -x A=\"$A\" --mca btl self --rankfile f ./app --map-by me");
   EXPECT_EQ(relaunch(openmpi_format, "mpirun -n 2 a : -n 6 --bind-to core b", "Open MPI v5.0.8"),
             "mpirun -n 2 -H node0:4,node1:4 --map-by rankfile:file=f a : -n 6 b");
   EXPECT_EQ(relaunch(slurm_format, "srun -N2 --ntasks-per-node 4 --mpi=pmix -l ./app -N 3"),

@@ -14,6 +14,7 @@
 #include "core/matrix/matrix_file.hpp"
 #include "core/text.hpp"
 #include "emitters/formats.hpp"
+#include "emitters/shown_line.hpp"
 #include "mapper/suite.hpp"
 #include "topology/host_list.hpp"
 #include "topology/hwloc_node.hpp"
@@ -100,6 +101,7 @@ void fuzz_lines(const std::string& text) {
   if (text.starts_with("version")) return void(Suite(as_file(text)));
   Job job{4, {}, {"./app"}, text.size() % 2 == 0 ? "Open MPI v4.1.4" : "MPICH Version: 4.0.2"};
   for (const std::string_view word : words(text)) job.launch.emplace_back(word);
+  shown_line(job.launch);
   if (own_format(job) != nullptr) return void(wishes_of(job));
   static const std::regex long_range("-[0-9]{4}");
   if (std::regex_search(text, long_range)) return;  // a million hosts take seconds

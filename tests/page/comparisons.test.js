@@ -80,3 +80,14 @@ test("diff: what has changed", async () => {
   );
   assert.match(await scaled.locator("#lines").innerText(), /--collect samples/);
 });
+
+test("history: each run's time, and the saving", async () => {
+  shell(`cp -r '${source("tests/formats/v1.store")}' store`);
+  const [page, figures] = await pageAndFigures("history store");
+  assertShows(await page.locator("#answer h2").innerText(), figures.saved_node_hours);
+  const [, mapped, recorded] = await rowsOf(page, "Start");
+  assert.deepEqual([recorded[3], mapped[3]], ["recorded", "mapped"]);
+  assertShows(mapped[6], figures.runs[1].seconds);
+  assertShows(mapped[8], figures.runs[1].measured_speedup);
+  assert.ok((await textsOf(plot(page, "Run times"))).includes("saved"));
+});

@@ -169,8 +169,10 @@ TEST_P(Runtime, ExportsLittleAndNeedsNoCppLibrary) {
   EXPECT_EQ(
       run("LC_ALL=C nm -D --defined-only " + mpi().runtime() + " | grep -vE ' P?MPI[XR]?_' | cut -d' ' -f3")
           .out,
-      "_Exit\n__asan_default_options\n__sysv_signal\n_exit\nbsd_"
-      "signal\nsigaction\nsignal\nsigset\nssignal\nsysv_signal\n");
+      "_Exit\n__asan_default_options\n__open64_2\n__open_2\n__openat64_2\n__openat_2\n__sysv_signal\n_exit\n"
+      "bsd_"
+      "signal\nclose\nfopen\nfopen64\nfreopen\nfreopen64\nopen\nopen64\nopenat\nopenat64\nsigaction\nsignal\n"
+      "sigset\nssignal\nsysv_signal\n");
   EXPECT_THAT(run("ldd " + mpi().runtime()).out,
               AllOf(HasSubstr("libc.so"), Not(HasSubstr("libstdc++")), Not(HasSubstr("libmpi"))));
 }

@@ -32,6 +32,8 @@ const std::vector<Mpi>& mpis() {
 
 std::string newer_mpich() { return NEWER_MPICH; }
 
+std::string old_glibc() { return OLD_GLIBC; }
+
 std::optional<Mpi> system_open_mpi() {
   for (const Mpi& mpi : mpis()) {
     if (mpi.is_open_mpi() && mpi.compiler.starts_with("/usr/bin/")) return mpi;

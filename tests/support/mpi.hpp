@@ -37,6 +37,9 @@ std::optional<Mpi> system_open_mpi();
 /// The prefix of a later MPICH than Debian's, for its launcher; empty if there is none.
 std::string newer_mpich();
 
+/// The root folder of an old glibc; empty if there is none.
+std::string old_glibc();
+
 /// (sender, receiver) to (bytes, messages).
 using Pairs = std::map<std::pair<int, int>, std::pair<std::uint64_t, std::uint64_t>>;
 

@@ -37,8 +37,9 @@ Sandbox::Sandbox() {
   fs::create_directory(root_ / "work");
   fs::current_path(root_ / "work");
   // The tests may themselves run in a job, or at a site.
-  for (const char* name : {"SLURM_JOB_NODELIST", "SLURM_JOB_ID", "PBS_NODEFILE", "LSB_MCPU_HOSTS",
-                           "LSB_DJOB_HOSTFILE", "LSB_HOSTS", "FLUX_URI", "PE_HOSTFILE", "RANKFIT_MACHINE"})
+  for (const char* name :
+       {"SLURM_JOB_NODELIST", "SLURM_JOB_ID", "PBS_NODEFILE", "LSB_MCPU_HOSTS", "LSB_DJOB_HOSTFILE",
+        "LSB_HOSTS", "FLUX_URI", "PE_HOSTFILE", "RANKFIT_MACHINE", "RANKFIT_STORE_MB"})
     ::unsetenv(name);
   ::setenv("RANKFIT_STORE", (root_ / "store").c_str(), 1);
 }

@@ -1,0 +1,73 @@
+#include <fmt/format.h>
+
+#include "tests/support/testbed.hpp"
+
+namespace rankfit::test {
+namespace {
+
+using StoreOnCluster = Testbed;
+
+TEST_F(StoreOnCluster, LammpsIsMappedOnlyFromTheProfileOfItsOwnBox) {
+  SKIP_UNLESS(has_program("srun") && has_program("lmp"), "needs Slurm and LAMMPS");
+  bring_up("4 --node 'package:1 core:4 pu:1'");
+  if (IsSkipped() || HasFatalFailure()) return;
+  ASSERT_THAT(cluster("slurm"), Succeeds());
+  write("script", "sed '/^variable *x/s/13/10/; /^variable *y/s/13/10/; s/index 52/index 26/' " +
+                      source_path("bench/in.bar") + R"( >good
+      job() { rankfit run -- srun lmp -in in -log none "$@" >/dev/null; }
+      sed s/^pair_style/pair_stile/ good >in; job
+      cp good in; job; job
+      job -var x 26 -var z 10
+      sed '/^variable *x/s/10/26/; /^variable *z/s/26/10/' good >in; job
+      rankfit history --json)");
+  const Result result = on_node0("salloc -Q -N 4 --ntasks-per-node=4 --exclusive bash script");
+  const nlohmann::json runs = nlohmann::json::parse(result.out).at("runs");
+  std::vector<std::string> actions;
+  for (const nlohmann::json& entry : runs) actions.push_back(entry["action"]);
+  EXPECT_THAT(actions, ElementsAre("recorded", "recorded", "mapped", "recorded", "recorded")) << result;
+  EXPECT_THAT(result.err, AllOf(HasSubstr("not kept as a profile: the job failed"),
+                                HasSubstr("'in' has changed at line 3")));
+  EXPECT_THAT(result.err, HasSubstr("off-node bytes 16.3 MB instead of 20.9 MB"))
+      << "whole slabs, as by the cost";
+}
+
+class StoreWithApplications : public MpiSandbox {
+ protected:
+  void SetUp() override { SKIP_UNLESS(system_open_mpi(), "needs Debian's Open MPI"); }
+};
+
+TEST_F(StoreWithApplications, OpenFoamIsNoticedAfterANewDecomposition) {
+  const std::string example =
+      "/usr/share/doc/openfoam-examples/examples/incompressible/icoFoam/cavity/cavity";
+  SKIP_UNLESS(has_program("icoFoam") && std::filesystem::exists(example),
+              "needs Debian's openfoam and its examples");
+  write("../script", fmt::format(R"(set -e; export WM_PROJECT_DIR=/usr/share/openfoam; cp -r {0}/. .
+      decompose() {{
+        echo "FoamFile {{version 2.0; format ascii; class dictionary; object decomposeParDict;}}
+              numberOfSubdomains 4; method simple; coeffs {{n ($1);}}" >system/decomposeParDict
+        decomposePar -force
+      }}
+      job() {{ rankfit run -- {1} icoFoam -parallel; }}
+      rankfit run -- {2} blockMesh
+      decompose '2 2 1'; job; job; decompose '2 2 1'; job
+      decompose '4 1 1'; job)",
+                                 example, system_open_mpi()->launcher(4), system_open_mpi()->launcher(1)));
+  const Result result = run("bash ../script >/dev/null");
+  ASSERT_THAT(result, Succeeds());
+  EXPECT_THAT(words(result.err, "\n"),
+              ElementsAre(HasSubstr("this job is new"), HasSubstr("wrote "),
+                          HasSubstr("as typed: '--bind-to none'"), HasSubstr("as typed: '--bind-to none'"),
+                          HasSubstr("this job differs"), HasSubstr("icoFoam-4.2.profile")));
+}
+
+TEST_F(StoreWithApplications, ASolverWithTheStubsOfMumpsRunsAsAlone) {
+  write("solver.c",
+        "#include <stdio.h>\nint MPI_Init(int*, char***);\nint main(void) { printf(\"%d\\n\", MPI_Init(0, "
+        "0)); }\n");
+  SKIP_UNLESS(run("cc solver.c -o solver -lmpiseq_seq").status == 0, "needs Debian's libmumps-seq-dev");
+  EXPECT_THAT(run("rankfit run -- " + system_open_mpi()->launcher(1) + " ./solver"),
+              testing::FieldsAre(0, "0\n", ""));
+}
+
+}  // namespace
+}  // namespace rankfit::test

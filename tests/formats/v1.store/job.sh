@@ -1,0 +1,4 @@
+#!/bin/sh
+cp app app.$$
+./app.$$
+rm app.$$
