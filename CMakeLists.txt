@@ -1,5 +1,5 @@
 cmake_minimum_required(VERSION 3.21)
-project(rankfit VERSION 0.1.0 DESCRIPTION "Topology-aware rank mapping and profiling for MPI jobs" LANGUAGES C CXX)
+project(rankfit VERSION 0.2.0 DESCRIPTION "Topology-aware rank mapping and profiling for MPI jobs" LANGUAGES C CXX)
 
 option(RANKFIT_TESTS "Build the tests" OFF)
 option(RANKFIT_WERROR "Treat compiler warnings as errors" OFF)
@@ -58,5 +58,5 @@ endif()
 install(DIRECTORY configs examples DESTINATION share/rankfit USE_SOURCE_PERMISSIONS)
 install(FILES bench/halo.c DESTINATION share/rankfit/examples)
 install(DIRECTORY docs DESTINATION share/doc/rankfit)
-install(FILES README.md LICENSE DESTINATION share/doc/rankfit)
+install(FILES CHANGELOG.md README.md LICENSE DESTINATION share/doc/rankfit)
 include(cmake/Packages.cmake)

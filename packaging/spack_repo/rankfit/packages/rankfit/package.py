@@ -10,7 +10,7 @@ class Rankfit(CMakePackage):  # type: ignore[misc]
     has_code = False  # 'spack dev-build' takes it from a checkout
 
     license("BSD-3-Clause")
-    version("0.1.0")
+    version("0.2.0")
 
     variant("papi", default=False, description="Hardware counters")
     variant("otf2", default=True, description="Read and write OTF2 traces")
