@@ -67,11 +67,12 @@ class ValueFinder {
         if (takes_assignments) read_list(0, "");
       } else if (!word.starts_with('-')) {
         takes_assignments = file == "env";
-        follows_shell = follows_shell || is_one_of(file, {"sh", "bash", "dash", "ksh", "zsh"});
+        follows_shell =
+            (follows_shell && word == "pipefail") || is_one_of(file, {"sh", "bash", "dash", "ksh", "zsh"});
       } else if (takes_assignments && is_one_of(word, {"-u", "--unset", "-C", "--chdir"})) {
         ++word_;
       } else if ((takes_assignments && word == "-S") ||
-                 (follows_shell && !word.starts_with("--") && word.ends_with('c'))) {
+                 (follows_shell && !word.starts_with("--") && word.find('c') != none)) {
         if (++word_ < command_.size()) read_shell_line();
       } else {
         read_option(word);
@@ -91,14 +92,14 @@ class ValueFinder {
   }
 
   /// A piece without '=' is a name to pass on, or else more of the value before it.
-  void read_list(std::size_t begin, std::string_view separators) {
-    const std::string_view text = word_at(word_);
+  void read_list(std::size_t begin, std::string_view separators, std::size_t end_in_shell_line = none) {
+    const std::string_view text = word_at(word_).substr(0, end_in_shell_line);
     const std::size_t earlier = found_.size();
     for (std::size_t end = 0; begin < text.size(); begin = end + 1) {
       end = end_of_value(text, begin, separators);
       const std::string_view piece = text.substr(begin, end - begin);
       if (is_assignment(piece)) {
-        add(piece.substr(0, piece.find('=')), begin + piece.find('=') + 1, end);
+        add(piece.substr(0, piece.find('=')), begin + piece.find('=') + 1, end, end_in_shell_line != none);
       } else if (found_.size() > earlier && found_.back().end + 1 == begin && !is_capital_name(piece)) {
         found_.back().end = end;
       }
@@ -110,11 +111,12 @@ class ValueFinder {
     const std::size_t equals = word.find('=');
     const std::string_view option = word.substr(start, equals - start);
     const std::string_view next = word_at(word_ + 1);
+    const bool is_export = is_one_of(option, {"exp", "expo", "expor", "export"});
     if (option.ends_with("mca") && next == "mca_base_env_list") {
       word_ += 2;
       read_list(0, ";");
-    } else if (is_one_of(option, {"x", "e", "E", "env", "genv", "setenv", "export"})) {
-      const std::string_view separators = option == "export" ? "," : "";
+    } else if (is_export || is_one_of(option, {"x", "e", "E", "env", "genv", "setenv"})) {
+      const std::string_view separators = is_export ? "," : "";
       if (equals != none) return read_list(equals + 1, separators);
       if (is_name(next) && (option == "genv" || (option == "env" && is_option_of_hydra()))) {
         word_ += 2;
@@ -136,21 +138,25 @@ class ValueFinder {
            });
   }
 
-  /// A name in small letters is the shell's own, unless it is exported.
+  /// Among a program's arguments, a name in small letters is taken for one of its settings.
   void read_shell_line() {
     const std::string_view text = word_at(word_);
-    for (std::size_t equals = 0; (equals = text.find('=', equals + 1)) != none;) {
-      const std::size_t begin = text.find_last_not_of(name_letters, equals - 1) + 1;
-      const std::string_view before = text.substr(0, begin);
-      const std::string_view name = text.substr(begin, equals - begin);
-      const bool is_exported =
-          before.ends_with("export ") || before.ends_with("env ") || before.ends_with("-x ");
-      if (before.ends_with('-') || !(is_exported ? is_name(name) : is_capital_name(name))) continue;
-      const std::size_t end = end_of_value(text, equals + 1, " \t\n;&|<>)");
-      // A reference such as $SLURM_LOCALID tells nothing, and the line needs it.
-      const std::string_view value = text.substr(equals + 1, end - equals - 1);
-      if (!value.starts_with('$') && !value.starts_with("\"$")) add(name, equals + 1, end, true);
-      equals = end - 1;
+    bool takes_assignments = true;
+    for (std::size_t begin = 0, end = 0; begin < text.size(); begin = end + 1) {
+      end = end_of_value(text, begin, " \t\n;&|<>()");
+      const std::string_view word = text.substr(begin, end - begin);
+      if (word.starts_with("--export=")) {
+        read_list(begin + word.find('=') + 1, ",", end);
+      } else if (const std::string_view name = word.substr(0, word.find('=')); is_assignment(word)) {
+        // A reference such as $SLURM_LOCALID tells nothing, and the line needs it.
+        const std::string_view value = word.substr(name.size() + 1);
+        if ((takes_assignments || is_capital_name(name)) && !value.starts_with('$') &&
+            !value.starts_with("\"$"))
+          add(name, begin + name.size() + 1, end, true);
+      } else if (!word.empty()) {
+        takes_assignments = is_one_of(word, {"export", "env", "-x", "do", "then", "else", "{"});
+      }
+      if (end < text.size() && std::string_view("\n;&|(").find(text[end]) != none) takes_assignments = true;
     }
   }
 
