@@ -79,12 +79,15 @@ void compare_file(const InputPlace& place, const FileState& old, const FileState
       return void(found.insert(found.end(), lines->begin(), lines->end()));
   }
   const bool is_data = old.role == FileState::Role::data;
-  found.push_back(
-      {{is_data ? AspectKind::contents : AspectKind::program, place}, now.size << 32 ^ now.checksum});
+  const bool is_absent = now.kind == FileState::Kind::absent;
+  found.push_back({{!is_data    ? AspectKind::program
+                    : is_absent ? AspectKind::absence
+                                : AspectKind::contents,
+                    place},
+                   now.size << 32 ^ now.checksum});
   // A restart file keeps its size, unless it is that of another system.
   const auto [less, more] = std::minmax(old.size, now.size);
-  if (is_data && now.kind != FileState::Kind::absent &&
-      static_cast<double>(more) > like_sizes * static_cast<double>(less))
+  if (is_data && !is_absent && static_cast<double>(more) > like_sizes * static_cast<double>(less))
     found.push_back({{AspectKind::size, place}, now.size});
 }
 
@@ -118,6 +121,7 @@ std::string name_of_input(const InputPlace& place, const Identity& job) {
   if (place.anchor == InputPlace::Anchor::standard_input) return "the standard input";
   if (place.anchor == InputPlace::Anchor::folder) return quote(place.path);
   const std::string word(value_in(job.words.at(place.word)));
+  if (place.anchor == InputPlace::Anchor::around_word) return quote(place.path_with(word));
   return quote(place.anchor == InputPlace::Anchor::word
                    ? word + place.path
                    : std::filesystem::path(word).replace_filename(place.path).string());
@@ -144,7 +148,7 @@ std::vector<Difference> differences(const Identity& recorded, const Identity& ot
       // Each job that does without the file has its own reason, such as a folder named after its id.
       Fingerprint print;
       for (const auto& input : other.inputs) print.add_text(input.first.path);
-      found.push_back({{AspectKind::contents, place}, print.value()});
+      found.push_back({{AspectKind::absence, place}, print.value()});
     }
   }
   std::ranges::stable_sort(found, {}, [](const Difference& one) { return one.aspect.kind; });

@@ -10,7 +10,19 @@ namespace rankfit {
 /// One respect in which a job can differ from a recorded one.
 struct Aspect {
   /// Those before `argument` always count.
-  enum class Kind { program, ranks, libraries, word_count, argument, variable, lines, contents, size, time };
+  enum class Kind {
+    program,
+    ranks,
+    libraries,
+    word_count,
+    argument,
+    variable,
+    lines,
+    absence,
+    contents,
+    size,
+    time
+  };
 
   Kind kind;
   InputPlace place{};       // of the file or the argument; a variable's name is its path

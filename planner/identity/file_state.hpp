@@ -23,6 +23,7 @@ struct FileState {
   std::uint32_t checksum = 0;
   std::int64_t modified_ns = 0;        // of a sampled file
   std::vector<std::uint32_t> lines{};  // a checksum for each line of a short text
+  bool reads_task_index = false;       // it names the variable for an array's task; this is not stored
 
   /// The bytes that it takes to look at the file again.
   std::uint64_t cost() const;

@@ -12,6 +12,7 @@ namespace {
 constexpr std::size_t most_inputs = 256;
 constexpr std::uint64_t most_input_bytes = 32 << 20;
 constexpr std::size_t most_input_lines = 32'768;
+constexpr std::size_t lines_of_a_short_text = 200;  // which is always compared by its lines
 
 using FileId = std::pair<dev_t, ino_t>;
 
@@ -91,12 +92,16 @@ Identity identity_after_run(const Identity& before, const InputFinder& finder,
     if (use == uses.end() || !use->is_output()) after.inputs[place] = state;
     if (use != uses.end() && !use->is_output()) uses.erase(use);
   }
+  std::vector<std::string> paths;
+  for (const FileUse& use : uses) {
+    if (!use.is_output()) paths.push_back(use.path);
+  }
   std::uint64_t bytes = 0;
   std::size_t lines = 0;
   for (const FileUse& use : uses) {
     if (use.is_output()) continue;
     if (after.inputs.size() >= most_inputs || bytes > most_input_bytes) break;
-    const InputPlace place = finder.place_of(use.path);
+    const InputPlace place = finder.place_of(use.path, paths);
     const auto earlier = before.inputs.find(place);
     // The job, or its user, may have changed the file since the ranks read it.
     FileState state = use.is_unchanged ? state_of_file(use.path)
@@ -104,7 +109,8 @@ Identity identity_after_run(const Identity& before, const InputFinder& finder,
                           ? earlier->second
                           : FileState{.kind = FileState::Kind::unknown, .size = use.size_read};
     bytes += state.kind == FileState::Kind::unknown ? 0 : state.cost();
-    if (lines + state.lines.size() > most_input_lines) state.lines.clear();
+    if (lines + state.lines.size() > most_input_lines && state.lines.size() > lines_of_a_short_text)
+      state.lines.clear();
     lines += state.lines.size();
     after.inputs.try_emplace(place, std::move(state));
   }

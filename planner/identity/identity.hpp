@@ -14,6 +14,8 @@ struct InputPlace {
     word,  ///< What a word of the line names, with `path` added: "/system/controlDict", ".tpr" or nothing.
     standard_input,
     beside_word,  ///< In the folder of the file that a word names.
+    around_word,  ///< From the working folder, with a word in the place of the null byte, as in
+                  ///< "input_7.txt".
     folder,       ///< From the working folder, unless `path` is absolute.
   };
 
@@ -22,6 +24,10 @@ struct InputPlace {
   std::string path{};
 
   auto operator<=>(const InputPlace&) const = default;
+
+  std::string path_with(std::string_view value) const {
+    return std::string(path).replace(std::min(path.find('\0'), path.size()), 1, value);
+  }
 };
 
 /// What decides a job's traffic, as far as that can be seen from outside.

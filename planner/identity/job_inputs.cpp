@@ -1,11 +1,13 @@
 #include "planner/identity/job_inputs.hpp"
 
 #include <algorithm>
+#include <cctype>
 
 #include "core/digest.hpp"
 #include "core/environment.hpp"
 #include "core/text.hpp"
 #include "emitters/formats.hpp"
+#include "profiler/parts/output_name.hpp"
 #include "profiler/parts/variable_values.hpp"
 
 namespace rankfit {
@@ -72,7 +74,7 @@ Command program_words(const Job& job) {
 
 InputFinder::InputFinder(fs::path folder, const Command& words) : folder_(std::move(folder)) {
   for (const std::string& word : words) {
-    const std::string value(value_in(word));
+    const std::string& value = values_.emplace_back(value_in(word));
     std::string& path = named_.emplace_back();
     if (value.empty() || value.starts_with('-')) continue;
     path = without_last_slash((folder_ / value).lexically_normal());
@@ -89,6 +91,7 @@ std::string InputFinder::path_of(const InputPlace& place) const {
   if (place.anchor == InputPlace::Anchor::standard_input || place.word >= named_.size() ||
       named_[place.word].empty())
     return "";
+  if (place.anchor == InputPlace::Anchor::around_word) return folder_ / place.path_with(values_[place.word]);
   if (place.anchor == InputPlace::Anchor::word) return named_[place.word] + place.path;
   return fs::path(named_[place.word]).replace_filename(place.path);
 }
@@ -105,7 +108,30 @@ std::string InputFinder::from_folder(const std::string& path) const {
   return fs::path(path).lexically_normal();
 }
 
-InputPlace InputFinder::place_of(const std::string& path) const {
+/// A file that is one of a series, such as a rank's piece of a mesh, has an argument's number by chance.
+InputPlace InputFinder::around_a_word(const std::string& path, std::span<const std::string> all) const {
+  const auto joins = [](unsigned char a, unsigned char b) {
+    return (std::isdigit(a) != 0 && std::isdigit(b) != 0) || (std::isalpha(a) != 0 && std::isalpha(b) != 0);
+  };
+  for (std::uint32_t word = 1; word < values_.size(); ++word) {
+    const std::string& value = values_[word];
+    const std::size_t at = named_[word].empty() ? std::string::npos : path.rfind(value);
+    if (at == std::string::npos) continue;
+    const std::string start = path.substr(0, at);
+    const std::string end = path.substr(at + value.size());
+    if ((!start.empty() && joins(start.back(), value.front())) ||
+        (!end.empty() && joins(value.back(), end.front())))
+      continue;
+    const auto is_of_series = [&](const std::string& other) {
+      return other.ends_with(end) && from_folder(other).starts_with(start);
+    };
+    if (std::ranges::count_if(all, is_of_series) == 1)
+      return {InputPlace::Anchor::around_word, word, start + '\0' + end};
+  }
+  return {.path = path};
+}
+
+InputPlace InputFinder::place_of(const std::string& path, std::span<const std::string> all) const {
   InputPlace best{.path = from_folder(path)};
   const std::string whole = (folder_ / best.path).lexically_normal();
   const std::string own = without_last_slash(folder_);
@@ -125,7 +151,7 @@ InputPlace InputFinder::place_of(const std::string& path) const {
       longest = beside;
     }
   }
-  return best;
+  return best.anchor == InputPlace::Anchor::folder ? around_a_word(best.path, all) : best;
 }
 
 JobInputs::JobInputs(const Job& job, const FileState& standard_input, std::span<const std::string> libraries)
@@ -144,6 +170,15 @@ JobInputs::JobInputs(const Job& job, const FileState& standard_input, std::span<
     const InputPlace place{InputPlace::Anchor::word, word};
     if (const FileState& state = state_at(place); state.kind != FileState::Kind::absent)
       identity_.inputs[place] = state;
+  }
+  // To a wrapper or a program that reads it, the index of an array's task is an argument.
+  const auto reads_it = [](const auto& input) { return input.second.reads_task_index; };
+  const auto names_it = [](const std::string& word) { return state_of_bytes(word).reads_task_index; };
+  if (std::ranges::none_of(identity_.inputs, reads_it) && std::ranges::none_of(identity_.words, names_it))
+    return;
+  for (const char* name : parts::task_variables) {
+    if (!environment(name).empty())
+      identity_.variables[name] = static_cast<std::uint16_t>(checksum_of(environment(name)));
   }
 }
 

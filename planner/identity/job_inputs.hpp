@@ -18,12 +18,16 @@ class InputFinder {
 
   /// Empty for the standard input, and for a word that the job lacks.
   std::string path_of(const InputPlace& place) const;
-  InputPlace place_of(const std::string& path) const;
+
+  /// `all` are the paths that the job opened.
+  InputPlace place_of(const std::string& path, std::span<const std::string> all) const;
 
  private:
   std::string from_folder(const std::string& path) const;
+  InputPlace around_a_word(const std::string& path, std::span<const std::string> all) const;
 
   std::filesystem::path folder_;
+  std::vector<std::string> values_;
   std::vector<std::string> named_;  // the path that each word stands for
 };
 

@@ -16,6 +16,7 @@ NLOHMANN_JSON_SERIALIZE_ENUM(FileState::Role, {{FileState::Role::program, "progr
 NLOHMANN_JSON_SERIALIZE_ENUM(InputPlace::Anchor, {{InputPlace::Anchor::folder, "folder"},
                                                   {InputPlace::Anchor::word, "word"},
                                                   {InputPlace::Anchor::beside_word, "beside-word"},
+                                                  {InputPlace::Anchor::around_word, "around-word"},
                                                   {InputPlace::Anchor::standard_input, "standard-input"}})
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(FileState, kind, role, size, checksum, modified_ns, lines)
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(InputPlace, anchor, word, path)

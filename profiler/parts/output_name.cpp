@@ -11,7 +11,8 @@
 namespace rankfit::parts {
 namespace {
 
-std::string first_set(std::initializer_list<const char*> variables, const std::string& otherwise) {
+template <class Names = std::initializer_list<const char*>>
+std::string first_set(const Names& variables, const std::string& otherwise) {
   for (const char* variable : variables) {
     if (const char* value = std::getenv(variable); value != nullptr && *value != '\0') return value;
   }
@@ -34,8 +35,7 @@ std::optional<std::string> value_of(char pattern, const NameDefaults& defaults) 
     case 'A':
       return first_set({"SLURM_ARRAY_JOB_ID", "PBS_ARRAY_ID"}, job);
     case 'a':
-      return first_set(
-          {"SLURM_ARRAY_TASK_ID", "PBS_ARRAY_INDEX", "PBS_ARRAYID", "LSB_JOBINDEX", "SGE_TASK_ID"}, "0");
+      return first_set(task_variables, "0");
     case 'x':
       return first_set({"SLURM_JOB_NAME", "PBS_JOBNAME", "LSB_JOBNAME", "JOB_NAME"}, "job");
     case 'u':

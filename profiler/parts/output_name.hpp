@@ -1,9 +1,14 @@
 #pragma once
 
+#include <array>
 #include <string>
 #include <string_view>
 
 namespace rankfit::parts {
+
+/// Each batch system's variable for the index of an array's task.
+inline constexpr std::array task_variables{"SLURM_ARRAY_TASK_ID", "PBS_ARRAY_INDEX", "PBS_ARRAYID",
+                                           "LSB_JOBINDEX", "SGE_TASK_ID"};
 
 /// The id that the batch system has given the present job; empty outside one.
 std::string batch_job_id();

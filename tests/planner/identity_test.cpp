@@ -84,6 +84,15 @@ TEST(Variants, CommentsThatWereAddedDoNotFreeTheWholeInput) {
   EXPECT_FALSE(is_known_variant(recordings, job_with(lines)));
 }
 
+TEST(Variants, JobsThatDidWithoutAFileSayNothingOfItsContents) {
+  std::vector recordings{recording_of(0, job_with({"box 1"}))};
+  for (const int number : {1, 2, 3})
+    recordings.push_back(recording_of(
+        number, {4, {"app", "1"}, {}, 0, {{{.path = std::to_string(number)}, state_of_bytes("box 1")}}}));
+  EXPECT_FALSE(
+      is_variant_of(recordings[0], differences(recordings[0].identity, job_with({"box 2"})), recordings));
+}
+
 TEST(Variants, ARestartFileOfAnotherSizeCounts) {
   const auto restart = [](char content, std::size_t size) {
     return Identity{4, {"app"}, {}, 0, {{input_place, state_of_bytes(std::string(size, content) + '\0')}}};

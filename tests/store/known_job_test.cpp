@@ -44,6 +44,22 @@ TEST_F(KnownJob, TheStandardInputCountsAsAFileOrInAPipeAndStillArrives) {
   EXPECT_EQ((pairs("p2p", "$RANKFIT_STORE/app-4.2.profile")[{0, 3}].second), 20);
 }
 
+TEST_F(KnownJob, APipeIsAwaitedIfItsWriterIsAtWorkAndNotIfItIsIdle) {
+  EXPECT_THAT(script("job ./app read=-"), IsRecordedSince("new"));
+  EXPECT_THAT(script("(sleep 0.4; echo partner=3) | job ./app read=-"),
+              IsRecordedSince("the standard input has changed"));
+  EXPECT_THAT(script("(sleep 0.2; echo partner=3) | job ./app read=-"), IsMapped());
+  EXPECT_THAT(script("job ./app 2>/dev/null; mkfifo idle; job ./app <>idle"), IsMapped());
+}
+
+TEST_F(KnownJob, AnArraysIndexCountsIfAWrapperReadsIt) {
+  write("wrap", "#!/bin/sh\nexec ./app partner=$SLURM_ARRAY_TASK_ID\n");
+  script(
+      "chmod +x wrap; for task in 2 3 2; do SLURM_ARRAY_TASK_ID=$task job ./wrap; done; "
+      "for task in 2 3; do SLURM_ARRAY_TASK_ID=$task job ./app; done");
+  EXPECT_THAT(actions(), ElementsAre("recorded", "recorded", "mapped", "recorded", "mapped"));
+}
+
 TEST_F(KnownJob, AnEditDuringTheRecordedRunIsNotTakenForItsInput) {
   write("settings", "partner=2 write=started\n");
   EXPECT_THAT(script("job ./app pause=30 & until [ -e started ]; do sleep 0.01; done; echo partner=3 "
@@ -130,6 +146,14 @@ TEST_F(Campaign, ARestartChainIsMapped) {
 TEST_F(Campaign, AnArgumentThatChangesTheMessageSizesKeepsCounting) {
   script("for bytes in 50000 55000 60000 65000; do job ./app bytes=$bytes; done");
   EXPECT_THAT(actions(), AllOf(testing::SizeIs(4), testing::Each("recorded")));
+}
+
+TEST_F(Campaign, EachTaskIsKnownByTheInputThatHasItsArgumentInTheName) {
+  write("solver", "#!/bin/sh\nexec ./app read=input_$1.txt\n");
+  script(
+      R"(chmod +x solver; for task in 1 2 3 4 5; do printf 'seed=%s\npartner=2\n' $task >input_$task.txt; done)");
+  script("sed -i s/partner=2/partner=3/ input_5.txt; for task in 1 2 3 4 5; do job ./solver $task; done");
+  EXPECT_THAT(actions(), ElementsAre("recorded", "recorded", "recorded", "mapped", "recorded"));
 }
 
 TEST_F(Campaign, TheFilesOfEachCaseAreThoseUnderItsOwnArgument) {
