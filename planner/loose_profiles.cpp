@@ -48,16 +48,13 @@ bool is_good_profile_of(const fs::path& path, const Identity& job) try {
   LineReader start(path);
   const Record header = read_header(start);
   const Command launch = header.texts("launch");
-  const auto has_program = [&](const std::string& word) {
-    return file_name_of(word) == file_name_of(job.words.front());
-  };
-  if (header.number("ranks") != job.ranks || (!launch.empty() && std::ranges::none_of(launch, has_program)))
+  if (header.number("ranks") != job.ranks ||
+      (!launch.empty() && std::ranges::count(launch, job.words.front()) == 0))
     return false;
   LineReader lines(path);
   const Profile profile = read_profile(lines);
-  Command words = program_words(
+  const Command words = program_words(
       {job.ranks, profile.launch.empty() ? profile.program : profile.launch, {}, profile.mpi_library});
-  if (file_name_of(words.front()) == file_name_of(job.words.front())) words.front() = job.words.front();
   return words == job.words &&
          !flaw_of_run(profile, profile.complete ? Outcome::completed : Outcome::stopped) &&
          !flaw_of_traffic(profile, signature_of(profile.traffic));
@@ -82,6 +79,13 @@ std::vector<std::string> loose_profiles(const fs::path& folder) {
 }
 
 std::optional<std::string> loose_profile_of(const Store& store, const JobInputs& job) try {
+  // Once this line has been recorded, it may stand for several jobs, and nothing tells which the profile is
+  // of.
+  const auto has_this_line = [program = program_key_of(job.identity()),
+                              line = line_key_of(job.identity())](const RecordingName& name) {
+    return name.program_key == program && name.line_key == line;
+  };
+  if (std::ranges::any_of(recordings_in(store), has_this_line)) return std::nullopt;
   std::multimap<fs::file_time_type, std::string, std::greater<>> newest_first;
   for (std::string& name : loose_profiles(store.folder()))
     newest_first.emplace(fs::last_write_time(store.folder() / name), std::move(name));

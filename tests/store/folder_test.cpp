@@ -51,6 +51,8 @@ TEST_F(StoreFolder, AProfileFromTheReleasedVersionServesUntilItsInputChanges) {
       "mkdir p; rankfit profile -o p/app-4.profile -- srun -n 4 ./app read=in; echo notes >p/README; cp -a p "
       "q; cp -a p r");
   const std::string profile = read("p/app-4.profile");
+  EXPECT_THAT(script("mkdir B; cp -a app B; STORE=p FLAGS=--dry-run job B/app read=in"),
+              IsRecordedSince("new"));
   EXPECT_THAT(script("STORE=p job ./app read=in"), IsMapped());
   EXPECT_THAT(script("touch in; STORE=p job ./app read=in"), IsMapped()) << "its inputs are known by now";
   EXPECT_THAT(actions("p"), ElementsAre("recorded", "mapped", "mapped"));
