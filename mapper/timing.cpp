@@ -31,6 +31,8 @@ void add_turn(const LinkMap& map, const std::vector<double>& bytes, Timing& timi
   timing.link_seconds += busiest;
   timing.least_link_seconds += busiest_known;
   timing.most_link_seconds += std::accumulate(by_kind.begin(), by_kind.end(), 0.0);
+  for (std::size_t kind = 0; kind < by_kind.size(); ++kind)
+    timing.network_seconds += map.kinds()[kind].name == "bus" ? 0 : by_kind[kind];
 }
 
 }  // namespace

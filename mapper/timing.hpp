@@ -17,6 +17,8 @@ struct Timing {
   double least_link_seconds = 0;
   double most_link_seconds = 0;
 
+  double network_seconds = 0;  // the same as the latter, without the buses within the hosts
+
   bool has_rates = false;  // or else the speeds are defaults, and only their ratios count
   std::vector<double> link_bytes;
   std::uint32_t busiest_link = 0;

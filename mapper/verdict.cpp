@@ -44,6 +44,12 @@ Verdict by_time(const Prediction& prediction, const Figures& before, const Figur
   const Forecast& forecast = prediction.forecast;
   if (!has_clear_gain(prediction.before, prediction.after) || forecast.expected > -least_time_at_stake)
     return {false, why_no_gain(prediction, before)};
+  // A network may be a hundred times slower than assumed, but a node's memory is not.
+  const double network = prediction.before.network_seconds;
+  if (prediction.run.is_unexplained() && network > 0 &&
+      prediction.after.network_seconds > (1 - least_gain) * network &&
+      prediction.after.node_seconds >= (1 - least_gain) * prediction.before.node_seconds)
+    return {false, "the gain would be within the nodes, where the job's messages take next to no time"};
   if (forecast.is_risky()) {
     return {false, after.most_ranks_on_a_memory_domain > before.most_ranks_on_a_memory_domain
                        ? "crowding the ranks may slow the computation by more than it saves"
