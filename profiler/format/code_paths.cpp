@@ -105,7 +105,7 @@ std::string CodePaths::resolve() {
     batches.back().offsets.push_back(place.second);
   }
   constexpr int most_threads = 16;  // each holds a module's debugging information
-  with_threads(std::min(most_threads, available_threads()), [&] {
+  with_threads(std::min({most_threads, available_threads(), static_cast<int>(batches.size()) + 1}), [&] {
     parallel_for(batches.size(), [&](std::size_t i) {
       batches[i].resolved = resolve_offsets(modules_[batches[i].module], batches[i].offsets);
     });

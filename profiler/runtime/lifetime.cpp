@@ -48,14 +48,25 @@ std::string library_version() {
   return version.substr(0, version.find('\n'));
 }
 
+/// A search for a missing symbol through all libraries would take milliseconds.
+bool library_defines(const char* name) {
+  Dl_info library{};
+  ::dladdr(RANKFIT_SYMBOL(PMPI_Get_library_version), &library);
+  void* handle = ::dlopen(library.dli_fname, RTLD_LAZY | RTLD_NOLOAD);
+  const bool is_defined = ::dlsym(handle, name) != nullptr;
+  if (handle != nullptr) ::dlclose(handle);
+  ::dlerror();
+  return is_defined;
+}
+
 /// With the handles and constants of another ABI, the runtime would crash the program or miscount.
 bool library_has_our_abi() {
-  const bool is_open_mpi = find_symbol("ompi_mpi_comm_world") != nullptr;
+  const bool is_open_mpi = library_defines("ompi_mpi_comm_world");
 #ifdef OPEN_MPI
   return is_open_mpi;
 #else
   // MPICH's handles are integers; the standard ABI, which has this function, has pointers.
-  return !is_open_mpi && find_symbol("MPIR_Dup_fn") != nullptr;
+  return !is_open_mpi && library_defines("MPIR_Dup_fn");
 #endif
 }
 
@@ -75,7 +86,7 @@ bool was_spawned() {
 void note_unwrapped_functions() {
   for (const std::string_view name : {"MPI_Psend_init", "MPI_Send_c", "MPI_Isendrecv"}) {
     const bool is_wrapped = std::ranges::find(call_names(), name) != call_names().end();
-    if (!is_wrapped && find_symbol(name.data()) != nullptr) note_gap(Gap::newer_functions);
+    if (!is_wrapped && library_defines(name.data())) note_gap(Gap::newer_functions);
   }
 }
 
