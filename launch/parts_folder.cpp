@@ -80,7 +80,7 @@ void PartsFolder::prepare(const Command& launch) const {
     for (const std::string& word : parts::without_private_values(launch)) out << word << '\0';
   });
   // A shared file system would remember for a while that it was missing.
-  write_output(parts::request_path(path_), [](std::ostream&) {});
+  std::ofstream(parts::request_path(path_)).close();
 }
 
 std::string PartsFolder::intended_output() const {

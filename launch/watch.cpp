@@ -5,12 +5,15 @@
 
 #include <algorithm>
 #include <csignal>
+#include <fstream>
 
 #include "core/text.hpp"
 #include "launch/isolation.hpp"
 #include "launch/parts_folder.hpp"
 #include "launch/preload.hpp"
+#include "launch/runtimes.hpp"
 #include "planner/conclusion.hpp"
+#include "profiler/parts/node_kind.hpp"
 #include "profiler/parts/parts.hpp"
 
 namespace rankfit {
@@ -24,6 +27,14 @@ Outcome outcome_of(const Ending& ending) {
   if (ending.asked_to_stop != 0 || std::ranges::count(stop_statuses, ending.exit_status) > 0)
     return Outcome::stopped;
   return ending.exit_status == 0 ? Outcome::completed : Outcome::failed;
+}
+
+/// Once, for all ranks on nodes like this one.
+void ask_about_counters(const std::string& parts_folder) {
+  const std::string answer =
+      output_of({runtime_folder() / "rankfit-probe", "counters", parts::usual_counters});
+  if (answer.ends_with('\0'))
+    std::ofstream(parts::counters_path(parts_folder, parts::node_kind())) << answer.c_str();
 }
 
 /// Nothing if no rank left a record. An earlier attempt may have got as far as the profile.
@@ -45,7 +56,7 @@ Launch watched_launch(const Launch& launch, const Store& store, const RunNote& n
     throw InputError({folder}, "a launcher cannot pass this path on",
                      "keep the store in a folder without ';'");
   std::vector<Variable> settings{{parts::folder_variable, folder}, {parts::watch_variable, "1"}};
-  // Setting up the counters takes each rank a process, and the job's profile has them already.
+  // The job's profile has the counters already.
   if (note.source != RunNote::Source::none) settings.push_back({parts::counters_variable, "none"});
   Launch watched = with_runtime(launch.command, note.identity.words, {}, std::move(settings));
   watched.environment.insert(watched.environment.begin(), launch.environment.begin(),
@@ -57,6 +68,7 @@ Watch::Watch(Store store, const RunNote& note, const Command& typed)
     : store_(std::move(store)), pending_(PendingRun::begin(store_, note)) {
   try {
     PartsFolder(pending_->parts_folder()).prepare(typed);
+    if (note.source == RunNote::Source::none) ask_about_counters(pending_->parts_folder());
   } catch (const InputError&) {
     pending_->remove();
     throw;

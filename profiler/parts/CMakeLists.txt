@@ -1,5 +1,5 @@
 # Shared by the runtime and the program, so it uses nothing else of ours and is never sanitized.
-add_library(rankfit_parts STATIC output_name.cpp parts.cpp variable_values.cpp)
+add_library(rankfit_parts STATIC node_kind.cpp output_name.cpp parts.cpp variable_values.cpp)
 set_target_properties(rankfit_parts PROPERTIES POSITION_INDEPENDENT_CODE ON)
 target_link_libraries(rankfit_parts PRIVATE nlohmann_json::nlohmann_json)
 target_compile_definitions(rankfit_parts PRIVATE RANKFIT_VERSION="${PROJECT_VERSION}")

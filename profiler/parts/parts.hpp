@@ -43,6 +43,14 @@ inline constexpr std::string_view busy_suffix = ".busy";
 inline constexpr std::string_view idle_suffix = ".idle";
 inline constexpr std::string_view done_suffix = ".done";
 
+/// PAPI has no name for cache misses that every processor offers.
+inline constexpr const char* usual_counters = "PAPI_TOT_CYC,PAPI_TOT_INS,perf::CACHE-MISSES";
+
+/// The probe's answer about those, if it was asked ahead on a node of that kind.
+inline std::string counters_path(const std::string& folder, std::uint32_t node_kind) {
+  return folder + "/counters-" + std::to_string(node_kind);
+}
+
 /// Ranks look in this file for "NUMBER SNAPSHOTS", and answer each new request with their stacks.
 inline std::string request_path(const std::string& folder) { return folder + "/request"; }
 inline std::string answer_suffix(std::uint64_t number) { return ".stacks-" + std::to_string(number); }

@@ -19,9 +19,6 @@
 namespace rankfit::runtime {
 namespace {
 
-/// PAPI has no name for cache misses that every processor offers.
-constexpr const char* usual_counters = "PAPI_TOT_CYC,PAPI_TOT_INS,perf::CACHE-MISSES";
-
 std::vector<std::string> pieces(const std::string& text, char separator) {
   std::vector<std::string> found;
   for (std::size_t at = 0; at < text.size(); at += found.back().size() + 1)
@@ -87,12 +84,15 @@ std::string Counters::open_terms(const char* text, std::vector<Term>& terms) {
   return terms.empty() ? "rankfit-probe gave no events for it" : "";
 }
 
-Counters::Counters(const std::string& list) {
+Counters::Counters(const std::string& list, const std::string& usual_answer) {
   if (list == "none") return;
-  const std::string wanted = list.empty() ? usual_counters : list;
+  const std::string wanted = list.empty() ? parts::usual_counters : list;
   const bool yields = list.empty() && program_uses_counters();
   const std::vector<std::string> lines =
-      pieces(yields ? "" : ask_probe("counters", wanted).value_or(""), '\n');
+      pieces(yields                                  ? ""
+             : list.empty() && !usual_answer.empty() ? usual_answer
+                                                     : ask_probe("counters", wanted).value_or(""),
+             '\n');
   for (const std::string& name : pieces(wanted, ',')) {
     const std::size_t line = events_.size();
     Event& event = events_.emplace_back(Event{parts::json_string(name), "", {}});

@@ -14,7 +14,8 @@ namespace rankfit::runtime {
 class Counters {
  public:
   /// `list` has PAPI names, separated by commas; or is "none", or empty for the usual ones.
-  explicit Counters(const std::string& list);
+  /// `usual_answer` spares the process of the probe, unless it is empty.
+  Counters(const std::string& list, const std::string& usual_answer);
 
   void write(PartFile& out, int rank) const;
   std::set<int> descriptors() const;

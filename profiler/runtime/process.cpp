@@ -121,31 +121,6 @@ void keep_preload_from_children() {
   std::ranges::copy(others, value);
 }
 
-std::string read_start(const std::string& path, std::size_t most) {
-  const std::unique_ptr<std::FILE, int (*)(std::FILE*)> file(std::fopen(path.c_str(), "re"), std::fclose);
-  std::string text;
-  std::array<char, 4096> buffer{};
-  while (file && text.size() < most) {
-    const std::size_t count = std::fread(buffer.data(), 1, buffer.size(), file.get());
-    if (count == 0) break;
-    text.append(buffer.data(), count);
-  }
-  return text;
-}
-
-std::uint32_t node_kind() {
-  const std::string cpu_info = read_start("/proc/cpuinfo");
-  const std::size_t model =
-      std::min({cpu_info.find("model name"), cpu_info.find("CPU part"), cpu_info.size()});
-  std::string traits =
-      cpu_info.substr(model, cpu_info.find('\n', model) - model) + environment("HWLOC_XMLFILE");
-  for (const char* file : {"cpu/online", "cpu/cpu0/topology/thread_siblings_list",
-                           "cpu/cpu0/topology/core_siblings_list", "node/online", "node/node0/cpulist"}) {
-    traits += read_start(std::string("/sys/devices/system/") + file);
-  }
-  return static_cast<std::uint32_t>(std::hash<std::string>()(traits) % 1'000'000'000);
-}
-
 std::string host_name() {
   utsname names{};
   ::uname(&names);

@@ -7,13 +7,15 @@
 #include <string_view>
 #include <vector>
 
+#include "profiler/parts/node_kind.hpp"
+
 namespace rankfit::runtime {
+
+using parts::node_kind;
+using parts::read_start;
 
 /// Empty if it is not set.
 std::string environment(const char* name);
-
-/// The start of a file; empty if it cannot be read.
-std::string read_start(const std::string& path, std::size_t most = 4096);
 
 std::string host_name();
 
@@ -38,9 +40,6 @@ bool copy_from(const void* address, void* copy, std::size_t size);
 
 /// The text at an address that may be none; nothing unless it is a short, printable C string.
 std::optional<std::string> text_at(const char* address);
-
-/// The same for nodes with the same processors and layout.
-std::uint32_t node_kind();
 
 /// "0-3,8".
 std::string cpu_ranges(const std::set<int>& cpus);

@@ -69,7 +69,10 @@ Recording::Recording(const Subject& subject)
       next_snapshot_(is_solo_ ? solo_delay : Seconds(rank_ / snapshots_per_second)) {
   prepare_folder();
   if (!is_solo_) describe_node_once();
-  counters_.emplace(is_solo_ && settings_.counters.empty() ? "none" : settings_.counters);
+  counters_.emplace(is_solo_ && settings_.counters.empty() ? "none" : settings_.counters,
+                    settings_.is_watched && settings_.counters.empty()
+                        ? read_start(parts::counters_path(settings_.folder, node_kind()))
+                        : "");
   facts_.emplace(rank_, subject.mpi_library);
   if (!path_.empty()) stacks_.emplace(settings_, path_, rank_, ranks_, subject.mpi, collectors_);
   begin_phases(settings_.skip > 0s);
@@ -120,16 +123,16 @@ Seconds Recording::tick(Seconds now) {
   if (now >= settings_.skip) end_startup();
   if (now >= next_look_) {
     look_around();
-    next_look_ = now + std::clamp<Seconds>(now / 2, 100ms, 2s);
+    next_look_ = now + std::clamp<Seconds>(now / 2, settings_.is_watched ? 2s : 100ms, 2s);
   }
   if (now >= next_snapshot_) {
     save(Occasion::snapshot);
     describe_node_once();
     // Short jobs have much to lose early, so the pauses grow with the job's age.
     const Seconds shortest = std::max<Seconds>(500ms, Seconds(ranks_ / snapshots_per_second));
-    // A job that is only watched may lose a tenth of its counts, and spares the file system.
-    const Seconds usual =
-        std::max({shortest, std::min(now, usual_interval), settings_.is_watched ? now / 10 : 0s});
+    // One that is only watched spares the file system: if it is killed early, it is no evidence anyway.
+    const Seconds usual = std::max({shortest, std::min(now, usual_interval),
+                                    settings_.is_watched ? std::max<Seconds>(15s, now / 10) : 0s});
     next_snapshot_ = now + (settings_.snapshot_interval > 0s ? settings_.snapshot_interval : usual);
   }
   const Seconds next_service = stacks_ ? now + stacks_->serve() : next_look_;
@@ -138,7 +141,9 @@ Seconds Recording::tick(Seconds now) {
 }
 
 void Recording::look_around() {
-  residence_.look();
+  residence_.look_at_threads();
+  // That takes milliseconds, which would show in a very short job.
+  if (!settings_.is_watched || next_look_ > 10s) residence_.look_at_memory();
   std::string records = residence_.records(rank_);
   const SignalLock::Held held(part_lock_);
   residence_records_.swap(records);

@@ -30,13 +30,12 @@ std::string or_null(const std::optional<std::uint64_t>& number) {
 
 }  // namespace
 
-void Residence::look() {
+void Residence::look_at_threads() {
   const std::unique_ptr<DIR, int (*)(DIR*)> tasks(::opendir("/proc/self/task"), ::closedir);
   while (const dirent* entry = tasks ? ::readdir(tasks.get()) : nullptr) {
     const int id = std::atoi(entry->d_name);
     if (id > 0 && (threads_.size() < most_threads || threads_.contains(id))) look_at_thread(id);
   }
-  look_at_memory();
 }
 
 void Residence::look_at_thread(int id) {

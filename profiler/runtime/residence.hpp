@@ -11,7 +11,8 @@ namespace rankfit::runtime {
 /// Where a rank's threads ran and where its memory lies, from looks at /proc now and then.
 class Residence {
  public:
-  void look();
+  void look_at_threads();
+  void look_at_memory();
 
   /// Without the profiler's own threads.
   std::string records(int rank) const;
@@ -26,7 +27,6 @@ class Residence {
   };
 
   void look_at_thread(int id);
-  void look_at_memory();
 
   std::map<int, Thread> threads_;
   std::map<int, std::uint64_t> bytes_by_numa_node_;
