@@ -19,6 +19,8 @@ class PlacementChooser {
   PlacementChooser(const MapTask& task, const RunOptions& options, const SearchContext& context)
       : task_(task), options_(options), context_(context), request_(request_for(task, options)) {
     request_.wants_lower_bound = options.is_verbose;
+    if (context.budget.is_hasty && request_.search.effort == Effort::standard)
+      request_.search.effort = Effort::fast;
   }
 
   PlacementChoice run() && {
@@ -44,7 +46,7 @@ class PlacementChooser {
       const bool lacked_time = mapping.was_cut_short && mapping.placement == request_.baseline;
       return {std::nullopt,
               lacked_time ? fmt::format("the search found nothing in the {} that it had",
-                                        duration_text(context_.seconds, 2))
+                                        duration_text(context_.budget.seconds, 2))
                           : verdict.reason,
               lacked_time ? std::nullopt : std::optional(1.0), notes_, options_.is_verbose};
     }
@@ -77,12 +79,12 @@ class PlacementChooser {
     // A mapper of the user's own may have changed, and a summary tells of the search itself.
     std::optional<PlacementMemory> memory;
     if (context_.store && request_.chain.program.empty())
-      memory.emplace(*context_.store, request_, context_.seconds);
+      memory.emplace(*context_.store, request_, context_.budget.seconds);
     if (auto recalled = memory && !options_.is_verbose ? memory->recall() : std::nullopt)
       return std::move(*recalled);
     request_.search.deadline =
         std::chrono::steady_clock::now() +
-        std::chrono::ceil<std::chrono::microseconds>(std::chrono::duration<double>(context_.seconds));
+        std::chrono::ceil<std::chrono::microseconds>(std::chrono::duration<double>(context_.budget.seconds));
     Mapping mapping = find_mapping(request_);
     if (memory && context_.may_write) memory->remember(mapping);
     return mapping;

@@ -1,6 +1,7 @@
 #pragma once
 
 #include "cli/launch_task.hpp"
+#include "planner/evidence/scorecard.hpp"
 
 namespace rankfit {
 
@@ -18,7 +19,7 @@ struct SearchContext {
   std::optional<std::string> input;  // the file that was read
   std::optional<Store> store;        // that remembers placements
   bool may_write = true;
-  double seconds = 0;
+  SearchBudget budget;
 };
 
 /// By a trial's result, by an earlier search, or else by a new one.

@@ -31,6 +31,7 @@ class RunCommand final : public Subcommand {
          {"--strict", "", "Stop with an error where the command would be run as typed", &is_strict_},
          {"--force", "", "Use the placement even without a gain, and over your own placement options",
           &options_.forces},
+         {"--no-watch", "", "Preload no profiler, and keep the run out of the history", &is_unwatched_},
          {"--keep-files", "FOLDER", "Write the launcher's files there, and leave them", &keep_in_},
          {"-v,--verbose", "", "Print the whole summary of the mapping", &options_.is_verbose},
          {"--trial", "FILE", "Follow this trial's result, or 'none'; by default INPUT.trial, if there is one",
@@ -66,7 +67,7 @@ class RunCommand final : public Subcommand {
   RunPlan planned(const PlanFiles& files) const {
     constexpr double margin_seconds = 5;
     const int standard_input = ::fcntl(STDIN_FILENO, F_DUPFD_CLOEXEC, 0);
-    RunContext context{start_ns_, standard_input, is_dry_};
+    RunContext context{start_ns_, standard_input, is_dry_, !is_unwatched_};
     const auto plan_within = [&](double seconds) {
       return RunPlan::unpacked(
           work_apart([&] { return plan_run(options_, files, context).packed(); }, seconds, "mapping"));
@@ -136,6 +137,7 @@ class RunCommand final : public Subcommand {
       std::chrono::system_clock::now().time_since_epoch() / std::chrono::nanoseconds(1);
   RunOptions options_;
   bool is_dry_ = false;
+  bool is_unwatched_ = false;
   bool is_strict_ = false;
   std::optional<std::string> keep_in_;
 };

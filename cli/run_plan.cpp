@@ -66,13 +66,15 @@ class RunPlanner {
     note.run.batch_job = parts::batch_job_id();
     plan_.may_lack_mpi = note.source == RunNote::Source::none && (!note.links_mpi || note.run.ranks == 1) &&
                          lost_options(options_).empty() && !options_.is_verbose;
-    if (!context_.is_dry) watch();
+    if (!context_.watches && note.source == RunNote::Source::none)
+      plan_.go_unwatched(options_, note.run.reason);
+    if (!context_.is_dry && context_.watches) watch();
     return std::move(plan_);
   }
 
  private:
   void decline(const std::string& reason) {
-    plan_.is_declined = true;
+    plan_.is_declined = !restraint_ || !restraint_->is_for_comparison;
     plan_.note.run.reason = reason;
     plan_.remarks = {as_typed_remark(options_, reason)};
   }
@@ -88,12 +90,12 @@ class RunPlanner {
   void look_up() {
     const std::optional<std::string> obstacle = attempt([&] { reader_.count_ranks(); });
     JobInputs inputs = reader_.inputs(context_.standard_input);
-    if (!context_.is_dry && !context_.failure) conclude_abandoned_runs(*store_, 4, &inputs.identity());
+    if (!context_.is_dry && !context_.failure) conclude_abandoned_runs(*store_, 2, &inputs.identity());
     Expectation expectation = expectation_of(*store_, inputs);
     plan_.note = std::move(expectation.note);
     runs_ = std::move(expectation.runs);
-    if (expectation.restraint && !options_.forces) restraint_ = {*expectation.restraint};
     if (obstacle) return decline(*obstacle);
+    if (expectation.restraint && !options_.forces) restraint_ = {*expectation.restraint, true};
     if (expectation.profile) return try_to_map(expectation.profile->string());
     plan_.remarks = {fmt::format("{}; it runs as typed{}, and is recorded in {}", plan_.note.run.reason,
                                  lost_options(options_), printable((store_->folder() / "").string()))};
@@ -133,7 +135,7 @@ class RunPlanner {
                                      restraint_->is_for_comparison ? std::nullopt : std::optional(1.0)}
                    : choose_placement(task, options_,
                                       {stored ? stored : options_.input.file, store_, !context_.is_dry,
-                                       seconds_for(task.profile)});
+                                       budget_for(task.profile)});
     note.run.predicted_speedup = choice.predicted_speedup;
     if (choice.placement) {
       start(task, *choice.placement, choice, choice.reason);
@@ -146,7 +148,6 @@ class RunPlanner {
     } else {
       decline((restraint_ ? "" : "no gain: ") + choice.reason +
               (choice.notes.empty() ? "" : " (" + choice.notes.front() + ")"));
-      plan_.is_declined = !restraint_ || !restraint_->is_for_comparison;
     }
   }
 
@@ -159,16 +160,16 @@ class RunPlanner {
     plan_.note.length_key = key.text();
   }
 
-  double seconds_for(const Profile& profile) const {
-    if (const std::optional<double> seconds = options_.search.seconds()) return *seconds;
+  SearchBudget budget_for(const Profile& profile) const {
+    if (const std::optional<double> seconds = options_.search.seconds()) return {*seconds};
     // A matrix says nothing of the job's length, and a mapper of the user's own cannot give its best so far.
     if (profile.loads.empty() || !parse_chain(options_.heuristic, {"--heuristic"}).program.empty())
-      return longest_search_seconds;
+      return {longest_search_seconds};
     double length = run_seconds(profile);
     for (const MeasuredRun& run : runs_) length = std::max(length, run.mpi_seconds);
     if (store_ && !plan_.note.length_key.empty())
       length = recall_length(*store_, plan_.note.length_key).value_or(length);
-    return search_seconds(length * communication_share(profile));
+    return search_budget(length * communication_share(profile));
   }
 
   void start(const MapTask& task, const Placement& placement, const PlacementChoice& choice,

@@ -10,6 +10,7 @@ struct RunContext {
   std::int64_t start_ns;
   int standard_input;  // a descriptor of the job's
   bool is_dry;
+  bool watches;
   std::optional<std::string> failure{};  // of an earlier attempt to plan; the job then runs as typed
 };
 

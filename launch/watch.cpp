@@ -96,7 +96,6 @@ std::vector<std::string> Watch::conclude(const Ending& ending, std::chrono::stea
     std::vector<std::string> lines = profile ? if_it_had_mpi : std::vector<std::string>();
     const RunEnd end{outcome_of(ending), ending.exit_status, launch_time_.count(), own_seconds};
     std::ranges::move(conclude_run(store_, pending_->note(), end, profile), std::back_inserter(lines));
-    if (profile && ending.asked_to_stop == 0) conclude_abandoned_runs(store_, 1);
     return fmt::to_string(fmt::join(lines, "\n"));
   };
   std::string text;
@@ -106,6 +105,14 @@ std::vector<std::string> Watch::conclude(const Ending& ending, std::chrono::stea
     text = fmt::format("warning: this run is not in the history: {}; the job was not affected", error.what());
   }
   pending_->remove();
+  // A long job can afford to tidy up after another program's.
+  if (const double spare = launch_time_.count() / 1000; spare >= 1 && ending.asked_to_stop == 0) {
+    try {
+      work_apart([&] { return conclude_abandoned_runs(store_, 1), std::string(); }, spare, "");
+    } catch (const std::exception&) {
+      // 'rankfit history' has time for it.
+    }
+  }
   const std::vector<std::string_view> lines = words(text, "\n");
   return {lines.begin(), lines.end()};
 }
@@ -113,6 +120,7 @@ std::vector<std::string> Watch::conclude(const Ending& ending, std::chrono::stea
 void conclude_abandoned_runs(const Store& store, std::size_t most, const Identity* job) {
   if (!store.is_own()) return;
   for (const std::unique_ptr<PendingRun>& run : PendingRun::take_over(store, most, job)) {
+    if (job != nullptr && !run->is_first_attempt()) continue;
     try {
       conclude_run(store, run->note(), {.launch_seconds = run->seconds_until_stopped()},
                    assembled_profile(*run));

@@ -40,7 +40,8 @@ class RunConcluder {
     measured_ = {.id = run_.id,
                  .was_mapped = run_.action == Action::mapped,
                  .was_planned = note.was_planned,
-                 .has_failed = end.outcome == Outcome::failed};
+                 .has_failed = end.outcome == Outcome::failed,
+                 .is_variant = note.is_variant};
   }
 
   std::vector<std::string> run(const std::optional<fs::path>& path) && {
@@ -53,7 +54,10 @@ class RunConcluder {
     } else if (!without_records()) {
       return {};
     }
-    if (measured_.has_failed && note_.source == RunNote::Source::recording)
+    // A job that hangs as it starts ends at its time limit, with nothing to show.
+    if (end_.outcome == Outcome::stopped && !has_worked_ && end_.launch_seconds >= shortest_stopped_run)
+      measured_.has_failed = true;
+    if (measured_.has_failed && measured_.was_mapped && note_.source == RunNote::Source::recording)
       add_run(store_, note_.kin.front(), measured_);
     run_.exit_status = end_.exit_status;
     run_.own_seconds = end_.own_seconds();
@@ -88,6 +92,7 @@ class RunConcluder {
     profile_ = read_profile(lines, {.wants_files = true});
     traffic_ = signature_of(profile_.traffic);
     measure();
+    has_worked_ = !flaw_of_traffic(profile_, traffic_);
     if (const std::optional<std::string> flaw = flaw_of_run(profile_, end_.outcome)) {
       if (note_.source == RunNote::Source::none) tell("this run is not kept as a profile: " + *flaw);
       return;
@@ -129,10 +134,13 @@ class RunConcluder {
     measured_.hardware = hardware.value();
     measured_.volume = traffic_.volume();
     measured_.mpi_seconds = run_seconds(profile_);
+    for (const RankLoad& load : profile_.loads)
+      measured_.computing_seconds += (load.wall_seconds - load.mpi_seconds) / run_.ranks;
     measured_.launch_seconds = end_.launch_seconds.value_or(measured_.mpi_seconds);
     if (!profile_.snapshot_coverage.empty() && measured_.mpi_seconds > 0) {
       // Killed ranks worked on after their last snapshot.
       measured_.volume *= measured_.launch_seconds / measured_.mpi_seconds;
+      measured_.computing_seconds *= measured_.launch_seconds / measured_.mpi_seconds;
       measured_.mpi_seconds = measured_.launch_seconds;
     }
   }
@@ -140,7 +148,7 @@ class RunConcluder {
   Recording new_recording(std::uint32_t surprises) const {
     const Identity identity = identity_after_run(
         note_.identity, InputFinder(note_.folder, note_.identity.words), profile_.files, run_.start_ns);
-    return {{run_.id, program_key_of(identity), line_key_of(identity), 0, ""},
+    return {{run_.id, program_key_of(identity), line_key_of(identity), folder_key_of(note_.folder), 0, ""},
             identity,
             traffic_,
             0,
@@ -159,9 +167,10 @@ class RunConcluder {
     for (const RecordingName& name : note_.outdated) remove_recording(store_, name);
     Recording recording = new_recording(surprises);
     // The other tasks of an array may have taught the store this job meanwhile.
-    const Recognition known =
-        recognise(store_, recording.identity, [&](const Identity&) { return recording.identity; });
+    const Recognition known = recognise(store_, recording.identity, note_.folder,
+                                        [&](const Identity&) { return recording.identity; });
     if (known.recording && is_same_traffic(known.recording->traffic, traffic_)) {
+      measured_.is_variant = known.is_variant;
       count_for(known.recording->name);
       return tell(fmt::format("{} has the traffic of this run already", shown(run_.profile)));
     }
@@ -173,6 +182,7 @@ class RunConcluder {
       for (const RecordingName& name : known.kin) remove_recording(store_, name);
     }
     add_recording(store_, recording, path, fmt::format("{}-{}", run_.program, run_.ranks));
+    measured_.is_variant = false;
     count_for(recording.name);
     tell(fmt::format("wrote {} ({}){}", shown(run_.profile), counted(run_.ranks, "rank"),
                      recording.flaw.empty() ? "" : "; it is nothing to map by: " + recording.flaw));
@@ -180,7 +190,7 @@ class RunConcluder {
 
   void replace(const fs::path& path) {
     constexpr double start_up_share = 0.05;
-    if (flaw_of_traffic(profile_, traffic_) && traffic_.volume() < start_up_share * note_.expected->volume())
+    if (!has_worked_ && traffic_.volume() < start_up_share * note_.expected->volume())
       return tell(fmt::format("this run ended in its start-up, so {} stays", shown(run_.profile)));
     const bool is_its_own = note_.source == RunNote::Source::recording && !note_.is_variant;
     tell(fmt::format("the traffic of this run was not that of {}, so {}", shown(run_.profile),
@@ -212,6 +222,7 @@ class RunConcluder {
   MeasuredRun measured_;
   Profile profile_;
   TrafficSignature traffic_;
+  bool has_worked_ = false;
   std::vector<std::string> lines_;
 };
 

@@ -36,8 +36,8 @@ RunNote first_note(const JobInputs& job) {
 }
 
 Expectation expectation_of(const Store& store, JobInputs& job) {
-  const Recognition known =
-      recognise(store, job.identity(), [&](const Identity& recorded) { return job.seen_like(recorded); });
+  const Recognition known = recognise(store, job.identity(), job.folder(),
+                                      [&](const Identity& recorded) { return job.seen_like(recorded); });
   Expectation expectation{first_note(job), {}, {}, {}};
   RunNote& note = expectation.note;
   note.identity = known.identity;

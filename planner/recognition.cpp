@@ -13,6 +13,9 @@ namespace {
 
 /// Of the recordings with other arguments, the newest are read.
 constexpr std::size_t most_other_lines = 200;
+/// In lines of their inputs. It allows for several recordings of the largest kind.
+constexpr std::size_t most_effort = 300'000;
+constexpr std::size_t effort_of_a_file = 50;
 constexpr std::size_t most_anchors = 8;
 
 class Recogniser {
@@ -24,33 +27,42 @@ class Recogniser {
     result_.identity = job;
   }
 
-  Recognition run() && {
+  Recognition run(const std::string& folder) && {
     const std::string program = program_key_of(job_);
     const std::string line = line_key_of(job_);
-    read(names_.size(),
-         [&](const RecordingName& name) { return name.program_key == program && name.line_key == line; });
-    if (!take_same()) {
-      read(most_other_lines,
-           [&](const RecordingName& name) { return name.program_key == program && name.line_key != line; });
-      if (recordings_.empty()) read(1, [&](const RecordingName& name) { return name.line_key == line; });
-      if (!take_same() && !take_variant()) explain();
+    for (const bool is_same_line : {true, false}) {
+      for (const bool is_same_folder : {true, false}) {
+        read(
+            [&](const RecordingName& name) {
+              return name.program_key == program && (name.line_key == line) == is_same_line &&
+                     (name.folder_key == folder) == is_same_folder;
+            },
+            is_same_line ? names_.size() : most_other_lines);
+      }
     }
+    if (recordings_.empty()) read([&](const RecordingName& name) { return name.line_key == line; }, 1);
+    if (!result_.recording && !take_variant()) explain();
     if (result_.recording) result_.identity = seen_like_(result_.recording->identity);
     return std::move(result_);
   }
 
  private:
-  void read(std::size_t most, const std::function<bool(const RecordingName&)>& is_wanted) {
+  /// Newest first, until one is of this very job.
+  void read(const std::function<bool(const RecordingName&)>& is_wanted, std::size_t most) {
+    std::size_t effort = 0;
     for (const RecordingName& name : names_) {
-      std::optional<Recording> recording =
-          most > 0 && is_wanted(name) ? read_recording(store_, name) : std::nullopt;
+      if (result_.recording || most == 0 || effort > most_effort) return;
+      std::optional<Recording> recording = is_wanted(name) ? read_recording(store_, name) : std::nullopt;
       if (!recording) continue;
       --most;
+      for (const auto& input : recording->identity.inputs)
+        effort += effort_of_a_file + input.second.lines.size();
       const Identity& recorded = recording->identity;
       // The files of a job that is plainly another one need not be read.
       const bool is_other = recorded.ranks != job_.ranks || recorded.words.size() != job_.words.size();
       changes_.push_back(differences(recorded, is_other ? job_ : seen_like_(recorded)));
       recordings_.push_back(std::move(*recording));
+      if (changes_.back().empty()) take(recordings_.back());
     }
   }
 
@@ -76,13 +88,6 @@ class Recogniser {
     }
     result_.outdated.push_back(recording.name);
     result_.identity = seen_like_(recording.identity);
-  }
-
-  bool take_same() {
-    for (std::size_t i = 0; i < recordings_.size(); ++i) {
-      if (changes_[i].empty()) take(recordings_[i]);
-    }
-    return result_.recording.has_value();
   }
 
   /// Nearest first. Among equals it is the oldest, so that all jobs of a campaign share one profile and
@@ -138,9 +143,9 @@ class Recogniser {
 
 }  // namespace
 
-Recognition recognise(const Store& store, const Identity& job,
+Recognition recognise(const Store& store, const Identity& job, const std::string& working_folder,
                       const std::function<Identity(const Identity&)>& seen_like) {
-  return Recogniser(store, job, seen_like).run();
+  return Recogniser(store, job, seen_like).run(folder_key_of(working_folder));
 }
 
 }  // namespace rankfit

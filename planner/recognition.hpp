@@ -17,7 +17,7 @@ struct Recognition {
 };
 
 /// `seen_like` gives the job with the inputs that a recorded one had.
-Recognition recognise(const Store& store, const Identity& job,
+Recognition recognise(const Store& store, const Identity& job, const std::string& working_folder,
                       const std::function<Identity(const Identity&)>& seen_like);
 
 }  // namespace rankfit

@@ -10,9 +10,6 @@
 namespace rankfit {
 namespace {
 
-/// A job that is stopped after this long has shown its pattern. Slurm's shortest limit, less the launch, is
-/// longer.
-constexpr double shortest_stopped_run = 45;
 /// Of a rank that is killed, only the last snapshot is left. The pauses between snapshots double up to 30 s.
 constexpr double shortest_snapshot = 30;
 

@@ -15,6 +15,10 @@ enum class Outcome {
   failed,
 };
 
+/// A job that is stopped after this long has shown its pattern. Slurm's shortest limit, less the launch, is
+/// longer.
+inline constexpr double shortest_stopped_run = 45;
+
 /// The mean over the ranks, from MPI_Init on.
 double run_seconds(const Profile& profile);
 

@@ -32,18 +32,23 @@ struct TypedTimes {
       for (auto run = runs.rbegin(); run != runs.rend() && least.size() < recent_runs; ++run) {
         if (run->was_mapped || run->has_failed || run->hardware != mapped.hardware) continue;
         const double ratio = run->volume > 0 ? mapped.volume / run->volume : 1;
-        if (is_within_factor(ratio, factor)) add(*run, ratio);
+        if (is_within_factor(ratio, factor)) add(*run, ratio, mapped);
       }
       have_like_length = !least.empty() && factor <= like_length;
       if (!least.empty()) return;
     }
   }
 
-  void add(const MeasuredRun& typed, double ratio) {
+  void add(const MeasuredRun& typed, double ratio, const MeasuredRun& mapped) {
     const double scaled = typed.launch_seconds + (ratio - 1) * typed.mpi_seconds;
     const double with_fixed_part = scaled - (ratio - 1) * fixed_share * typed.mpi_seconds;
-    least.push_back(std::min(scaled, with_fixed_part));
-    most.push_back(std::max(scaled, with_fixed_part));
+    // A variant may compute more or less for the same traffic, which is not the placement's doing.
+    const double own_doing = mapped.is_variant || typed.is_variant
+                                 ? mapped.computing_seconds - ratio * typed.computing_seconds
+                                 : 0;
+    const auto [low, high] = std::minmax({scaled, with_fixed_part, scaled + own_doing});
+    least.push_back(low);
+    most.push_back(high);
   }
 
   std::vector<double> least;
@@ -163,10 +168,10 @@ std::optional<std::string> reason_not_to_plan(std::span<const MeasuredRun> runs)
   return "earlier runs found no gain, and this job is too short to look again each time";
 }
 
-double search_seconds(double communication_seconds) {
+SearchBudget search_budget(double communication_seconds) {
   // A placement that is worth having saves a tenth of the communication or more.
-  constexpr double share = 0.02;
-  return std::clamp(share * communication_seconds, 0.1, longest_search_seconds);
+  const double seconds = 0.02 * communication_seconds;
+  return {std::clamp(seconds, negligible_seconds, longest_search_seconds), seconds < negligible_seconds};
 }
 
 }  // namespace rankfit

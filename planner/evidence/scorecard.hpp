@@ -14,12 +14,14 @@ struct MeasuredRun {
   bool was_mapped = false;
   bool was_planned = false;  // rankfit looked for a placement, whatever came of that
   bool has_failed = false;
+  bool is_variant = false;  // its arguments or inputs were not quite those of the recording
   std::uint32_t nodes = 0;
-  std::uint64_t hardware = 0;  // a fingerprint of the number and the kinds of the nodes, and of the threads
-  double volume = 0;           // of the traffic, as a measure of the work
-  double mpi_seconds = 0;      // from MPI_Init to MPI_Finalize
-  double launch_seconds = 0;   // of the launch line
-  double own_seconds = 0;      // of rankfit, before and after that
+  std::uint64_t hardware = 0;    // a fingerprint of the number and the kinds of the nodes, and of the threads
+  double volume = 0;             // of the traffic, as a measure of the work
+  double mpi_seconds = 0;        // from MPI_Init to MPI_Finalize
+  double computing_seconds = 0;  // of those, outside MPI
+  double launch_seconds = 0;     // of the launch line
+  double own_seconds = 0;        // of rankfit, before and after that
 
   double seconds() const { return launch_seconds + own_seconds; }
 };
@@ -48,7 +50,12 @@ std::optional<std::string> reason_not_to_plan(std::span<const MeasuredRun> runs)
 
 inline constexpr double longest_search_seconds = 10;
 
-/// The time that the search for a placement may take, if that much of the run is communication.
-double search_seconds(double communication_seconds);
+struct SearchBudget {
+  double seconds;
+  bool is_hasty = false;  // so the search takes its least effort, and mostly ends well before that
+};
+
+/// For a run with that much time in communication.
+SearchBudget search_budget(double communication_seconds);
 
 }  // namespace rankfit

@@ -22,6 +22,7 @@ namespace fs = std::filesystem;
 constexpr std::chrono::seconds between_signs(60);
 constexpr double longest_silence = 900;
 constexpr double longest_conclusion = 120;
+constexpr double shortest_quiet = 3;
 constexpr const char* note_file = "note.json";
 constexpr const char* stop_ending = ".stopped";
 
@@ -78,6 +79,10 @@ std::vector<std::unique_ptr<PendingRun>> PendingRun::take_over(const Store& stor
     ++looks;
     const bool is_silent = seconds_unused(folder) > longest_silence;
     if (!is_silent && (!(is_marked || is_from_here) || seconds_unused(folder / note_file) < 0)) continue;
+    // The ranks of a job that has just been stopped are still saving their records.
+    if (const double quiet = seconds_unused(parts_folder_in(folder));
+        !is_from_here && quiet >= 0 && quiet < shortest_quiet)
+      continue;
     std::unique_ptr<PendingRun> run(new PendingRun(folder, {}));
     const Lock lock = run->lock();
     if (lock == Lock::held_by_another ||
@@ -120,6 +125,8 @@ std::optional<double> PendingRun::seconds_until_stopped() const {
   const double since_start = seconds_unused(folder_ / note_file);
   return since_stop >= 0 && since_start > since_stop ? std::optional(since_start - since_stop) : std::nullopt;
 }
+
+bool PendingRun::is_first_attempt() const { return ::mkdir((folder_ / "tried").c_str(), S_IRWXU) == 0; }
 
 void PendingRun::remove() {
   std::error_code ignored;

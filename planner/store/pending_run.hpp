@@ -43,6 +43,9 @@ class PendingRun {
   /// From the start to that mark.
   std::optional<double> seconds_until_stopped() const;
 
+  /// True only once. Records that were too much for one job's time must not hold up the next.
+  bool is_first_attempt() const;
+
   void remove();
 
  private:

@@ -91,16 +91,17 @@ void make_room(const Store& store, const RecordingName& kept) {
 }  // namespace
 
 std::string RecordingName::text() const {
-  return fmt::format("{}.{}.{}.{}.{}", id, program_key, line_key, bytes, profile);
+  return fmt::format("{}.{}.{}.{}.{}.{}", id, program_key, line_key, folder_key, bytes, profile);
 }
 
 std::optional<RecordingName> RecordingName::parse(const std::string& text) {
-  constexpr std::size_t keys = 4;
+  constexpr std::size_t keys = 5;
   const std::vector<std::string_view> fields = split(text, '.');
   if (fields.size() <= keys || !parse_digits(fields[keys - 1])) return std::nullopt;
-  return RecordingName{std::string(fields[0]), std::string(fields[1]), std::string(fields[2]),
-                       *parse_digits(fields[3]),
-                       text.substr(fields[3].data() + fields[3].size() + 1 - text.data())};
+  return RecordingName{
+      std::string(fields[0]),   std::string(fields[1]),
+      std::string(fields[2]),   std::string(fields[3]),
+      *parse_digits(fields[4]), text.substr(fields[4].data() + fields[4].size() + 1 - text.data())};
 }
 
 std::string program_key_of(const Identity& identity) {
@@ -116,6 +117,10 @@ std::string line_key_of(const Identity& identity) {
   for (std::size_t i = 1; i < identity.words.size(); ++i)
     checksum = checksum_of(identity.words[i] + '\n', checksum);
   return fmt::format("{:08x}", checksum);
+}
+
+std::string folder_key_of(const std::string& working_folder) {
+  return fmt::format("{:08x}", checksum_of(working_folder));
 }
 
 std::vector<RecordingName> recordings_in(const Store& store) {
@@ -193,9 +198,15 @@ void add_run(const Store& store, const RecordingName& name, const MeasuredRun& r
                                                      : run.was_mapped ? "mapped"
                                                                       : "typed");
   write_stored(folder / (run.id + ending), "times", run);
-  std::vector<std::string> files = names_in(folder);
-  std::erase_if(files, [&](const std::string& file) { return !file.ends_with(ending); });
-  for (std::size_t i = 0; i + kept_runs < files.size(); ++i) ::unlink((folder / files[i]).c_str());
+  std::vector<std::string> files;
+  std::string witness;  // the last of these before a failure shows that the job can succeed
+  for (const std::string& file : names_in(folder)) {
+    if (file.ends_with(ending)) files.push_back(file);
+    if (file.ends_with(".failed.json") && !run.has_failed && !files.empty()) witness = files.back();
+  }
+  for (std::size_t i = 0; i + kept_runs < files.size(); ++i) {
+    if (files[i] != witness) ::unlink((folder / files[i]).c_str());
+  }
 }
 
 }  // namespace rankfit

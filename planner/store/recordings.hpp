@@ -14,6 +14,7 @@ struct RecordingName {
   std::string id;  // of the run that made it
   std::string program_key;
   std::string line_key;
+  std::string folder_key;
   std::uint64_t bytes = 0;  // of the profile, if the store may remove that
   std::string profile;      // its file name
 
@@ -26,6 +27,7 @@ struct RecordingName {
 /// The same for all jobs of one compiled program or interpreter.
 std::string program_key_of(const Identity& identity);
 std::string line_key_of(const Identity& identity);
+std::string folder_key_of(const std::string& working_folder);
 
 /// A profile, and the job that it is of.
 struct Recording {

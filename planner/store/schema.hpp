@@ -22,10 +22,11 @@ NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(FileState, kind, role, size, checksum, modifi
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(InputPlace, anchor, word, path)
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Identity, ranks, words, variables, libraries, inputs)
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(TrafficSignature, bytes, messages, message_size, partners)
-NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(RecordingName, id, program_key, line_key, bytes, profile)
+NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(RecordingName, id, program_key, line_key, folder_key, bytes, profile)
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Recording, identity, traffic, profile_checksum, flaw, surprises)
-NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(MeasuredRun, id, was_mapped, was_planned, has_failed, nodes, hardware,
-                                   volume, mpi_seconds, launch_seconds, own_seconds)
+NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(MeasuredRun, id, was_mapped, was_planned, has_failed, is_variant,
+                                   computing_seconds, nodes, hardware, volume, mpi_seconds, launch_seconds,
+                                   own_seconds)
 
 NLOHMANN_JSON_SERIALIZE_ENUM(Action, {{Action::as_typed, name_of(Action::as_typed)},
                                       {Action::recorded, name_of(Action::recorded)},

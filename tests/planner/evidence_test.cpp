@@ -129,6 +129,15 @@ TEST(Scorecard, ASavingNeedsARunAsTypedOfLikeLength) {
               HasSubstr("timed for comparison"));
 }
 
+TEST(Scorecard, AVariantThatComputesLessHasSavedNothing) {
+  MeasuredRun typed = typed_run(100);
+  MeasuredRun cheap = mapped_run(40);
+  typed.computing_seconds = 90;
+  cheap.computing_seconds = 30;
+  cheap.is_variant = true;
+  EXPECT_DOUBLE_EQ(saving_of(cheap, {&typed, 1}).value().typed_seconds, 40);
+}
+
 TEST(Scorecard, AJobThatFailsOnlyWhenMappedStaysAsTyped) {
   std::vector runs{typed_run(100), failed_mapped_run()};
   EXPECT_EQ(restraint_for(runs), "");
@@ -142,8 +151,8 @@ TEST(Scorecard, AJobThatFailsOnlyWhenMappedStaysAsTyped) {
 }
 
 TEST(Scorecard, OurOwnTimeCounts) {
-  EXPECT_LE(search_seconds(20), 0.5);
-  EXPECT_EQ(search_seconds(36'000), 10);
+  EXPECT_LE(search_budget(20).seconds, 0.5);
+  EXPECT_EQ(search_budget(36'000).seconds, 10);
   MeasuredRun in_vain = typed_run(20);
   in_vain.was_planned = true;
   in_vain.own_seconds = 2;

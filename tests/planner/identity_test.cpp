@@ -27,7 +27,7 @@ TextLines numbered_lines(std::uint32_t count) {
 }
 
 Recording recording_of(int number, Identity identity, std::uint32_t partner = 1) {
-  return {{fmt::format("{:04}", number), "", "", 0, ""},
+  return {{fmt::format("{:04}", number), "", "", "", 0, ""},
           std::move(identity),
           signature_of({4, {{Rank(0), Rank(partner), {1 << 20, 16}}}, {}})};
 }

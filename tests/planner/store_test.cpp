@@ -55,7 +55,7 @@ class StoreLibrary : public Sandbox {
 
   Recognition look_up(const std::string& argument) const {
     const Identity job = note_for(argument).identity;
-    return recognise(store_, job, [&](const Identity&) { return Identity(job); });
+    return recognise(store_, job, "", [&](const Identity&) { return Identity(job); });
   }
 
   const Store store_{"store"};
@@ -94,6 +94,26 @@ TEST_F(StoreLibrary, AnArrayOfSeedsLeavesOnlyAFewProfiles) {
 TEST_F(StoreLibrary, ALongJobThatMetItsTimeLimitIsEvidence) {
   record("1", 5000, {Outcome::stopped, 143, 100});
   EXPECT_TRUE(look_up("1").recording);
+}
+
+TEST_F(StoreLibrary, AJobThatHangsWhenMappedStaysAsTypedForGood) {
+  record("1", 5000);
+  const std::vector<RecordingName> kin = look_up("1").kin;
+  const auto hang = [&] {
+    RunNote note = note_for("1");
+    note.run.action = Action::mapped;
+    note.source = RunNote::Source::recording;
+    note.kin = kin;
+    conclude_run(store_, note, {Outcome::stopped, 143, 3600}, std::nullopt);
+  };
+  hang();
+  hang();
+  record("1", 5000);
+  EXPECT_FALSE(restraint_by(runs_of(store_, kin), 2));
+  hang();
+  for (int run = 0; run < 40; ++run) record("1", 5000);
+  EXPECT_THAT(restraint_by(runs_of(store_, kin), 2).value().reason,
+              HasSubstr("failed whenever it was mapped"));
 }
 
 TEST_F(StoreLibrary, OnlyARunThatHasLostItsRankfitIsTakenOver) {

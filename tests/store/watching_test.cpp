@@ -53,7 +53,8 @@ TEST_F(Watching, OtherTrafficReplacesTheProfileAndAgainEndsTheMapping) {
   EXPECT_EQ((pairs("p2p", "$RANKFIT_STORE/app-4.profile")[{0, 3}].second), 20);
   EXPECT_THAT(script("PATTERN=partner=3 job ./app"), IsMapped());
   script("job ./app");
-  EXPECT_THAT(script("job ./app").err, HasSubstr("as typed: the traffic of this job has changed 2 times"));
+  EXPECT_THAT(script("FLAGS=--strict job ./app").err,
+              HasSubstr("as typed: the traffic of this job has changed 2 times"));
   EXPECT_THAT(script("job ./app 2>/dev/null; job ./app 2>/dev/null; job ./app"), IsMapped());
 }
 
@@ -79,6 +80,13 @@ TEST_F(Watching, ANamedProfileIsUsedAsGivenAndNeverReplaced) {
   EXPECT_THAT(other.err, HasSubstr("warning: the traffic of this run was not that of "));
   EXPECT_EQ(read("p/app-4.profile"), before);
   EXPECT_THAT(actions(), ElementsAre("mapped"));
+}
+
+TEST_F(Watching, ItCanBeSwitchedOff) {
+  EXPECT_THAT(script("FLAGS=--no-watch job ./app").err,
+              testing::StartsWith("rankfit: running the command as typed: this job is new"));
+  EXPECT_THAT(script("job ./app 2>/dev/null; FLAGS=--no-watch job ./app"), IsMapped());
+  EXPECT_THAT(actions(), ElementsAre("recorded"));
 }
 
 TEST_F(Watching, ARunWhoseRankfitWasKilledIsEnteredByTheNextOne) {
