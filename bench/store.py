@@ -44,11 +44,12 @@ def write_records(folder: Path, ranks: int, size: int, inputs: list[Path]) -> No
         (folder / f"job.{ranks}.{rank}.part").write_text("".join(lines))
 
 
-def run(records: str, ranks: int, arguments: str) -> str:
+def run(records: str, ranks: int, arguments: str, folder: str = ".") -> str:
     command = f"rankfit run --node 'package:2 core:16' --network none -- srun -n {ranks} lmp -in in.bar {arguments}"
     hosts = f"n[0-{(ranks - 1) // 32}]"
-    variables = os.environ | {"RECORDS": records, "SLURM_JOB_NODELIST": hosts}
-    return subprocess.run(command, shell=True, env=variables, check=True, capture_output=True, text=True).stderr
+    variables = os.environ | {"RECORDS": os.path.abspath(records), "SLURM_JOB_NODELIST": hosts}
+    result = subprocess.run(command, shell=True, cwd=folder, env=variables, check=True, capture_output=True, text=True)
+    return result.stderr
 
 
 def timed(arguments: str) -> tuple[float, float]:
@@ -81,13 +82,20 @@ def main() -> None:
             path.write_text("".join(f"{path.name} {line}\n" for line in range(2000)))
         write_records(Path("large"), RANKS, 100_000, inputs)
         # Their message sizes differ too much for the argument to stop counting.
-        others = min(800, runs // 5)
+        others = min(800, runs // 6)
         for job in range(others):
             write_records(Path(f"small{job}"), 4, int(100 * 1.035**job), [])
         with ThreadPoolExecutor(2) as pool:
             list(pool.map(lambda number: run(f"small{number % others}", 4, f"-var n {number % others}"), range(runs)))
         for seed in range(3):
             run("large", RANKS, f"-var seed {seed}")
+        # Newer cases with the very same line and many inputs, as VASP and OpenFOAM have them.
+        for case in range(others // 8):
+            Path(f"case{case}").mkdir()
+            own = [Path(shutil.copy(path, f"case{case}")).resolve() for path in [*inputs[:40], Path("in.bar")]]
+            own[0].write_text(str(case))
+            write_records(Path(f"case{case}/records"), RANKS, 1000 + 100 * case, own)
+            run(f"case{case}/records", RANKS, "-var seed 0", f"case{case}")
         history = json.loads(subprocess.check_output(["rankfit", "history", "--json"]))
         print(f"The store has {len(history['runs'])} runs of {len(history['jobs'])} jobs.")
         show("the first mapped run, which searches", [timed("-var seed 0")])
