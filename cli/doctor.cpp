@@ -66,7 +66,7 @@ class DoctorCommand final : public Subcommand {
     if (program_) all.push_back(examine_program(*program_));
     all.push_back(examine_node());
     std::ranges::copy(examine_machine(machine_), std::back_inserter(all));
-    all.insert(all.end(), {examine_counters(), examine_build()});
+    all.insert(all.end(), {examine_store(), examine_counters(), examine_build()});
     const auto problems = std::ranges::count(all, Symptom::problem, &Symptom::level);
     write_output("", [&](std::ostream& out) {
       constexpr std::array marks{"ok", "note", "PROBLEM"};

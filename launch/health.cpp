@@ -13,6 +13,7 @@
 #include "core/text.hpp"
 #include "launch/child.hpp"
 #include "launch/runtimes.hpp"
+#include "planner/store/store.hpp"
 #include "topology/hwloc_node.hpp"
 
 namespace rankfit {
@@ -111,6 +112,20 @@ Symptom examine_node() {
   return {Symptom::fine, "hwloc",
           fmt::format("this host has {} and {}", counted(node.core_count(), "core"),
                       counted(node.cpu_count(), "hardware thread"))};
+}
+
+Symptom examine_store() try {
+  const std::filesystem::path folder = Store::of_user().folder();
+  std::filesystem::path nearest = std::filesystem::absolute(folder);
+  for (std::error_code ignored; !std::filesystem::exists(nearest, ignored) && nearest.has_relative_path();)
+    nearest = nearest.parent_path();
+  if (::access((nearest / "").c_str(), W_OK | X_OK) == 0)
+    return {Symptom::fine, "store", printable(folder.string())};
+  return {Symptom::note, "store",
+          printable(folder.string()) + " cannot be written, so 'rankfit run' needs a folder",
+          "set RANKFIT_STORE to a folder that all nodes can write to"};
+} catch (const InputError& error) {
+  return {Symptom::note, "store", error.what()};
 }
 
 Symptom examine_counters() {

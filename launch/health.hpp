@@ -25,4 +25,7 @@ Symptom examine_program(const std::string& program);
 Symptom examine_node();
 Symptom examine_counters();
 
+/// Whether the user's own store can be written from here.
+Symptom examine_store();
+
 }  // namespace rankfit
