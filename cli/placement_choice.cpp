@@ -37,6 +37,7 @@ class PlacementChooser {
     if (finding.objective && task_.machine.table() == nullptr) request_.objective = *finding.objective;
 
     const Mapping mapping = recall_or_search();
+    const std::string origin = is_recalled_ ? " (as an earlier search found)" : "";
     const auto [prediction, verdict] = task_.judge(request_, mapping);
     if (options_.is_verbose)
       fmt::print(
@@ -47,11 +48,11 @@ class PlacementChooser {
       return {std::nullopt,
               lacked_time ? fmt::format("the search found nothing in the {} that it had",
                                         duration_text(context_.budget.seconds, 2))
-                          : verdict.reason,
+                          : verdict.reason + origin,
               lacked_time ? std::nullopt : std::optional(1.0), notes_, options_.is_verbose};
     }
     const bool knows_run_time = prediction && prediction->run.is_measured;
-    return {mapping.placement, gain_text(mapping, prediction),
+    return {mapping.placement, gain_text(mapping, prediction) + origin,
             knows_run_time ? std::optional(prediction->forecast.speedup()) : std::nullopt, notes_,
             options_.is_verbose};
   }
@@ -81,7 +82,7 @@ class PlacementChooser {
     if (context_.store && request_.chain.program.empty())
       memory.emplace(*context_.store, request_, context_.budget.seconds);
     if (auto recalled = memory && !options_.is_verbose ? memory->recall() : std::nullopt)
-      return std::move(*recalled);
+      return is_recalled_ = true, std::move(*recalled);
     request_.search.deadline =
         std::chrono::steady_clock::now() +
         std::chrono::ceil<std::chrono::microseconds>(std::chrono::duration<double>(context_.budget.seconds));
@@ -107,6 +108,7 @@ class PlacementChooser {
   const RunOptions& options_;
   const SearchContext& context_;
   MapRequest request_;
+  bool is_recalled_ = false;
   std::vector<std::string> notes_;
 };
 

@@ -58,6 +58,14 @@ TEST_F(Watching, OtherTrafficReplacesTheProfileAndAgainEndsTheMapping) {
   EXPECT_THAT(script("job ./app 2>/dev/null; job ./app 2>/dev/null; job ./app"), IsMapped());
 }
 
+TEST_F(Watching, ASearchIsDoneOnceAlsoIfItFindsNothing) {
+  for (const std::string job : {"job ./app partner=2", "job ./app partner=1"}) {
+    EXPECT_THAT(script(job + "; " + job).err, Not(HasSubstr("an earlier search")));
+    EXPECT_THAT(script("SLURM_JOB_NODELIST=x,y " + job).err, HasSubstr("an earlier search"));
+  }
+  EXPECT_THAT(actions(), ElementsAre("recorded", "mapped", "mapped", "recorded", "as-typed", "as-typed"));
+}
+
 TEST_F(Watching, ALongerRunHasTheSameTraffic) {
   script("job ./app");
   EXPECT_THAT(script("PATTERN=steps=200 job ./app"),
