@@ -28,9 +28,16 @@ NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(MeasuredRun, id, was_mapped, was_planned, has
                                    computing_seconds, nodes, hardware, volume, mpi_seconds, launch_seconds,
                                    own_seconds)
 
-NLOHMANN_JSON_SERIALIZE_ENUM(Action, {{Action::as_typed, name_of(Action::as_typed)},
-                                      {Action::recorded, name_of(Action::recorded)},
-                                      {Action::mapped, name_of(Action::mapped)}})
+inline void to_json(nlohmann::json& json, Action action) { json = name_of(action); }
+
+/// No action may pass for another, as it would with the library's macro.
+inline void from_json(const nlohmann::json& json, Action& action) {
+  nlohmann::json by_name;
+  for (const Action known : {Action::recorded, Action::mapped, Action::as_typed})
+    by_name[std::string(name_of(known))] = static_cast<int>(known);
+  action = static_cast<Action>(by_name.at(json.get<std::string>()).get<int>());
+}
+
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(LoggedRun, id, start_ns, user, batch_job, program, profile, job, ranks,
                                    nodes, action, reason, result, exit_status, seconds, own_seconds,
                                    communication_share, predicted_speedup, typed_seconds, typed_runs)

@@ -29,6 +29,7 @@ TEST_F(StoreFolder, TasksThatStartTogetherAreEachKept) {
 
 TEST_F(StoreFolder, OneThatCannotBeWrittenCostsOneLineAndNotTheJob) {
   write("file", "");
+  EXPECT_THAT(run("RANKFIT_STORE=file/store rankfit doctor").out, HasSubstr("file/store cannot be written"));
   const Result result = script("STORE=file/store/ job ./app status=3");
   EXPECT_EQ(result.status, 3);
   EXPECT_THAT(result.err, testing::StartsWith(
@@ -69,6 +70,13 @@ TEST_F(StoreFolder, AStoreOfVersion1Opens) {
   const Result result =
       script("cp old/job.sh .; echo partner=2 >settings; STORE=old FLAGS=--dry-run job ./job.sh");
   EXPECT_THAT(result.err, HasSubstr("mapped 4 ranks from old/job.sh-4.profile"));
+}
+
+TEST_F(StoreFolder, ADamagedEntryOfTheHistoryIsNamedAndLeftOut) {
+  run("cp -r " + source_path("tests/formats/v1.store") +
+      R"( old; sed -i 's/"recorded"/"Recorded"/' old/records/runs/*)");
+  EXPECT_THAT(run("rankfit history old").err, HasSubstr(".json is damaged"));
+  EXPECT_THAT(actions("old"), ElementsAre("mapped", "mapped"));
 }
 
 TEST_F(StoreFolder, AJobsIdGoesIntoOutputNames) {
