@@ -155,8 +155,8 @@ std::optional<std::string> reason_not_to_plan(std::span<const MeasuredRun> runs)
   constexpr std::size_t runs_between_looks = 10;
   constexpr double affordable_share = 0.02;
   std::vector<const MeasuredRun*> planned;  // newest first
-  for (auto run = runs.rbegin(); run != runs.rend(); ++run) {
-    if (run->was_planned) planned.push_back(&*run);
+  for (const MeasuredRun& run : runs) {
+    if (run.was_planned) planned.insert(planned.begin(), &run);
   }
   const auto was_in_vain = [](const MeasuredRun* run) {
     return !run->was_mapped &&

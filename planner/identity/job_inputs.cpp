@@ -126,7 +126,7 @@ InputPlace InputFinder::around_a_word(const std::string& path, std::span<const s
       return other.ends_with(end) && from_folder(other).starts_with(start);
     };
     if (std::ranges::count_if(all, is_of_series) == 1)
-      return {InputPlace::Anchor::around_word, word, start + '\0' + end};
+      return {InputPlace::Anchor::around_word, word, std::string(path).replace(at, value.size(), 1, '\0')};
   }
   return {.path = path};
 }

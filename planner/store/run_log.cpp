@@ -79,7 +79,8 @@ RunLog read_run_log(const Store& store) {
     }
   }
   std::ranges::sort(log.runs, {}, &LoggedRun::id);
-  log.runs.erase(std::ranges::unique(log.runs, {}, &LoggedRun::id).begin(), log.runs.end());
+  const auto is_same = [](const LoggedRun& a, const LoggedRun& b) { return a.id == b.id; };
+  log.runs.erase(std::unique(log.runs.begin(), log.runs.end(), is_same), log.runs.end());
   return log;
 }
 

@@ -66,7 +66,7 @@ int find_references(dl_phdr_info* object, std::size_t /*size*/, void* found) {
     protected_end = (begin + segment.p_memsz) / page * page;
   }
   const Relocations relocations(dynamic, object->dlpi_addr);
-  if (relocations.patches_code) return 0;
+  if (relocations.patches_code || relocations.symbols == nullptr || relocations.names == nullptr) return 0;
   for (const ElfW(Rela) & relocation : relocations.with_symbols()) {
     const ElfW(Sym)& symbol = relocations.symbols[ELF64_R_SYM(relocation.r_info)];
     if (ELF64_ST_BIND(symbol.st_info) != STB_WEAK || symbol.st_shndx != SHN_UNDEF) continue;
