@@ -21,9 +21,9 @@ std::string first_set(const Names& variables, const std::string& otherwise) {
 
 std::optional<std::string> value_of(char pattern, const NameDefaults& defaults) {
   const std::string job = batch_job_id().empty() ? defaults.job : batch_job_id();
-  const std::string step = defaults.has_host_and_step ? first_set({"SLURM_STEP_ID"}, "0") : "";
+  const std::string step = defaults.has_step ? first_set({"SLURM_STEP_ID"}, "0") : "";
   utsname names{};
-  if (defaults.has_host_and_step) ::uname(&names);
+  if (defaults.has_host) ::uname(&names);
   const std::string host = names.nodename;
   switch (pattern) {
     case 'j':

@@ -16,7 +16,8 @@ std::string batch_job_id();
 /// What stands for the patterns that the ranks of one launch may not agree on.
 struct NameDefaults {
   std::string job;  // outside a batch job
-  bool has_host_and_step = true;
+  bool has_host = true;
+  bool has_step = true;
 };
 
 /// Replaces %j and the other patterns of docs/commands.md, as Slurm does in the names of its output files.

@@ -35,9 +35,12 @@ Settings Settings::from_environment(bool complains) {
   settings.folder = absolute(environment(parts::folder_variable));
   if (const std::string name = environment(parts::output_variable);
       settings.folder.empty() && !name.empty()) {
+    // Under an mpirun, the ranks of the first node see another step than the rest.
+    const bool is_a_step =
+        environment("OMPI_COMM_WORLD_SIZE").empty() && environment("MPI_LOCALNRANKS").empty();
     settings.output = absolute(parts::expand_output_name(name, {launch_name()}));
-    settings.folder =
-        absolute(parts::expand_output_name(name, {launch_name(), false})).append(parts::folder_suffix);
+    settings.folder = absolute(parts::expand_output_name(name, {launch_name(), false, is_a_step}))
+                          .append(parts::folder_suffix);
   }
   settings.counters = environment(parts::counters_variable);
   settings.skip = seconds_in(parts::skip_variable, complains);
