@@ -83,6 +83,7 @@ def run_campaign() -> None:
             name = f"{job.name}, {steps[-1]} steps" if job.text == ENDLESS else job.name
             rows.append((name, typed.get(key), wall_seconds(output)))
 
+    print(shell("rankfit history"))
     history = json.loads(shell("rankfit history --json"))
     saved = 0.0
     print(f"{'job':28}{'action':10}{'as typed':>9}{'rankfit':>9}{'change':>8}{'history':>9}{'measured':>9}")

@@ -35,11 +35,16 @@ std::string speedup_text(std::optional<double> speedup) {
   return speedup ? fmt::format("{:.2f}x", *speedup) : "";
 }
 
-std::string story_of(const LoggedRun& run) {
+/// The folder is named elsewhere, and would make the line long.
+std::string story_of(const ListedRun& run) {
   std::string story = run.reason;
-  if (run.exit_status != 0)
-    story += run.exit_status ? fmt::format("; it exited with {}", *run.exit_status) : "; it was killed";
-  return run.result.empty() ? story : story + "; " + run.result;
+  if (run.exit_status.value_or(0) != 0) story += fmt::format("; it exited with {}", *run.exit_status);
+  if (!run.exit_status && !run.id.empty()) story += "; it was killed";
+  if (!run.result.empty()) story += "; " + run.result;
+  const std::string folder = " " + (Store(run.folder).folder() / "").string();
+  for (std::size_t at = 0; (at = story.find(folder, at)) != std::string::npos; ++at)
+    story.erase(at + 1, folder.size() - 1);
+  return story;
 }
 
 std::string basis_of(const History& history) {
@@ -47,10 +52,10 @@ std::string basis_of(const History& history) {
   const auto compared =
       std::ranges::count_if(history.runs, [](const LoggedRun& run) { return run.typed_seconds.has_value(); });
   if (mapped == 0) return "no run was mapped";
-  const std::string rest = compared == mapped
-                               ? ""
-                               : fmt::format("; {} with no such run to compare with count for nothing",
-                                             counted(mapped - compared, "mapped run"));
+  if (compared == 0) return "no mapped run has a run as typed to compare with, so none counts";
+  const std::string rest = compared == mapped ? ""
+                                              : fmt::format("; {} had no such run to compare with",
+                                                            counted(mapped - compared, "mapped run"));
   return fmt::format(
       "the wall time of {}, with rankfit's own, against that of the same work as typed on like nodes{}",
       counted(compared, "mapped run"), rest);

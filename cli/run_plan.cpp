@@ -2,12 +2,14 @@
 
 #include <fmt/format.h>
 #include <fmt/ranges.h>
+#include <unistd.h>
 
 #include <algorithm>
 
 #include "cli/figures_text.hpp"
 #include "cli/placement_choice.hpp"
 #include "core/digest.hpp"
+#include "core/environment.hpp"
 #include "core/text.hpp"
 #include "launch/profiling.hpp"
 #include "launch/runtimes.hpp"
@@ -62,7 +64,7 @@ class RunPlanner {
     note.threads = openmp_threads(reader_.job());
     note.run.id = new_run_id();
     note.run.start_ns = context_.start_ns;
-    note.run.user = parts::expand_output_name("%u", {});
+    note.run.user = user_name(::geteuid());
     note.run.batch_job = parts::batch_job_id();
     plan_.may_lack_mpi = note.source == RunNote::Source::none && (!note.links_mpi || note.run.ranks == 1) &&
                          lost_options(options_).empty() && !options_.is_verbose;

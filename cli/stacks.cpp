@@ -87,8 +87,9 @@ class StacksCommand final : public Subcommand {
           "ask once MPI_Init has returned; if the job has died, run 'rankfit assemble' on this folder");
     }
     if (std::error_code ignored; !std::filesystem::is_regular_file(job, ignored))
-      throw InputError({job}, "no profiled job is running here",
-                       "name the file that follows -o in its 'rankfit profile'");
+      throw InputError(
+          {job}, "no profiled job is running here",
+          "name the file that follows -o in its 'rankfit profile', or the store of its 'rankfit run'");
     RunData run = read_profiled_run(job);
     if (run.stacks.empty())
       throw InputError({job}, "the job has ended, and its profile has no stacks",

@@ -12,6 +12,9 @@ std::string_view environment(const std::string& name);
 
 std::string this_host_name();
 
+/// The number itself if the user has no name here.
+std::string user_name(unsigned user);
+
 /// The file that the shell would run for this word.
 std::optional<std::string> find_program(const std::string& word);
 

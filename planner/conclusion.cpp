@@ -183,9 +183,16 @@ class RunConcluder {
     }
     add_recording(store_, recording, path, fmt::format("{}-{}", run_.program, run_.ranks));
     measured_.is_variant = false;
+    run_.campaign.clear();
     count_for(recording.name);
-    tell(fmt::format("wrote {} ({}){}", shown(run_.profile), counted(run_.ranks, "rank"),
-                     recording.flaw.empty() ? "" : "; it is nothing to map by: " + recording.flaw));
+    std::string line = fmt::format("wrote {} ({})", shown(run_.profile), counted(run_.ranks, "rank"));
+    if (!recording.flaw.empty()) {
+      line += "; it is nothing to map by: " + recording.flaw;
+    } else if (known.nearest_traffic && is_same_traffic(*known.nearest_traffic, traffic_)) {
+      line +=
+          "; the difference left the traffic alone, and stops counting once three variants have shown that";
+    }
+    tell(line);
   }
 
   void replace(const fs::path& path) {

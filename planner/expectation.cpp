@@ -49,6 +49,8 @@ Expectation expectation_of(const Store& store, JobInputs& job) {
     note.kin = known.kin;
     note.run.profile = known.recording->name.profile;
     note.run.job = known.recording->name.id;
+    for (const RecordingName& name : known.is_variant ? known.kin : std::vector<RecordingName>())
+      note.run.campaign.push_back(name.id);
     expectation.runs = runs_of(store, known.kin);
     expectation.restraint = restraint_by_surprises(*known.recording, expectation.runs);
     if (!expectation.restraint) expectation.restraint = reason_not_to_plan(expectation.runs);

@@ -1,7 +1,6 @@
 #include "planner/history.hpp"
 
 #include <fmt/format.h>
-#include <pwd.h>
 #include <sys/stat.h>
 #include <unistd.h>
 
@@ -11,10 +10,12 @@
 #include <set>
 
 #include "core/digest.hpp"
+#include "core/environment.hpp"
 #include "core/text.hpp"
 #include "planner/evidence/flaws.hpp"
 #include "planner/loose_profiles.hpp"
 #include "planner/store/recordings.hpp"
+#include "profiler/parts/parts.hpp"
 
 namespace rankfit {
 namespace {
@@ -35,7 +36,6 @@ LoggedRun run_of_profile(const fs::path& path) {
   const Profile profile = read_profile(lines);
   struct stat file {};
   ::stat(path.c_str(), &file);
-  const passwd* owner = ::getpwuid(file.st_uid);
   std::set<std::string> hosts;
   for (const RankLoad& load : profile.loads) hosts.insert(load.host);
   Fingerprint job;
@@ -45,14 +45,15 @@ LoggedRun run_of_profile(const fs::path& path) {
   run.seconds = run_seconds(profile);
   run.start_ns = (file.st_mtim.tv_sec - static_cast<std::int64_t>(std::min<double>(run.seconds, INT32_MAX))) *
                  1'000'000'000;
-  run.user = owner != nullptr ? owner->pw_name : std::to_string(file.st_uid);
+  run.user = user_name(file.st_uid);
   run.program = program_name(profile);
   run.profile = path.filename();
   run.job = job.text();
   run.ranks = profile.traffic.ranks;
   run.nodes = static_cast<std::uint32_t>(hosts.size());
   run.action = Action::recorded;
-  run.reason = "it was profiled outside this history";
+  run.reason =
+      fmt::format("the {}profile {} is in the folder", profile.complete ? "" : "partial ", run.profile);
   if (!flaw_of_run(profile, profile.complete ? Outcome::completed : Outcome::stopped))
     run.communication_share = communication_share(profile);
   return run;
@@ -81,6 +82,15 @@ void read_folder(const std::string& folder, History& history) {
       if (!name.owns_profile()) adopted.insert(name.profile);
     }
   }
+  const auto unassembled = std::ranges::count_if(names_in(folder), [](const std::string& name) {
+    return name.find(parts::folder_suffix) != std::string::npos;
+  });
+  if (unassembled > 0) {
+    history.notes.push_back(
+        fmt::format("{} has the records of {} still running or killed, which count once 'rankfit assemble' "
+                    "has made their profiles",
+                    printable(folder), counted(unassembled, "job")));
+  }
   std::ranges::copy(loose_profiles(folder), std::inserter(adopted, adopted.end()));
   for (const std::string& name : adopted) {
     try {
@@ -93,9 +103,22 @@ void read_folder(const std::string& folder, History& history) {
 
 std::vector<JobTotals> totals_of(std::span<const ListedRun> runs) {
   std::map<std::tuple<std::string, std::string, std::string, std::uint32_t>, JobTotals> jobs;
+  // The variants of a campaign, and a profile that was adopted, are one job with the run that they served.
+  std::map<std::pair<std::string, std::string>, std::string> job_of_profile;
+  std::map<std::string, std::string> campaign_of;
+  for (const ListedRun& run : runs) {
+    for (const std::string& variant : run.campaign) campaign_of[variant] = run.job;
+    if (!run.id.empty() && !run.job.empty()) job_of_profile[{run.folder, run.profile}] = run.job;
+  }
+  const auto job_of = [&](const ListedRun& run) {
+    if (const auto adopted = job_of_profile.find({run.folder, run.profile});
+        run.id.empty() && adopted != job_of_profile.end())
+      return adopted->second;
+    return campaign_of.contains(run.job) ? campaign_of[run.job] : run.job.empty() ? run.profile : run.job;
+  };
   for (const ListedRun& run : runs) {
     if (run.job.empty() && run.profile.empty()) continue;  // it failed, and was nobody's evidence
-    JobTotals& job = jobs[{run.folder, run.user, run.job.empty() ? run.profile : run.job, run.ranks}];
+    JobTotals& job = jobs[{run.folder, run.user, job_of(run), run.ranks}];
     job.folder = run.folder;
     job.user = run.user;
     job.program = run.program;
@@ -112,6 +135,7 @@ std::vector<JobTotals> totals_of(std::span<const ListedRun> runs) {
     job.communication_node_hours += *run.communication_share * run.node_hours();
   }
   std::vector<JobTotals> totals;
+  totals.reserve(jobs.size());
   for (auto& entry : jobs) totals.push_back(std::move(entry.second));
   return totals;
 }

@@ -124,7 +124,10 @@ class Recogniser {
     const std::size_t nearest = by_nearness().front();
     const Recording& recording = recordings_[nearest];
     const std::vector<Difference>& changes = changes_[nearest];
-    if (!changes.front().aspect.always_counts()) result_.identity = seen_like_(recording.identity);
+    if (!changes.front().aspect.always_counts()) {
+      result_.identity = seen_like_(recording.identity);
+      result_.nearest_traffic = recording.traffic;
+    }
     result_.reason = fmt::format("this job differs from that of {}: {}",
                                  printable((store_.folder() / recording.name.profile).string()),
                                  describe(changes.front().aspect, recording.identity, job_));

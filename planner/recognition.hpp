@@ -13,7 +13,9 @@ struct Recognition {
   std::vector<RecordingName> kin;       // that one first, and the others whose runs compare with this job's
   std::vector<RecordingName> outdated;  // of this job, but of no use
   std::string reason;                   // why there is none
-  Identity identity;                    // with the inputs of the nearest recording
+  std::optional<TrafficSignature>
+      nearest_traffic;  // of a recording that differs only in what may stop counting
+  Identity identity;    // with the inputs of the nearest recording
 };
 
 /// `seen_like` gives the job with the inputs that a recorded one had.

@@ -44,8 +44,10 @@ std::optional<std::string> flaw_of_run(const Profile& profile, Outcome outcome) 
   if (profile.complete && outcome == Outcome::completed) return std::nullopt;
   const bool has_snapshots = !profile.snapshot_coverage.empty();
   if (run_seconds(profile) < (has_snapshots ? shortest_snapshot : shortest_stopped_run))
-    return outcome == Outcome::stopped ? "the job was stopped before it had shown its pattern"
-                                       : "the job ended early, without MPI_Finalize";
+    return outcome == Outcome::stopped
+               ? fmt::format("the job was stopped within {} s, and so may still have been starting",
+                             shortest_stopped_run)
+               : "the job ended early, without MPI_Finalize";
   if (has_snapshots && std::ranges::min(profile.snapshot_coverage) < 0.5)
     return "ranks were killed, and lost most of their records";
   return std::nullopt;

@@ -16,8 +16,9 @@ struct LoggedRun {
   std::string user;
   std::string batch_job;
   std::string program;
-  std::string profile;  // that it left or was known by; empty if there is none
-  std::string job;      // the same for the runs of one recording
+  std::string profile;                // that it left or was known by; empty if there is none
+  std::string job;                    // the same for the runs of one recording
+  std::vector<std::string> campaign;  // the recordings that it was a variant of
   std::uint32_t ranks = 0;
   std::uint32_t nodes = 0;
   Action action = Action::as_typed;

@@ -38,8 +38,8 @@ inline void from_json(const nlohmann::json& json, Action& action) {
   action = static_cast<Action>(by_name.at(json.get<std::string>()).get<int>());
 }
 
-NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(LoggedRun, id, start_ns, user, batch_job, program, profile, job, ranks,
-                                   nodes, action, reason, result, exit_status, seconds, own_seconds,
+NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(LoggedRun, id, start_ns, user, batch_job, program, profile, job, campaign,
+                                   ranks, nodes, action, reason, result, exit_status, seconds, own_seconds,
                                    communication_share, predicted_speedup, typed_seconds, typed_runs)
 
 NLOHMANN_JSON_SERIALIZE_ENUM(RunNote::Source, {{RunNote::Source::given, "given"},

@@ -87,7 +87,7 @@ test("history: each run's time, and the saving", async () => {
   assertShows(await page.locator("#answer h2").innerText(), figures.saved_node_hours);
   const [, mapped, recorded] = await rowsOf(page, "Start");
   assert.deepEqual([recorded[3], mapped[3]], ["recorded", "mapped"]);
-  assertShows(mapped[6], figures.runs[1].seconds);
-  assertShows(mapped[8], figures.runs[1].measured_speedup);
+  assertShows(mapped[7], figures.runs[1].seconds);
+  assertShows(mapped[9], figures.runs[1].measured_speedup);
   assert.ok((await textsOf(plot(page, "Run times"))).includes("saved"));
 });

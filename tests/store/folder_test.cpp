@@ -57,6 +57,8 @@ TEST_F(StoreFolder, AProfileFromTheReleasedVersionServesUntilItsInputChanges) {
   EXPECT_THAT(script("STORE=p job ./app read=in"), IsMapped());
   EXPECT_THAT(script("touch in; STORE=p job ./app read=in"), IsMapped()) << "its inputs are known by now";
   EXPECT_THAT(actions("p"), ElementsAre("recorded", "mapped", "mapped"));
+  EXPECT_EQ(history("p")["jobs"].size(), 1);
+  EXPECT_EQ(history("p")["runs"][0]["reason"], "the profile app-4.profile is in the folder");
   EXPECT_THAT(script("echo partner=3 >in; STORE=q job ./app read=in"), IsRecordedSince("new"));
   EXPECT_THAT(script("touch r/*; STORE=r job ./app read=in").err, HasSubstr("gets a profile of its own"));
   for (const std::string folder : {"p", "q", "r"}) EXPECT_EQ(read(folder + "/app-4.profile"), profile);

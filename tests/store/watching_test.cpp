@@ -132,7 +132,7 @@ TEST_F(RunHistory, TheSavingIsTheMeasuredOneAndAPredictionIsNone) {
   script("STORE=$RANKFIT_STORE/app-4.profile job ./app");
   EXPECT_EQ(history()["saved_node_hours"], figures["saved_node_hours"]);
   EXPECT_THAT(history()["basis"].get<std::string>(),
-              HasSubstr("1 mapped run with no such run to compare with"));
+              HasSubstr("1 mapped run had no such run to compare with"));
   EXPECT_THAT(run("rankfit history gone"), IsRefusedWith("gone: cannot read this folder"));
 }
 

@@ -242,6 +242,7 @@ interface DiffDetails {
 interface LoggedRun {
   date: string;
   job_id: string | null;
+  user: string;
   program: string;
   nodes: number;
   action: string;
