@@ -4,6 +4,7 @@
 Slurm and LAMMPS are real. The links are emulated, and slow on purpose. Nothing is calibrated.
 """
 
+import argparse
 import json
 import os
 import re
@@ -104,7 +105,22 @@ def run_campaign() -> None:
     print(f"With the links' true rate and a strong search, remembered, the repeat takes {wall_seconds(outputs[1]):.2f} s.")
 
 
+def run_short_job(rounds: int) -> None:
+    """One run of it varies by as much as rankfit adds, so here the ways take turns."""
+    job = Submission("", SLAB)
+    times: dict[str, list[float]] = {"as typed": [], "recorded": [], "known, without a gain": []}
+    for number in range(rounds):
+        for ones, prefix in zip(times.values(), ["", *[f"rankfit run short{number}/ --"] * 2]):
+            ones.append(wall_seconds(submit(job, prefix)[0]) or 0)
+    for name, ones in times.items():
+        change = median(ones) / median(times["as typed"]) - 1
+        print(f"The short job, {name}: {median(ones):.2f} s ({min(ones):.2f} to {max(ones):.2f}), {change:+.1%}")
+
+
 def main() -> None:
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("--only-short", action="store_true", help="leave out the campaign itself")
+    options = parser.parse_args()
     with tempfile.TemporaryDirectory() as work:
         os.chdir(work)
         os.environ["PATH"] = f"{ROOT}/build/bin:{ROOT}/tests/testbed:{os.environ['PATH']}"
@@ -112,7 +128,9 @@ def main() -> None:
         Path("job.sh").write_text(SCRIPT)
         try:
             shell(f"cluster up {NODES} >/dev/null; cluster slurm >/dev/null; cluster shape 10mbit")
-            run_campaign()
+            if not options.only_short:
+                run_campaign()
+            run_short_job(9)
         finally:
             shell("cluster down")
 

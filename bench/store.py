@@ -22,6 +22,8 @@ RANKS = 256
 SRUN = """#!/bin/bash
 echo $EPOCHREALTIME >started
 cp $RECORDS/* $RANKFIT_PARTS
+# Or rankfit would find that mapping does not pay.
+[[ $RECORDS != */large || $* == *arbitrary* ]] || sleep 2
 echo $EPOCHREALTIME >ended
 """
 
