@@ -39,13 +39,13 @@ FileState::Role role_by_start(std::string_view bytes) {
                                       : FileState::Role::data;
 }
 
-FileState state_of_open_file(int descriptor) {
+FileState state_of_open_file(int descriptor, Detail detail) {
   struct stat file {};
   if (::fstat(descriptor, &file) != 0 || !S_ISREG(file.st_mode)) return {};
   const auto size = static_cast<std::uint64_t>(file.st_size);
   const FileState::Role role = role_by_start(read_at(descriptor, 0, 4));
   if (size <= (role == FileState::Role::program ? largest_whole_program : largest_whole_file))
-    return state_of_bytes(read_at(descriptor, 0, size));
+    return state_of_bytes(read_at(descriptor, 0, size), detail);
   FileState state{FileState::Kind::sampled, role, size, 0,
                   file.st_mtim.tv_sec * 1'000'000'000 + file.st_mtim.tv_nsec};
   for (std::uint64_t block = 0; block < sampled_blocks; ++block) {
@@ -110,8 +110,9 @@ FileState state_of_pipe(int descriptor, const struct stat& pipe) {
 
 std::uint64_t FileState::cost() const { return kind == Kind::sampled ? sampled_blocks * block_size : size; }
 
-FileState state_of_bytes(std::string_view bytes) {
+FileState state_of_bytes(std::string_view bytes, Detail detail) {
   FileState state{FileState::Kind::whole, role_by_start(bytes), bytes.size(), checksum_of(bytes)};
+  if (detail == Detail::whole_file) return state;
   state.reads_task_index = std::ranges::any_of(parts::task_variables, [&](std::string_view name) {
     return ::memmem(bytes.data(), bytes.size(), name.data(), name.size()) != nullptr;
   });
@@ -125,11 +126,11 @@ FileState state_of_bytes(std::string_view bytes) {
   return state;
 }
 
-FileState state_of_file(const std::string& path) {
+FileState state_of_file(const std::string& path, Detail detail) {
   // Opening a named pipe would wake its writer.
   if (std::error_code ignored; !std::filesystem::is_regular_file(path, ignored)) return {};
   const int descriptor = ::open(path.c_str(), O_RDONLY | O_CLOEXEC | O_NONBLOCK);
-  FileState state = state_of_open_file(descriptor);
+  FileState state = state_of_open_file(descriptor, detail);
   ::close(descriptor);
   if (state.role == FileState::Role::data &&
       is_among(std::filesystem::path(path).extension().string(), ".py .jl .R .pl .sh"))
@@ -139,8 +140,9 @@ FileState state_of_file(const std::string& path) {
 
 FileState state_of_stream(int descriptor) {
   struct stat stream {};
-  return ::fstat(descriptor, &stream) == 0 && S_ISFIFO(stream.st_mode) ? state_of_pipe(descriptor, stream)
-                                                                       : state_of_open_file(descriptor);
+  return ::fstat(descriptor, &stream) == 0 && S_ISFIFO(stream.st_mode)
+             ? state_of_pipe(descriptor, stream)
+             : state_of_open_file(descriptor, Detail::lines);
 }
 
 }  // namespace rankfit

@@ -29,10 +29,12 @@ struct FileState {
   std::uint64_t cost() const;
 };
 
-/// Anything but a regular file that can be read is absent.
-FileState state_of_file(const std::string& path);
+enum class Detail { whole_file, lines };
 
-FileState state_of_bytes(std::string_view bytes);
+/// Anything but a regular file that can be read is absent.
+FileState state_of_file(const std::string& path, Detail detail = Detail::lines);
+
+FileState state_of_bytes(std::string_view bytes, Detail detail = Detail::lines);
 
 /// What a job will find on this descriptor, if that is a file or a pipe. Nothing is taken from either.
 FileState state_of_stream(int descriptor);

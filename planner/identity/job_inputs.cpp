@@ -168,7 +168,7 @@ JobInputs::JobInputs(const Job& job, const FileState& standard_input, std::span<
       redirected.kind == FileState::Kind::absent ? standard_input : redirected;
   for (std::uint32_t word = 0; word < identity_.words.size(); ++word) {
     const InputPlace place{InputPlace::Anchor::word, word};
-    if (const FileState& state = state_at(place); state.kind != FileState::Kind::absent)
+    if (const FileState& state = state_at(place, Detail::lines); state.kind != FileState::Kind::absent)
       identity_.inputs[place] = state;
   }
   // To a wrapper or a program that reads it, the index of an array's task is an argument.
@@ -182,16 +182,18 @@ JobInputs::JobInputs(const Job& job, const FileState& standard_input, std::span<
   }
 }
 
-const FileState& JobInputs::state_at(const InputPlace& place) {
-  const auto [entry, is_new] = states_.try_emplace(finder_.path_of(place));
-  if (is_new) entry->second = state_of_file(entry->first);
+const FileState& JobInputs::state_at(const InputPlace& place, Detail detail) {
+  const auto [entry, is_new] = states_.try_emplace({finder_.path_of(place), detail});
+  if (is_new) entry->second = state_of_file(entry->first.first, detail);
   return entry->second;
 }
 
 Identity JobInputs::seen_like(const Identity& recorded) {
   Identity seen = identity_;
-  for (const auto& input : recorded.inputs) {
-    if (!seen.inputs.contains(input.first)) seen.inputs[input.first] = state_at(input.first);
+  for (const auto& [place, state] : recorded.inputs) {
+    const bool lacks_lines = state.kind == FileState::Kind::whole && state.lines.empty();
+    if (!seen.inputs.contains(place))
+      seen.inputs[place] = state_at(place, lacks_lines ? Detail::whole_file : Detail::lines);
   }
   return seen;
 }

@@ -46,12 +46,12 @@ class JobInputs {
   Identity seen_like(const Identity& recorded);
 
  private:
-  const FileState& state_at(const InputPlace& place);
+  const FileState& state_at(const InputPlace& place, Detail detail);
 
   Identity identity_;
   std::filesystem::path folder_;
   InputFinder finder_;
-  std::map<std::string, FileState> states_;
+  std::map<std::pair<std::string, Detail>, FileState> states_;
 };
 
 }  // namespace rankfit
