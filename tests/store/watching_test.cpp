@@ -60,7 +60,8 @@ TEST_F(Watching, OtherTrafficReplacesTheProfileAndAgainEndsTheMapping) {
 
 TEST_F(Watching, ASearchIsDoneOnceAlsoIfItFindsNothing) {
   for (const std::string job : {"job ./app partner=2", "job ./app partner=1"}) {
-    EXPECT_THAT(script(job + "; " + job).err, Not(HasSubstr("an earlier search")));
+    script(job);
+    EXPECT_THAT(script(job).err, Not(HasSubstr("an earlier search")));
     EXPECT_THAT(script("SLURM_JOB_NODELIST=x,y " + job).err, HasSubstr("an earlier search"));
   }
   EXPECT_THAT(actions(), ElementsAre("recorded", "mapped", "mapped", "recorded", "as-typed", "as-typed"));
