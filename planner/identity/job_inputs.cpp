@@ -47,8 +47,9 @@ Command program_words(const Job& job) {
   Job shown = job;
   shown.launch = parts::without_private_values(job.launch);
   const Format* format = own_format(shown);
-  const std::vector<Section> sections = format != nullptr ? format->launcher->own_line(shown).value().sections
-                                                          : std::vector<Section>{{{}, shown.launch}};
+  std::vector<Section> sections(1);
+  sections.front().program = shown.launch;
+  if (format != nullptr) sections = format->launcher->own_line(shown).value().sections;
   Command all;
   for (const Section& section : sections) {
     if (!all.empty()) all.emplace_back(":");
