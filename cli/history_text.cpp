@@ -5,6 +5,7 @@
 
 #include <algorithm>
 #include <cmath>
+#include <ctime>
 #include <set>
 #include <sstream>
 #include <utility>
@@ -18,6 +19,13 @@ namespace rankfit {
 namespace {
 
 std::time_t start_of(const LoggedRun& run) { return run.start_ns / 1'000'000'000; }
+
+std::tm local_start_of(const LoggedRun& run) {
+  const std::time_t start = start_of(run);
+  std::tm local{};
+  ::localtime_r(&start, &local);
+  return local;
+}
 
 /// With three digits, since a test's runs take seconds.
 std::string node_hours_text(double hours) {
@@ -96,10 +104,10 @@ void write_runs(std::ostream& out, const History& history, bool names_users) {
   Table table{{"start", "batch job", "program", "action", "nodes", "time", "predicted", "measured", "why"}};
   if (names_users) table[0].insert(table[0].begin() + 1, "user");
   for (const ListedRun& run : history.runs) {
-    table.push_back({fmt::format("{:%Y-%m-%d %H:%M}", fmt::localtime(start_of(run))), run.batch_job,
-                     run.program, std::string(name_of(run.action)), fmt::to_string(run.nodes),
-                     run_time_text(run.seconds), speedup_text(run.predicted_speedup),
-                     speedup_text(run.measured_speedup()), story_of(run)});
+    table.push_back({fmt::format("{:%Y-%m-%d %H:%M}", local_start_of(run)), run.batch_job, run.program,
+                     std::string(name_of(run.action)), fmt::to_string(run.nodes), run_time_text(run.seconds),
+                     speedup_text(run.predicted_speedup), speedup_text(run.measured_speedup()),
+                     story_of(run)});
     if (names_users) table.back().insert(table.back().begin() + 1, run.user);
   }
   write_with_remarks(out, std::move(table), names_users ? 5 : 4);
@@ -138,7 +146,7 @@ std::string history_text(const History& history) {
   out << labelled(
              "runs",
              fmt::format("{} since {:%Y-%m-%d}, with {} node-hours, of which rankfit itself took {}",
-                         history.runs.size(), fmt::localtime(start_of(history.runs.front())),
+                         history.runs.size(), local_start_of(history.runs.front()),
                          node_hours_text(used_node_hours(history)), node_hours_text(own_node_hours(history))))
       << labelled("saved", node_hours_text(history.saved_node_hours()) + " node-hours")
       << labelled("basis", basis_of(history));
