@@ -2,7 +2,7 @@
 
 #include "cli/subcommand.hpp"
 #include "core/error.hpp"
-#include "core/output_file.hpp"
+#include "core/io/output_file.hpp"
 #include "launch/parts_folder.hpp"
 
 namespace rankfit {

@@ -12,7 +12,7 @@
 #include "cli/map_task.hpp"
 #include "cli/progress.hpp"
 #include "cli/table.hpp"
-#include "core/output_file.hpp"
+#include "core/io/output_file.hpp"
 #include "mapper/suite.hpp"
 
 namespace rankfit {

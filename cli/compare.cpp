@@ -11,7 +11,7 @@
 #include "cli/map_task.hpp"
 #include "cli/progress.hpp"
 #include "cli/result_output.hpp"
-#include "core/output_file.hpp"
+#include "core/io/output_file.hpp"
 #include "core/text.hpp"
 
 namespace rankfit {

@@ -7,7 +7,7 @@
 #include <ostream>
 
 #include "cli/command_line.hpp"
-#include "core/output_file.hpp"
+#include "core/io/output_file.hpp"
 #include "core/text.hpp"
 
 namespace rankfit {

@@ -6,7 +6,7 @@
 
 #include "cli/features.hpp"
 #include "cli/machine_options.hpp"
-#include "core/output_file.hpp"
+#include "core/io/output_file.hpp"
 #include "core/text.hpp"
 #include "launch/health.hpp"
 

@@ -8,7 +8,7 @@
 #include "cli/input.hpp"
 #include "cli/map_task.hpp"
 #include "cli/prediction_text.hpp"
-#include "core/output_file.hpp"
+#include "core/io/output_file.hpp"
 #include "core/text.hpp"
 #include "mapper/best_swap.hpp"
 #include "mapper/evaluation.hpp"

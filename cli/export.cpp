@@ -6,8 +6,8 @@
 #include "analysis/views.hpp"
 #include "cli/input.hpp"
 #include "cli/matrix_flags.hpp"
+#include "core/io/output_file.hpp"
 #include "core/matrix/matrix_writers.hpp"
-#include "core/output_file.hpp"
 #include "core/text.hpp"
 #include "topology/speeds.hpp"
 

@@ -10,7 +10,7 @@
 
 #include "analysis/traffic_picture.hpp"
 #include "cli/figures_text.hpp"
-#include "core/environment.hpp"
+#include "core/process/environment.hpp"
 
 namespace rankfit {
 namespace {

@@ -8,9 +8,9 @@
 #include <cmath>
 #include <filesystem>
 
+#include "core/io/output_file.hpp"
 #include "core/matrix/matrix_file.hpp"
 #include "core/matrix/monitoring_files.hpp"
-#include "core/output_file.hpp"
 #include "core/text.hpp"
 #include "profiler/format/otf2_traffic.hpp"
 #include "profiler/parts/output_name.hpp"

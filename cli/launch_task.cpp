@@ -6,7 +6,7 @@
 #include <filesystem>
 
 #include "cli/input.hpp"
-#include "core/environment.hpp"
+#include "core/process/environment.hpp"
 #include "core/text.hpp"
 #include "launch/child.hpp"
 #include "launch/runtimes.hpp"

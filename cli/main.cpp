@@ -3,7 +3,7 @@
 
 #include "cli/command_line.hpp"
 #include "cli/openmp_settings.hpp"
-#include "core/environment.hpp"
+#include "core/process/environment.hpp"
 
 namespace rankfit {
 namespace {

@@ -8,9 +8,9 @@
 #include "cli/map_summary.hpp"
 #include "cli/map_task.hpp"
 #include "cli/progress.hpp"
-#include "core/environment.hpp"
-#include "core/interrupt.hpp"
-#include "core/output_file.hpp"
+#include "core/io/output_file.hpp"
+#include "core/process/environment.hpp"
+#include "core/process/interrupt.hpp"
 #include "core/text.hpp"
 #include "launch/child.hpp"
 

@@ -7,7 +7,7 @@
 #include "cli/figures_text.hpp"
 #include "cli/input.hpp"
 #include "cli/prediction_text.hpp"
-#include "core/interrupt.hpp"
+#include "core/process/interrupt.hpp"
 #include "core/text.hpp"
 #include "emitters/shown_line.hpp"
 

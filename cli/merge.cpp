@@ -1,7 +1,7 @@
 #include "profiler/format/merge.hpp"
 
 #include "cli/input.hpp"
-#include "core/output_file.hpp"
+#include "core/io/output_file.hpp"
 
 namespace rankfit {
 namespace {

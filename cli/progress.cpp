@@ -8,7 +8,7 @@
 #include <csignal>
 #include <cstdio>
 
-#include "core/environment.hpp"
+#include "core/process/environment.hpp"
 #include "core/text.hpp"
 
 namespace rankfit {

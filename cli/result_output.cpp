@@ -4,7 +4,7 @@
 
 #include "analysis/page/page.hpp"
 #include "cli/input.hpp"
-#include "core/output_file.hpp"
+#include "core/io/output_file.hpp"
 #include "core/text.hpp"
 
 namespace rankfit {

@@ -6,9 +6,9 @@
 
 #include "cli/command_line.hpp"
 #include "cli/run_plan.hpp"
-#include "core/output_file.hpp"
+#include "core/io/output_file.hpp"
+#include "core/process/isolation.hpp"
 #include "emitters/shown_line.hpp"
-#include "launch/isolation.hpp"
 #include "launch/verification.hpp"
 #include "launch/watch.hpp"
 

@@ -9,7 +9,7 @@
 #include "cli/figures_text.hpp"
 #include "cli/placement_choice.hpp"
 #include "core/digest.hpp"
-#include "core/environment.hpp"
+#include "core/process/environment.hpp"
 #include "core/text.hpp"
 #include "launch/profiling.hpp"
 #include "launch/runtimes.hpp"

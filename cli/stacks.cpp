@@ -9,7 +9,7 @@
 #include "cli/input.hpp"
 #include "cli/stacks_text.hpp"
 #include "cli/table.hpp"
-#include "core/output_file.hpp"
+#include "core/io/output_file.hpp"
 #include "core/text.hpp"
 #include "planner/store/pending_run.hpp"
 #include "profiler/parts/parts.hpp"

@@ -2,7 +2,7 @@
 
 #include <sstream>
 
-#include "core/environment.hpp"
+#include "core/process/environment.hpp"
 
 namespace rankfit {
 

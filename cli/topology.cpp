@@ -1,7 +1,7 @@
 #include "cli/input.hpp"
 #include "cli/machine_drawing.hpp"
 #include "cli/machine_options.hpp"
-#include "core/output_file.hpp"
+#include "core/io/output_file.hpp"
 #include "topology/machine_file.hpp"
 
 namespace rankfit {

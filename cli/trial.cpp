@@ -13,7 +13,7 @@
 #include "cli/start_plan.hpp"
 #include "cli/trial_file.hpp"
 #include "cli/trial_results.hpp"
-#include "core/output_file.hpp"
+#include "core/io/output_file.hpp"
 #include "core/text.hpp"
 #include "emitters/shown_line.hpp"
 #include "planner/expectation.hpp"

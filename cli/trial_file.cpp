@@ -5,8 +5,8 @@
 #include <fstream>
 
 #include "core/digest.hpp"
-#include "core/json_entry.hpp"
-#include "core/output_file.hpp"
+#include "core/io/json_entry.hpp"
+#include "core/io/output_file.hpp"
 #include "core/text.hpp"
 #include "emitters/seating.hpp"
 #include "planner/store/placement_memory.hpp"

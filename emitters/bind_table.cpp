@@ -6,7 +6,7 @@
 #include <algorithm>
 #include <array>
 
-#include "core/line_reader.hpp"
+#include "core/io/line_reader.hpp"
 #include "core/text.hpp"
 #include "topology/nearest_devices.hpp"
 

@@ -2,7 +2,7 @@
 
 #include <algorithm>
 
-#include "core/environment.hpp"
+#include "core/process/environment.hpp"
 #include "core/text.hpp"
 #include "emitters/host_order.hpp"
 #include "topology/host_list.hpp"

@@ -3,7 +3,7 @@
 #include <algorithm>
 #include <array>
 
-#include "core/environment.hpp"
+#include "core/process/environment.hpp"
 #include "core/text.hpp"
 #include "emitters/rankfile.hpp"
 #include "topology/allocation.hpp"

@@ -6,7 +6,7 @@
 #include <string>
 #include <string_view>
 
-#include "core/line_reader.hpp"
+#include "core/io/line_reader.hpp"
 #include "emitters/bind_table.hpp"
 #include "emitters/default_placement.hpp"
 

@@ -1,6 +1,6 @@
 #include "emitters/hydra.hpp"
 
-#include "core/environment.hpp"
+#include "core/process/environment.hpp"
 #include "core/text.hpp"
 #include "emitters/openmpi.hpp"
 

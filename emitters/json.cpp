@@ -3,7 +3,7 @@
 #include <algorithm>
 #include <ostream>
 
-#include "core/json_file.hpp"
+#include "core/io/json_file.hpp"
 #include "core/text.hpp"
 #include "emitters/formats.hpp"
 #include "emitters/seating.hpp"

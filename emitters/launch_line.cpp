@@ -4,7 +4,7 @@
 
 #include <algorithm>
 
-#include "core/environment.hpp"
+#include "core/process/environment.hpp"
 #include "core/text.hpp"
 
 namespace rankfit {

@@ -2,7 +2,7 @@
 
 #include <iosfwd>
 
-#include "core/line_reader.hpp"
+#include "core/io/line_reader.hpp"
 #include "topology/machine.hpp"
 
 namespace rankfit {

@@ -7,7 +7,7 @@
 #include <filesystem>
 #include <utility>
 
-#include "core/filter.hpp"
+#include "core/process/filter.hpp"
 #include "core/text.hpp"
 
 namespace rankfit {

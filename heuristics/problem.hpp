@@ -5,7 +5,7 @@
 #include <optional>
 
 #include "core/graph.hpp"
-#include "core/interrupt.hpp"
+#include "core/process/interrupt.hpp"
 #include "core/random.hpp"
 #include "topology/machine.hpp"
 

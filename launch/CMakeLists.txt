@@ -1,8 +1,8 @@
 rankfit_library(launch
-  SOURCES binding.cpp calibration.cpp child.cpp discovery.cpp hang_watcher.cpp health.cpp host_groups.cpp host_meter.cpp isolation.cpp job_hosts.cpp
-          link_probe.cpp network_calibration.cpp node_calibration.cpp parts_folder.cpp plan_files.cpp pmi_relay.cpp
-          preload.cpp profiling.cpp runtimes.cpp speedup.cpp stack_request.cpp starting_job.cpp survey.cpp timed_run.cpp
-          trial.cpp verification.cpp watch.cpp
+  SOURCES binding.cpp calibration.cpp child.cpp discovery.cpp hang_watcher.cpp health.cpp host_groups.cpp
+          host_meter.cpp job_hosts.cpp link_probe.cpp network_calibration.cpp node_calibration.cpp parts_folder.cpp
+          plan_files.cpp pmi_relay.cpp preload.cpp profiling.cpp runtimes.cpp speedup.cpp stack_request.cpp
+          starting_job.cpp survey.cpp timed_run.cpp trial.cpp verification.cpp watch.cpp
   USES core format emitters planner
   PRIVATE Eigen3::Eigen)
 target_compile_definitions(rankfit_launch PRIVATE RANKFIT_RUNTIME_DIR="${RANKFIT_RUNTIME_DIR}")

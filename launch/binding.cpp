@@ -5,7 +5,7 @@
 #include <algorithm>
 #include <numeric>
 
-#include "core/environment.hpp"
+#include "core/process/environment.hpp"
 #include "core/text.hpp"
 #include "emitters/bind_table.hpp"
 #include "launch/child.hpp"

@@ -18,7 +18,7 @@
 #include <system_error>
 #include <utility>
 
-#include "core/environment.hpp"
+#include "core/process/environment.hpp"
 #include "core/text.hpp"
 
 namespace rankfit {

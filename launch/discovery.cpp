@@ -4,10 +4,10 @@
 
 #include <algorithm>
 
-#include "core/environment.hpp"
-#include "core/filter.hpp"
+#include "core/process/environment.hpp"
+#include "core/process/filter.hpp"
+#include "core/process/isolation.hpp"
 #include "emitters/formats.hpp"
-#include "launch/isolation.hpp"
 #include "launch/survey.hpp"
 #include "topology/affinity.hpp"
 #include "topology/host_paths.hpp"

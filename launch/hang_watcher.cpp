@@ -10,7 +10,7 @@
 #include <thread>
 #include <utility>
 
-#include "core/output_file.hpp"
+#include "core/io/output_file.hpp"
 
 namespace rankfit {
 namespace {

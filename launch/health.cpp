@@ -9,7 +9,7 @@
 #include <cerrno>
 #include <sstream>
 
-#include "core/environment.hpp"
+#include "core/process/environment.hpp"
 #include "core/text.hpp"
 #include "launch/child.hpp"
 #include "launch/runtimes.hpp"

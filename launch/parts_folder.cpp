@@ -9,7 +9,7 @@
 #include <fstream>
 #include <sstream>
 
-#include "core/output_file.hpp"
+#include "core/io/output_file.hpp"
 #include "core/text.hpp"
 #include "launch/hang_watcher.hpp"
 #include "profiler/format/code_paths.hpp"

@@ -11,8 +11,8 @@
 #include <fstream>
 #include <random>
 
-#include "core/environment.hpp"
 #include "core/error.hpp"
+#include "core/process/environment.hpp"
 
 namespace rankfit {
 

@@ -11,7 +11,7 @@
 #include <string>
 #include <system_error>
 
-#include "core/environment.hpp"
+#include "core/process/environment.hpp"
 #include "core/text.hpp"
 
 namespace rankfit {

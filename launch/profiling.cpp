@@ -6,8 +6,8 @@
 #include <csignal>
 #include <filesystem>
 
-#include "core/environment.hpp"
-#include "core/output_file.hpp"
+#include "core/io/output_file.hpp"
+#include "core/process/environment.hpp"
 #include "core/text.hpp"
 #include "launch/parts_folder.hpp"
 #include "launch/preload.hpp"

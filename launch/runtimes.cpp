@@ -8,7 +8,7 @@
 #include <map>
 #include <regex>
 
-#include "core/environment.hpp"
+#include "core/process/environment.hpp"
 #include "core/text.hpp"
 #include "emitters/formats.hpp"
 #include "emitters/openmpi.hpp"

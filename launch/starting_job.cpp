@@ -6,7 +6,7 @@
 #include <filesystem>
 #include <regex>
 
-#include "core/environment.hpp"
+#include "core/process/environment.hpp"
 #include "core/text.hpp"
 #include "emitters/formats.hpp"
 #include "emitters/openmpi.hpp"

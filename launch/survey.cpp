@@ -6,11 +6,11 @@
 #include <map>
 #include <sstream>
 
-#include "core/environment.hpp"
-#include "core/filter.hpp"
+#include "core/process/environment.hpp"
+#include "core/process/filter.hpp"
+#include "core/process/isolation.hpp"
 #include "core/text.hpp"
 #include "emitters/formats.hpp"
-#include "launch/isolation.hpp"
 #include "launch/plan_files.hpp"
 #include "topology/affinity.hpp"
 #include "topology/host_list.hpp"

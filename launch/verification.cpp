@@ -5,7 +5,7 @@
 #include <algorithm>
 #include <fstream>
 
-#include "core/environment.hpp"
+#include "core/process/environment.hpp"
 #include "core/text.hpp"
 #include "topology/affinity.hpp"
 

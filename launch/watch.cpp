@@ -7,8 +7,8 @@
 #include <csignal>
 #include <fstream>
 
+#include "core/process/isolation.hpp"
 #include "core/text.hpp"
-#include "launch/isolation.hpp"
 #include "launch/parts_folder.hpp"
 #include "launch/preload.hpp"
 #include "launch/runtimes.hpp"

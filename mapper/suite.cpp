@@ -9,7 +9,7 @@
 #include <iterator>
 #include <map>
 
-#include "core/line_reader.hpp"
+#include "core/io/line_reader.hpp"
 #include "core/text.hpp"
 
 namespace rankfit {

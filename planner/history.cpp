@@ -10,7 +10,7 @@
 #include <set>
 
 #include "core/digest.hpp"
-#include "core/environment.hpp"
+#include "core/process/environment.hpp"
 #include "core/text.hpp"
 #include "planner/evidence/flaws.hpp"
 #include "planner/loose_profiles.hpp"

@@ -6,7 +6,7 @@
 #include <map>
 #include <numeric>
 
-#include "core/environment.hpp"
+#include "core/process/environment.hpp"
 #include "core/text.hpp"
 #include "topology/host_list.hpp"
 

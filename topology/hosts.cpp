@@ -4,8 +4,8 @@
 
 #include <algorithm>
 
-#include "core/environment.hpp"
-#include "core/line_reader.hpp"
+#include "core/io/line_reader.hpp"
+#include "core/process/environment.hpp"
 #include "core/text.hpp"
 #include "topology/host_list.hpp"
 #include "topology/node.hpp"

@@ -7,7 +7,7 @@
 #include <filesystem>
 #include <memory>
 
-#include "core/line_reader.hpp"
+#include "core/io/line_reader.hpp"
 #include "core/text.hpp"
 #include "topology/hwloc_devices.hpp"
 

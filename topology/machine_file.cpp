@@ -7,7 +7,7 @@
 #include <filesystem>
 #include <ostream>
 
-#include "core/environment.hpp"
+#include "core/process/environment.hpp"
 #include "core/text.hpp"
 #include "topology/allocation.hpp"
 #include "topology/host_list.hpp"

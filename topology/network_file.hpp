@@ -3,7 +3,7 @@
 #include <optional>
 #include <string>
 
-#include "core/line_reader.hpp"
+#include "core/io/line_reader.hpp"
 #include "topology/network.hpp"
 
 namespace rankfit {

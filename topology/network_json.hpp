@@ -1,6 +1,6 @@
 #pragma once
 
-#include "core/json_entry.hpp"
+#include "core/io/json_entry.hpp"
 #include "topology/network.hpp"
 
 namespace rankfit {

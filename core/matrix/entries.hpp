@@ -5,7 +5,7 @@
 #include <string_view>
 #include <vector>
 
-#include "core/line_reader.hpp"
+#include "core/io/line_reader.hpp"
 #include "core/traffic.hpp"
 
 namespace rankfit {

@@ -4,7 +4,7 @@
 #include <cctype>
 
 #include "core/digest.hpp"
-#include "core/environment.hpp"
+#include "core/process/environment.hpp"
 #include "core/text.hpp"
 #include "emitters/formats.hpp"
 #include "profiler/parts/output_name.hpp"

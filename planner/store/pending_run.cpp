@@ -10,8 +10,8 @@
 #include <utility>
 
 #include "core/digest.hpp"
-#include "core/environment.hpp"
 #include "core/error.hpp"
+#include "core/process/environment.hpp"
 #include "planner/store/schema.hpp"
 
 namespace rankfit {

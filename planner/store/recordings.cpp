@@ -8,7 +8,7 @@
 #include <fstream>
 
 #include "core/digest.hpp"
-#include "core/environment.hpp"
+#include "core/process/environment.hpp"
 #include "core/text.hpp"
 #include "planner/store/schema.hpp"
 #include "profiler/format/profile.hpp"

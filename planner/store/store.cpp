@@ -10,8 +10,8 @@
 #include <cstring>
 #include <random>
 
-#include "core/environment.hpp"
 #include "core/error.hpp"
+#include "core/process/environment.hpp"
 
 namespace rankfit {
 namespace {

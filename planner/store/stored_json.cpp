@@ -2,7 +2,7 @@
 
 #include <fstream>
 
-#include "core/output_file.hpp"
+#include "core/io/output_file.hpp"
 #include "core/text.hpp"
 
 namespace rankfit {

@@ -9,7 +9,7 @@
 #include <string_view>
 #include <vector>
 
-#include "core/line_reader.hpp"
+#include "core/io/line_reader.hpp"
 #include "core/rank_load.hpp"
 #include "core/traffic.hpp"
 

@@ -1,6 +1,6 @@
 #include <ostream>
 
-#include "core/output_file.hpp"
+#include "core/io/output_file.hpp"
 #include "core/text.hpp"
 #include "tests/support/sandbox.hpp"
 

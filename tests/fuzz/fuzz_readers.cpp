@@ -10,8 +10,8 @@
 #include <sstream>
 
 #include "analysis/run_data.hpp"
-#include "core/environment.hpp"
 #include "core/matrix/matrix_file.hpp"
+#include "core/process/environment.hpp"
 #include "core/text.hpp"
 #include "emitters/formats.hpp"
 #include "emitters/shown_line.hpp"

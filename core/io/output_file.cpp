@@ -1,4 +1,4 @@
-#include "core/output_file.hpp"
+#include "core/io/output_file.hpp"
 
 #include <fmt/format.h>
 #include <sys/stat.h>

@@ -6,7 +6,7 @@
 #include <string>
 
 #include "core/error.hpp"
-#include "core/line_reader.hpp"
+#include "core/io/line_reader.hpp"
 
 namespace rankfit {
 

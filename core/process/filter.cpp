@@ -1,4 +1,4 @@
-#include "core/filter.hpp"
+#include "core/process/filter.hpp"
 
 #include <fcntl.h>
 #include <fmt/format.h>

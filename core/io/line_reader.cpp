@@ -1,4 +1,4 @@
-#include "core/line_reader.hpp"
+#include "core/io/line_reader.hpp"
 
 #include <fcntl.h>
 #include <fmt/format.h>

@@ -1,4 +1,4 @@
-#include "core/json_entry.hpp"
+#include "core/io/json_entry.hpp"
 
 #include <fmt/format.h>
 

@@ -1,4 +1,4 @@
-#include "core/json_file.hpp"
+#include "core/io/json_file.hpp"
 
 #include <fmt/format.h>
 

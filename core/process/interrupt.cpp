@@ -1,4 +1,4 @@
-#include "core/interrupt.hpp"
+#include "core/process/interrupt.hpp"
 
 #include <atomic>
 #include <chrono>

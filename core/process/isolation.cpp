@@ -1,4 +1,4 @@
-#include "launch/isolation.hpp"
+#include "core/process/isolation.hpp"
 
 #include <fcntl.h>
 #include <fmt/format.h>

@@ -4,7 +4,7 @@
 #include <string>
 #include <vector>
 
-#include "core/json_file.hpp"
+#include "core/io/json_file.hpp"
 
 namespace rankfit {
 
