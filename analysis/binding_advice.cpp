@@ -6,7 +6,7 @@
 
 #include "analysis/merged_stacks.hpp"
 #include "core/text.hpp"
-#include "topology/hwloc_node.hpp"
+#include "topology/node/hwloc_node.hpp"
 
 namespace rankfit {
 namespace {

@@ -17,7 +17,7 @@
 #include "launch/link_probe.hpp"
 #include "launch/runtimes.hpp"
 #include "launch/starting_job.hpp"
-#include "topology/host_list.hpp"
+#include "topology/allocation/host_list.hpp"
 #include "topology/machine_file.hpp"
 
 namespace rankfit {

@@ -9,7 +9,7 @@
 
 #include "cli/figures_text.hpp"
 #include "core/text.hpp"
-#include "topology/host_list.hpp"
+#include "topology/allocation/host_list.hpp"
 
 namespace rankfit {
 namespace {

@@ -11,9 +11,9 @@
 #include "emitters/formats.hpp"
 #include "launch/discovery.hpp"
 #include "launch/job_hosts.hpp"
-#include "topology/hwloc_node.hpp"
 #include "topology/machine_file.hpp"
-#include "topology/network_file.hpp"
+#include "topology/network/network_file.hpp"
+#include "topology/node/hwloc_node.hpp"
 
 namespace rankfit {
 namespace {

@@ -7,7 +7,7 @@
 #include "cli/subcommand.hpp"
 #include "emitters/job.hpp"
 #include "profiler/format/profile.hpp"
-#include "topology/allocation.hpp"
+#include "topology/allocation/allocation.hpp"
 #include "topology/machine_description.hpp"
 
 namespace rankfit {

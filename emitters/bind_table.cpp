@@ -8,7 +8,7 @@
 
 #include "core/io/line_reader.hpp"
 #include "core/text.hpp"
-#include "topology/nearest_devices.hpp"
+#include "topology/node/nearest_devices.hpp"
 
 namespace rankfit {
 namespace {

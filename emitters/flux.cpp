@@ -5,7 +5,7 @@
 #include "core/process/environment.hpp"
 #include "core/text.hpp"
 #include "emitters/host_order.hpp"
-#include "topology/host_list.hpp"
+#include "topology/allocation/host_list.hpp"
 
 namespace rankfit {
 namespace {

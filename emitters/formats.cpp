@@ -6,7 +6,7 @@
 #include "core/process/environment.hpp"
 #include "core/text.hpp"
 #include "emitters/rankfile.hpp"
-#include "topology/allocation.hpp"
+#include "topology/allocation/allocation.hpp"
 
 namespace rankfit {
 

@@ -7,7 +7,7 @@
 
 #include "core/text.hpp"
 #include "emitters/seating.hpp"
-#include "topology/host_list.hpp"
+#include "topology/allocation/host_list.hpp"
 
 namespace rankfit {
 

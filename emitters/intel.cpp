@@ -5,7 +5,7 @@
 #include "core/text.hpp"
 #include "emitters/host_order.hpp"
 #include "emitters/hydra.hpp"
-#include "topology/allocation.hpp"
+#include "topology/allocation/allocation.hpp"
 
 namespace rankfit {
 namespace {

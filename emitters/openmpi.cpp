@@ -7,7 +7,7 @@
 #include "core/text.hpp"
 #include "emitters/host_order.hpp"
 #include "emitters/rankfile.hpp"
-#include "topology/allocation.hpp"
+#include "topology/allocation/allocation.hpp"
 
 namespace rankfit {
 namespace {

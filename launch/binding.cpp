@@ -11,8 +11,8 @@
 #include "launch/child.hpp"
 #include "launch/pmi_relay.hpp"
 #include "launch/verification.hpp"
-#include "topology/affinity.hpp"
-#include "topology/hwloc_node.hpp"
+#include "topology/node/affinity.hpp"
+#include "topology/node/hwloc_node.hpp"
 
 namespace rankfit {
 namespace {

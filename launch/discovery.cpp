@@ -9,10 +9,10 @@
 #include "core/process/isolation.hpp"
 #include "emitters/formats.hpp"
 #include "launch/survey.hpp"
-#include "topology/affinity.hpp"
-#include "topology/host_paths.hpp"
-#include "topology/hwloc_node.hpp"
-#include "topology/network_file.hpp"
+#include "topology/network/host_paths.hpp"
+#include "topology/network/network_file.hpp"
+#include "topology/node/affinity.hpp"
+#include "topology/node/hwloc_node.hpp"
 
 namespace rankfit {
 namespace {

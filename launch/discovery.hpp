@@ -2,7 +2,7 @@
 
 #include "emitters/job.hpp"
 #include "profiler/format/profile.hpp"
-#include "topology/allocation.hpp"
+#include "topology/allocation/allocation.hpp"
 #include "topology/machine_description.hpp"
 
 namespace rankfit {

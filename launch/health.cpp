@@ -14,7 +14,7 @@
 #include "launch/child.hpp"
 #include "launch/runtimes.hpp"
 #include "planner/store/store.hpp"
-#include "topology/hwloc_node.hpp"
+#include "topology/node/hwloc_node.hpp"
 
 namespace rankfit {
 namespace {

@@ -1,7 +1,7 @@
 #pragma once
 
 #include "launch/instrument.hpp"
-#include "topology/hosts.hpp"
+#include "topology/allocation/hosts.hpp"
 
 namespace rankfit {
 

@@ -1,7 +1,7 @@
 #pragma once
 
 #include "emitters/job.hpp"
-#include "topology/allocation.hpp"
+#include "topology/allocation/allocation.hpp"
 
 namespace rankfit {
 

@@ -12,11 +12,11 @@
 #include "core/text.hpp"
 #include "emitters/formats.hpp"
 #include "launch/plan_files.hpp"
-#include "topology/affinity.hpp"
-#include "topology/host_list.hpp"
-#include "topology/hwloc_node.hpp"
+#include "topology/allocation/host_list.hpp"
 #include "topology/machine_description.hpp"
-#include "topology/node_json.hpp"
+#include "topology/node/affinity.hpp"
+#include "topology/node/hwloc_node.hpp"
+#include "topology/node/node_json.hpp"
 
 namespace rankfit {
 namespace {

@@ -4,8 +4,8 @@
 #include <vector>
 
 #include "emitters/job.hpp"
-#include "topology/hosts.hpp"
-#include "topology/node.hpp"
+#include "topology/allocation/hosts.hpp"
+#include "topology/node/node.hpp"
 
 namespace rankfit {
 

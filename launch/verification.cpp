@@ -7,7 +7,7 @@
 
 #include "core/process/environment.hpp"
 #include "core/text.hpp"
-#include "topology/affinity.hpp"
+#include "topology/node/affinity.hpp"
 
 namespace rankfit {
 namespace {

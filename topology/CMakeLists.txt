@@ -1,7 +1,11 @@
 rankfit_library(topology
-  SOURCES affinity.cpp allocation.cpp distance_table.cpp fabric.cpp host_list.cpp host_paths.cpp hosts.cpp
-          hwloc_devices.cpp hwloc_node.cpp infiniband.cpp link_map.cpp machine.cpp machine_description.cpp
-          machine_file.cpp nearest_devices.cpp network.cpp network_file.cpp network_json.cpp node.cpp node_json.cpp
-          slurm_topology.cpp slurm_yaml.cpp speeds.cpp time_model.cpp topology_addresses.cpp
+  SOURCES distance_table.cpp link_map.cpp machine.cpp machine_description.cpp machine_file.cpp speeds.cpp
+          time_model.cpp
+          allocation/allocation.cpp allocation/host_list.cpp allocation/hosts.cpp
+          network/fabric.cpp network/host_paths.cpp network/infiniband.cpp network/network.cpp
+          network/network_file.cpp network/network_json.cpp network/slurm_topology.cpp network/slurm_yaml.cpp
+          network/topology_addresses.cpp
+          node/affinity.cpp node/hwloc_devices.cpp node/hwloc_node.cpp node/nearest_devices.cpp node/node.cpp
+          node/node_json.cpp
   USES core
   PRIVATE imported::hwloc imported::yaml-cpp)

@@ -7,10 +7,10 @@
 #include <vector>
 
 #include "core/ids.hpp"
+#include "topology/allocation/hosts.hpp"
 #include "topology/distance_table.hpp"
-#include "topology/hosts.hpp"
-#include "topology/network.hpp"
-#include "topology/node.hpp"
+#include "topology/network/network.hpp"
+#include "topology/node/node.hpp"
 #include "topology/speeds.hpp"
 
 namespace rankfit {

@@ -6,8 +6,8 @@
 #include <algorithm>
 
 #include "core/text.hpp"
-#include "topology/fabric.hpp"
-#include "topology/host_list.hpp"
+#include "topology/allocation/host_list.hpp"
+#include "topology/network/fabric.hpp"
 
 namespace rankfit {
 namespace {

@@ -6,7 +6,7 @@
 #include <vector>
 
 #include "topology/machine.hpp"
-#include "topology/network.hpp"
+#include "topology/network/network.hpp"
 
 namespace rankfit {
 

@@ -9,12 +9,12 @@
 
 #include "core/process/environment.hpp"
 #include "core/text.hpp"
-#include "topology/allocation.hpp"
-#include "topology/host_list.hpp"
-#include "topology/hwloc_node.hpp"
-#include "topology/network_file.hpp"
-#include "topology/network_json.hpp"
-#include "topology/node_json.hpp"
+#include "topology/allocation/allocation.hpp"
+#include "topology/allocation/host_list.hpp"
+#include "topology/network/network_file.hpp"
+#include "topology/network/network_json.hpp"
+#include "topology/node/hwloc_node.hpp"
+#include "topology/node/node_json.hpp"
 
 namespace rankfit {
 namespace {

@@ -16,10 +16,10 @@
 #include "emitters/formats.hpp"
 #include "emitters/shown_line.hpp"
 #include "mapper/suite.hpp"
-#include "topology/host_list.hpp"
-#include "topology/hwloc_node.hpp"
+#include "topology/allocation/host_list.hpp"
 #include "topology/machine_file.hpp"
-#include "topology/network_file.hpp"
+#include "topology/network/network_file.hpp"
+#include "topology/node/hwloc_node.hpp"
 
 namespace rankfit {
 namespace {

@@ -6,8 +6,8 @@
 
 #include "core/random.hpp"
 #include "tests/support/sandbox.hpp"
-#include "topology/hwloc_node.hpp"
-#include "topology/network_file.hpp"
+#include "topology/network/network_file.hpp"
+#include "topology/node/hwloc_node.hpp"
 
 namespace rankfit::test {
 namespace {

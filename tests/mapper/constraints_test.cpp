@@ -5,9 +5,9 @@
 #include "mapper/mapper.hpp"
 #include "tests/support/generators.hpp"
 #include "tests/support/sandbox.hpp"
-#include "topology/host_list.hpp"
-#include "topology/hwloc_node.hpp"
+#include "topology/allocation/host_list.hpp"
 #include "topology/machine_description.hpp"
+#include "topology/node/hwloc_node.hpp"
 
 namespace rankfit::test {
 namespace {

@@ -10,8 +10,8 @@
 #include "planner/store/pending_run.hpp"
 #include "planner/store/placement_memory.hpp"
 #include "tests/support/sandbox.hpp"
-#include "topology/hwloc_node.hpp"
 #include "topology/machine_description.hpp"
+#include "topology/node/hwloc_node.hpp"
 
 namespace rankfit::test {
 namespace {

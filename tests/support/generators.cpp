@@ -7,9 +7,9 @@
 #include <functional>
 #include <numeric>
 
-#include "topology/hwloc_node.hpp"
 #include "topology/machine_description.hpp"
-#include "topology/network_file.hpp"
+#include "topology/network/network_file.hpp"
+#include "topology/node/hwloc_node.hpp"
 
 namespace rankfit::test {
 namespace {

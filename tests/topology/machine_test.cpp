@@ -1,7 +1,7 @@
 #include "tests/support/generators.hpp"
 #include "tests/support/sandbox.hpp"
-#include "topology/allocation.hpp"
-#include "topology/host_list.hpp"
+#include "topology/allocation/allocation.hpp"
+#include "topology/allocation/host_list.hpp"
 #include "topology/machine_file.hpp"
 
 namespace rankfit::test {

@@ -3,10 +3,10 @@
 #include "core/text.hpp"
 #include "tests/support/generators.hpp"
 #include "tests/support/sandbox.hpp"
-#include "topology/host_list.hpp"
-#include "topology/hwloc_node.hpp"
+#include "topology/allocation/host_list.hpp"
 #include "topology/machine_file.hpp"
-#include "topology/network_file.hpp"
+#include "topology/network/network_file.hpp"
+#include "topology/node/hwloc_node.hpp"
 
 namespace rankfit::test {
 namespace {

@@ -1,8 +1,8 @@
 #include "tests/support/generators.hpp"
 #include "tests/support/sandbox.hpp"
-#include "topology/hwloc_node.hpp"
 #include "topology/machine_file.hpp"
-#include "topology/nearest_devices.hpp"
+#include "topology/node/hwloc_node.hpp"
+#include "topology/node/nearest_devices.hpp"
 
 namespace rankfit::test {
 namespace {

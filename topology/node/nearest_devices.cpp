@@ -1,4 +1,4 @@
-#include "topology/nearest_devices.hpp"
+#include "topology/node/nearest_devices.hpp"
 
 #include <algorithm>
 #include <tuple>

@@ -1,4 +1,4 @@
-#include "topology/network.hpp"
+#include "topology/network/network.hpp"
 
 #include <fmt/format.h>
 
@@ -6,7 +6,7 @@
 #include <bit>
 
 #include "core/text.hpp"
-#include "topology/host_list.hpp"
+#include "topology/allocation/host_list.hpp"
 #include "topology/machine.hpp"
 
 namespace rankfit {

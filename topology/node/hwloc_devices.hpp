@@ -2,7 +2,7 @@
 
 #include <hwloc.h>
 
-#include "topology/node.hpp"
+#include "topology/node/node.hpp"
 
 namespace rankfit {
 

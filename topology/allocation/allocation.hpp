@@ -4,7 +4,7 @@
 #include <string>
 #include <vector>
 
-#include "topology/hosts.hpp"
+#include "topology/allocation/hosts.hpp"
 
 namespace rankfit {
 

@@ -4,7 +4,7 @@
 #include <string>
 
 #include "core/io/line_reader.hpp"
-#include "topology/network.hpp"
+#include "topology/network/network.hpp"
 
 namespace rankfit {
 

@@ -1,4 +1,4 @@
-#include "topology/network_file.hpp"
+#include "topology/network/network_file.hpp"
 
 #include <algorithm>
 #include <filesystem>

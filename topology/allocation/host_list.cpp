@@ -1,4 +1,4 @@
-#include "topology/host_list.hpp"
+#include "topology/allocation/host_list.hpp"
 
 #include <fmt/format.h>
 #include <fmt/ranges.h>

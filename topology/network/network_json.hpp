@@ -1,7 +1,7 @@
 #pragma once
 
 #include "core/io/json_entry.hpp"
-#include "topology/network.hpp"
+#include "topology/network/network.hpp"
 
 namespace rankfit {
 

@@ -1,4 +1,4 @@
-#include "topology/hwloc_devices.hpp"
+#include "topology/node/hwloc_devices.hpp"
 
 #include <fmt/format.h>
 

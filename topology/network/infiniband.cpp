@@ -4,7 +4,7 @@
 #include <map>
 
 #include "core/text.hpp"
-#include "topology/network_file.hpp"
+#include "topology/network/network_file.hpp"
 
 namespace rankfit {
 namespace {

@@ -1,4 +1,4 @@
-#include "topology/fabric.hpp"
+#include "topology/network/fabric.hpp"
 
 #include <fmt/format.h>
 
@@ -6,7 +6,7 @@
 #include <numeric>
 
 #include "core/text.hpp"
-#include "topology/host_paths.hpp"
+#include "topology/network/host_paths.hpp"
 
 namespace rankfit {
 namespace {

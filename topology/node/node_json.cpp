@@ -1,4 +1,4 @@
-#include "topology/node_json.hpp"
+#include "topology/node/node_json.hpp"
 
 #include <fmt/format.h>
 #include <fmt/ranges.h>

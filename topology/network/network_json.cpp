@@ -1,4 +1,4 @@
-#include "topology/network_json.hpp"
+#include "topology/network/network_json.hpp"
 
 #include <fmt/format.h>
 
@@ -7,8 +7,8 @@
 #include <set>
 
 #include "core/text.hpp"
-#include "topology/host_list.hpp"
-#include "topology/hosts.hpp"
+#include "topology/allocation/host_list.hpp"
+#include "topology/allocation/hosts.hpp"
 #include "topology/machine.hpp"
 
 namespace rankfit {

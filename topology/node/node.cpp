@@ -1,4 +1,4 @@
-#include "topology/node.hpp"
+#include "topology/node/node.hpp"
 
 #include <fmt/format.h>
 

@@ -1,4 +1,4 @@
-#include "topology/host_paths.hpp"
+#include "topology/network/host_paths.hpp"
 
 #include <fmt/format.h>
 
@@ -8,7 +8,7 @@
 
 #include "core/process/environment.hpp"
 #include "core/text.hpp"
-#include "topology/host_list.hpp"
+#include "topology/allocation/host_list.hpp"
 
 namespace rankfit {
 namespace {

@@ -3,7 +3,7 @@
 #include <span>
 
 #include "topology/machine.hpp"
-#include "topology/network.hpp"
+#include "topology/network/network.hpp"
 
 namespace rankfit {
 

@@ -5,7 +5,7 @@
 #include <vector>
 
 #include "core/error.hpp"
-#include "topology/node.hpp"
+#include "topology/node/node.hpp"
 
 namespace rankfit {
 

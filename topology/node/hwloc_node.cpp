@@ -1,4 +1,4 @@
-#include "topology/hwloc_node.hpp"
+#include "topology/node/hwloc_node.hpp"
 
 #include <fmt/format.h>
 #include <hwloc.h>
@@ -9,7 +9,7 @@
 
 #include "core/io/line_reader.hpp"
 #include "core/text.hpp"
-#include "topology/hwloc_devices.hpp"
+#include "topology/node/hwloc_devices.hpp"
 
 namespace rankfit {
 namespace {

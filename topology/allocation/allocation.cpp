@@ -1,4 +1,4 @@
-#include "topology/allocation.hpp"
+#include "topology/allocation/allocation.hpp"
 
 #include <fmt/format.h>
 
@@ -7,8 +7,8 @@
 #include "core/process/environment.hpp"
 #include "core/process/filter.hpp"
 #include "core/text.hpp"
-#include "topology/host_list.hpp"
-#include "topology/node.hpp"
+#include "topology/allocation/host_list.hpp"
+#include "topology/node/node.hpp"
 
 namespace rankfit {
 namespace {

@@ -4,8 +4,8 @@
 #include <set>
 
 #include "core/text.hpp"
-#include "topology/host_list.hpp"
-#include "topology/network_file.hpp"
+#include "topology/allocation/host_list.hpp"
+#include "topology/network/network_file.hpp"
 
 namespace rankfit {
 namespace {

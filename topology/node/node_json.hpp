@@ -1,7 +1,7 @@
 #pragma once
 
 #include "core/io/json_entry.hpp"
-#include "topology/node.hpp"
+#include "topology/node/node.hpp"
 
 namespace rankfit {
 

@@ -1,11 +1,11 @@
-#include "topology/affinity.hpp"
+#include "topology/node/affinity.hpp"
 
 #include <sched.h>
 
 #include <array>
 #include <system_error>
 
-#include "topology/node.hpp"
+#include "topology/node/node.hpp"
 
 namespace rankfit {
 namespace {

@@ -2,8 +2,8 @@
 
 #include <vector>
 
-#include "topology/hosts.hpp"
-#include "topology/network.hpp"
+#include "topology/allocation/hosts.hpp"
+#include "topology/network/network.hpp"
 
 namespace rankfit {
 
