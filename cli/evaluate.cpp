@@ -11,8 +11,8 @@
 #include "core/io/output_file.hpp"
 #include "core/text.hpp"
 #include "mapper/best_swap.hpp"
-#include "mapper/evaluation.hpp"
 #include "mapper/lower_bound.hpp"
+#include "model/evaluation.hpp"
 
 namespace rankfit {
 namespace {

@@ -3,7 +3,7 @@
 #include <optional>
 #include <string>
 
-#include "mapper/forecast.hpp"
+#include "model/forecast.hpp"
 
 namespace rankfit {
 

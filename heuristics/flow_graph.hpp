@@ -4,7 +4,7 @@
 #include <vector>
 
 #include "core/graph.hpp"
-#include "topology/time_model.hpp"
+#include "model/time_model.hpp"
 
 namespace rankfit {
 

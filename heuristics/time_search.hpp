@@ -2,7 +2,7 @@
 
 #include "heuristics/flow_graph.hpp"
 #include "heuristics/problem.hpp"
-#include "topology/time_model.hpp"
+#include "model/time_model.hpp"
 
 namespace rankfit {
 

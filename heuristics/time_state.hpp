@@ -4,7 +4,7 @@
 #include <vector>
 
 #include "heuristics/flow_graph.hpp"
-#include "topology/time_model.hpp"
+#include "model/time_model.hpp"
 
 namespace rankfit {
 

@@ -9,7 +9,7 @@
 #include "core/median.hpp"
 #include "launch/host_groups.hpp"
 #include "launch/host_meter.hpp"
-#include "topology/link_map.hpp"
+#include "model/link_map.hpp"
 
 namespace rankfit {
 namespace {

@@ -1,5 +1,4 @@
 rankfit_library(mapper
-  SOURCES best_swap.cpp cut_bound.cpp evaluation.cpp forecast.cpp host_arrangement.cpp lower_bound.cpp mapper.cpp
-          memory_budget.cpp pins.cpp portfolio.cpp recorded_placement.cpp suite.cpp time_portfolio.cpp timing.cpp
-          verdict.cpp
-  USES core topology heuristics)
+  SOURCES best_swap.cpp cut_bound.cpp host_arrangement.cpp lower_bound.cpp mapper.cpp memory_budget.cpp pins.cpp
+          portfolio.cpp recorded_placement.cpp suite.cpp time_portfolio.cpp verdict.cpp
+  USES core heuristics model topology)

@@ -4,8 +4,8 @@
 #include <string>
 
 #include "heuristics/catalog.hpp"
-#include "mapper/evaluation.hpp"
-#include "mapper/forecast.hpp"
+#include "model/evaluation.hpp"
+#include "model/forecast.hpp"
 
 namespace rankfit {
 

@@ -5,8 +5,8 @@
 #include <string>
 
 #include "core/rank_load.hpp"
-#include "mapper/evaluation.hpp"
-#include "mapper/forecast.hpp"
+#include "model/evaluation.hpp"
+#include "model/forecast.hpp"
 
 namespace rankfit {
 

@@ -2,7 +2,7 @@
 #include <numeric>
 
 #include "analysis/page/details.hpp"
-#include "mapper/timing.hpp"
+#include "model/timing.hpp"
 
 namespace rankfit {
 namespace {

@@ -1,8 +1,8 @@
 #include <fmt/format.h>
 
+#include "model/link_map.hpp"
 #include "tests/support/generators.hpp"
 #include "tests/support/sandbox.hpp"
-#include "topology/link_map.hpp"
 #include "topology/machine_file.hpp"
 
 namespace rankfit::test {

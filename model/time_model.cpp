@@ -1,4 +1,4 @@
-#include "topology/time_model.hpp"
+#include "model/time_model.hpp"
 
 #include <algorithm>
 #include <cmath>

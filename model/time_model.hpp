@@ -4,7 +4,7 @@
 #include <vector>
 
 #include "core/traffic.hpp"
-#include "topology/link_map.hpp"
+#include "model/link_map.hpp"
 
 namespace rankfit {
 

@@ -1,4 +1,4 @@
-#include "mapper/evaluation.hpp"
+#include "model/evaluation.hpp"
 
 #include <fmt/format.h>
 

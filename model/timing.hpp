@@ -2,7 +2,7 @@
 
 #include <vector>
 
-#include "topology/time_model.hpp"
+#include "model/time_model.hpp"
 
 namespace rankfit {
 

@@ -4,7 +4,7 @@
 #include <span>
 
 #include "core/rank_load.hpp"
-#include "mapper/timing.hpp"
+#include "model/timing.hpp"
 
 namespace rankfit {
 

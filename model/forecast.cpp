@@ -1,4 +1,4 @@
-#include "mapper/forecast.hpp"
+#include "model/forecast.hpp"
 
 #include <algorithm>
 #include <cmath>

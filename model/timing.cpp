@@ -1,4 +1,4 @@
-#include "mapper/timing.hpp"
+#include "model/timing.hpp"
 
 #include <algorithm>
 #include <numeric>

@@ -1,4 +1,4 @@
-#include "topology/link_map.hpp"
+#include "model/link_map.hpp"
 
 #include <fmt/format.h>
 #include <fmt/ranges.h>
