@@ -8,7 +8,7 @@
 
 #include "core/graph.hpp"
 #include "core/text.hpp"
-#include "heuristics/stencil.hpp"
+#include "heuristics/construct/grid/stencil.hpp"
 
 namespace rankfit {
 namespace {

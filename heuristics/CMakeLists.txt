@@ -1,9 +1,16 @@
 rankfit_library(heuristics
-  SOURCES anneal.cpp assignment.cpp background.cpp bisection.cpp block.cpp box_plan.cpp catalog.cpp cyclic.cpp
-          dense_search.cpp dense_state.cpp exact.cpp exact_table.cpp exact_tree.cpp external.cpp flow_graph.cpp
-          folding.cpp gain_table.cpp greedy.cpp grid.cpp lattice.cpp metis.cpp multilevel.cpp multisection.cpp
-          partition.cpp population.cpp problem.cpp random.cpp region.cpp regroup.cpp scotch.cpp slot_tree.cpp
-          spectral.cpp stencil.cpp swap.cpp table_search.cpp thresholds.cpp time_search.cpp time_state.cpp
+  SOURCES catalog.cpp problem.cpp
+          construct/block.cpp construct/cyclic.cpp construct/external.cpp construct/greedy.cpp construct/metis.cpp
+          construct/multilevel.cpp construct/multisection.cpp construct/random.cpp construct/scotch.cpp
+          construct/spectral.cpp
+          construct/grid/box_plan.cpp construct/grid/folding.cpp construct/grid/grid.cpp construct/grid/lattice.cpp
+          construct/grid/stencil.cpp
+          exact/assignment.cpp exact/exact.cpp exact/exact_table.cpp exact/exact_tree.cpp
+          refine/anneal.cpp refine/dense_search.cpp refine/partition.cpp refine/population.cpp refine/region.cpp
+          refine/regroup.cpp refine/swap.cpp refine/table_search.cpp
+          refine/time/flow_graph.cpp refine/time/time_search.cpp refine/time/time_state.cpp
+          support/background.cpp support/bisection.cpp support/dense_state.cpp support/gain_table.cpp
+          support/slot_tree.cpp support/thresholds.cpp
   USES core model topology
   PRIVATE Eigen3::Eigen imported::metis imported::scotch)
 # Fused multiply-adds round differently, so a seed would mean another placement on another processor.

@@ -6,8 +6,8 @@
 #include <array>
 
 #include "core/text.hpp"
-#include "heuristics/dense_state.hpp"
-#include "heuristics/exact.hpp"
+#include "heuristics/exact/exact.hpp"
+#include "heuristics/support/dense_state.hpp"
 
 namespace rankfit {
 namespace {

@@ -5,8 +5,8 @@
 #include <numeric>
 
 #include "core/parallel.hpp"
-#include "heuristics/dense_state.hpp"
-#include "heuristics/exact.hpp"
+#include "heuristics/exact/exact.hpp"
+#include "heuristics/support/dense_state.hpp"
 #include "mapper/cut_bound.hpp"
 
 namespace rankfit {

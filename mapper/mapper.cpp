@@ -5,9 +5,9 @@
 #include <algorithm>
 
 #include "core/parallel.hpp"
-#include "heuristics/exact.hpp"
-#include "heuristics/external.hpp"
-#include "heuristics/slot_tree.hpp"
+#include "heuristics/construct/external.hpp"
+#include "heuristics/exact/exact.hpp"
+#include "heuristics/support/slot_tree.hpp"
 #include "mapper/best_swap.hpp"
 #include "mapper/host_arrangement.hpp"
 #include "mapper/lower_bound.hpp"

@@ -2,7 +2,7 @@
 
 #include <algorithm>
 
-#include "heuristics/swap.hpp"
+#include "heuristics/refine/swap.hpp"
 #include "mapper/host_arrangement.hpp"
 
 namespace rankfit {

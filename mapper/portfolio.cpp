@@ -4,14 +4,14 @@
 #include <cmath>
 
 #include "core/parallel.hpp"
-#include "heuristics/anneal.hpp"
-#include "heuristics/background.hpp"
 #include "heuristics/catalog.hpp"
-#include "heuristics/dense_state.hpp"
-#include "heuristics/folding.hpp"
-#include "heuristics/grid.hpp"
-#include "heuristics/multisection.hpp"
-#include "heuristics/slot_tree.hpp"
+#include "heuristics/construct/grid/folding.hpp"
+#include "heuristics/construct/grid/grid.hpp"
+#include "heuristics/construct/multisection.hpp"
+#include "heuristics/refine/anneal.hpp"
+#include "heuristics/support/background.hpp"
+#include "heuristics/support/dense_state.hpp"
+#include "heuristics/support/slot_tree.hpp"
 
 namespace rankfit {
 

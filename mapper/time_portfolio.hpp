@@ -1,6 +1,6 @@
 #pragma once
 
-#include "heuristics/time_search.hpp"
+#include "heuristics/refine/time/time_search.hpp"
 #include "mapper/portfolio.hpp"
 
 namespace rankfit {

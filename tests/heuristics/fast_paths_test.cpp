@@ -3,11 +3,11 @@
 #include <map>
 #include <numeric>
 
-#include "heuristics/dense_state.hpp"
-#include "heuristics/gain_table.hpp"
-#include "heuristics/partition.hpp"
-#include "heuristics/region_state.hpp"
-#include "heuristics/vertex_heap.hpp"
+#include "heuristics/refine/partition.hpp"
+#include "heuristics/refine/region_state.hpp"
+#include "heuristics/support/dense_state.hpp"
+#include "heuristics/support/gain_table.hpp"
+#include "heuristics/support/vertex_heap.hpp"
 #include "tests/support/generators.hpp"
 
 namespace rankfit::test {

@@ -3,8 +3,8 @@
 #include <set>
 
 #include "core/parallel.hpp"
-#include "heuristics/bisection.hpp"
 #include "heuristics/catalog.hpp"
+#include "heuristics/support/bisection.hpp"
 #include "tests/support/generators.hpp"
 
 namespace rankfit::test {

@@ -2,10 +2,10 @@
 
 #include <set>
 
-#include "heuristics/background.hpp"
 #include "heuristics/catalog.hpp"
-#include "heuristics/slot_tree.hpp"
-#include "heuristics/stencil.hpp"
+#include "heuristics/construct/grid/stencil.hpp"
+#include "heuristics/support/background.hpp"
+#include "heuristics/support/slot_tree.hpp"
 #include "tests/support/generators.hpp"
 
 namespace rankfit::test {

@@ -1,6 +1,6 @@
 #include <gmock/gmock.h>
 
-#include "heuristics/exact.hpp"
+#include "heuristics/exact/exact.hpp"
 #include "mapper/best_swap.hpp"
 #include "mapper/lower_bound.hpp"
 #include "mapper/mapper.hpp"

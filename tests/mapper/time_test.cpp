@@ -1,7 +1,7 @@
 #include <fmt/format.h>
 
 #include "core/grid_traffic.hpp"
-#include "heuristics/time_state.hpp"
+#include "heuristics/refine/time/time_state.hpp"
 #include "mapper/mapper.hpp"
 #include "mapper/verdict.hpp"
 #include "tests/support/generators.hpp"

@@ -1,0 +1,15 @@
+#pragma once
+
+#include <optional>
+
+#include "heuristics/construct/grid/stencil.hpp"
+#include "heuristics/problem.hpp"
+
+namespace rankfit {
+
+/// Lays a stencil's axes along those of the mesh or torus that the machine's table describes, folding them
+/// where the shapes differ. Nothing if the table is no such network, or the grid fits it in no way.
+std::optional<Placement> fold_onto_lattice(const Problem& problem, const Search& search,
+                                           const std::vector<Axis>& axes);
+
+}  // namespace rankfit

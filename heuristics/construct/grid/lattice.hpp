@@ -1,0 +1,20 @@
+#pragma once
+
+#include <optional>
+
+#include "heuristics/construct/grid/stencil.hpp"
+#include "topology/distance_table.hpp"
+
+namespace rankfit {
+
+/// A mesh or torus network, with the same number of slots at each point.
+struct Lattice {
+  /// The first is the number of slots at a point.
+  std::vector<std::uint32_t> extents;
+  /// By their coordinates, of which the first changes fastest.
+  std::vector<Slot> slots;
+};
+
+std::optional<Lattice> recognise_lattice(const DistanceTable& table);
+
+}  // namespace rankfit

@@ -1,0 +1,118 @@
+#include "heuristics/refine/time/flow_graph.hpp"
+
+#include <algorithm>
+#include <array>
+#include <cmath>
+#include <numeric>
+
+#include "core/random.hpp"
+
+namespace rankfit {
+namespace {
+
+constexpr std::size_t most_exchange_partners = 64;
+constexpr std::size_t sampled_exchange_partners = 16;
+constexpr double negligible_traffic = 0.01;
+
+}  // namespace
+
+FlowGraph::FlowGraph(std::uint32_t vertices, const std::vector<Arc>& arcs) {
+  std::vector<std::size_t> ends(vertices + 1, 0);
+  for (const Arc& arc : arcs) ++ends[arc.from + 1];
+  std::partial_sum(ends.begin(), ends.end(), ends.begin());
+  std::vector<Conversation> by_vertex(arcs.size());
+  for (const Arc& arc : arcs) by_vertex[ends[arc.from]++] = arc.conversation;
+
+  std::vector<std::size_t> end_of_entry(vertices * turn_count, 0);
+  for (std::size_t v = 0, next = 0; v < vertices; ++v) {
+    for (; next < ends[v]; ++next) {
+      const Conversation& more = by_vertex[next];
+      std::size_t& end = end_of_entry[more.with * turn_count + more.turn];
+      if (end <= first_.back()) {
+        conversations_.push_back(more);
+        end = conversations_.size();
+        continue;
+      }
+      Conversation& sum = conversations_[end - 1];
+      sum = {sum.with,
+             sum.bytes_out + more.bytes_out,
+             sum.bytes_in + more.bytes_in,
+             sum.messages_out + more.messages_out,
+             sum.messages_in + more.messages_in,
+             sum.turn};
+    }
+    first_.push_back(conversations_.size());
+  }
+}
+
+FlowGraph FlowGraph::from_traffic(const Traffic& traffic, const TimeModel& model, double bytes_per_message) {
+  std::vector<Arc> arcs;
+  const auto add = [&](Rank from, Rank to, const Volume& volume, float factor, Turn turn) {
+    const float bytes = factor * static_cast<float>(volume.bytes);
+    const float messages = factor * static_cast<float>(volume.messages);
+    arcs.push_back({from.value, {to.value, bytes, 0, messages, 0, turn}});
+    arcs.push_back({to.value, {from.value, 0, bytes, 0, messages, opposite(turn)}});
+  };
+  for (const Flow& flow : traffic.flows) {
+    if (flow.from != flow.to) add(flow.from, flow.to, flow.volume, 1, model.turn_of(flow.from, flow.to));
+  }
+  std::vector<const Exchange*> set_aside;
+  Random random(1);
+  for (const Exchange& exchange : traffic.exchanges) {
+    const std::vector<Rank>& members = exchange.members;
+    const std::size_t others = members.size() - 1;
+    if (others > most_exchange_partners && members.size() == traffic.ranks) {
+      set_aside.push_back(&exchange);
+      continue;
+    }
+    const std::size_t partners = others > most_exchange_partners ? sampled_exchange_partners : others;
+    for (std::size_t k = 0; k < partners; ++k) {
+      const std::size_t step =
+          1 + k * others / partners + random.below(static_cast<std::uint32_t>(others / partners));
+      for (std::size_t i = 0; i <= others; ++i)
+        add(members[i], members[(i + step) % members.size()], exchange.per_pair,
+            static_cast<float>(others) / static_cast<float>(partners), within_role);
+    }
+  }
+  FlowGraph graph(traffic.ranks, arcs);
+  graph.drop_lightest(bytes_per_message);
+  graph.set_aside_ = std::move(set_aside);
+  return graph;
+}
+
+/// By powers of two, and with a weight that both ends of a pair agree on.
+void FlowGraph::drop_lightest(double bytes_per_message) {
+  constexpr int classes = 256;
+  const auto weight = [&](const Conversation& one) {
+    return 1 + one.bytes() + bytes_per_message * (double{one.messages_out} + one.messages_in);
+  };
+  const auto class_of = [&](const Conversation& one) {
+    return std::min(classes - 1, std::ilogb(weight(one)));
+  };
+  std::array<double, classes> weights{};
+  for (const Conversation& one : conversations_) weights[class_of(one)] += weight(one);
+  std::partial_sum(weights.begin(), weights.end(), weights.begin());
+  const auto lightest_kept =
+      std::ranges::upper_bound(weights, negligible_traffic * weights.back()) - weights.begin();
+
+  std::size_t kept = 0;
+  for (std::size_t v = 0, next = 0; v < size(); first_[++v] = kept) {
+    for (; next < first_[v + 1]; ++next) {
+      if (class_of(conversations_[next]) >= lightest_kept) conversations_[kept++] = conversations_[next];
+    }
+  }
+  conversations_.resize(kept);
+}
+
+FlowGraph FlowGraph::contracted(std::span<const Vertex> cluster_of, std::uint32_t clusters) const {
+  std::vector<Arc> arcs;
+  for (Vertex v = 0; v < size(); ++v) {
+    for (Conversation one : of(v)) {
+      one.with = cluster_of[one.with];
+      if (one.with != cluster_of[v]) arcs.push_back({cluster_of[v], one});
+    }
+  }
+  return {clusters, arcs};
+}
+
+}  // namespace rankfit
