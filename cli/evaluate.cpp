@@ -11,7 +11,7 @@
 #include "core/io/output_file.hpp"
 #include "core/text.hpp"
 #include "mapper/best_swap.hpp"
-#include "mapper/lower_bound.hpp"
+#include "mapper/bounds/lower_bound.hpp"
 #include "model/evaluation.hpp"
 
 namespace rankfit {

@@ -9,10 +9,10 @@
 #include "heuristics/exact/exact.hpp"
 #include "heuristics/support/slot_tree.hpp"
 #include "mapper/best_swap.hpp"
+#include "mapper/bounds/lower_bound.hpp"
+#include "mapper/constraints/memory_budget.hpp"
+#include "mapper/constraints/pins.hpp"
 #include "mapper/host_arrangement.hpp"
-#include "mapper/lower_bound.hpp"
-#include "mapper/memory_budget.hpp"
-#include "mapper/pins.hpp"
 #include "mapper/time_portfolio.hpp"
 
 namespace rankfit {

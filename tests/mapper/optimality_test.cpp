@@ -2,7 +2,7 @@
 
 #include "heuristics/exact/exact.hpp"
 #include "mapper/best_swap.hpp"
-#include "mapper/lower_bound.hpp"
+#include "mapper/bounds/lower_bound.hpp"
 #include "mapper/mapper.hpp"
 #include "tests/support/generators.hpp"
 

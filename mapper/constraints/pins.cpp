@@ -1,4 +1,4 @@
-#include "mapper/pins.hpp"
+#include "mapper/constraints/pins.hpp"
 
 #include <algorithm>
 

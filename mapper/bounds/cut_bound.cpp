@@ -1,4 +1,4 @@
-#include "mapper/cut_bound.hpp"
+#include "mapper/bounds/cut_bound.hpp"
 
 #include <algorithm>
 #include <cmath>

@@ -1,4 +1,4 @@
-#include "mapper/memory_budget.hpp"
+#include "mapper/constraints/memory_budget.hpp"
 
 #include <algorithm>
 #include <numeric>

@@ -1,4 +1,4 @@
-#include "mapper/lower_bound.hpp"
+#include "mapper/bounds/lower_bound.hpp"
 
 #include <algorithm>
 #include <functional>
@@ -7,7 +7,7 @@
 #include "core/parallel.hpp"
 #include "heuristics/exact/exact.hpp"
 #include "heuristics/support/dense_state.hpp"
-#include "mapper/cut_bound.hpp"
+#include "mapper/bounds/cut_bound.hpp"
 
 namespace rankfit {
 namespace {
