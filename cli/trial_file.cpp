@@ -8,7 +8,7 @@
 #include "core/io/json_entry.hpp"
 #include "core/io/output_file.hpp"
 #include "core/text.hpp"
-#include "emitters/seating.hpp"
+#include "emitters/files/seating.hpp"
 #include "planner/store/placement_memory.hpp"
 
 namespace rankfit {

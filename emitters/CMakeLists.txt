@@ -1,5 +1,7 @@
 rankfit_library(emitters
-  SOURCES bind_table.cpp cray.cpp default_placement.cpp flux.cpp formats.cpp host_order.cpp hydra.cpp intel.cpp
-          job.cpp json.cpp launch_line.cpp mpich.cpp openmpi.cpp openmpi_variables.cpp plain.cpp rankfile.cpp
-          seating.cpp shown_line.cpp slurm.cpp
+  SOURCES default_placement.cpp formats.cpp job.cpp launch_line.cpp shown_line.cpp
+          files/bind_table.cpp files/host_order.cpp files/json.cpp files/plain.cpp files/rankfile.cpp
+          files/seating.cpp
+          launchers/cray.cpp launchers/flux.cpp launchers/hydra.cpp launchers/intel.cpp launchers/mpich.cpp
+          launchers/openmpi.cpp launchers/openmpi_variables.cpp launchers/slurm.cpp
   USES core parts topology)

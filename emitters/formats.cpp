@@ -5,7 +5,7 @@
 
 #include "core/process/environment.hpp"
 #include "core/text.hpp"
-#include "emitters/rankfile.hpp"
+#include "emitters/files/rankfile.hpp"
 #include "topology/allocation/allocation.hpp"
 
 namespace rankfit {

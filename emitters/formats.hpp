@@ -7,8 +7,8 @@
 #include <string_view>
 
 #include "core/io/line_reader.hpp"
-#include "emitters/bind_table.hpp"
 #include "emitters/default_placement.hpp"
+#include "emitters/files/bind_table.hpp"
 
 namespace rankfit {
 

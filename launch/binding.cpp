@@ -7,7 +7,7 @@
 
 #include "core/process/environment.hpp"
 #include "core/text.hpp"
-#include "emitters/bind_table.hpp"
+#include "emitters/files/bind_table.hpp"
 #include "launch/child.hpp"
 #include "launch/pmi_relay.hpp"
 #include "launch/verification.hpp"

@@ -9,9 +9,9 @@
 
 #include "core/process/environment.hpp"
 #include "core/text.hpp"
-#include "emitters/hydra.hpp"
-#include "emitters/openmpi.hpp"
-#include "emitters/slurm.hpp"
+#include "emitters/launchers/hydra.hpp"
+#include "emitters/launchers/openmpi.hpp"
+#include "emitters/launchers/slurm.hpp"
 #include "launch/child.hpp"
 #include "launch/runtimes.hpp"
 #include "launch/starting_job.hpp"

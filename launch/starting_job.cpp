@@ -9,7 +9,7 @@
 #include "core/process/environment.hpp"
 #include "core/text.hpp"
 #include "emitters/formats.hpp"
-#include "emitters/openmpi.hpp"
+#include "emitters/launchers/openmpi.hpp"
 #include "launch/child.hpp"
 #include "launch/runtimes.hpp"
 

@@ -3,7 +3,7 @@
 #include <string>
 #include <vector>
 
-#include "emitters/bind_table.hpp"
+#include "emitters/files/bind_table.hpp"
 
 namespace rankfit {
 

@@ -1,8 +1,8 @@
 #include "core/text.hpp"
 #include "emitters/formats.hpp"
-#include "emitters/openmpi.hpp"
+#include "emitters/launchers/openmpi.hpp"
+#include "emitters/launchers/slurm.hpp"
 #include "emitters/shown_line.hpp"
-#include "emitters/slurm.hpp"
 #include "tests/support/generators.hpp"
 #include "tests/support/sandbox.hpp"
 

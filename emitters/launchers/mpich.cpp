@@ -5,9 +5,9 @@
 #include <ostream>
 
 #include "core/text.hpp"
-#include "emitters/host_order.hpp"
-#include "emitters/hydra.hpp"
-#include "emitters/seating.hpp"
+#include "emitters/files/host_order.hpp"
+#include "emitters/files/seating.hpp"
+#include "emitters/launchers/hydra.hpp"
 
 namespace rankfit {
 namespace {

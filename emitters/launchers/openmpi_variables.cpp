@@ -7,7 +7,7 @@
 #include "core/io/line_reader.hpp"
 #include "core/process/environment.hpp"
 #include "core/text.hpp"
-#include "emitters/openmpi.hpp"
+#include "emitters/launchers/openmpi.hpp"
 
 namespace rankfit {
 namespace {

@@ -1,4 +1,4 @@
-#include "emitters/host_order.hpp"
+#include "emitters/files/host_order.hpp"
 
 #include <fmt/format.h>
 #include <fmt/ranges.h>
@@ -6,7 +6,7 @@
 #include <ostream>
 
 #include "core/text.hpp"
-#include "emitters/seating.hpp"
+#include "emitters/files/seating.hpp"
 #include "topology/allocation/host_list.hpp"
 
 namespace rankfit {

@@ -1,12 +1,12 @@
-#include "emitters/openmpi.hpp"
+#include "emitters/launchers/openmpi.hpp"
 
 #include <fmt/format.h>
 
 #include <algorithm>
 
 #include "core/text.hpp"
-#include "emitters/host_order.hpp"
-#include "emitters/rankfile.hpp"
+#include "emitters/files/host_order.hpp"
+#include "emitters/files/rankfile.hpp"
 #include "topology/allocation/allocation.hpp"
 
 namespace rankfit {

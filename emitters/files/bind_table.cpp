@@ -1,4 +1,4 @@
-#include "emitters/bind_table.hpp"
+#include "emitters/files/bind_table.hpp"
 
 #include <fmt/format.h>
 #include <fmt/ranges.h>

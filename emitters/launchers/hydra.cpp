@@ -1,8 +1,8 @@
-#include "emitters/hydra.hpp"
+#include "emitters/launchers/hydra.hpp"
 
 #include "core/process/environment.hpp"
 #include "core/text.hpp"
-#include "emitters/openmpi.hpp"
+#include "emitters/launchers/openmpi.hpp"
 
 namespace rankfit {
 namespace {

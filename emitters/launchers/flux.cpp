@@ -4,7 +4,7 @@
 
 #include "core/process/environment.hpp"
 #include "core/text.hpp"
-#include "emitters/host_order.hpp"
+#include "emitters/files/host_order.hpp"
 #include "topology/allocation/host_list.hpp"
 
 namespace rankfit {

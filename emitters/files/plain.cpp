@@ -1,8 +1,8 @@
 #include <ostream>
 
 #include "core/text.hpp"
+#include "emitters/files/seating.hpp"
 #include "emitters/formats.hpp"
-#include "emitters/seating.hpp"
 
 namespace rankfit {
 namespace {

@@ -1,4 +1,4 @@
-#include "emitters/seating.hpp"
+#include "emitters/files/seating.hpp"
 
 #include <fmt/format.h>
 

@@ -1,4 +1,4 @@
-#include "emitters/rankfile.hpp"
+#include "emitters/files/rankfile.hpp"
 
 #include <fmt/ostream.h>
 
@@ -7,7 +7,7 @@
 #include <ostream>
 
 #include "core/text.hpp"
-#include "emitters/seating.hpp"
+#include "emitters/files/seating.hpp"
 
 namespace rankfit {
 namespace {

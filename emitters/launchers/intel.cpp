@@ -3,8 +3,8 @@
 #include <ostream>
 
 #include "core/text.hpp"
-#include "emitters/host_order.hpp"
-#include "emitters/hydra.hpp"
+#include "emitters/files/host_order.hpp"
+#include "emitters/launchers/hydra.hpp"
 #include "topology/allocation/allocation.hpp"
 
 namespace rankfit {

@@ -1,4 +1,4 @@
-#include "emitters/slurm.hpp"
+#include "emitters/launchers/slurm.hpp"
 
 #include <fmt/format.h>
 #include <fmt/ranges.h>
@@ -7,7 +7,7 @@
 #include <cstdlib>
 
 #include "core/text.hpp"
-#include "emitters/host_order.hpp"
+#include "emitters/files/host_order.hpp"
 #include "topology/allocation/allocation.hpp"
 
 namespace rankfit {

@@ -5,8 +5,8 @@
 
 #include "core/io/json_file.hpp"
 #include "core/text.hpp"
+#include "emitters/files/seating.hpp"
 #include "emitters/formats.hpp"
-#include "emitters/seating.hpp"
 
 namespace rankfit {
 namespace {

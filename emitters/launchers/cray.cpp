@@ -5,9 +5,9 @@
 #include <ostream>
 
 #include "core/text.hpp"
-#include "emitters/openmpi.hpp"
-#include "emitters/seating.hpp"
-#include "emitters/slurm.hpp"
+#include "emitters/files/seating.hpp"
+#include "emitters/launchers/openmpi.hpp"
+#include "emitters/launchers/slurm.hpp"
 
 namespace rankfit {
 namespace {
