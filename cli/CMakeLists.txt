@@ -6,7 +6,7 @@ add_executable(rankfit
   profile.cpp progress.cpp report.cpp report_json.cpp report_mapping.cpp report_page.cpp report_text.cpp
   result_output.cpp run.cpp run_plan.cpp search_options.cpp stacks.cpp stacks_text.cpp stage.cpp start_plan.cpp
   survey.cpp table.cpp topology.cpp trial.cpp trial_file.cpp trial_results.cpp)
-target_link_libraries(rankfit PRIVATE rankfit_analysis rankfit_emitters rankfit_format rankfit_launch rankfit_mapper rankfit_page
+target_link_libraries(rankfit PRIVATE rankfit_analysis rankfit_emitters rankfit_format rankfit_launch rankfit_mapper rankfit_measure rankfit_page
                                       CLI11::CLI11)
 list(JOIN RANKFIT_FOUND " " found)
 target_compile_definitions(rankfit PRIVATE RANKFIT_VERSION="${PROJECT_VERSION}" RANKFIT_FOUND="${found}")

@@ -12,11 +12,11 @@
 #include "core/io/output_file.hpp"
 #include "core/process/environment.hpp"
 #include "core/text.hpp"
-#include "launch/calibration.hpp"
 #include "launch/child.hpp"
-#include "launch/link_probe.hpp"
 #include "launch/runtimes.hpp"
 #include "launch/starting_job.hpp"
+#include "measure/calibrate/calibration.hpp"
+#include "measure/calibrate/link_probe.hpp"
 #include "topology/allocation/host_list.hpp"
 #include "topology/machine_file.hpp"
 

@@ -13,7 +13,7 @@
 #include "cli/progress.hpp"
 #include "cli/table.hpp"
 #include "core/io/output_file.hpp"
-#include "mapper/suite.hpp"
+#include "measure/quality/suite.hpp"
 
 namespace rankfit {
 namespace {

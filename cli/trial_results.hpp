@@ -2,7 +2,7 @@
 
 #include <nlohmann/json.hpp>
 
-#include "launch/trial.hpp"
+#include "measure/trial/trial.hpp"
 
 namespace rankfit {
 

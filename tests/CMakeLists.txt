@@ -37,7 +37,7 @@ endforeach()
 function(rankfit_tests name)
   cmake_parse_arguments(PARSE_ARGV 1 arg "" "" "SOURCES;PROPERTIES")
   add_executable(${name} ${arg_SOURCES})
-  target_link_libraries(${name} PRIVATE test_support rankfit_analysis rankfit_emitters rankfit_format rankfit_launch rankfit_mapper)
+  target_link_libraries(${name} PRIVATE test_support rankfit_analysis rankfit_emitters rankfit_format rankfit_launch rankfit_mapper rankfit_measure)
   target_compile_options(${name} PRIVATE -O0)  # quicker to build; the code under test is optimised
   set_target_properties(${name} PROPERTIES UNITY_BUILD_BATCH_SIZE 20)
   add_dependencies(${name} rankfit)
@@ -50,7 +50,7 @@ rankfit_tests(unit_tests SOURCES
   analysis/analysis_test.cpp analysis/traffic_picture_test.cpp
   core/files_test.cpp core/matrix_files_test.cpp core/matrix_test.cpp emitters/formats_test.cpp emitters/launch_line_test.cpp
   heuristics/fast_paths_test.cpp heuristics/heuristics_test.cpp heuristics/structure_test.cpp
-  launch/calibration_test.cpp launch/trial_test.cpp
+  measure/calibration_test.cpp measure/trial_test.cpp
   mapper/constraints_test.cpp mapper/mapper_test.cpp mapper/optimality_test.cpp mapper/time_test.cpp
   planner/evidence_test.cpp planner/identity_test.cpp planner/store_test.cpp profiler/private_values_test.cpp
   profiler/format_test.cpp topology/links_test.cpp topology/machine_test.cpp topology/network_test.cpp topology/node_test.cpp)

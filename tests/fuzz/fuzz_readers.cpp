@@ -15,7 +15,7 @@
 #include "core/text.hpp"
 #include "emitters/formats.hpp"
 #include "emitters/shown_line.hpp"
-#include "mapper/suite.hpp"
+#include "measure/quality/suite.hpp"
 #include "topology/allocation/host_list.hpp"
 #include "topology/machine_file.hpp"
 #include "topology/network/network_file.hpp"

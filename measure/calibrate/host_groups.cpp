@@ -1,4 +1,4 @@
-#include "launch/host_groups.hpp"
+#include "measure/calibrate/host_groups.hpp"
 
 #include <algorithm>
 #include <bit>

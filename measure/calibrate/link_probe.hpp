@@ -3,7 +3,7 @@
 #include <sys/types.h>
 
 #include "emitters/launch_line.hpp"
-#include "launch/instrument.hpp"
+#include "measure/calibrate/instrument.hpp"
 
 namespace rankfit {
 

@@ -2,7 +2,7 @@
 
 #include <functional>
 
-#include "launch/instrument.hpp"
+#include "measure/calibrate/instrument.hpp"
 #include "topology/machine_description.hpp"
 
 namespace rankfit {

@@ -1,4 +1,4 @@
-#include "launch/speedup.hpp"
+#include "measure/trial/speedup.hpp"
 
 #include <Eigen/Core>
 

@@ -1,4 +1,4 @@
-#include "launch/trial.hpp"
+#include "measure/trial/trial.hpp"
 
 #include <algorithm>
 

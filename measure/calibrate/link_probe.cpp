@@ -1,4 +1,4 @@
-#include "launch/link_probe.hpp"
+#include "measure/calibrate/link_probe.hpp"
 
 #include <fmt/format.h>
 #include <poll.h>

@@ -1,6 +1,6 @@
 #pragma once
 
-#include "launch/calibration.hpp"
+#include "measure/calibrate/calibration.hpp"
 
 namespace rankfit {
 

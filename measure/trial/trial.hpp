@@ -2,8 +2,8 @@
 
 #include <functional>
 
-#include "launch/speedup.hpp"
-#include "launch/timed_run.hpp"
+#include "measure/trial/speedup.hpp"
+#include "measure/trial/timed_run.hpp"
 
 namespace rankfit {
 

@@ -1,6 +1,6 @@
 #pragma once
 
-#include "launch/instrument.hpp"
+#include "measure/calibrate/instrument.hpp"
 #include "topology/allocation/hosts.hpp"
 
 namespace rankfit {

@@ -1,4 +1,4 @@
-#include "launch/timed_run.hpp"
+#include "measure/trial/timed_run.hpp"
 
 #include <fcntl.h>
 #include <fmt/format.h>

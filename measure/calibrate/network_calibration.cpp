@@ -1,4 +1,4 @@
-#include "launch/network_calibration.hpp"
+#include "measure/calibrate/network_calibration.hpp"
 
 #include <Eigen/QR>
 #include <fmt/format.h>
@@ -7,8 +7,8 @@
 #include <numeric>
 
 #include "core/median.hpp"
-#include "launch/host_groups.hpp"
-#include "launch/host_meter.hpp"
+#include "measure/calibrate/host_groups.hpp"
+#include "measure/calibrate/host_meter.hpp"
 #include "model/link_map.hpp"
 
 namespace rankfit {

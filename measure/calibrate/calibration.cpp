@@ -1,13 +1,13 @@
-#include "launch/calibration.hpp"
+#include "measure/calibrate/calibration.hpp"
 
 #include <fmt/format.h>
 
 #include <algorithm>
 
-#include "launch/host_groups.hpp"
-#include "launch/host_meter.hpp"
-#include "launch/network_calibration.hpp"
-#include "launch/node_calibration.hpp"
+#include "measure/calibrate/host_groups.hpp"
+#include "measure/calibrate/host_meter.hpp"
+#include "measure/calibrate/network_calibration.hpp"
+#include "measure/calibrate/node_calibration.hpp"
 
 namespace rankfit {
 namespace {

@@ -1,4 +1,4 @@
-#include "launch/host_meter.hpp"
+#include "measure/calibrate/host_meter.hpp"
 
 #include <algorithm>
 

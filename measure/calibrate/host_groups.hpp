@@ -4,7 +4,7 @@
 #include <optional>
 
 #include "core/random.hpp"
-#include "launch/instrument.hpp"
+#include "measure/calibrate/instrument.hpp"
 
 namespace rankfit {
 

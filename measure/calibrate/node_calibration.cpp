@@ -1,4 +1,4 @@
-#include "launch/node_calibration.hpp"
+#include "measure/calibrate/node_calibration.hpp"
 
 #include <fmt/format.h>
 
@@ -6,7 +6,7 @@
 #include <numeric>
 
 #include "core/median.hpp"
-#include "launch/host_meter.hpp"
+#include "measure/calibrate/host_meter.hpp"
 
 namespace rankfit {
 namespace {

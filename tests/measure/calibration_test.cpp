@@ -1,4 +1,4 @@
-#include "launch/calibration.hpp"
+#include "measure/calibrate/calibration.hpp"
 
 #include <fmt/format.h>
 

@@ -1,4 +1,4 @@
-#include "mapper/suite.hpp"
+#include "measure/quality/suite.hpp"
 
 #include <fmt/format.h>
 

@@ -1,0 +1,15 @@
+rankfit_library(measure
+  SOURCES calibrate/calibration.cpp calibrate/host_groups.cpp calibrate/host_meter.cpp calibrate/link_probe.cpp
+          calibrate/network_calibration.cpp calibrate/node_calibration.cpp
+          quality/suite.cpp
+          trial/speedup.cpp trial/timed_run.cpp trial/trial.cpp
+  USES core emitters launch mapper planner
+  PRIVATE Eigen3::Eigen)
+
+foreach(mpi IN LISTS RANKFIT_MPIS)
+  set(probe "${PROJECT_BINARY_DIR}/${RANKFIT_RUNTIME_DIR}/link-probe-${mpi}")
+  rankfit_mpi_program(${mpi} "${probe}" calibrate/link_probe_main.c)
+  install(PROGRAMS "${probe}" DESTINATION ${RANKFIT_RUNTIME_DIR})
+  add_dependencies(rankfit_measure lib_rankfit_link_probe_${mpi})
+endforeach()
+rankfit_compile_quickly(rankfit_measure)
