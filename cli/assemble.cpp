@@ -3,7 +3,7 @@
 #include "cli/subcommand.hpp"
 #include "core/error.hpp"
 #include "core/io/output_file.hpp"
-#include "launch/parts_folder.hpp"
+#include "launch/profiling/parts_folder.hpp"
 
 namespace rankfit {
 namespace {

@@ -1,5 +1,5 @@
 #include "cli/subcommand.hpp"
-#include "launch/binding.hpp"
+#include "launch/binding/binding.hpp"
 
 namespace rankfit {
 namespace {

@@ -13,7 +13,7 @@
 #include "core/process/environment.hpp"
 #include "core/text.hpp"
 #include "launch/child.hpp"
-#include "launch/runtimes.hpp"
+#include "launch/profiling/runtimes.hpp"
 #include "launch/starting_job.hpp"
 #include "measure/calibrate/calibration.hpp"
 #include "measure/calibrate/link_probe.hpp"

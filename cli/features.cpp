@@ -6,7 +6,7 @@
 #include <algorithm>
 
 #include "core/text.hpp"
-#include "launch/runtimes.hpp"
+#include "launch/profiling/runtimes.hpp"
 
 namespace rankfit {
 

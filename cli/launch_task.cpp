@@ -9,7 +9,7 @@
 #include "core/process/environment.hpp"
 #include "core/text.hpp"
 #include "launch/child.hpp"
-#include "launch/runtimes.hpp"
+#include "launch/profiling/runtimes.hpp"
 #include "launch/starting_job.hpp"
 #include "profiler/parts/gaps.hpp"
 

@@ -8,8 +8,8 @@
 #include "cli/input.hpp"
 #include "cli/stacks_text.hpp"
 #include "core/text.hpp"
-#include "launch/profiling.hpp"
-#include "launch/runtimes.hpp"
+#include "launch/profiling/profiling.hpp"
+#include "launch/profiling/runtimes.hpp"
 #include "profiler/parts/parts.hpp"
 #include "topology/speeds.hpp"
 

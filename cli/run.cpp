@@ -9,7 +9,7 @@
 #include "core/io/output_file.hpp"
 #include "core/process/isolation.hpp"
 #include "emitters/shown_line.hpp"
-#include "launch/verification.hpp"
+#include "launch/binding/verification.hpp"
 #include "launch/watch.hpp"
 
 namespace rankfit {

@@ -5,7 +5,7 @@
 #include <iosfwd>
 
 #include "analysis/run_data.hpp"
-#include "launch/stack_request.hpp"
+#include "launch/profiling/stack_request.hpp"
 
 // The merged stacks of a job, in each format.
 namespace rankfit {

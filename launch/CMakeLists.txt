@@ -1,7 +1,8 @@
 rankfit_library(launch
-  SOURCES binding.cpp child.cpp discovery.cpp hang_watcher.cpp health.cpp job_hosts.cpp parts_folder.cpp
-          plan_files.cpp pmi_relay.cpp preload.cpp profiling.cpp runtimes.cpp stack_request.cpp starting_job.cpp
-          survey.cpp verification.cpp watch.cpp
+  SOURCES child.cpp discovery.cpp health.cpp job_hosts.cpp plan_files.cpp starting_job.cpp survey.cpp watch.cpp
+          binding/binding.cpp binding/pmi_relay.cpp binding/verification.cpp
+          profiling/hang_watcher.cpp profiling/parts_folder.cpp profiling/preload.cpp profiling/profiling.cpp
+          profiling/runtimes.cpp profiling/stack_request.cpp
   USES core format emitters planner)
 target_compile_definitions(rankfit_launch PRIVATE RANKFIT_RUNTIME_DIR="${RANKFIT_RUNTIME_DIR}")
 rankfit_compile_quickly(rankfit_launch)

@@ -12,7 +12,7 @@
 #include "core/process/environment.hpp"
 #include "core/text.hpp"
 #include "launch/child.hpp"
-#include "launch/runtimes.hpp"
+#include "launch/profiling/runtimes.hpp"
 #include "planner/store/store.hpp"
 #include "topology/node/hwloc_node.hpp"
 

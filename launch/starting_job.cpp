@@ -11,7 +11,7 @@
 #include "emitters/formats.hpp"
 #include "emitters/launchers/openmpi.hpp"
 #include "launch/child.hpp"
-#include "launch/runtimes.hpp"
+#include "launch/profiling/runtimes.hpp"
 
 namespace rankfit {
 namespace {

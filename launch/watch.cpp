@@ -9,9 +9,9 @@
 
 #include "core/process/isolation.hpp"
 #include "core/text.hpp"
-#include "launch/parts_folder.hpp"
-#include "launch/preload.hpp"
-#include "launch/runtimes.hpp"
+#include "launch/profiling/parts_folder.hpp"
+#include "launch/profiling/preload.hpp"
+#include "launch/profiling/runtimes.hpp"
 #include "planner/conclusion.hpp"
 #include "profiler/parts/node_kind.hpp"
 #include "profiler/parts/parts.hpp"

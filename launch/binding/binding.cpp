@@ -1,4 +1,4 @@
-#include "launch/binding.hpp"
+#include "launch/binding/binding.hpp"
 
 #include <fmt/format.h>
 
@@ -8,9 +8,9 @@
 #include "core/process/environment.hpp"
 #include "core/text.hpp"
 #include "emitters/files/bind_table.hpp"
+#include "launch/binding/pmi_relay.hpp"
+#include "launch/binding/verification.hpp"
 #include "launch/child.hpp"
-#include "launch/pmi_relay.hpp"
-#include "launch/verification.hpp"
 #include "topology/node/affinity.hpp"
 #include "topology/node/hwloc_node.hpp"
 

@@ -1,4 +1,4 @@
-#include "launch/hang_watcher.hpp"
+#include "launch/profiling/hang_watcher.hpp"
 
 #include <fmt/format.h>
 #include <fmt/ostream.h>

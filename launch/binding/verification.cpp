@@ -1,4 +1,4 @@
-#include "launch/verification.hpp"
+#include "launch/binding/verification.hpp"
 
 #include <fmt/format.h>
 

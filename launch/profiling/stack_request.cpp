@@ -1,4 +1,4 @@
-#include "launch/stack_request.hpp"
+#include "launch/profiling/stack_request.hpp"
 
 #include <fcntl.h>
 #include <fmt/format.h>

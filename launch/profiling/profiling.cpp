@@ -1,4 +1,4 @@
-#include "launch/profiling.hpp"
+#include "launch/profiling/profiling.hpp"
 
 #include <fmt/format.h>
 
@@ -9,8 +9,8 @@
 #include "core/io/output_file.hpp"
 #include "core/process/environment.hpp"
 #include "core/text.hpp"
-#include "launch/parts_folder.hpp"
-#include "launch/preload.hpp"
+#include "launch/profiling/parts_folder.hpp"
+#include "launch/profiling/preload.hpp"
 #include "profiler/parts/parts.hpp"
 
 namespace rankfit {

@@ -1,4 +1,4 @@
-#include "launch/preload.hpp"
+#include "launch/profiling/preload.hpp"
 
 #include <fmt/format.h>
 #include <fmt/ranges.h>
@@ -13,7 +13,7 @@
 #include "emitters/launchers/openmpi.hpp"
 #include "emitters/launchers/slurm.hpp"
 #include "launch/child.hpp"
-#include "launch/runtimes.hpp"
+#include "launch/profiling/runtimes.hpp"
 #include "launch/starting_job.hpp"
 
 namespace rankfit {

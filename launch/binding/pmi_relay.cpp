@@ -1,4 +1,4 @@
-#include "launch/pmi_relay.hpp"
+#include "launch/binding/pmi_relay.hpp"
 
 #include <poll.h>
 #include <sys/prctl.h>

@@ -1,4 +1,4 @@
-#include "launch/parts_folder.hpp"
+#include "launch/profiling/parts_folder.hpp"
 
 #include <fmt/format.h>
 #include <unistd.h>
@@ -11,7 +11,7 @@
 
 #include "core/io/output_file.hpp"
 #include "core/text.hpp"
-#include "launch/hang_watcher.hpp"
+#include "launch/profiling/hang_watcher.hpp"
 #include "profiler/format/code_paths.hpp"
 #include "profiler/parts/parts.hpp"
 #include "profiler/parts/variable_values.hpp"

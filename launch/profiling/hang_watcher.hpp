@@ -4,7 +4,7 @@
 #include <string>
 
 #include "launch/child.hpp"
-#include "launch/stack_request.hpp"
+#include "launch/profiling/stack_request.hpp"
 #include "profiler/parts/parts.hpp"
 
 namespace rankfit {

@@ -3,7 +3,7 @@
 #include <string>
 
 #include "launch/child.hpp"
-#include "launch/hang_watcher.hpp"
+#include "launch/profiling/hang_watcher.hpp"
 
 namespace rankfit {
 

@@ -1,4 +1,4 @@
-#include "launch/runtimes.hpp"
+#include "launch/profiling/runtimes.hpp"
 
 #include <fmt/format.h>
 
