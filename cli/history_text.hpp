@@ -2,7 +2,7 @@
 
 #include <nlohmann/json.hpp>
 
-#include "planner/history.hpp"
+#include "planner/history/history.hpp"
 
 namespace rankfit {
 

@@ -16,7 +16,7 @@
 #include "launch/starting_job.hpp"
 #include "launch/watch.hpp"
 #include "planner/evidence/flaws.hpp"
-#include "planner/expectation.hpp"
+#include "planner/history/expectation.hpp"
 #include "planner/store/placement_memory.hpp"
 #include "planner/store/schema.hpp"
 #include "profiler/parts/output_name.hpp"

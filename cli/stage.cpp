@@ -8,8 +8,8 @@
 #include "cli/input.hpp"
 #include "core/text.hpp"
 #include "launch/starting_job.hpp"
-#include "mapper/recorded_placement.hpp"
 #include "mapper/verdict.hpp"
+#include "planner/layout/recorded_placement.hpp"
 #include "topology/machine_description.hpp"
 
 namespace rankfit {

@@ -16,7 +16,7 @@
 #include "core/io/output_file.hpp"
 #include "core/text.hpp"
 #include "emitters/shown_line.hpp"
-#include "planner/expectation.hpp"
+#include "planner/history/expectation.hpp"
 #include "profiler/parts/parts.hpp"
 
 namespace rankfit {

@@ -12,7 +12,7 @@
 #include "launch/profiling/parts_folder.hpp"
 #include "launch/profiling/preload.hpp"
 #include "launch/profiling/runtimes.hpp"
-#include "planner/conclusion.hpp"
+#include "planner/history/conclusion.hpp"
 #include "profiler/parts/node_kind.hpp"
 #include "profiler/parts/parts.hpp"
 

@@ -2,7 +2,7 @@
 #include <fmt/ranges.h>
 
 #include "core/random.hpp"
-#include "planner/campaign.hpp"
+#include "planner/history/campaign.hpp"
 #include "tests/support/sandbox.hpp"
 
 namespace rankfit::test {

@@ -5,8 +5,8 @@
 
 #include <cmath>
 
-#include "planner/conclusion.hpp"
-#include "planner/recognition.hpp"
+#include "planner/history/conclusion.hpp"
+#include "planner/history/recognition.hpp"
 #include "planner/store/pending_run.hpp"
 #include "planner/store/placement_memory.hpp"
 #include "tests/support/sandbox.hpp"

@@ -1,4 +1,4 @@
-#include "mapper/recorded_placement.hpp"
+#include "planner/layout/recorded_placement.hpp"
 
 #include <algorithm>
 #include <map>

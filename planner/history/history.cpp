@@ -1,4 +1,4 @@
-#include "planner/history.hpp"
+#include "planner/history/history.hpp"
 
 #include <fmt/format.h>
 #include <sys/stat.h>
@@ -13,7 +13,7 @@
 #include "core/process/environment.hpp"
 #include "core/text.hpp"
 #include "planner/evidence/flaws.hpp"
-#include "planner/loose_profiles.hpp"
+#include "planner/history/loose_profiles.hpp"
 #include "planner/store/recordings.hpp"
 #include "profiler/parts/parts.hpp"
 

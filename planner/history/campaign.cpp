@@ -1,4 +1,4 @@
-#include "planner/campaign.hpp"
+#include "planner/history/campaign.hpp"
 
 #include <algorithm>
 #include <map>

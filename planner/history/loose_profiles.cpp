@@ -1,4 +1,4 @@
-#include "planner/loose_profiles.hpp"
+#include "planner/history/loose_profiles.hpp"
 
 #include <algorithm>
 #include <fstream>

@@ -1,4 +1,4 @@
-#include "planner/recognition.hpp"
+#include "planner/history/recognition.hpp"
 
 #include <fmt/format.h>
 
@@ -6,7 +6,7 @@
 #include <numeric>
 
 #include "core/text.hpp"
-#include "planner/campaign.hpp"
+#include "planner/history/campaign.hpp"
 
 namespace rankfit {
 namespace {

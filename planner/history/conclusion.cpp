@@ -1,4 +1,4 @@
-#include "planner/conclusion.hpp"
+#include "planner/history/conclusion.hpp"
 
 #include <fmt/format.h>
 
@@ -7,8 +7,8 @@
 
 #include "core/digest.hpp"
 #include "core/text.hpp"
+#include "planner/history/recognition.hpp"
 #include "planner/identity/files_read.hpp"
-#include "planner/recognition.hpp"
 #include "planner/store/placement_memory.hpp"
 #include "topology/speeds.hpp"
 

@@ -1,11 +1,11 @@
-#include "planner/expectation.hpp"
+#include "planner/history/expectation.hpp"
 
 #include <fmt/format.h>
 
 #include <algorithm>
 
-#include "planner/loose_profiles.hpp"
-#include "planner/recognition.hpp"
+#include "planner/history/loose_profiles.hpp"
+#include "planner/history/recognition.hpp"
 #include "profiler/format/profile.hpp"
 
 namespace rankfit {
