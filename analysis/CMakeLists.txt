@@ -1,6 +1,8 @@
 rankfit_library(analysis
-  SOURCES advice.cpp balance_advice.cpp binding_advice.cpp call_tree.cpp difference.cpp lock_groups.cpp
-          merged_stacks.cpp otf2_trace.cpp region_groups.cpp run_data.cpp timeline.cpp traffic_picture.cpp views.cpp
+  SOURCES call_tree.cpp difference.cpp lock_groups.cpp merged_stacks.cpp region_groups.cpp run_data.cpp
+          traffic_picture.cpp views.cpp
+          advice/advice.cpp advice/balance_advice.cpp advice/binding_advice.cpp
+          timeline/otf2_trace.cpp timeline/timeline.cpp
   USES core format heuristics topology)
 if(TARGET imported::otf2)
   target_link_libraries(rankfit_analysis PRIVATE imported::otf2)

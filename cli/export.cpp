@@ -2,7 +2,7 @@
 
 #include <algorithm>
 
-#include "analysis/timeline.hpp"
+#include "analysis/timeline/timeline.hpp"
 #include "analysis/views.hpp"
 #include "cli/input.hpp"
 #include "cli/matrix_flags.hpp"

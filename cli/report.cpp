@@ -5,7 +5,7 @@
 
 #include <charconv>
 
-#include "analysis/binding_advice.hpp"
+#include "analysis/advice/binding_advice.hpp"
 #include "analysis/traffic_picture.hpp"
 #include "cli/heat_map.hpp"
 #include "cli/input.hpp"

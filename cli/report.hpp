@@ -4,7 +4,7 @@
 
 #include <iosfwd>
 
-#include "analysis/advice.hpp"
+#include "analysis/advice/advice.hpp"
 #include "analysis/views.hpp"
 #include "cli/map_task.hpp"
 

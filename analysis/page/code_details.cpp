@@ -3,7 +3,7 @@
 
 #include "analysis/merged_stacks.hpp"
 #include "analysis/page/details.hpp"
-#include "analysis/timeline.hpp"
+#include "analysis/timeline/timeline.hpp"
 #include "core/numbering.hpp"
 
 namespace rankfit {

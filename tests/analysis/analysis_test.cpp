@@ -3,9 +3,9 @@
 #include <algorithm>
 #include <random>
 
-#include "analysis/advice.hpp"
+#include "analysis/advice/advice.hpp"
 #include "analysis/merged_stacks.hpp"
-#include "analysis/timeline.hpp"
+#include "analysis/timeline/timeline.hpp"
 #include "core/text.hpp"
 #include "tests/support/sandbox.hpp"
 

@@ -3,7 +3,7 @@
 
 #include <filesystem>
 
-#include "analysis/timeline.hpp"
+#include "analysis/timeline/timeline.hpp"
 
 #ifdef RANKFIT_HAS_OTF2
 #include <otf2/otf2.h>

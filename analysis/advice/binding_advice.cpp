@@ -1,4 +1,4 @@
-#include "analysis/binding_advice.hpp"
+#include "analysis/advice/binding_advice.hpp"
 
 #include <fmt/format.h>
 

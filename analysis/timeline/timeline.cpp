@@ -1,4 +1,4 @@
-#include "analysis/timeline.hpp"
+#include "analysis/timeline/timeline.hpp"
 
 #include <fmt/format.h>
 #include <fmt/ostream.h>

@@ -1,4 +1,4 @@
-#include "analysis/advice.hpp"
+#include "analysis/advice/advice.hpp"
 
 #include <fmt/format.h>
 #include <fmt/ranges.h>
@@ -8,8 +8,8 @@
 #include <charconv>
 #include <cmath>
 
-#include "analysis/balance_advice.hpp"
-#include "analysis/binding_advice.hpp"
+#include "analysis/advice/balance_advice.hpp"
+#include "analysis/advice/binding_advice.hpp"
 #include "analysis/lock_groups.hpp"
 #include "analysis/merged_stacks.hpp"
 #include "analysis/region_groups.hpp"

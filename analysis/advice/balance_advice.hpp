@@ -1,6 +1,6 @@
 #pragma once
 
-#include "analysis/advice.hpp"
+#include "analysis/advice/advice.hpp"
 
 namespace rankfit {
 

@@ -1,10 +1,10 @@
-#include "analysis/balance_advice.hpp"
+#include "analysis/advice/balance_advice.hpp"
 
 #include <fmt/format.h>
 
 #include <algorithm>
 
-#include "analysis/binding_advice.hpp"
+#include "analysis/advice/binding_advice.hpp"
 #include "analysis/views.hpp"
 
 namespace rankfit {
