@@ -4,7 +4,6 @@
 #include <deque>
 #include <filesystem>
 
-#include "analysis/page/page.hpp"
 #include "cli/command_line.hpp"
 #include "cli/comparison.hpp"
 #include "cli/input.hpp"
@@ -13,6 +12,7 @@
 #include "cli/result_output.hpp"
 #include "core/io/output_file.hpp"
 #include "core/text.hpp"
+#include "report/html/page.hpp"
 
 namespace rankfit {
 namespace {

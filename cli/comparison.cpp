@@ -8,9 +8,9 @@
 #include <ostream>
 #include <sstream>
 
-#include "analysis/page/page.hpp"
 #include "cli/figures_text.hpp"
 #include "cli/table.hpp"
+#include "report/html/page.hpp"
 #include "topology/speeds.hpp"
 
 namespace rankfit {

@@ -8,12 +8,12 @@
 #include <sstream>
 
 #include "analysis/difference.hpp"
-#include "analysis/page/page.hpp"
 #include "cli/input.hpp"
 #include "cli/progress.hpp"
 #include "cli/result_output.hpp"
 #include "cli/table.hpp"
 #include "core/text.hpp"
+#include "report/html/page.hpp"
 #include "topology/speeds.hpp"
 
 namespace rankfit {

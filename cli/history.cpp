@@ -3,7 +3,6 @@
 
 #include <map>
 
-#include "analysis/page/page.hpp"
 #include "cli/command_line.hpp"
 #include "cli/history_text.hpp"
 #include "cli/input.hpp"
@@ -13,6 +12,7 @@
 #include "cli/table.hpp"
 #include "core/text.hpp"
 #include "launch/watch.hpp"
+#include "report/html/page.hpp"
 
 namespace rankfit {
 namespace {

@@ -1,10 +1,10 @@
 #include <filesystem>
 #include <sstream>
 
-#include "analysis/page/details.hpp"
-#include "analysis/page/page.hpp"
 #include "cli/report.hpp"
 #include "core/parallel.hpp"
+#include "report/html/details.hpp"
+#include "report/html/page.hpp"
 
 namespace rankfit {
 

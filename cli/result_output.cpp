@@ -2,10 +2,10 @@
 
 #include <fmt/format.h>
 
-#include "analysis/page/page.hpp"
 #include "cli/input.hpp"
 #include "core/io/output_file.hpp"
 #include "core/text.hpp"
+#include "report/html/page.hpp"
 
 namespace rankfit {
 

@@ -6,7 +6,6 @@
 #include <filesystem>
 #include <utility>
 
-#include "analysis/page/page.hpp"
 #include "cli/input.hpp"
 #include "cli/progress.hpp"
 #include "cli/result_output.hpp"
@@ -18,6 +17,7 @@
 #include "emitters/shown_line.hpp"
 #include "planner/history/expectation.hpp"
 #include "profiler/parts/parts.hpp"
+#include "report/html/page.hpp"
 
 namespace rankfit {
 namespace {

@@ -4,10 +4,10 @@
 
 #include <sstream>
 
-#include "analysis/page/page.hpp"
 #include "cli/figures_text.hpp"
 #include "cli/table.hpp"
 #include "core/median.hpp"
+#include "report/html/page.hpp"
 #include "topology/speeds.hpp"
 
 namespace rankfit {

@@ -2,9 +2,9 @@
 #include <numeric>
 #include <utility>
 
-#include "analysis/page/details.hpp"
 #include "analysis/traffic_picture.hpp"
 #include "core/parallel.hpp"
+#include "report/html/details.hpp"
 
 namespace rankfit {
 namespace {

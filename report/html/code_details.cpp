@@ -2,9 +2,9 @@
 #include <utility>
 
 #include "analysis/merged_stacks.hpp"
-#include "analysis/page/details.hpp"
 #include "analysis/timeline/timeline.hpp"
 #include "core/numbering.hpp"
+#include "report/html/details.hpp"
 
 namespace rankfit {
 namespace {

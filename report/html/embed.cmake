@@ -22,7 +22,7 @@ foreach(file IN LISTS files)
   string(APPEND d3 "${text}\n")
 endforeach()
 
-set(source "#include \"analysis/page/assets.hpp\"\n\nnamespace rankfit::assets {\n")
+set(source "#include \"report/html/assets.hpp\"\n\nnamespace rankfit::assets {\n")
 foreach(name html style script d3)
   string(APPEND source "const std::string_view ${name} = R\"rankfit(${${name}})rankfit\";\n")
 endforeach()

@@ -1,8 +1,8 @@
 #include <algorithm>
 #include <numeric>
 
-#include "analysis/page/details.hpp"
 #include "model/timing.hpp"
+#include "report/html/details.hpp"
 
 namespace rankfit {
 namespace {

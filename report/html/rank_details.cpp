@@ -1,6 +1,6 @@
 #include <algorithm>
 
-#include "analysis/page/details.hpp"
+#include "report/html/details.hpp"
 
 namespace rankfit {
 namespace {

@@ -1,4 +1,4 @@
-#include "analysis/page/page.hpp"
+#include "report/html/page.hpp"
 
 #include <fmt/format.h>
 #include <yaml-cpp/binary.h>
@@ -7,7 +7,7 @@
 #include <map>
 #include <ostream>
 
-#include "analysis/page/assets.hpp"
+#include "report/html/assets.hpp"
 
 namespace rankfit {
 namespace {
