@@ -19,25 +19,26 @@ namespace {
 [[noreturn]] void decline(const std::string& reason) { throw Declined(reason); }
 
 /// A program that cannot be found is the sign of an option whose value was taken for it.
-void require_programs(const LaunchLine& line, const Wishes& wishes) {
+void require_programs(const LaunchLine& line, const LaunchOptions& launch_options) {
   for (const Section& section : line.sections) {
     const auto word =
         std::ranges::find_if(section.program, [](const std::string& one) { return one != "--"; });
     if (word == section.program.end()) decline("the launch line has no program");
     if (!find_program(*word) &&
-        !find_program(std::filesystem::path(wishes.folder.empty() ? "." : wishes.folder) / *word))
+        !find_program(std::filesystem::path(launch_options.folder.empty() ? "." : launch_options.folder) /
+                      *word))
       decline(fmt::format("the launch line's program seems to be {}, which is not one on this host",
                           quote(*word)));
   }
 }
 
 /// Refuses a line that no placement can be added to.
-void check_line(const Job& job, const Wishes& wishes, bool forces) {
-  if (!wishes.obstacle.empty()) decline(wishes.obstacle);
-  if (!wishes.conflict.empty() && !forces)
+void check_line(const Job& job, const LaunchOptions& launch_options, bool forces) {
+  if (!launch_options.obstacle.empty()) decline(launch_options.obstacle);
+  if (!launch_options.conflict.empty() && !forces)
     decline(fmt::format("{} is your own choice of placement; leave it out, or add --force",
-                        quote(wishes.conflict)));
-  require_programs(own_format(job)->launcher->own_line(job).value(), wishes);
+                        quote(launch_options.conflict)));
+  require_programs(own_format(job)->launcher->own_line(job).value(), launch_options);
 }
 
 /// On GPU nodes a rank's core and its GPU are often paired by its number on the host, so that stays.
@@ -112,9 +113,9 @@ void LaunchReader::require_launcher() const {
 
 void LaunchReader::count_ranks() {
   require_launcher();
-  wishes_ = wishes_of(job_);
-  if (!wishes_.ranks && !wishes_.obstacle.empty()) decline(wishes_.obstacle);
-  job_.ranks = wishes_.ranks ? *wishes_.ranks : rank_count(parts_.emplace(parts({})));
+  launch_options_ = launch_options_of(job_);
+  if (!launch_options_.ranks && !launch_options_.obstacle.empty()) decline(launch_options_.obstacle);
+  job_.ranks = launch_options_.ranks ? *launch_options_.ranks : rank_count(parts_.emplace(parts({})));
 }
 
 JobInputs LaunchReader::inputs(int standard_input) const {
@@ -128,8 +129,9 @@ MachineParts LaunchReader::parts(const Profile& profile) const {
 }
 
 std::uint32_t LaunchReader::rank_count(const MachineParts& parts) const {
-  return wishes_.ranks ? *wishes_.ranks
-                       : usual_rank_count(Machine(parts), own_format(job_)->launcher->habit(job_), wishes_);
+  return launch_options_.ranks
+             ? *launch_options_.ranks
+             : usual_rank_count(Machine(parts), own_format(job_)->launcher->policy(job_), launch_options_);
 }
 
 Profile LaunchReader::read_profile_from(const InputOptions& input) {
@@ -140,8 +142,8 @@ Profile LaunchReader::read_profile_from(const InputOptions& input) {
   Profile profile = input.read();
   job_ = starting_job(options_.launch, profile.mpi_library);
   require_launcher();
-  wishes_ = wishes_of(job_);
-  check_line(job_, wishes_, options_.forces);
+  launch_options_ = launch_options_of(job_);
+  check_line(job_, launch_options_, options_.forces);
   return profile;
 }
 
@@ -154,7 +156,7 @@ MapTask LaunchReader::task(const std::optional<std::string>& stored) {
       decline(fmt::format("{} is for {}, and the job has {}", input.name(),
                           counted(profile.traffic.ranks, "rank"), ranks));
   };
-  if (wishes_.ranks) require_ranks(*wishes_.ranks);
+  if (launch_options_.ranks) require_ranks(*launch_options_.ranks);
   if (profile.unrecorded.contains(name_of(rankfit::parts::Gap::other_worlds)))
     decline("the job starts further processes, which a placement has no room for");
   job_.ranks = profile.traffic.ranks;
@@ -163,13 +165,14 @@ MapTask LaunchReader::task(const std::optional<std::string>& stored) {
   const Format& format = *own_format(job_);
   const auto hosts = static_cast<std::uint32_t>(machine.hosts.size());
   // Such a step gets whichever nodes are idle, and others may be about to run beside it.
-  if (format.launcher->habit(job_).dealing == Dealing::even &&
-      std::min(wishes_.hosts_wanted.value_or(hosts), job_.ranks) != hosts)
+  if (format.launcher->policy(job_).distribution == Distribution::even &&
+      std::min(launch_options_.hosts_wanted.value_or(hosts), job_.ranks) != hosts)
     decline(fmt::format("the launch line does not use all {} of the job; name its own with -w",
                         counted(hosts, "node")));
   Stage stage = options_.job.stage(std::move(machine), profile, job_, &format, "the launch line");
-  if (&format == &mpich_format && !wishes_.binding && stage.machine.parts().origins.hosts == "this host" &&
-      2 * job_.ranks <= stage.machine.slots() && !options_.forces)
+  if (&format == &mpich_format && !launch_options_.binding &&
+      stage.machine.parts().origins.hosts == "this host" && 2 * job_.ranks <= stage.machine.slots() &&
+      !options_.forces)
     decline("Hydra leaves these few ranks unbound, and other jobs on this host may want the same cores");
   return {std::move(stage), std::move(profile), job_, format};
 }
@@ -177,7 +180,8 @@ MapTask LaunchReader::task(const std::optional<std::string>& stored) {
 MapRequest request_for(const MapTask& task, const RunOptions& options) {
   MapRequest request = task.request(parse_chain(options.heuristic, {"--heuristic"}), options.search.search(),
                                     options.search, true);
-  if (wishes_of(task.job).cpus_per_rank && task.format.launcher->habit(task.job).dealing == Dealing::even)
+  if (launch_options_of(task.job).cpus_per_rank &&
+      task.format.launcher->policy(task.job).distribution == Distribution::even)
     keep_to_granted_slots(request);
   const bool has_gpus =
       std::ranges::any_of(task.machine.parts().nodes, [](const Node& node) { return !node.gpus.empty(); });

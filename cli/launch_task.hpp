@@ -61,7 +61,7 @@ class LaunchReader {
 
   const RunOptions& options_;
   Job job_;
-  Wishes wishes_;
+  LaunchOptions launch_options_;
   std::optional<MachineParts> parts_;  // if it took them to count the ranks
 };
 

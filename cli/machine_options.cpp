@@ -126,7 +126,7 @@ void MachineOptions::choose_hosts(MachineDescription& description, const Profile
     return take(std::move(*hosts), "the launch line");
   if (is_the_users_word && !job.starts_now) return;
   // Hosts that the launch line lacks must not change its number of ranks, nor a stored list move a local job.
-  if (const auto ranks = is_the_users_word && !allocation ? wishes_of(job).ranks : std::nullopt) {
+  if (const auto ranks = is_the_users_word && !allocation ? launch_options_of(job).ranks : std::nullopt) {
     const bool is_local = *ranks <= node_of_this_host().cpu_count() ||
                           shell_line(job.launch).find("oversubscribe") != std::string::npos;
     if (hosts_ || hostfile_ || !is_local) return;

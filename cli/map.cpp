@@ -54,10 +54,14 @@ class MapCommand final : public Subcommand {
 
     const std::string table_file = output_ + std::string(table_suffix);
     std::string table_text;
-    const Wishes wishes = wishes_of(task.job);
-    Plan plan{
-        task.job, wishes,  task.machine, mapping.placement, is_standard_output(output_) ? "FILE" : output_,
-        {},       devices_};
+    const LaunchOptions launch_options = launch_options_of(task.job);
+    LaunchRequest plan{task.job,
+                       launch_options,
+                       task.machine,
+                       mapping.placement,
+                       is_standard_output(output_) ? "FILE" : output_,
+                       {},
+                       devices_};
     if (has_wrapper) {
       plan.wrapper = [&](const BindTable& table) {
         if (has_file) table_text = table.text('\n') + "\n";

@@ -98,7 +98,7 @@ std::vector<std::string> notes_on(const MapTask& task, const Mapping& mapping) {
   return notes;
 }
 
-std::string launch_line_of(const MapTask& task, const Plan& plan) try {
+std::string launch_line_of(const MapTask& task, const LaunchRequest& plan) try {
   if (task.format.launcher == nullptr)
     return "no launcher reads this format; choose the launcher's own with --format";
   if (can_launch(task)) return printable(shown_line(task.format.launcher->start(plan)));
@@ -134,7 +134,7 @@ std::string summarise(const MapTask& task, const Mapping& mapping, const MapTask
   return text + labelled("verdict", (verdict.use_it ? "use it: " : "keep the default: ") + verdict.reason);
 }
 
-std::string how_to_launch(const MapTask& task, const Verdict& verdict, const Plan& plan) {
+std::string how_to_launch(const MapTask& task, const Verdict& verdict, const LaunchRequest& plan) {
   return labelled(verdict.use_it ? "launch with" : "to try anyway", launch_line_of(task, plan));
 }
 

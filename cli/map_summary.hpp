@@ -11,6 +11,6 @@ std::string summarise(const MapTask& task, const Mapping& mapping, const MapTask
                       const std::vector<std::string>& more_notes);
 
 /// The summary's last line.
-std::string how_to_launch(const MapTask& task, const Verdict& verdict, const Plan& plan);
+std::string how_to_launch(const MapTask& task, const Verdict& verdict, const LaunchRequest& plan);
 
 }  // namespace rankfit

@@ -30,7 +30,7 @@ MapRequest MapTask::request(const Chain& chain, const Search& search, const Sear
   for (const RankLoad& load : profile.loads) request.peak_memory[load.rank.value] = load.peak_memory_bytes;
   if (format.holds == Format::Holds::hosts && !has_wrapper) {
     request.as_launched = [this](const Placement& placement) {
-      return bound_by_launcher(machine, hosts_of(machine, placement), format.launcher->habit(job).binding);
+      return bound_by_launcher(machine, hosts_of(machine, placement), format.launcher->policy(job).binding);
     };
   }
   if (format.holds == Format::Holds::order) {

@@ -39,11 +39,11 @@ using HostOfRank = std::vector<std::uint32_t>;
                        : "describe the job's machine with --node and --hosts, --hierarchy or --machine");
 }
 
-std::optional<std::uint32_t> cores_on_line(const Wishes& wishes, const Node& node) {
-  if (wishes.cores_per_rank || !wishes.cpus_per_rank) return wishes.cores_per_rank;
+std::optional<std::uint32_t> cores_on_line(const LaunchOptions& launch_options, const Node& node) {
+  if (launch_options.cores_per_rank || !launch_options.cpus_per_rank) return launch_options.cores_per_rank;
   const auto threads =
-      static_cast<std::uint32_t>(wishes.one_thread_per_core ? 1 : node.cores.front().cpus.size());
-  return (*wishes.cpus_per_rank + threads - 1) / threads;
+      static_cast<std::uint32_t>(launch_options.one_thread_per_core ? 1 : node.cores.front().cpus.size());
+  return (*launch_options.cpus_per_rank + threads - 1) / threads;
 }
 
 /// The threads that a rank is known to keep busy, and those that it may have.
@@ -52,7 +52,7 @@ struct Threads {
   std::uint32_t possible;
 };
 
-Threads threads_of(const Profile& profile, const Job& job, const Wishes& wishes) {
+Threads threads_of(const Profile& profile, const Job& job, const LaunchOptions& launch_options) {
   const auto kept_busy = static_cast<std::uint32_t>(
       std::min<double>(max_cpus_per_node, std::ceil(cores_kept_busy(profile.loads) / 1.25)));
   const std::uint32_t seen = std::max({1U, profile.busy_threads, kept_busy});
@@ -61,7 +61,8 @@ Threads threads_of(const Profile& profile, const Job& job, const Wishes& wishes)
   // OMP_NUM_THREADS is often set for programs that have no threads. Without it, OpenMP takes what it finds.
   const bool uses_openmp = (asked > seen || (asked == 0 && is_unseen)) && may_start_threads(job);
   const std::uint32_t known = uses_openmp || is_unseen ? std::max(seen, asked) : seen;
-  return {known, uses_openmp && asked == 0 ? max_cpus_per_node : std::max({seen, asked, wishes.threads})};
+  return {known,
+          uses_openmp && asked == 0 ? max_cpus_per_node : std::max({seen, asked, launch_options.threads})};
 }
 
 class StageSetter {
@@ -69,11 +70,11 @@ class StageSetter {
   StageSetter(MachineParts parts, const StageRequest& request)
       : request_(request),
         job_(request.job),
-        wishes_(wishes_of(job_)),
-        habit_(request.launcher.habit(job_)),
+        launch_options_(launch_options_of(job_)),
+        policy_(request.launcher.policy(job_)),
         cores_(request.cores_per_rank || parts.fills_in_slot_order
                    ? request.cores_per_rank
-                   : cores_on_line(wishes_, parts.nodes.front())),
+                   : cores_on_line(launch_options_, parts.nodes.front())),
         machine_(build_machine(std::move(parts), cores_.value_or(1),
                                {request.cores_per_rank ? "--cores-per-rank" : "the launch line"})) {}
 
@@ -83,24 +84,24 @@ class StageSetter {
       if (job_.ranks > machine_.slots()) refuse_for_lack_of_room(machine_, request_);
       for (std::uint32_t rank = 0; rank < job_.ranks; ++rank) baseline.placement.emplace_back(rank);
       baseline.origin = "rank i on slot i";
-      follows_wishes_ = false;
+      follows_line_ = false;
     } else {
-      const Threads threads = cores_ ? Threads{1, 1} : threads_of(request_.profile, job_, wishes_);
+      const Threads threads = cores_ ? Threads{1, 1} : threads_of(request_.profile, job_, launch_options_);
       if (!job_.starts_now) spread_out_for(threads.known);
-      const HostOfRank hosts = dealt();
+      const HostOfRank hosts = distributed();
       cut_slots_for(hosts, threads);
-      baseline = {bound_by_launcher(machine_, hosts, wishes_.binding.value_or(habit_.binding)),
+      baseline = {bound_by_launcher(machine_, hosts, launch_options_.binding.value_or(policy_.binding)),
                   fmt::format("{}'s", request_.launcher.program),
                   {}};
-      if (follows_wishes_ && !wishes_.mapping_options.empty())
-        baseline.origin += fmt::format(" with {}", printable(shell_line(wishes_.mapping_options)));
+      if (follows_line_ && !launch_options_.mapping_options.empty())
+        baseline.origin += fmt::format(" with {}", printable(shell_line(launch_options_.mapping_options)));
       if (take_recorded(baseline)) return {std::move(machine_), std::move(baseline)};
     }
-    if (!wishes_.mapping_options.empty() && (!follows_wishes_ || !wishes_.conflict.empty())) {
+    if (!launch_options_.mapping_options.empty() && (!follows_line_ || !launch_options_.conflict.empty())) {
       baseline.notes.push_back(fmt::format(
           "the {} had '{}', which {}", job_.starts_now ? "launch line" : "profiled run",
-          printable(shell_line(wishes_.mapping_options)),
-          follows_wishes_ ? "the default here may not follow in full" : "neither placement here follows"));
+          printable(shell_line(launch_options_.mapping_options)),
+          follows_line_ ? "the default here may not follow in full" : "neither placement here follows"));
     }
     return {std::move(machine_), std::move(baseline)};
   }
@@ -115,11 +116,12 @@ class StageSetter {
       machine_ = std::move(wider);
   }
 
-  HostOfRank dealt() {
+  HostOfRank distributed() {
     // To Hydra a host's slots are only its turn, and srun may start more tasks than its job has asked for.
-    const bool wraps = habit_.takes_turns();
+    const bool wraps = policy_.wraps_around();
     const bool goes_beyond_slots =
-        job_.starts_now && (wraps || (habit_.dealing == Dealing::even && job_.ranks > machine_.slots()));
+        job_.starts_now &&
+        (wraps || (policy_.distribution == Distribution::even && job_.ranks > machine_.slots()));
     std::vector<std::uint32_t> room;
     for (std::uint32_t host = 0; host < machine_.hosts().size(); ++host) {
       // A host that Hydra overfills must show, and not pass its ranks on to the others.
@@ -128,10 +130,10 @@ class StageSetter {
                          ? max_ranks
                          : machine_.node_of(host).core_count() / machine_.parts().cores_per_rank);
     }
-    std::optional<HostOfRank> hosts = deal(machine_, room, job_.ranks, habit_, wishes_);
+    std::optional<HostOfRank> hosts = distribute(machine_, room, job_.ranks, policy_, launch_options_);
     if (!hosts && !job_.starts_now) {
-      follows_wishes_ = false;
-      hosts = deal(machine_, room, job_.ranks, habit_, {});
+      follows_line_ = false;
+      hosts = distribute(machine_, room, job_.ranks, policy_, {});
     }
     if (!hosts) refuse_for_lack_of_room(machine_, request_);
     return std::move(*hosts);
@@ -165,9 +167,9 @@ class StageSetter {
     if (profile.loads.size() != job_.ranks || profile.was_mapped) return false;
     const Job profiled = job_of(profile);
     const Format* format = own_format(profiled);
-    const Command options = wishes_of(profiled).mapping_options;
+    const Command options = launch_options_of(profiled).mapping_options;
     const bool has_this_launcher = format != nullptr && format->launcher == &request_.launcher;
-    if (job_.starts_now ? !has_this_launcher || options != wishes_.mapping_options
+    if (job_.starts_now ? !has_this_launcher || options != launch_options_.mapping_options
                         : format != nullptr && !has_this_launcher && options.empty())
       return false;
 
@@ -184,7 +186,8 @@ class StageSetter {
       // Today's host file knows better than the profile's, which is gone.
 
       if (machine_.ranks_per_host(*recorded) != machine_.ranks_per_host(baseline.placement) ||
-          (wishes_.names_hosts() && hosts_of(machine_, *recorded) != hosts_of(machine_, baseline.placement)))
+          (launch_options_.names_hosts() &&
+           hosts_of(machine_, *recorded) != hosts_of(machine_, baseline.placement)))
         return false;
     }
     if (*recorded == baseline.placement && options.empty()) return true;
@@ -197,11 +200,11 @@ class StageSetter {
 
   const StageRequest& request_;
   const Job& job_;
-  Wishes wishes_;
-  Habit habit_;
+  LaunchOptions launch_options_;
+  DefaultPolicy policy_;
   std::optional<std::uint32_t> cores_;  // for each rank, if the user has said so
   Machine machine_;
-  bool follows_wishes_ = true;
+  bool follows_line_ = true;
 };
 
 }  // namespace

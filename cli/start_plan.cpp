@@ -24,7 +24,7 @@ StartPlan plan_start(const MapTask& task, const Placement& placement, const RunO
     words.insert(words.end() - 1, {"--report", files.shared_path("")});
     return words;
   };
-  plan.launch = launcher.start({task.job, wishes_of(task.job), task.machine, placement, file, wrapper,
+  plan.launch = launcher.start({task.job, launch_options_of(task.job), task.machine, placement, file, wrapper,
                                 options.devices, options.verifies});
   return plan;
 }

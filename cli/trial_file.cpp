@@ -8,7 +8,7 @@
 #include "core/io/json_entry.hpp"
 #include "core/io/output_file.hpp"
 #include "core/text.hpp"
-#include "emitters/files/seating.hpp"
+#include "emitters/files/placement_builder.hpp"
 #include "planner/store/placement_memory.hpp"
 
 namespace rankfit {
@@ -85,15 +85,15 @@ Finding read_trial_file(const std::string& path, const TrialSubject& subject) {
   if (!slots) return finding;
   if (const JsonEntry speedup = root.at("speedup"); speedup.json().is_number())
     finding.speedup = speedup.json();
-  Seating seating(request.machine, request.traffic.ranks);
+  PlacementBuilder builder(request.machine, request.traffic.ranks);
   Rank rank;
   for (const JsonEntry& slot : slots->elements()) {
     if (rank.value == request.traffic.ranks)
       throw InputError(slot.where(), "there are more slots than ranks", "delete the file");
-    seating.seat(rank, Slot(slot.number(0, request.machine.slots() - 1, "slot")), slot.where());
+    builder.assign(rank, Slot(slot.number(0, request.machine.slots() - 1, "slot")), slot.where());
     ++rank.value;
   }
-  finding.winner = std::move(seating).finish(slots->where());
+  finding.winner = std::move(builder).finish(slots->where());
   return finding;
 }
 

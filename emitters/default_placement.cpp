@@ -5,60 +5,66 @@
 namespace rankfit {
 namespace {
 
-std::optional<std::uint32_t> wished_ranks(const Node& node, const Wishes& wishes) {
-  if (wishes.ranks_per_host) return wishes.ranks_per_host;
-  if (wishes.ranks_per_package)
-    return std::min(*wishes.ranks_per_package, max_cpus_per_node) * node.count_of(&Core::package);
-  if (wishes.ranks_per_memory_domain)
-    return std::min(*wishes.ranks_per_memory_domain, max_cpus_per_node) * node.count_of(&Core::memory_domain);
+std::optional<std::uint32_t> requested_ranks(const Node& node, const LaunchOptions& launch_options) {
+  if (launch_options.ranks_per_host) return launch_options.ranks_per_host;
+  if (launch_options.ranks_per_package)
+    return std::min(*launch_options.ranks_per_package, max_cpus_per_node) * node.count_of(&Core::package);
+  if (launch_options.ranks_per_memory_domain)
+    return std::min(*launch_options.ranks_per_memory_domain, max_cpus_per_node) *
+           node.count_of(&Core::memory_domain);
   return std::nullopt;
 }
 
 /// How many ranks the host takes before the next one does.
-std::uint32_t turn_of(const Machine& machine, std::uint32_t host, const Habit& habit, const Wishes& wishes) {
+std::uint32_t block_size_of(const Machine& machine, std::uint32_t host, const DefaultPolicy& policy,
+                            const LaunchOptions& launch_options) {
   const Node& node = machine.node_of(host);
-  return wished_ranks(node, wishes)
+  return requested_ranks(node, launch_options)
       .value_or(machine.hosts()[host].slots.value_or(
-          habit.dealing == Dealing::turns_of_one ? 1 : node.core_count()));
+          policy.distribution == Distribution::wrap_by_slots ? 1 : node.core_count()));
 }
 
 }  // namespace
 
-std::uint32_t usual_rank_count(const Machine& machine, const Habit& habit, const Wishes& wishes) {
+std::uint32_t usual_rank_count(const Machine& machine, const DefaultPolicy& policy,
+                               const LaunchOptions& launch_options) {
   std::uint64_t ranks = 0;
   for (std::uint32_t host = 0; host < machine.hosts().size(); ++host)
-    ranks += habit.dealing == Dealing::even ? wished_ranks(machine.node_of(host), wishes).value_or(1)
-                                            : turn_of(machine, host, habit, wishes);
+    ranks += policy.distribution == Distribution::even
+                 ? requested_ranks(machine.node_of(host), launch_options).value_or(1)
+                 : block_size_of(machine, host, policy, launch_options);
   return static_cast<std::uint32_t>(std::min<std::uint64_t>(ranks, max_ranks));
 }
 
-std::optional<std::vector<std::uint32_t>> deal(const Machine& machine, std::span<const std::uint32_t> room,
-                                               std::uint32_t ranks, const Habit& habit,
-                                               const Wishes& wishes) {
+std::optional<std::vector<std::uint32_t>> distribute(const Machine& machine,
+                                                     std::span<const std::uint32_t> room, std::uint32_t ranks,
+                                                     const DefaultPolicy& policy,
+                                                     const LaunchOptions& launch_options) {
   std::vector<std::uint32_t> order = machine.launch_order();
-  if (habit.starts_on_own_host)
+  if (policy.starts_on_own_host)
     std::stable_partition(order.begin(), order.end(),
                           [&](std::uint32_t host) { return is_this_host(machine.hosts()[host].name); });
-  const bool wraps = habit.takes_turns();
+  const bool wraps = policy.wraps_around();
   std::vector<std::uint32_t> left(room.begin(), room.end());
   for (const std::uint32_t host : order) {
     if (!wraps)
-      left[host] = std::min(left[host], wished_ranks(machine.node_of(host), wishes).value_or(max_ranks));
+      left[host] =
+          std::min(left[host], requested_ranks(machine.node_of(host), launch_options).value_or(max_ranks));
   }
   std::vector<std::uint32_t> host_of;
   for (std::vector<std::uint32_t> open = order; host_of.size() < ranks;) {
     std::erase_if(open, [&](std::uint32_t host) { return left[host] == 0; });
     if (open.empty()) return std::nullopt;
     for (const std::uint32_t host : open) {
-      const std::uint32_t turn = wishes.deals_by_host || habit.dealing == Dealing::even ? 1
-                                 : wraps ? turn_of(machine, host, habit, wishes)
+      const std::uint32_t turn = launch_options.is_cyclic || policy.distribution == Distribution::even ? 1
+                                 : wraps ? block_size_of(machine, host, policy, launch_options)
                                          : left[host];
       const auto count = std::min({turn, left[host], static_cast<std::uint32_t>(ranks - host_of.size())});
       host_of.insert(host_of.end(), count, host);
       left[host] -= count;
     }
   }
-  if (habit.dealing == Dealing::even && !wishes.deals_by_host)
+  if (policy.distribution == Distribution::even && !launch_options.is_cyclic)
     std::ranges::sort(host_of, {}, [&](std::uint32_t host) { return machine.hosts()[host].position; });
   return host_of;
 }

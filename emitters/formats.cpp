@@ -10,11 +10,11 @@
 
 namespace rankfit {
 
-void Plan::wrap(LaunchLine& line, BindTable table, std::span<const std::uint32_t> host_order) const {
+void LaunchRequest::wrap(LaunchLine& line, BindTable table, std::span<const std::uint32_t> host_order) const {
   if (!wrapper || (!table.binds && !wraps_always && !devices.gpu && !devices.nic)) return;
   const std::vector<std::uint32_t> usual_order = machine.launch_order();
   fill_bind_table(table, machine, placement, host_order.empty() ? usual_order : host_order,
-                  table.binds && wishes.one_thread_per_core, devices);
+                  table.binds && launch_options.one_thread_per_core, devices);
   line.put_before_programs(wrapper(table));
 }
 
@@ -53,30 +53,30 @@ const Format& usual_format(const Job& job) {
   return job.library().name == Vendor::cray ? cray_format : slurm_format;
 }
 
-Wishes wishes_of(const Job& job) {
+LaunchOptions launch_options_of(const Job& job) {
   const Format* format = own_format(job);
   if (format == nullptr) return {};
   const LaunchLine line = format->launcher->own_line(job).value();
-  Wishes wishes = format->launcher->wishes(line, job);
+  LaunchOptions launch_options = format->launcher->launch_options(line, job);
   constexpr std::string_view binders = "taskset numactl hwloc-bind likwid-pin mpibind omplace dplace";
   for (const std::string& word : line.head) {
-    if (is_among(file_name_of(word), binders)) wishes.note_conflict(word);
+    if (is_among(file_name_of(word), binders)) launch_options.note_conflict(word);
     if (file_name_of(word) == "salloc")
-      wishes.note_obstacle("salloc has yet to choose the nodes; put it before 'rankfit run'");
+      launch_options.note_obstacle("salloc has yet to choose the nodes; put it before 'rankfit run'");
   }
   for (const Section& section : line.sections) {
     const auto program = std::ranges::find_if(section.program, [](const std::string& word) {
       return word != "env" && word != "--" && word.find('=') == std::string::npos;
     });
     if (program != section.program.end() && is_among(file_name_of(*program), binders))
-      wishes.note_conflict(*program);
+      launch_options.note_conflict(*program);
   }
-  if (!job.starts_now) return wishes;
-  wishes.can_read_host_file();
+  if (!job.starts_now) return launch_options;
+  launch_options.can_read_host_file();
   // Some launchers take the job's CPUs per task, and others leave them to the ranks unbound.
-  wishes.threads = static_cast<std::uint32_t>(std::min<std::uint64_t>(
+  launch_options.threads = static_cast<std::uint32_t>(std::min<std::uint64_t>(
       max_cpus_per_node, parse_digits(line.variable("SLURM_CPUS_PER_TASK")).value_or(0)));
-  return wishes;
+  return launch_options;
 }
 
 }  // namespace rankfit

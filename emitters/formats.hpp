@@ -13,9 +13,9 @@
 namespace rankfit {
 
 /// A placement that a job is to be started with.
-struct Plan {
+struct LaunchRequest {
   const Job& job;
-  const Wishes& wishes;
+  const LaunchOptions& launch_options;
   const Machine& machine;
   const Placement& placement;
   std::string file;  // where the launcher will find it in its own format
@@ -36,10 +36,10 @@ struct Launcher {
   bool (*can_start)(const Vendor& library);
   /// Nothing if this launcher is not on the job's line.
   std::optional<LaunchLine> (*own_line)(const Job& job);
-  Wishes (*wishes)(const LaunchLine& line, const Job& job);
-  Habit (*habit)(const Job& job);
+  LaunchOptions (*launch_options)(const LaunchLine& line, const Job& job);
+  DefaultPolicy (*policy)(const Job& job);
   /// The job's own line with the placement, or a new one. Throws InputError if it cannot be given.
-  Launch (*start)(const Plan& plan);
+  Launch (*start)(const LaunchRequest& plan);
   bool reads_file_on_nodes = false;
 };
 
@@ -77,6 +77,6 @@ const Format* own_format(const Job& job);
 const Format& usual_format(const Job& job);
 
 /// Of whichever launcher is on the job's line.
-Wishes wishes_of(const Job& job);
+LaunchOptions launch_options_of(const Job& job);
 
 }  // namespace rankfit

@@ -29,35 +29,35 @@ Vendor::Vendor(const std::string& version_text) {
   }
 }
 
-void Wishes::note_conflict(const Option& option) { note_conflict(shell_line(option.words)); }
+void LaunchOptions::note_conflict(const Option& option) { note_conflict(shell_line(option.words)); }
 
-void Wishes::note_conflict(const std::string& choice) {
+void LaunchOptions::note_conflict(const std::string& choice) {
   if (conflict.empty()) conflict = choice;
 }
 
-void Wishes::note_obstacle(const std::string& reason) {
+void LaunchOptions::note_obstacle(const std::string& reason) {
   if (obstacle.empty()) obstacle = reason;
 }
 
-void Wishes::note_mapping(const Option& option) {
+void LaunchOptions::note_mapping(const Option& option) {
   mapping_options.insert(mapping_options.end(), option.words.begin(), option.words.end());
 }
 
-bool Wishes::can_read_host_file() {
+bool LaunchOptions::can_read_host_file() {
   std::error_code ignored;
   if (host_file.empty() || std::filesystem::is_regular_file(host_file, ignored)) return !host_file.empty();
   note_obstacle("the host file " + quote(host_file) + " is not a plain file");
   return false;
 }
 
-std::optional<std::uint32_t> Wishes::count_in(std::string_view text) {
+std::optional<std::uint32_t> LaunchOptions::count_in(std::string_view text) {
   const std::optional<std::uint64_t> count = parse_digits(text);
   if (count > 0U && count <= max_ranks) return static_cast<std::uint32_t>(*count);
   note_obstacle("the launch line has " + quote(text) + " where a count is expected");
   return std::nullopt;
 }
 
-void Wishes::count_ranks(const LaunchLine& line, std::string_view names) {
+void LaunchOptions::count_ranks(const LaunchLine& line, std::string_view names) {
   for (const Section& section : line.sections) {
     std::optional<std::uint32_t> count;
     for (const Option& option : section.options) {

@@ -42,7 +42,7 @@ enum class Binding {
 };
 
 /// What a launch line, and the variables that its launcher reads, say about placement.
-struct Wishes {
+struct LaunchOptions {
   std::optional<std::uint32_t> ranks;
   std::string host_list;
   std::string host_file;
@@ -51,7 +51,7 @@ struct Wishes {
   std::optional<std::uint32_t> ranks_per_host;
   std::optional<std::uint32_t> ranks_per_package;
   std::optional<std::uint32_t> ranks_per_memory_domain;
-  bool deals_by_host = false;
+  bool is_cyclic = false;
   std::optional<Binding> binding;
 
   std::optional<std::uint32_t> cores_per_rank;

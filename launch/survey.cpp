@@ -71,7 +71,7 @@ std::vector<HostReport> survey_by_srun(const std::vector<Host>& hosts) {
 std::vector<HostReport> survey_by_launcher(const std::vector<Host>& hosts, const Job& job) {
   const Format& format = *own_format(job);
   LaunchLine line = format.launcher->own_line(job).value();
-  const Wishes wishes = format.launcher->wishes(line, job);
+  const LaunchOptions launch_options = format.launcher->launch_options(line, job);
   // Prefixes such as time are the job's own, but settings reach the launcher.
   if (file_name_of(line.head.front()) != "env") line.head.erase(line.head.begin(), line.head.end() - 1);
   line.sections.resize(1);
@@ -98,7 +98,8 @@ std::vector<HostReport> survey_by_launcher(const std::vector<Host>& hosts, const
   (&format == &mpich_format ? intel_format : format).write(text, machine, placement);
   PlanFiles files;
   files.write({{files.local_path(), text.str()}});
-  const Launch launch = format.launcher->start({survey, wishes, machine, placement, files.local_path()});
+  const Launch launch =
+      format.launcher->start({survey, launch_options, machine, placement, files.local_path()});
   Command command{"env"};
   for (const Variable& setting : launch.environment) command.push_back(setting.name + "=" + setting.value);
   command.insert(command.end(), launch.command.begin(), launch.command.end());

@@ -189,23 +189,23 @@ std::vector<std::vector<std::uint32_t>> Machine::like_hosts() const {
   return classes;
 }
 
-Placement Machine::seat(std::span<const Spot> spots) const {
-  const Slot unseated(max_slots);
-  Placement placement(spots.size(), unseated);
+Placement Machine::placement_at(std::span<const Location> locations) const {
+  const Slot unassigned(max_slots);
+  Placement placement(locations.size(), unassigned);
   std::vector<bool> taken(slots(), false);
-  for (std::size_t rank = 0; rank < spots.size(); ++rank) {
-    if (!spots[rank].core) continue;
-    const SlotRange range = slots_of_host(spots[rank].host);
+  for (std::size_t rank = 0; rank < locations.size(); ++rank) {
+    if (!locations[rank].core) continue;
+    const SlotRange range = slots_of_host(locations[rank].host);
     const auto found =
-        std::find(first_core_.begin() + range.begin, first_core_.begin() + range.end, *spots[rank].core);
+        std::find(first_core_.begin() + range.begin, first_core_.begin() + range.end, *locations[rank].core);
     const auto slot = static_cast<std::uint32_t>(found - first_core_.begin());
     if (slot == range.end || taken[slot]) continue;
     placement[rank] = Slot(slot);
     taken[slot] = true;
   }
-  for (std::size_t rank = 0; rank < spots.size(); ++rank) {
-    if (placement[rank] != unseated) continue;
-    const std::vector<Slot> order = round_robin(spots[rank].host, &Core::memory_domain);
+  for (std::size_t rank = 0; rank < locations.size(); ++rank) {
+    if (placement[rank] != unassigned) continue;
+    const std::vector<Slot> order = round_robin(locations[rank].host, &Core::memory_domain);
     placement[rank] = *std::ranges::find_if(order, [&](Slot slot) { return !taken[slot.value]; });
     taken[placement[rank].value] = true;
   }
@@ -216,11 +216,11 @@ Placement Machine::carried_from(const Machine& other, const Placement& placement
   if (other.hosts().size() == hosts().size() && other.first_core_ == first_core_) return placement;
   std::unordered_map<std::uint32_t, std::uint32_t> host_at;
   for (std::uint32_t host = 0; host < hosts().size(); ++host) host_at[hosts()[host].position] = host;
-  std::vector<Spot> spots;
-  spots.reserve(placement.size());
+  std::vector<Location> locations;
+  locations.reserve(placement.size());
   for (const Slot slot : placement)
-    spots.push_back({host_at.at(other.hosts()[other.host_of(slot)].position), other.first_core(slot)});
-  return seat(spots);
+    locations.push_back({host_at.at(other.hosts()[other.host_of(slot)].position), other.first_core(slot)});
+  return placement_at(locations);
 }
 
 }  // namespace rankfit

@@ -103,14 +103,14 @@ class Machine {
   std::vector<std::vector<std::uint32_t>> like_hosts() const;
 
   /// Where a rank is to run.
-  struct Spot {
+  struct Location {
     std::uint32_t host;
     std::optional<std::uint32_t> core;
   };
 
   /// Each rank gets the slot at its core if there is a free one, and else another of its host, which must
   /// have room.
-  Placement seat(std::span<const Spot> spots) const;
+  Placement placement_at(std::span<const Location> locations) const;
 
   /// A placement on another selection of the same hosts and cores, carried over to this one.
   Placement carried_from(const Machine& other, const Placement& placement) const;

@@ -6,7 +6,7 @@
 #include <ostream>
 
 #include "core/text.hpp"
-#include "emitters/files/seating.hpp"
+#include "emitters/files/placement_builder.hpp"
 #include "topology/allocation/host_list.hpp"
 
 namespace rankfit {
@@ -14,7 +14,7 @@ namespace rankfit {
 Placement read_host_order(LineReader& lines, const Machine& machine, std::uint32_t ranks, Binding binding) {
   const HostIndex hosts(machine.hosts());
   std::vector<std::uint32_t> used(machine.hosts().size(), 0);
-  Seating seating(machine, ranks);
+  PlacementBuilder builder(machine, ranks);
   while (const auto line = lines.next_uncommented()) {
     const Where where = lines.where();
     for (const std::string& item : expand_host_list(*line, where)) {
@@ -24,17 +24,17 @@ Placement read_host_order(LineReader& lines, const Machine& machine, std::uint32
       const std::uint32_t tasks =
           mark == std::string::npos ? 1 : parse_number(item.substr(mark + 1), 1, ranks, "task count", where);
       for (std::uint32_t task = 0; task < tasks; ++task) {
-        const Rank rank = seating.next_rank(where);
+        const Rank rank = builder.next_rank(where);
         if (used[host] == slots.size()) {
           lines.fail(fmt::format("host {} gets more ranks than its {} slots", machine.hosts()[host].name,
                                  slots.size()),
                      "move some to another host");
         }
-        seating.seat(rank, Slot(slots.begin + used[host]++), where);
+        builder.assign(rank, Slot(slots.begin + used[host]++), where);
       }
     }
   }
-  return bound_by_launcher(machine, hosts_of(machine, std::move(seating).finish(lines.where())), binding);
+  return bound_by_launcher(machine, hosts_of(machine, std::move(builder).finish(lines.where())), binding);
 }
 
 void write_host_order(std::ostream& out, const Machine& machine, const Placement& placement) {

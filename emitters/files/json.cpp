@@ -5,7 +5,7 @@
 
 #include "core/io/json_file.hpp"
 #include "core/text.hpp"
-#include "emitters/files/seating.hpp"
+#include "emitters/files/placement_builder.hpp"
 #include "emitters/formats.hpp"
 
 namespace rankfit {
@@ -32,7 +32,7 @@ Placement read_json(LineReader& lines, const Machine& machine, std::uint32_t ran
   parse_number(field(root, "version"), 1, format_version, "format version", file.where("version"));
 
   const HostIndex hosts(machine.hosts());
-  Seating seating(machine, ranks);
+  PlacementBuilder builder(machine, ranks);
   std::size_t element = 0;
   for (const nlohmann::json& entry : root["placement"]) {
     const Where where = file.where("placement", element++);
@@ -47,9 +47,9 @@ Placement read_json(LineReader& lines, const Machine& machine, std::uint32_t ran
                                    format_ranges(machine.cores(slot)), machine.host_name(slot)),
                        "give the machine that the placement was made for");
     }
-    seating.seat(rank, slot, where);
+    builder.assign(rank, slot, where);
   }
-  return std::move(seating).finish(lines.where());
+  return std::move(builder).finish(lines.where());
 }
 
 /// One rank a line, so that a large placement is never held as a document.

@@ -1,7 +1,7 @@
 #include <ostream>
 
 #include "core/text.hpp"
-#include "emitters/files/seating.hpp"
+#include "emitters/files/placement_builder.hpp"
 #include "emitters/formats.hpp"
 
 namespace rankfit {
@@ -12,12 +12,12 @@ bool looks_like_plain(std::string_view line) {
 }
 
 Placement read_plain(LineReader& lines, const Machine& machine, std::uint32_t ranks) {
-  Seating seating(machine, ranks);
+  PlacementBuilder builder(machine, ranks);
   while (const auto line = lines.next_uncommented()) {
     const Slot slot(parse_number(*line, 0, machine.slots() - 1, "slot", lines.where()));
-    seating.seat(seating.next_rank(lines.where()), slot, lines.where());
+    builder.assign(builder.next_rank(lines.where()), slot, lines.where());
   }
-  return std::move(seating).finish(lines.where());
+  return std::move(builder).finish(lines.where());
 }
 
 void write_plain(std::ostream& out, const Machine& /*machine*/, const Placement& placement) {

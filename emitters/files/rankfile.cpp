@@ -7,7 +7,7 @@
 #include <ostream>
 
 #include "core/text.hpp"
-#include "emitters/files/seating.hpp"
+#include "emitters/files/placement_builder.hpp"
 
 namespace rankfit {
 namespace {
@@ -118,13 +118,13 @@ Placement read_rankfile(LineReader& lines, const Machine& machine, std::uint32_t
     bindings.push_back(parse_binding(*line, machine, hosts, launch_order, ranks, lines.where()));
   }
   std::ranges::stable_sort(bindings, {}, [](const RankLine& binding) { return binding.slots.size(); });
-  Seating seating(machine, ranks);
+  PlacementBuilder builder(machine, ranks);
   for (const RankLine& binding : bindings) {
-    const auto free = std::ranges::find_if(binding.slots, [&](Slot slot) { return seating.is_free(slot); });
-    seating.seat(binding.rank, free == binding.slots.end() ? binding.slots.front() : *free,
-                 {lines.path(), binding.line});
+    const auto free = std::ranges::find_if(binding.slots, [&](Slot slot) { return builder.is_free(slot); });
+    builder.assign(binding.rank, free == binding.slots.end() ? binding.slots.front() : *free,
+                   {lines.path(), binding.line});
   }
-  return std::move(seating).finish(lines.where());
+  return std::move(builder).finish(lines.where());
 }
 
 void write_rankfile(std::ostream& out, const Machine& machine, const Placement& placement) {

@@ -5,7 +5,7 @@
 #include <ostream>
 
 #include "core/text.hpp"
-#include "emitters/files/seating.hpp"
+#include "emitters/files/placement_builder.hpp"
 #include "emitters/launchers/openmpi.hpp"
 #include "emitters/launchers/slurm.hpp"
 
@@ -32,41 +32,43 @@ std::optional<LaunchLine> own_cray_line(const Job& job) {
   return job.library().name == Vendor::cray ? slurm_format.launcher->own_line(job) : std::nullopt;
 }
 
-Wishes pals_wishes(const LaunchLine& line) {
-  Wishes wishes;
-  wishes.count_ranks(line, "n np");
+LaunchOptions pals_launch_options(const LaunchLine& line) {
+  LaunchOptions launch_options;
+  launch_options.count_ranks(line, "n np");
   for (const Option& option : line.sections.front().options) {
     const std::string value = option.value();
-    if (option.name == "ppn") wishes.ranks_per_host = wishes.count_in(value);
-    if (option.name == "ppn") wishes.note_mapping(option);
-    if (is_among(option.name, "d depth")) wishes.cores_per_rank = wishes.count_in(value);
-    if (option.name == "hostfile") wishes.host_file = value;
-    if (is_among(option.name, "hosts hostlist")) wishes.host_list = value;
-    if (option.name == "wdir") wishes.folder = value;
+    if (option.name == "ppn") launch_options.ranks_per_host = launch_options.count_in(value);
+    if (option.name == "ppn") launch_options.note_mapping(option);
+    if (is_among(option.name, "d depth")) launch_options.cores_per_rank = launch_options.count_in(value);
+    if (option.name == "hostfile") launch_options.host_file = value;
+    if (is_among(option.name, "hosts hostlist")) launch_options.host_list = value;
+    if (option.name == "wdir") launch_options.folder = value;
     if (is_among(option.name, "cpu-bind mem-bind") && !is_among(value, "depth core"))
-      wishes.note_conflict(option);
+      launch_options.note_conflict(option);
   }
-  if (!wishes.ranks_per_host || line.sections.size() > 1)
-    wishes.note_obstacle("a rank order needs one program, and --ppn");
-  return wishes;
+  if (!launch_options.ranks_per_host || line.sections.size() > 1)
+    launch_options.note_obstacle("a rank order needs one program, and --ppn");
+  return launch_options;
 }
 
-Wishes cray_wishes(const LaunchLine& line, const Job& job) {
-  Wishes wishes = is_srun(line) ? slurm_format.launcher->wishes(line, job) : pals_wishes(line);
-  if (job.starts_now && !line.variable(method_variable).empty()) wishes.note_conflict(method_variable);
+LaunchOptions cray_launch_options(const LaunchLine& line, const Job& job) {
+  LaunchOptions launch_options =
+      is_srun(line) ? slurm_format.launcher->launch_options(line, job) : pals_launch_options(line);
+  if (job.starts_now && !line.variable(method_variable).empty())
+    launch_options.note_conflict(method_variable);
   if (job.starts_now && job.library().name != Vendor::cray)
-    wishes.note_obstacle("the program is not known to use Cray MPICH");
-  return wishes;
+    launch_options.note_obstacle("the program is not known to use Cray MPICH");
+  return launch_options;
 }
 
-Habit cray_habit(const Job& job) {
+DefaultPolicy cray_policy(const Job& job) {
   const std::optional<LaunchLine> line = own_cray_line(job);
-  return line && !is_srun(*line) ? Habit{Dealing::turns_of_one, Binding::by_core}
-                                 : slurm_format.launcher->habit(job);
+  return line && !is_srun(*line) ? DefaultPolicy{Distribution::wrap_by_slots, Binding::by_core}
+                                 : slurm_format.launcher->policy(job);
 }
 
 /// The library renumbers the ranks. The launcher knows nothing of it, and keeps its blocks and its numbers.
-Launch cray_start(const Plan& plan) {
+Launch cray_start(const LaunchRequest& plan) {
   std::vector<std::uint32_t> counts = plan.machine.ranks_per_host(plan.placement);
   std::erase(counts, 0);
   if (plan.job.starts_now && std::ranges::min(counts) != std::ranges::max(counts))
@@ -90,10 +92,14 @@ Launch cray_start(const Plan& plan) {
   return line.launch(settings);
 }
 
-constexpr Launcher cray_launcher{
-    "the launcher", "PALS_RANKID", [](const Vendor& library) { return library.name == Vendor::cray; },
-    own_cray_line,  cray_wishes,   cray_habit,
-    cray_start,     true};
+constexpr Launcher cray_launcher{"the launcher",
+                                 "PALS_RANKID",
+                                 [](const Vendor& library) { return library.name == Vendor::cray; },
+                                 own_cray_line,
+                                 cray_launch_options,
+                                 cray_policy,
+                                 cray_start,
+                                 true};
 
 bool looks_like_cray(std::string_view line) {
   return line.find_first_not_of("0123456789,- \t") == std::string_view::npos &&
@@ -105,17 +111,17 @@ Placement read_cray(LineReader& lines, const Machine& machine, std::uint32_t ran
   std::vector<Slot> slots;
   for (const std::uint32_t host : machine.launch_order())
     std::ranges::copy(machine.round_robin(host, nullptr), std::back_inserter(slots));
-  Seating seating(machine, ranks);
+  PlacementBuilder builder(machine, ranks);
   std::size_t next = 0;
   while (const auto line = lines.next_uncommented()) {
     for (const std::string_view item : words(*line, ", \t")) {
       for (const std::uint32_t rank : parse_ranges(item, ranks, "rank", lines.where())) {
-        seating.next_rank(lines.where());
-        seating.seat(Rank(rank), slots[next++], lines.where());
+        builder.next_rank(lines.where());
+        builder.assign(Rank(rank), slots[next++], lines.where());
       }
     }
   }
-  return std::move(seating).finish(lines.where());
+  return std::move(builder).finish(lines.where());
 }
 
 /// Entry i is the rank that takes the launcher's i-th place. A line has a host's ranks, and never just one,

@@ -24,31 +24,33 @@ bool sets_affinity(const Option& option) {
   return is_among(option.name, "o setopt") && option.value().starts_with("cpu-affinity");
 }
 
-Wishes flux_wishes(const LaunchLine& line, const Job& /*job*/) {
-  Wishes wishes;
-  wishes.count_ranks(line, "n ntasks");
+LaunchOptions flux_launch_options(const LaunchLine& line, const Job& /*job*/) {
+  LaunchOptions launch_options;
+  launch_options.count_ranks(line, "n ntasks");
   for (const Option& option : line.sections.front().options) {
     const std::string value = option.value();
-    if (is_among(option.name, "N nodes")) wishes.hosts_wanted = wishes.count_in(value);
-    if (is_among(option.name, "c cores-per-task")) wishes.cores_per_rank = wishes.count_in(value);
-    if (option.name == "tasks-per-node") wishes.ranks_per_host = wishes.count_in(value);
-    if (option.name == "cwd") wishes.folder = value;
-    if (is_among(option.name, "taskmap tasks-per-node")) wishes.note_mapping(option);
-    if (option.name == "taskmap") wishes.deals_by_host = value == "cyclic";
+    if (is_among(option.name, "N nodes")) launch_options.hosts_wanted = launch_options.count_in(value);
+    if (is_among(option.name, "c cores-per-task"))
+      launch_options.cores_per_rank = launch_options.count_in(value);
+    if (option.name == "tasks-per-node") launch_options.ranks_per_host = launch_options.count_in(value);
+    if (option.name == "cwd") launch_options.folder = value;
+    if (is_among(option.name, "taskmap tasks-per-node")) launch_options.note_mapping(option);
+    if (option.name == "taskmap") launch_options.is_cyclic = value == "cyclic";
     if ((option.name == "taskmap" && value != "block") ||
         (sets_affinity(option) && !value.ends_with("per-task")))
-      wishes.note_conflict(option);
+      launch_options.note_conflict(option);
     if (is_among(option.name, "requires cores tasks-per-core"))
-      wishes.note_obstacle(quote(option.words.front()) + " does not go with a placement");
+      launch_options.note_obstacle(quote(option.words.front()) + " does not go with a placement");
   }
   if (environment("FLUX_URI").empty())
-    wishes.note_obstacle(
+    launch_options.note_obstacle(
         "Flux has yet to choose the nodes; use 'rankfit run' inside 'flux batch' or 'flux alloc'");
-  if (!wishes.hosts_wanted) wishes.note_obstacle("without -N, Flux decides itself which nodes the job gets");
-  return wishes;
+  if (!launch_options.hosts_wanted)
+    launch_options.note_obstacle("without -N, Flux decides itself which nodes the job gets");
+  return launch_options;
 }
 
-Launch flux_start(const Plan& plan) {
+Launch flux_start(const LaunchRequest& plan) {
   LaunchLine line = own_flux_line(plan.job).value_or(LaunchLine{{"flux", "run"}, {{{}, plan.job.program}}});
   Section& section = line.sections.front();
   section.remove_options("N nodes taskmap x exclusive");
@@ -77,9 +79,9 @@ constexpr Launcher flux_launcher{"flux run",
                                  "FLUX_TASK_RANK",
                                  [](const Vendor& /*library*/) { return true; },
                                  own_flux_line,
-                                 flux_wishes,
+                                 flux_launch_options,
                                  [](const Job& /*job*/) {
-                                   return Habit{Dealing::even, Binding::spread};
+                                   return DefaultPolicy{Distribution::even, Binding::spread};
                                  },
                                  flux_start,
                                  true};

@@ -27,26 +27,27 @@ OptionShape hydra_option(std::string_view word, std::string_view next_word) {
   return shape;
 }
 
-void read_hydra_option(const Option& option, Wishes& wishes) {
+void read_hydra_option(const Option& option, LaunchOptions& launch_options) {
   const std::string& name = option.name;
   const std::string value = option.value();
   if (is_among(name, hydra_host_files) || is_among(name, hydra_host_lists)) {
-    if (wishes.names_hosts()) wishes.note_obstacle("the hosts are named twice");
-    (is_among(name, hydra_host_files) ? wishes.host_file : wishes.host_list) = value;
+    if (launch_options.names_hosts()) launch_options.note_obstacle("the hosts are named twice");
+    (is_among(name, hydra_host_files) ? launch_options.host_file : launch_options.host_list) = value;
   } else if (is_among(name, "ppn perhost grr rr")) {
-    wishes.ranks_per_host = name == "rr" ? 1 : wishes.count_in(value);
-    wishes.note_mapping(option);
-    if (name == "rr") wishes.note_conflict(option);
+    launch_options.ranks_per_host = name == "rr" ? 1 : launch_options.count_in(value);
+    launch_options.note_mapping(option);
+    if (name == "rr") launch_options.note_conflict(option);
   } else if (is_among(name, "bind-to binding") && split(value, ':').front() == "core") {
-    wishes.binding = Binding::by_core;
-    if (value != "core") wishes.cores_per_rank = wishes.count_in(value.substr(value.find(':') + 1));
+    launch_options.binding = Binding::by_core;
+    if (value != "core")
+      launch_options.cores_per_rank = launch_options.count_in(value.substr(value.find(':') + 1));
   } else if (is_among(name, hydra_placement) || name == "membind") {
-    wishes.note_mapping(option);
-    wishes.note_conflict(option);
+    launch_options.note_mapping(option);
+    launch_options.note_conflict(option);
   } else if (is_among(name, "wdir gwdir")) {
-    wishes.folder = value;
+    launch_options.folder = value;
   } else if (is_among(name, "configfile pmi-port gtool gtoolfile hosts-group skip-launch-node nolocal")) {
-    wishes.note_obstacle(quote(option.words.front()) + " does not go with a placement");
+    launch_options.note_obstacle(quote(option.words.front()) + " does not go with a placement");
   }
 }
 
@@ -58,18 +59,18 @@ std::optional<LaunchLine> hydra_line(const Job& job, Vendor::Name vendor) {
   return parse_launch_line(job.launch, *at, hydra_option);
 }
 
-Wishes hydra_wishes(const LaunchLine& line, const Job& job) {
-  Wishes wishes;
-  wishes.count_ranks(line, "n np");
+LaunchOptions hydra_launch_options(const LaunchLine& line, const Job& job) {
+  LaunchOptions launch_options;
+  launch_options.count_ranks(line, "n np");
   for (const Section& section : line.sections) {
-    for (const Option& option : section.options) read_hydra_option(option, wishes);
+    for (const Option& option : section.options) read_hydra_option(option, launch_options);
     if (line.sections.size() > 1 && section.has_option("host"))
-      wishes.note_obstacle("the programs name hosts of their own");
+      launch_options.note_obstacle("the programs name hosts of their own");
   }
-  if (job.starts_now && !wishes.names_hosts())
-    wishes.host_file =
+  if (job.starts_now && !launch_options.names_hosts())
+    launch_options.host_file =
         line.variable(job.mpirun().name == Vendor::intel ? "I_MPI_HYDRA_HOST_FILE" : "HYDRA_HOST_FILE");
-  return wishes;
+  return launch_options;
 }
 
 std::string hydra_variable(const LaunchLine& line, const std::string& name) {

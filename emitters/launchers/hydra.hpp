@@ -11,7 +11,7 @@ namespace rankfit {
 /// The job's line if its mpiexec is this vendor's.
 std::optional<LaunchLine> hydra_line(const Job& job, Vendor::Name vendor);
 
-Wishes hydra_wishes(const LaunchLine& line, const Job& job);
+LaunchOptions hydra_launch_options(const LaunchLine& line, const Job& job);
 
 /// The value that the ranks get: from -genv or -env, or else the launcher's own.
 std::string hydra_variable(const LaunchLine& line, const std::string& name);

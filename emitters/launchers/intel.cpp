@@ -14,33 +14,34 @@ constexpr const char* respect_variable = "I_MPI_JOB_RESPECT_PROCESS_PLACEMENT";
 
 bool says_no(const std::string& value) { return is_among(lowercase(value), "0 no off disable false"); }
 
-Wishes intel_wishes(const LaunchLine& line, const Job& job) {
-  Wishes wishes = hydra_wishes(line, job);
-  if (!job.starts_now) return wishes;
-  if (const std::string count = line.variable("I_MPI_PERHOST"); !count.empty() && !wishes.ranks_per_host)
-    wishes.ranks_per_host = wishes.count_in(count);
+LaunchOptions intel_launch_options(const LaunchLine& line, const Job& job) {
+  LaunchOptions launch_options = hydra_launch_options(line, job);
+  if (!job.starts_now) return launch_options;
+  if (const std::string count = line.variable("I_MPI_PERHOST");
+      !count.empty() && !launch_options.ranks_per_host)
+    launch_options.ranks_per_host = launch_options.count_in(count);
   // Inside a batch job, the batch system's counts win over -ppn.
-  if (present_allocation() && !says_no(line.variable(respect_variable)) && wishes.ranks)
-    wishes.ranks_per_host.reset();
-  if (!wishes.ranks && !wishes.ranks_per_host)
-    wishes.note_obstacle("the number of ranks is not on the launch line");
+  if (present_allocation() && !says_no(line.variable(respect_variable)) && launch_options.ranks)
+    launch_options.ranks_per_host.reset();
+  if (!launch_options.ranks && !launch_options.ranks_per_host)
+    launch_options.note_obstacle("the number of ranks is not on the launch line");
   for (const char* variable :
        {"I_MPI_PIN_PROCESSOR_LIST", "I_MPI_PIN_PROCESSOR_EXCLUDE_LIST", "I_MPI_PIN_ORDER"}) {
-    if (!hydra_variable(line, variable).empty()) wishes.note_conflict(variable);
+    if (!hydra_variable(line, variable).empty()) launch_options.note_conflict(variable);
   }
   if (says_no(hydra_variable(line, "I_MPI_PIN")))
-    wishes.note_conflict("I_MPI_PIN=" + hydra_variable(line, "I_MPI_PIN"));
+    launch_options.note_conflict("I_MPI_PIN=" + hydra_variable(line, "I_MPI_PIN"));
   const std::string domain = lowercase(hydra_variable(line, "I_MPI_PIN_DOMAIN"));
   const std::string_view size = split(domain, ':').front();
   if (parse_digits(size)) {
-    wishes.cpus_per_rank = wishes.count_in(size);
+    launch_options.cpus_per_rank = launch_options.count_in(size);
   } else if (!size.empty() && !is_among(size, "omp auto core")) {
-    wishes.note_conflict("I_MPI_PIN_DOMAIN=" + domain);
+    launch_options.note_conflict("I_MPI_PIN_DOMAIN=" + domain);
   }
-  return wishes;
+  return launch_options;
 }
 
-Launch intel_start(const Plan& plan) {
+Launch intel_start(const LaunchRequest& plan) {
   LaunchLine line = bare_hydra_line(plan.job, Vendor::intel);
   std::vector<Option>& options = line.sections.front().options;
   options.insert(options.begin(), {"machinefile", {"-machinefile", plan.file}});
@@ -54,9 +55,9 @@ constexpr Launcher intel_launcher{"mpiexec",
                                   "PMI_RANK",
                                   [](const Vendor& library) { return library.name != Vendor::open_mpi; },
                                   [](const Job& job) { return hydra_line(job, Vendor::intel); },
-                                  intel_wishes,
+                                  intel_launch_options,
                                   [](const Job& /*job*/) {
-                                    return Habit{Dealing::turns_of_cores, Binding::spread};
+                                    return DefaultPolicy{Distribution::wrap_by_cores, Binding::spread};
                                   },
                                   intel_start};
 

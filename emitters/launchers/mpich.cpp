@@ -6,7 +6,7 @@
 
 #include "core/text.hpp"
 #include "emitters/files/host_order.hpp"
-#include "emitters/files/seating.hpp"
+#include "emitters/files/placement_builder.hpp"
 #include "emitters/launchers/hydra.hpp"
 
 namespace rankfit {
@@ -71,7 +71,7 @@ Placement read_mpich(LineReader& lines, const Machine& machine, std::uint32_t ra
                      {bindings.begin(), bindings.end()},
                      lines.where()});
   }
-  Seating seating(machine, ranks);
+  PlacementBuilder builder(machine, ranks);
   for (std::uint32_t rank = 0, line = 0; rank < ranks;
        line = (line + 1) % static_cast<std::uint32_t>(hosts.size())) {
     HydraHost& host = hosts[line];
@@ -90,39 +90,39 @@ Placement read_mpich(LineReader& lines, const Machine& machine, std::uint32_t ra
       if (slots.empty())
         throw InputError(host.where, "no slot has the CPUs " + quote(list),
                          "check --cores-per-rank and the node");
-      const auto free = std::ranges::find_if(slots, [&](Slot slot) { return seating.is_free(slot); });
-      seating.seat(Rank(rank++), free == slots.end() ? slots.front() : *free, host.where);
+      const auto free = std::ranges::find_if(slots, [&](Slot slot) { return builder.is_free(slot); });
+      builder.assign(Rank(rank++), free == slots.end() ? slots.front() : *free, host.where);
     }
   }
   for (const HydraHost& host : hosts) {
-    if (host.used < host.bindings.size() && host.used < host.turn) seating.next_rank(host.where);
+    if (host.used < host.bindings.size() && host.used < host.turn) builder.next_rank(host.where);
   }
-  return std::move(seating).finish(lines.where());
+  return std::move(builder).finish(lines.where());
 }
 
-Wishes mpich_wishes(const LaunchLine& line, const Job& job) {
-  Wishes wishes = hydra_wishes(line, job);
+LaunchOptions mpich_launch_options(const LaunchLine& line, const Job& job) {
+  LaunchOptions launch_options = hydra_launch_options(line, job);
   for (const char* variable : {"HYDRA_BINDING", "HYDRA_MAPPING", "MV2_CPU_MAPPING", "MVP_CPU_MAPPING"}) {
-    if (job.starts_now && !hydra_variable(line, variable).empty()) wishes.note_conflict(variable);
+    if (job.starts_now && !hydra_variable(line, variable).empty()) launch_options.note_conflict(variable);
   }
-  if (wishes.ranks > most_renumbered_ranks)
-    wishes.note_obstacle(
+  if (launch_options.ranks > most_renumbered_ranks)
+    launch_options.note_obstacle(
         fmt::format("Hydra takes placements of up to {} ranks; srun takes more", most_renumbered_ranks));
-  if (job.starts_now && wishes.can_read_host_file()) {
-    LineReader lines(wishes.host_file);
+  if (job.starts_now && launch_options.can_read_host_file()) {
+    LineReader lines(launch_options.host_file);
     while (const auto entry = lines.next_uncommented()) {
       if (entry->find("binding=") != std::string_view::npos)
-        wishes.note_conflict("binding= in " + wishes.host_file);
+        launch_options.note_conflict("binding= in " + launch_options.host_file);
       if (entry->find("ifhn=") != std::string_view::npos || entry->find("user=") != std::string_view::npos)
-        wishes.note_obstacle("the host file names interfaces or users");
+        launch_options.note_obstacle("the host file names interfaces or users");
     }
   }
-  return wishes;
+  return launch_options;
 }
 
 /// Any other placement starts in blocks, and the wrapper tells each process which rank it is. Hydra's own
 /// -rankmap cannot serve: it crashes on long maps, and MPICH misreads many short ones.
-Launch start_renumbered(const Plan& plan, LaunchLine line) {
+Launch start_renumbered(const LaunchRequest& plan, LaunchLine line) {
   const Machine& machine = plan.machine;
   const Slot first = plan.placement.front();
   const bool rank_0_leads = std::ranges::none_of(plan.placement, [&](Slot slot) {
@@ -150,7 +150,7 @@ Launch start_renumbered(const Plan& plan, LaunchLine line) {
   return line.launch();
 }
 
-Launch mpich_start(const Plan& plan) {
+Launch mpich_start(const LaunchRequest& plan) {
   LaunchLine line = bare_hydra_line(plan.job, Vendor::mpich);
   if (plan.wrapper && !as_turns(plan.machine, plan.placement)) return start_renumbered(plan, std::move(line));
   std::vector<Option>& options = line.sections.front().options;
@@ -159,15 +159,16 @@ Launch mpich_start(const Plan& plan) {
   return line.launch();
 }
 
-constexpr Launcher mpich_launcher{"mpiexec",
-                                  "PMI_RANK",
-                                  [](const Vendor& library) { return library.name != Vendor::open_mpi; },
-                                  [](const Job& job) { return hydra_line(job, Vendor::mpich); },
-                                  mpich_wishes,
-                                  [](const Job& /*job*/) {
-                                    return Habit{Dealing::turns_of_one, Binding::by_memory_domain};
-                                  },
-                                  mpich_start};
+constexpr Launcher mpich_launcher{
+    "mpiexec",
+    "PMI_RANK",
+    [](const Vendor& library) { return library.name != Vendor::open_mpi; },
+    [](const Job& job) { return hydra_line(job, Vendor::mpich); },
+    mpich_launch_options,
+    [](const Job& /*job*/) {
+      return DefaultPolicy{Distribution::wrap_by_slots, Binding::by_memory_domain};
+    },
+    mpich_start};
 
 bool looks_like_mpich(std::string_view line) {
   return lowercase(line).find(binding_key) != std::string::npos;

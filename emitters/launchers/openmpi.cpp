@@ -65,7 +65,7 @@ std::optional<LaunchLine> own_mpirun_line(const Job& job) {
 }
 
 /// "ppr:4:socket:PE=2", "slot:PE=2", "node" and the like.
-void read_mapping(const Option& option, Wishes& wishes) {
+void read_mapping(const Option& option, LaunchOptions& launch_options) {
   const std::string value = lowercase(option.value());
   auto fields = split(value, ':');
   if (option.name == "ppr") fields.insert(fields.begin(), "ppr");
@@ -74,72 +74,74 @@ void read_mapping(const Option& option, Wishes& wishes) {
   const bool is_package = unit == "socket" || unit == "package";
   const auto modifiers = words(value, ":,");
   for (const std::string_view modifier : modifiers) {
-    if (modifier.starts_with("pe=")) wishes.cores_per_rank = wishes.count_in(modifier.substr(3));
+    if (modifier.starts_with("pe="))
+      launch_options.cores_per_rank = launch_options.count_in(modifier.substr(3));
     if (is_among(modifier, "nolocal span hwtcpus") || modifier.starts_with("pe-list"))
-      wishes.note_conflict(option);
+      launch_options.note_conflict(option);
   }
   if (has_count && (unit == "node" || is_package || unit == "numa")) {
-    (unit == "node" ? wishes.ranks_per_host
-     : is_package   ? wishes.ranks_per_package
-                    : wishes.ranks_per_memory_domain) = wishes.count_in(fields[1]);
-    wishes.binding = unit == "node" ? Binding::by_core : Binding::spread;
+    (unit == "node" ? launch_options.ranks_per_host
+     : is_package   ? launch_options.ranks_per_package
+                    : launch_options.ranks_per_memory_domain) = launch_options.count_in(fields[1]);
+    launch_options.binding = unit == "node" ? Binding::by_core : Binding::spread;
   } else if (unit.empty() || unit == "slot" || (unit == "core" && !has_count)) {
-    if (!unit.empty()) wishes.binding = Binding::by_core;
+    if (!unit.empty()) launch_options.binding = Binding::by_core;
   } else {
-    wishes.deals_by_host = unit == "node";
+    launch_options.is_cyclic = unit == "node";
     if (is_package || unit == "numa")
-      wishes.binding = is_package ? Binding::by_package : Binding::by_memory_domain;
+      launch_options.binding = is_package ? Binding::by_package : Binding::by_memory_domain;
     // Cores for threads can only be asked for beside some policy, so that one is hardly a choice.
-    if (!wishes.cores_per_rank || !(is_package || is_among(unit, "node numa"))) wishes.note_conflict(option);
+    if (!launch_options.cores_per_rank || !(is_package || is_among(unit, "node numa")))
+      launch_options.note_conflict(option);
   }
-  if (!unit.empty()) wishes.note_mapping(option);
+  if (!unit.empty()) launch_options.note_mapping(option);
 }
 
-void read_mpirun_option(const Option& option, Wishes& wishes) {
+void read_mpirun_option(const Option& option, LaunchOptions& launch_options) {
   const std::string& name = option.name;
   if (is_among(name, "map-by mapby ppr")) {
-    read_mapping(option, wishes);
+    read_mapping(option, launch_options);
   } else if (is_among(name, "N npernode pernode npersocket")) {
-    (name == "npersocket" ? wishes.ranks_per_package : wishes.ranks_per_host) =
-        name == "pernode" ? 1 : wishes.count_in(option.value());
-    wishes.note_mapping(option);
+    (name == "npersocket" ? launch_options.ranks_per_package : launch_options.ranks_per_host) =
+        name == "pernode" ? 1 : launch_options.count_in(option.value());
+    launch_options.note_mapping(option);
   } else if (is_among(name, "cpus-per-proc cpus-per-rank")) {
-    wishes.cores_per_rank = wishes.count_in(option.value());
+    launch_options.cores_per_rank = launch_options.count_in(option.value());
   } else if (is_among(name, "bind-to bindto")) {
-    if (!lowercase(option.value()).starts_with("core")) wishes.note_conflict(option);
+    if (!lowercase(option.value()).starts_with("core")) launch_options.note_conflict(option);
   } else if (is_among(name, "rank-by rankby rf rankfile bynode nolocal")) {
-    wishes.deals_by_host = wishes.deals_by_host || name == "bynode";
-    wishes.note_mapping(option);
+    launch_options.is_cyclic = launch_options.is_cyclic || name == "bynode";
+    launch_options.note_mapping(option);
     if (!name.starts_with("rank") || !is_among(lowercase(option.value()), "slot core"))
-      wishes.note_conflict(option);
+      launch_options.note_conflict(option);
   } else if (is_among(name, "cpu-list cpu-set bind-to-socket use-hwthread-cpus")) {
-    wishes.note_conflict(option);
+    launch_options.note_conflict(option);
   } else if (is_among(name, "wd wdir")) {
-    wishes.folder = option.value();
+    launch_options.folder = option.value();
   } else if (is_among(name, "app s preload-binary dvm hnp max-vm-size tune am add-host add-hostfile")) {
-    wishes.note_obstacle(quote(option.words.front()) + " does not go with a rankfile");
+    launch_options.note_obstacle(quote(option.words.front()) + " does not go with a rankfile");
   }
 }
 
-void read_hosts(const LaunchLine& line, Wishes& wishes) {
+void read_hosts(const LaunchLine& line, LaunchOptions& launch_options) {
   for (const Section& section : line.sections) {
     for (const Option& option : section.options) {
       if (!is_among(option.name, host_options)) continue;
       const bool is_list = is_among(option.name, "H host");
-      if (line.sections.size() > 1) wishes.note_obstacle("the programs name hosts of their own");
-      if (!wishes.host_file.empty() || (!is_list && !wishes.host_list.empty()))
-        wishes.note_obstacle("the hosts are named twice");
-      if (is_list) wishes.slots_of_bare_host = 1;
-      if (is_list && !wishes.host_list.empty()) wishes.host_list += ",";
-      (is_list ? wishes.host_list : wishes.host_file) += option.value();
+      if (line.sections.size() > 1) launch_options.note_obstacle("the programs name hosts of their own");
+      if (!launch_options.host_file.empty() || (!is_list && !launch_options.host_list.empty()))
+        launch_options.note_obstacle("the hosts are named twice");
+      if (is_list) launch_options.slots_of_bare_host = 1;
+      if (is_list && !launch_options.host_list.empty()) launch_options.host_list += ",";
+      (is_list ? launch_options.host_list : launch_options.host_file) += option.value();
     }
   }
 }
 
-Wishes mpirun_wishes(const LaunchLine& line, const Job& job) {
-  Wishes wishes;
-  wishes.count_ranks(line, count_options);
-  read_hosts(line, wishes);
+LaunchOptions mpirun_launch_options(const LaunchLine& line, const Job& job) {
+  LaunchOptions launch_options;
+  launch_options.count_ranks(line, count_options);
+  read_hosts(line, launch_options);
   // The files' parameters give way to the variables, and those to the line.
   std::map<std::string, Option> policies;
   const auto set = [&](std::string_view parameter, const Command& words) {
@@ -153,28 +155,28 @@ Wishes mpirun_wishes(const LaunchLine& line, const Job& job) {
     for (const Option& option : section.options) set(parameter_of(option), option.words);
   }
   for (const auto& [name, option] : policies) {
-    if (!line.sections.front().has_option(name)) read_mpirun_option(option, wishes);
-    if (name == "default-hostfile" && !wishes.names_hosts() && !present_allocation())
-      wishes.host_file = option.value();
+    if (!line.sections.front().has_option(name)) read_mpirun_option(option, launch_options);
+    if (name == "default-hostfile" && !launch_options.names_hosts() && !present_allocation())
+      launch_options.host_file = option.value();
   }
   for (const Section& section : line.sections) {
-    for (const Option& option : section.options) read_mpirun_option(option, wishes);
+    for (const Option& option : section.options) read_mpirun_option(option, launch_options);
   }
-  if (wishes.cores_per_rank && !wishes.binding) wishes.binding = Binding::by_core;
-  if (!wishes.ranks && wishes.cores_per_rank && !wishes.ranks_per_host && !wishes.ranks_per_package &&
-      !wishes.ranks_per_memory_domain)
-    wishes.note_obstacle("the number of ranks is not on the launch line");
-  return wishes;
+  if (launch_options.cores_per_rank && !launch_options.binding) launch_options.binding = Binding::by_core;
+  if (!launch_options.ranks && launch_options.cores_per_rank && !launch_options.ranks_per_host &&
+      !launch_options.ranks_per_package && !launch_options.ranks_per_memory_domain)
+    launch_options.note_obstacle("the number of ranks is not on the launch line");
+  return launch_options;
 }
 
 /// Version 4 gives two ranks neighbouring cores, and sends more round the NUMA nodes.
-Habit mpirun_habit(const Job& job) {
+DefaultPolicy mpirun_policy(const Job& job) {
   const bool is_version_4 = job.mpirun().name != Vendor::open_mpi || job.mpirun().version < 5;
-  return {Dealing::fill, is_version_4 && job.ranks > 2 ? Binding::by_memory_domain : Binding::by_core,
+  return {Distribution::fill, is_version_4 && job.ranks > 2 ? Binding::by_memory_domain : Binding::by_core,
           is_version_4 && job.starts_now};
 }
 
-Launch mpirun_start(const Plan& plan) {
+Launch mpirun_start(const LaunchRequest& plan) {
   const Job& job = plan.job;
   LaunchLine line = own_mpirun_line(job).value_or(LaunchLine{{"mpirun"}, {{{}, job.program}}});
   for (const std::string_view names : {host_options, placement_options_with_values, placement_switches})
@@ -199,7 +201,7 @@ Launch mpirun_start(const Plan& plan) {
   }
   // Version 4 rejects the form that version 5 asks for; 5 takes the old one with a warning. Only 4 takes the
   // rankfile for a host file.
-  if (is_version_5 && (!inside_slurm_job() || (plan.wishes.names_hosts() && job.starts_now)))
+  if (is_version_5 && (!inside_slurm_job() || (plan.launch_options.names_hosts() && job.starts_now)))
     first.options.push_back(
         {"H", {"-H", hosts_with_counts(plan.machine, plan.placement, plan.machine.launch_order())}});
   const bool has_new_form = is_version_5 && plan.file.find(':') == std::string::npos;
@@ -213,8 +215,8 @@ constexpr Launcher mpirun{"mpirun",
                           "OMPI_COMM_WORLD_RANK",
                           [](const Vendor& library) { return library.name == Vendor::open_mpi; },
                           own_mpirun_line,
-                          mpirun_wishes,
-                          mpirun_habit,
+                          mpirun_launch_options,
+                          mpirun_policy,
                           mpirun_start};
 
 }  // namespace

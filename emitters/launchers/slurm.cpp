@@ -74,61 +74,63 @@ std::vector<Option> srun_options(const LaunchLine& line, const Job& job) {
   return options;
 }
 
-void read_distribution(const Option& option, Wishes& wishes) {
+void read_distribution(const Option& option, LaunchOptions& launch_options) {
   const std::string value = lowercase(option.value());
   const auto levels = split(split(value, ',').front(), ':');
-  wishes.deals_by_host = levels[0] == "cyclic";
-  if (levels.size() > 1 && levels[1] == "block") wishes.binding = Binding::by_core;
+  launch_options.is_cyclic = levels[0] == "cyclic";
+  if (levels.size() > 1 && levels[1] == "block") launch_options.binding = Binding::by_core;
   if (!is_among(levels[0], "block *") || value.find(",pack") != std::string::npos)
-    wishes.note_conflict(option);
-  wishes.note_mapping(option);
+    launch_options.note_conflict(option);
+  launch_options.note_mapping(option);
 }
 
-void read_srun_option(const Option& option, Wishes& wishes) {
+void read_srun_option(const Option& option, LaunchOptions& launch_options) {
   const std::string& name = option.name;
   const std::string value = option.value();
   if (is_among(name, "n ntasks")) {
-    wishes.ranks = wishes.count_in(value);
+    launch_options.ranks = launch_options.count_in(value);
   } else if (is_among(name, "N nodes")) {
-    wishes.hosts_wanted = wishes.count_in(value);
+    launch_options.hosts_wanted = launch_options.count_in(value);
   } else if (is_among(name, "w nodelist")) {
-    (value.find('/') == std::string::npos ? wishes.host_list : wishes.host_file) = value;
+    (value.find('/') == std::string::npos ? launch_options.host_list : launch_options.host_file) = value;
   } else if (is_among(name, "m distribution")) {
-    read_distribution(option, wishes);
+    read_distribution(option, launch_options);
   } else if (is_among(name, "ntasks-per-node tasks-per-node ntasks-per-socket")) {
-    (name.ends_with("node") ? wishes.ranks_per_host : wishes.ranks_per_package) = wishes.count_in(value);
-    wishes.note_mapping(option);
+    (name.ends_with("node") ? launch_options.ranks_per_host : launch_options.ranks_per_package) =
+        launch_options.count_in(value);
+    launch_options.note_mapping(option);
   } else if (is_among(name, cpu_count_options)) {
-    wishes.cpus_per_rank = wishes.count_in(value);
+    launch_options.cpus_per_rank = launch_options.count_in(value);
   } else if ((name == "hint" && is_among(value, "nomultithread compute_bound memory_bound")) ||
              (name == "threads-per-core" && value == "1")) {
-    wishes.one_thread_per_core = true;
+    launch_options.one_thread_per_core = true;
   } else if (is_among(name, "cpu-bind cpu_bind")) {
     for (const std::string_view kind : words(value, ",")) {
-      if (!is_among(kind, "q quiet v verbose core cores thread threads")) wishes.note_conflict(option);
+      if (!is_among(kind, "q quiet v verbose core cores thread threads"))
+        launch_options.note_conflict(option);
     }
   } else if (is_among(name, "F nodefile B extra-node-info accel-bind") ||
              (name == "mem-bind" && !value.ends_with("none")) ||
              (name == "ntasks-per-core" && value != "1") ||
              (is_among(name, "gpu-bind tres-bind") && value.find("closest") != std::string::npos)) {
     // The closest GPU is that of srun's own binding.
-    wishes.note_conflict(option);
+    launch_options.note_conflict(option);
   } else if (is_among(name, "D chdir")) {
-    wishes.folder = value;
+    launch_options.folder = value;
   } else if (is_among(name, "i input")) {
-    wishes.input_file = value;
+    launch_options.input_file = value;
   } else if (is_among(name,
                       "exact exclusive overlap r relative x exclude C constraint het-group jobid multi-prog "
                       "bcast O overcommit "
                       "ntasks-per-gpu cpus-per-gpu") ||
              (name == "tres-per-task" && value.find("cpu") != std::string::npos) ||
              name.starts_with("container")) {
-    wishes.note_obstacle(
+    launch_options.note_obstacle(
         fmt::format("with {}, srun decides itself what the step gets", quote(option.words.front())));
   }
   if (!option.words.front().starts_with("--") && option.words.front().substr(1, 1) != name &&
       is_among(name, "n N m w c"))
-    wishes.note_obstacle(quote(option.words.front()) + " joins several options");
+    launch_options.note_obstacle(quote(option.words.front()) + " joins several options");
   const auto is_short_for = [&](std::string_view names) {
     return !is_among(name, layout_options) && std::ranges::any_of(words(names), [&](std::string_view full) {
       return full != name && full.starts_with(name);
@@ -138,20 +140,20 @@ void read_srun_option(const Option& option, Wishes& wishes) {
       (is_short_for(layout_options) ||
        is_short_for(
            "cpu-bind cpu_bind hint cpus-per-task threads-per-core exact exclusive overlap multi-prog")))
-    wishes.note_obstacle(quote(option.words.front()) + " is abbreviated; write it out");
+    launch_options.note_obstacle(quote(option.words.front()) + " is abbreviated; write it out");
 }
 
-Wishes srun_wishes(const LaunchLine& line, const Job& job) {
-  Wishes wishes;
-  if (line.sections.size() > 1) wishes.note_obstacle("the job is heterogeneous");
+LaunchOptions srun_launch_options(const LaunchLine& line, const Job& job) {
+  LaunchOptions launch_options;
+  if (line.sections.size() > 1) launch_options.note_obstacle("the job is heterogeneous");
   if (!inside_slurm_job())
-    wishes.note_obstacle("srun has yet to get its nodes; use 'rankfit run' inside sbatch or salloc");
-  for (const Option& option : srun_options(line, job)) read_srun_option(option, wishes);
+    launch_options.note_obstacle("srun has yet to get its nodes; use 'rankfit run' inside sbatch or salloc");
+  for (const Option& option : srun_options(line, job)) read_srun_option(option, launch_options);
 
-  return wishes;
+  return launch_options;
 }
 
-Launch srun_start(const Plan& plan) {
+Launch srun_start(const LaunchRequest& plan) {
   std::optional<LaunchLine> own = own_srun_line(plan.job);
   LaunchLine line{{"srun"}, {{{}, plan.job.program}}};
   if (own && own->sections.size() == 1) line = *own;
@@ -180,8 +182,10 @@ constexpr Launcher srun{"srun",
                         "SLURM_PROCID",
                         [](const Vendor& /*library*/) { return true; },
                         own_srun_line,
-                        srun_wishes,
-                        [](const Job& /*job*/) { return Habit{Dealing::even, Binding::by_package}; },
+                        srun_launch_options,
+                        [](const Job& /*job*/) {
+                          return DefaultPolicy{Distribution::even, Binding::by_package};
+                        },
                         srun_start};
 
 bool looks_like_slurm(std::string_view line) {
@@ -213,19 +217,20 @@ void drop_inherited_cpu_count(const LaunchLine& line, std::vector<Variable>& set
 constexpr Format slurm_format{
     "slurm", &srun, looks_like_slurm, read_slurm, write_host_order, Format::Holds::hosts};
 
-Launch srun_wrapped(const Plan& plan, LaunchLine line, BindTable table, std::vector<Variable> settings) {
+Launch srun_wrapped(const LaunchRequest& plan, LaunchLine line, BindTable table,
+                    std::vector<Variable> settings) {
   Section& section = line.sections.front();
   section.remove_options(binding_options);
   section.options.push_back({"cpu-bind", {"--cpu-bind=none"}});
   // With a count of CPUs per task, a step gets just so many, of srun's choice, and others may run beside it.
   // If the plan needs other CPUs, the step takes them all; the ranks still learn the count.
   Command unset;
-  if (const std::optional<std::uint32_t> cpus = plan.wishes.cpus_per_rank) {
+  if (const std::optional<std::uint32_t> cpus = plan.launch_options.cpus_per_rank) {
     Placement planned = plan.placement;
     Placement granted = bound_by_launcher(plan.machine, hosts_of(plan.machine, planned), Binding::by_package);
     std::ranges::sort(planned);
     std::ranges::sort(granted);
-    const bool is_in_cores = plan.wishes.one_thread_per_core;
+    const bool is_in_cores = plan.launch_options.one_thread_per_core;
     if (planned == granted && plan.machine.cpus(planned.front(), is_in_cores).size() == *cpus) {
       if (is_in_cores && !section.has_option("threads-per-core"))
         section.options.push_back({"", {"--threads-per-core=1"}});

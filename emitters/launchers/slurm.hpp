@@ -7,7 +7,8 @@
 namespace rankfit {
 
 /// Lets the step have the planned CPUs, unbound, and puts the wrapper before the program.
-Launch srun_wrapped(const Plan& plan, LaunchLine line, BindTable table, std::vector<Variable> settings);
+Launch srun_wrapped(const LaunchRequest& plan, LaunchLine line, BindTable table,
+                    std::vector<Variable> settings);
 
 /// srun passes its environment on, unless --export or SLURM_EXPORT_ENV says otherwise. This makes it pass
 /// these variables in any case; they must also be set in its environment.

@@ -161,9 +161,9 @@ JobInputs::JobInputs(const Job& job, const FileState& standard_input, std::span<
                 variables_on(job.launch),
                 fingerprint_of_libraries(libraries),
                 {}},
-      folder_(without_last_slash((fs::current_path() / wishes_of(job).folder).lexically_normal())),
+      folder_(without_last_slash((fs::current_path() / launch_options_of(job).folder).lexically_normal())),
       finder_(folder_, identity_.words) {
-  const std::string input_file = wishes_of(job).input_file;
+  const std::string input_file = launch_options_of(job).input_file;
   const FileState redirected = input_file.empty() ? FileState() : state_of_file(input_file);
   identity_.inputs[{InputPlace::Anchor::standard_input}] =
       redirected.kind == FileState::Kind::absent ? standard_input : redirected;

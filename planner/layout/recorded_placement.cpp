@@ -33,8 +33,8 @@ std::vector<std::uint32_t> cpus_of(const RankLoad& load) try {
   return {};
 }
 
-Placement seated(std::span<const RankLoad> loads, std::span<const std::uint32_t> host_of,
-                 const Machine& machine, const Placement& usual) {
+Placement located(std::span<const RankLoad> loads, std::span<const std::uint32_t> host_of,
+                  const Machine& machine, const Placement& usual) {
   std::map<std::string, std::vector<std::uint32_t>> cpu_sets;
   std::vector<const std::vector<std::uint32_t>*> allowed;
   allowed.reserve(loads.size());
@@ -47,7 +47,7 @@ Placement seated(std::span<const RankLoad> loads, std::span<const std::uint32_t>
   std::ranges::stable_sort(narrowest_first, {}, [&](std::uint32_t rank) { return allowed[rank]->size(); });
 
   std::vector<bool> is_taken(machine.slots(), false);
-  std::vector<Machine::Spot> spots(loads.size());
+  std::vector<Machine::Location> locations(loads.size());
   for (const std::uint32_t rank : narrowest_first) {
     const auto suits = [&](Slot slot) {
       return !is_taken[slot.value] && std::ranges::any_of(machine.core(slot).cpus, [&](OsCpu cpu) {
@@ -58,11 +58,11 @@ Placement seated(std::span<const RankLoad> loads, std::span<const std::uint32_t>
     const std::vector<Slot> slots =
         is_usual ? std::vector{usual[rank]} : machine.round_robin(host_of[rank], &Core::memory_domain);
     const auto slot = std::ranges::find_if(slots, suits);
-    spots[rank] = {host_of[rank],
-                   slot == slots.end() ? std::nullopt : std::optional(machine.first_core(*slot))};
+    locations[rank] = {host_of[rank],
+                       slot == slots.end() ? std::nullopt : std::optional(machine.first_core(*slot))};
     if (slot != slots.end()) is_taken[slot->value] = true;
   }
-  return machine.seat(spots);
+  return machine.placement_at(locations);
 }
 
 }  // namespace
@@ -76,7 +76,7 @@ std::optional<Placement> recorded_placement(std::span<const RankLoad> loads, con
   for (const std::uint32_t host : *host_of) {
     if (++counts[host] > machine.slots_of_host(host).size()) return std::nullopt;
   }
-  return seated(loads, *host_of, machine, usual);
+  return located(loads, *host_of, machine, usual);
 }
 
 }  // namespace rankfit

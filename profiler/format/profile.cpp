@@ -267,10 +267,10 @@ class ProfileReader {
     if (!is_selected(record) || !kind_.collectives) return;
     collectives_.add(members, operation, series, record.where());
     // Sizes, such as those of a grid's rows, may differ a little among ranks that do the same.
-    const std::uint64_t habit = Random::derive(&operation - table.data(), std::bit_width(size)) % 64;
+    const std::uint64_t policy = Random::derive(&operation - table.data(), std::bit_width(size)) % 64;
     for (const Run& run : size > 1 ? members : std::vector<Run>()) {
       for (std::int64_t i = 0; i < run.count; ++i)
-        habits_[run.first + i * run.stride] |= std::uint64_t{1} << habit;
+        habits_[run.first + i * run.stride] |= std::uint64_t{1} << policy;
     }
   }
 

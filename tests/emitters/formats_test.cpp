@@ -59,7 +59,7 @@ TEST_F(Formats, WhatIsWrittenReadsBack) {
       }
       EXPECT_EQ(format.read(lines, own, ranks),
                 format.holds == Format::Holds::hosts
-                    ? bound_by_launcher(own, hosts_of(own, given), format.launcher->habit({}).binding)
+                    ? bound_by_launcher(own, hosts_of(own, given), format.launcher->policy({}).binding)
                     : given)
           << format.name;
     }
@@ -96,9 +96,10 @@ TEST_F(Formats, FaultsAreNamedWithTheirLine) {
 
 TEST_F(Formats, DefaultsDifferBetweenLaunchers) {
   const auto usual = [](const Format& format, const Machine& machine, const std::string& library = "") {
-    const Habit habit = format.launcher->habit({5, {}, {}, library});
-    return bound_by_launcher(machine, deal(machine, std::vector<std::uint32_t>{4, 4}, 5, habit, {}).value(),
-                             habit.binding);
+    const DefaultPolicy policy = format.launcher->policy({5, {}, {}, library});
+    return bound_by_launcher(machine,
+                             distribute(machine, std::vector<std::uint32_t>{4, 4}, 5, policy, {}).value(),
+                             policy.binding);
   };
   EXPECT_EQ(usual(openmpi_format, two_hosts), slots({0, 2, 1, 3, 4}));
   EXPECT_EQ(usual(openmpi_format, two_hosts, "Open MPI v5.0.8"), slots({0, 1, 2, 3, 4}));

@@ -19,8 +19,8 @@ std::string relaunch(const Format& format, std::string_view launch,
   const Job job{8, command(launch), {"./app", "my input"}, library};
   const Machine machine = hierarchy("4:2");
   Random random(1);
-  return shown_line(
-      format.launcher->start({job, wishes_of(job), machine, random_placement(random, 8, machine), file}));
+  return shown_line(format.launcher->start(
+      {job, launch_options_of(job), machine, random_placement(random, 8, machine), file}));
 }
 
 TEST(LaunchLine, KeepsTheUsersOptionsAndReplacesTheirPlacement) {

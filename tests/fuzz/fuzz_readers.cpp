@@ -102,7 +102,7 @@ void fuzz_lines(const std::string& text) {
   Job job{4, {}, {"./app"}, text.size() % 2 == 0 ? "Open MPI v4.1.4" : "MPICH Version: 4.0.2"};
   for (const std::string_view word : words(text)) job.launch.emplace_back(word);
   shown_line(job.launch);
-  if (own_format(job) != nullptr) return void(wishes_of(job));
+  if (own_format(job) != nullptr) return void(launch_options_of(job));
   static const std::regex long_range("-[0-9]{4}");
   if (std::regex_search(text, long_range)) return;  // a million hosts take seconds
   const std::vector<std::string> names = names_of(read_hostfile(as_file(text)));

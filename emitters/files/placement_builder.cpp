@@ -1,4 +1,4 @@
-#include "emitters/files/seating.hpp"
+#include "emitters/files/placement_builder.hpp"
 
 #include <fmt/format.h>
 
@@ -6,18 +6,18 @@
 
 namespace rankfit {
 
-Seating::Seating(const Machine& machine, std::uint32_t ranks)
+PlacementBuilder::PlacementBuilder(const Machine& machine, std::uint32_t ranks)
     : machine_(machine), placement_(ranks, Slot(nobody)), occupants_(machine.slots(), nobody) {}
 
-Rank Seating::next_rank(const Where& where) const {
-  if (seated_ == placement_.size()) {
+Rank PlacementBuilder::next_rank(const Where& where) const {
+  if (assigned_ == placement_.size()) {
     throw InputError(where, fmt::format("the file places more than the job's {} ranks", placement_.size()),
                      "check that it belongs to this job");
   }
-  return Rank(seated_);
+  return Rank(assigned_);
 }
 
-void Seating::seat(Rank rank, Slot slot, const Where& where) {
+void PlacementBuilder::assign(Rank rank, Slot slot, const Where& where) {
   if (placement_[rank.value] != Slot(nobody)) {
     throw InputError(where, fmt::format("rank {} is placed twice", rank.value), "keep one of its lines");
   }
@@ -30,13 +30,13 @@ void Seating::seat(Rank rank, Slot slot, const Where& where) {
   }
   placement_[rank.value] = slot;
   occupants_[slot.value] = rank.value;
-  ++seated_;
+  ++assigned_;
 }
 
-Placement Seating::finish(const Where& end) && {
+Placement PlacementBuilder::finish(const Where& end) && {
   if (const auto gap = std::ranges::find(placement_, Slot(nobody)); gap != placement_.end()) {
     throw InputError(end,
-                     fmt::format("the file places {} of {} ranks, and not rank {}", seated_,
+                     fmt::format("the file places {} of {} ranks, and not rank {}", assigned_,
                                  placement_.size(), gap - placement_.begin()),
                      "place every rank; the file may be truncated, or belong to another job");
   }
