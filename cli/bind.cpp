@@ -13,7 +13,7 @@ class BindCommand final : public Subcommand {
              true}};
   }
 
-  int run() override { bind_and_become(table_, report_, program_); }
+  int run() override { bind_and_exec(table_, report_, program_); }
 
   std::optional<std::string> report_;
   std::string table_;

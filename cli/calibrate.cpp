@@ -12,7 +12,7 @@
 #include "core/io/output_file.hpp"
 #include "core/process/environment.hpp"
 #include "core/text.hpp"
-#include "launch/child.hpp"
+#include "launch/job_process.hpp"
 #include "launch/profiling/runtimes.hpp"
 #include "launch/starting_job.hpp"
 #include "measure/calibrate/calibration.hpp"

@@ -19,7 +19,7 @@ namespace rankfit {
 namespace {
 
 constexpr int failed_check_status = 1;
-constexpr std::array standing_names{"ok", "better", "WORSE", "NO COST STORED"};
+constexpr std::array cost_change_names{"ok", "better", "WORSE", "NO COST STORED"};
 
 struct Outcome {
   WideCount cost = 0;
@@ -108,11 +108,12 @@ class CheckCommand final : public Subcommand {
         tests.push_back({entry.name, 0, TestCase::Result::broken, outcome.error});
         continue;
       }
-      const Standing standing = standing_of(entry, outcome.cost);
-      const bool has_failed = !stores && (standing == Standing::worse || standing == Standing::not_stored);
+      const CostChange cost_change = cost_change_of(entry, outcome.cost);
+      const bool has_failed =
+          !stores && (cost_change == CostChange::worse || cost_change == CostChange::not_stored);
       table.push_back(
           {entry.name,
-           stores && !entry.stored_cost ? "new" : standing_names[static_cast<std::size_t>(standing)],
+           stores && !entry.stored_cost ? "new" : cost_change_names[static_cast<std::size_t>(cost_change)],
            entry.stored_cost ? with_separators(*entry.stored_cost) : "-", with_separators(outcome.cost),
            change(entry.stored_cost.value_or(0), outcome.cost), fmt::format("{:g}%", 100 * entry.tolerance)});
       const std::vector<std::string>& row = table.back();

@@ -19,7 +19,7 @@ namespace {
 
 constexpr std::uint32_t max_seeds = 10'000;
 
-Attempt attempt_of(const MapTask& task, const Placement& placement, std::uint64_t seed, double seconds) {
+SeedResult result_of(const MapTask& task, const Placement& placement, std::uint64_t seed, double seconds) {
   const Figures figures = evaluate(task.profile.traffic, task.machine, placement);
   const std::optional<Prediction> prediction = task.predict(task.machine, placement);
   return {seed,
@@ -81,7 +81,7 @@ class CompareCommand final : public Subcommand {
   }
 
   /// One that fails does not cost the user the results of the others.
-  void run_seeds(const MapTask& task, const Chain& chain, std::uint32_t seeds, Contender& contender,
+  void run_seeds(const MapTask& task, const Chain& chain, std::uint32_t seeds, HeuristicResult& result,
                  Progress& progress) const {
     try {
       for (std::uint32_t turn = 0; turn < seeds; ++turn) {
@@ -90,13 +90,13 @@ class CompareCommand final : public Subcommand {
         search.seed += turn;
         const Mapping mapping = find_mapping(task.request(chain, search, search_, true));
         const std::chrono::duration<double> time = std::chrono::steady_clock::now() - start;
-        contender.attempts.push_back(attempt_of(task, mapping.placement, search.seed, time.count()));
+        result.seeds.push_back(result_of(task, mapping.placement, search.seed, time.count()));
       }
     } catch (const InputError& error) {
       progress.clear();
-      contender.attempts.clear();
-      contender.error = error.what();
-      fmt::print(stderr, "rankfit: {}: {}\n", printable(contender.input), contender.error);
+      result.seeds.clear();
+      result.error = error.what();
+      fmt::print(stderr, "rankfit: {}: {}\n", printable(result.input), result.error);
     }
   }
 
@@ -120,22 +120,23 @@ class CompareCommand final : public Subcommand {
                                                 input, machine_, job_, nullptr))
               .profile));
 
-    std::vector<Contender> contenders;
+    std::vector<HeuristicResult> results;
     Progress progress;
     for (std::size_t i = 0; i < tasks.size(); ++i) {
-      const Attempt usual = attempt_of(tasks[i], tasks[i].baseline.placement, first_seed, 0);
-      contenders.push_back({inputs_[i], "default", usual.cost, {usual}, {}});
+      const SeedResult usual = result_of(tasks[i], tasks[i].baseline.placement, first_seed, 0);
+      results.push_back({inputs_[i], "default", usual.cost, {usual}, {}});
       const std::vector<Chain> chains = heuristics_.empty() ? all_chains(tasks[i]) : chosen;
       for (const Chain& chain : chains) {
         progress.show(fmt::format("{}: {}, {} of {}", inputs_[i], chain.name(), &chain - chains.data() + 1,
                                   chains.size()));
         run_seeds(tasks[i], chain, seeds,
-                  contenders.emplace_back(Contender{inputs_[i], chain.name(), usual.cost, {}, {}}), progress);
+                  results.emplace_back(HeuristicResult{inputs_[i], chain.name(), usual.cost, {}, {}}),
+                  progress);
       }
     }
     progress.clear();
-    write_output(output_, [&](std::ostream& out) { layout.write(out, contenders); });
-    return std::ranges::all_of(contenders, &std::string::empty, &Contender::error) ? 0 : bad_input_status;
+    write_output(output_, [&](std::ostream& out) { layout.write(out, results); });
+    return std::ranges::all_of(results, &std::string::empty, &HeuristicResult::error) ? 0 : bad_input_status;
   }
 
   MachineOptions machine_;

@@ -18,27 +18,26 @@ namespace {
 
 /// Means over the seeds.
 struct Summary {
-  explicit Summary(const Contender& contender) {
-    const std::vector<Attempt>& attempts = contender.attempts;
-    const auto mean = [&](WideCount Attempt::*figure) {
+  explicit Summary(const HeuristicResult& result) {
+    const std::vector<SeedResult>& seeds = result.seeds;
+    const auto mean = [&](WideCount SeedResult::*figure) {
       WideCount sum = 0;
-      for (const Attempt& attempt : attempts) sum += attempt.*figure;
-      return (sum + attempts.size() / 2) / attempts.size();
+      for (const SeedResult& attempt : seeds) sum += attempt.*figure;
+      return (sum + seeds.size() / 2) / seeds.size();
     };
-    cost = mean(&Attempt::cost);
-    off_node_bytes = mean(&Attempt::off_node_bytes);
-    busiest_node_bytes = mean(&Attempt::busiest_node_bytes);
-    for (const Attempt& attempt : attempts) seconds += attempt.seconds / static_cast<double>(attempts.size());
-    for (const Attempt& attempt : attempts) {
+    cost = mean(&SeedResult::cost);
+    off_node_bytes = mean(&SeedResult::off_node_bytes);
+    busiest_node_bytes = mean(&SeedResult::busiest_node_bytes);
+    for (const SeedResult& attempt : seeds) seconds += attempt.seconds / static_cast<double>(seeds.size());
+    for (const SeedResult& attempt : seeds) {
       if (attempt.communication_seconds)
         communication =
-            communication.value_or(0) + *attempt.communication_seconds / static_cast<double>(attempts.size());
+            communication.value_or(0) + *attempt.communication_seconds / static_cast<double>(seeds.size());
     }
-    const auto [least, most] = std::ranges::minmax(attempts, {}, &Attempt::cost);
+    const auto [least, most] = std::ranges::minmax(seeds, {}, &SeedResult::cost);
     if (cost > 0) spread = static_cast<double>(most.cost - least.cost) / static_cast<double>(cost);
-    if (contender.default_cost > 0)
-      ratio = static_cast<double>(cost) / static_cast<double>(contender.default_cost);
-    if (cost == contender.default_cost) ratio = 1;
+    if (result.default_cost > 0) ratio = static_cast<double>(cost) / static_cast<double>(result.default_cost);
+    if (cost == result.default_cost) ratio = 1;
   }
 
   WideCount cost;
@@ -54,34 +53,34 @@ constexpr std::array figure_names{"cost",   "ratio",  "off_node_bytes", "busiest
                                   "spread", "seconds"};
 
 /// For programs; empty where there is no figure.
-std::array<std::string, figure_names.size()> plain_figures(const Contender& contender) {
-  if (contender.attempts.empty()) return {};
-  const Summary summary(contender);
+std::array<std::string, figure_names.size()> plain_figures(const HeuristicResult& result) {
+  if (result.seeds.empty()) return {};
+  const Summary summary(result);
   return {fmt::to_string(summary.cost),           summary.ratio ? fmt::format("{:.6f}", *summary.ratio) : "",
           fmt::to_string(summary.off_node_bytes), fmt::to_string(summary.busiest_node_bytes),
           fmt::format("{:.6f}", summary.spread),  fmt::format("{:.4f}", summary.seconds)};
 }
 
-void write_table(std::ostream& out, std::span<const Contender> contenders) {
+void write_table(std::ostream& out, std::span<const HeuristicResult> results) {
   Table table{{"input", "heuristic", "cost", "of default", "off-node", "busiest node", "spread", "seconds",
                "communication"}};
-  for (const Contender& contender : contenders) {
-    if (contender.attempts.empty()) {
-      table.push_back({contender.input, contender.heuristic, "failed"});
+  for (const HeuristicResult& result : results) {
+    if (result.seeds.empty()) {
+      table.push_back({result.input, result.heuristic, "failed"});
       continue;
     }
-    const Summary summary(contender);
-    table.push_back({contender.input, contender.heuristic, with_separators(summary.cost),
+    const Summary summary(result);
+    table.push_back({result.input, result.heuristic, with_separators(summary.cost),
                      summary.ratio ? fmt::format("{:.4f}", *summary.ratio) : "-",
                      byte_size(summary.off_node_bytes), byte_size(summary.busiest_node_bytes),
-                     contender.attempts.size() > 1 ? fmt::format("{:.2f}%", 100 * summary.spread) : "-",
+                     result.seeds.size() > 1 ? fmt::format("{:.2f}%", 100 * summary.spread) : "-",
                      fmt::format("{:.3f}", summary.seconds),
                      summary.communication ? duration_text(*summary.communication) : "-"});
   }
   write_aligned(out, table, 2);
 }
 
-void write_as_csv(std::ostream& out, std::span<const Contender> contenders) {
+void write_as_csv(std::ostream& out, std::span<const HeuristicResult> results) {
   Table table;
   const auto add = [&](std::string input, std::string heuristic, const auto& figures, std::string error) {
     table.push_back({std::move(input), std::move(heuristic)});
@@ -89,40 +88,40 @@ void write_as_csv(std::ostream& out, std::span<const Contender> contenders) {
     table.back().push_back(std::move(error));
   };
   add("input", "heuristic", figure_names, "error");
-  for (const Contender& contender : contenders)
-    add(contender.input, contender.heuristic, plain_figures(contender), contender.error);
+  for (const HeuristicResult& result : results)
+    add(result.input, result.heuristic, plain_figures(result), result.error);
   write_csv(out, table);
 }
 
 /// By hand, since JSON libraries round integers beyond 64 bits.
-void write_json(std::ostream& out, std::span<const Contender> contenders) {
+void write_json(std::ostream& out, std::span<const HeuristicResult> results) {
   std::vector<std::string> results;
-  for (const Contender& contender : contenders) {
+  for (const HeuristicResult& result : results) {
     std::string fields;
-    const auto figures = plain_figures(contender);
+    const auto figures = plain_figures(result);
     for (std::size_t i = 0; i < figures.size(); ++i)
       fields += fmt::format(R"("{}":{},)", figure_names[i], figures[i].empty() ? "null" : figures[i]);
     const std::optional<double> communication =
-        contender.attempts.empty() ? std::nullopt : Summary(contender).communication;
+        result.seeds.empty() ? std::nullopt : Summary(result).communication;
     fields += fmt::format(R"("communication_seconds":{},)",
                           communication ? fmt::to_string(*communication) : "null");
     std::vector<std::string> runs;
-    for (const Attempt& attempt : contender.attempts)
+    for (const SeedResult& attempt : result.seeds)
       runs.push_back(fmt::format(R"({{"seed":{},"cost":{},"seconds":{:.4f}}})", attempt.seed, attempt.cost,
                                  attempt.seconds));
     results.push_back(fmt::format(R"({{"input":{},"heuristic":{},{}"error":{},"runs":[{}]}})",
-                                  json_string(contender.input), json_string(contender.heuristic), fields,
-                                  contender.error.empty() ? "null" : json_string(contender.error),
+                                  json_string(result.input), json_string(result.heuristic), fields,
+                                  result.error.empty() ? "null" : json_string(result.error),
                                   fmt::join(runs, ",")));
   }
   fmt::print(out, "{{\"results\":[\n{}\n]}}\n", fmt::join(results, ",\n"));
 }
 
-void write_as_page(std::ostream& out, std::span<const Contender> contenders) {
+void write_as_page(std::ostream& out, std::span<const HeuristicResult> results) {
   std::ostringstream text;
   std::ostringstream json;
-  write_table(text, contenders);
-  write_json(json, contenders);
+  write_table(text, results);
+  write_json(json, results);
   write_page(
       out, {"compare", "Heuristics side by side", text.str(), nlohmann::ordered_json::parse(json.str()), {}});
 }

@@ -11,7 +11,7 @@
 namespace rankfit {
 
 /// One heuristic on one input, with one seed.
-struct Attempt {
+struct SeedResult {
   std::uint64_t seed;
   WideCount cost;
   WideCount off_node_bytes;
@@ -21,17 +21,17 @@ struct Attempt {
 };
 
 /// The same over all seeds.
-struct Contender {
+struct HeuristicResult {
   std::string input;
   std::string heuristic;
   WideCount default_cost;
-  std::vector<Attempt> attempts;  // none if it failed
+  std::vector<SeedResult> seeds;  // none if it failed
   std::string error;
 };
 
 struct ComparisonFormat {
   std::string_view name;
-  void (*write)(std::ostream& out, std::span<const Contender> contenders);
+  void (*write)(std::ostream& out, std::span<const HeuristicResult> results);
 };
 
 std::span<const ComparisonFormat> comparison_formats();

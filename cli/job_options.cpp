@@ -32,13 +32,13 @@ const Format& JobOptions::baseline_format(const Format* chosen_format, const Job
   return own != nullptr && !usual.launcher->can_start(job.library()) ? *own : usual;
 }
 
-Stage JobOptions::stage(MachineParts parts, const Profile& profile, const Job& job,
-                        const Format* chosen_format, const std::string& input) const {
+JobLayout JobOptions::stage(MachineParts parts, const Profile& profile, const Job& job,
+                            const Format* chosen_format, const std::string& input) const {
   std::optional<std::uint32_t> cores;
   if (cores_per_rank_)
     cores = parse_number(*cores_per_rank_, 1, max_cpus_per_node, "core count", {"--cores-per-rank"});
-  return set_stage(std::move(parts),
-                   {profile, job, *baseline_format(chosen_format, job).launcher, cores, input});
+  return lay_out(std::move(parts),
+                 {profile, job, *baseline_format(chosen_format, job).launcher, cores, input});
 }
 
 }  // namespace rankfit

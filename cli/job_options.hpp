@@ -1,6 +1,6 @@
 #pragma once
 
-#include "cli/stage.hpp"
+#include "cli/job_layout.hpp"
 #include "cli/subcommand.hpp"
 
 namespace rankfit {
@@ -14,8 +14,8 @@ class JobOptions {
   /// That of --launcher, else the one that the user chose, else the job's own, else the usual one.
   const Format& baseline_format(const Format* chosen_format, const Job& job) const;
 
-  Stage stage(MachineParts parts, const Profile& profile, const Job& job, const Format* chosen_format,
-              const std::string& input) const;
+  JobLayout stage(MachineParts parts, const Profile& profile, const Job& job, const Format* chosen_format,
+                  const std::string& input) const;
 
  private:
   std::optional<std::string> launcher_;

@@ -8,7 +8,7 @@
 #include "cli/input.hpp"
 #include "core/process/environment.hpp"
 #include "core/text.hpp"
-#include "launch/child.hpp"
+#include "launch/job_process.hpp"
 #include "launch/profiling/runtimes.hpp"
 #include "launch/starting_job.hpp"
 #include "profiler/parts/gaps.hpp"
@@ -169,7 +169,7 @@ MapTask LaunchReader::task(const std::optional<std::string>& stored) {
       std::min(launch_options_.hosts_wanted.value_or(hosts), job_.ranks) != hosts)
     decline(fmt::format("the launch line does not use all {} of the job; name its own with -w",
                         counted(hosts, "node")));
-  Stage stage = options_.job.stage(std::move(machine), profile, job_, &format, "the launch line");
+  JobLayout stage = options_.job.stage(std::move(machine), profile, job_, &format, "the launch line");
   if (&format == &mpich_format && !launch_options_.binding &&
       stage.machine.parts().origins.hosts == "this host" && 2 * job_.ranks <= stage.machine.slots() &&
       !options_.forces)

@@ -12,7 +12,7 @@
 #include "core/process/environment.hpp"
 #include "core/process/interrupt.hpp"
 #include "core/text.hpp"
-#include "launch/child.hpp"
+#include "launch/job_process.hpp"
 
 namespace rankfit {
 namespace {
@@ -79,7 +79,7 @@ class MapCommand final : public Subcommand {
         write_output(table_file, [&](std::ostream& table) { table << table_text; });
     });
     fmt::print(stderr, "{}", summary);
-    if (const int signal = interrupt_signal()) end_like({128 + signal, signal});
+    if (const int signal = interrupt_signal()) exit_as({128 + signal, signal});
     return 0;
   }
 

@@ -10,7 +10,7 @@
 namespace rankfit {
 
 /// A job and its machine, read and ready to be mapped.
-struct MapTask : Stage {
+struct MapTask : JobLayout {
   /// For the profiled launch line. Without `chosen_format`, the placement is for the usual launcher.
   static MapTask of_profile(Profile profile, const std::string& input, const MachineOptions& machine,
                             const JobOptions& job, const Format* chosen_format);

@@ -133,7 +133,7 @@ class ProfileCommand final : public Subcommand {
     add_collectors(profiling);
     const ProfiledRun run = profile_job(launch_, output_, std::move(profiling));
     for (const std::string& line : run.report) say(line);
-    end_like(run.ending);
+    exit_as(run.ended);
   }
 
   std::string output_ = "rankfit.profile";

@@ -7,7 +7,7 @@
 #include "cli/command_line.hpp"
 #include "cli/run_plan.hpp"
 #include "core/io/output_file.hpp"
-#include "core/process/isolation.hpp"
+#include "core/process/subprocess.hpp"
 #include "emitters/shown_line.hpp"
 #include "launch/binding/verification.hpp"
 #include "launch/watch.hpp"
@@ -60,7 +60,7 @@ class RunCommand final : public Subcommand {
     if (is_strict_) return bad_input_status;
     if (is_dry_) return show({options_.launch, {}}, files);
     files.remove();
-    become(options_.launch, {});
+    exec_program(options_.launch, {});
   }
 
   /// If mapping crashes or hangs, the job is still watched, so that the store learns what that has cost.
@@ -70,11 +70,11 @@ class RunCommand final : public Subcommand {
     RunContext context{start_ns_, standard_input, is_dry_, !is_unwatched_};
     const auto plan_within = [&](double seconds) {
       return RunPlan::unpacked(
-          work_apart([&] { return plan_run(options_, files, context).packed(); }, seconds, "mapping"));
+          run_in_subprocess([&] { return plan_run(options_, files, context).packed(); }, seconds, "mapping"));
     };
     try {
       return plan_within(2 * options_.search.seconds().value_or(longest_search_seconds) + margin_seconds);
-    } catch (const WorkLost& error) {
+    } catch (const SubprocessLost& error) {
       if (is_strict_) throw;
       context.failure = error.what();
     }
@@ -110,26 +110,26 @@ class RunCommand final : public Subcommand {
       for (const std::string& remark : std::exchange(plan.remarks, {})) say(remark);
     }
     const Launch& launch = plan.start.launch;
-    if (!watch && plan.start.files.empty()) become(launch.command, launch.environment);
-    const Ending ending =
+    if (!watch && plan.start.files.empty()) exec_program(launch.command, launch.environment);
+    const ExitStatus ended =
         watch ? watch->run(*plan.watched) : run_job(launch.command, launch.environment, {true});
     if (watch) {
-      for (const std::string& line : watch->conclude(ending, began_, plan.remarks)) say(line);
+      for (const std::string& line : watch->conclude(ended, began_, plan.remarks)) say(line);
     }
-    finish(table, files, ending);
+    finish(table, files, ended);
   }
 
   /// Nothing may be thrown from here, or the job would be started again.
   [[noreturn]] void finish(const std::optional<BindTable>& table, PlanFiles& files,
-                           Ending ending) const noexcept {
+                           ExitStatus ended) const noexcept {
     if (table) {
       const Verification verification = compare_reports(files.shared_path(""), *table);
       for (const std::string& line : verification.lines) say(line);
-      if (is_strict_ && !verification.all_as_planned && ending.exit_status == 0)
-        ending.exit_status = failed_verification_status;
+      if (is_strict_ && !verification.all_as_planned && ended.exit_status == 0)
+        ended.exit_status = failed_verification_status;
     }
     files.remove();
-    end_like(ending);
+    exit_as(ended);
   }
 
   const std::chrono::steady_clock::time_point began_ = std::chrono::steady_clock::now();

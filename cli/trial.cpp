@@ -177,7 +177,7 @@ class TrialCommand final : public Subcommand {
       say("note: the runs get no standard input; only a file can be read again by each");
 
     Trial trial;
-    trial.entrants = {{"default"}};
+    trial.entries = {{"default"}};
     TrialResults results{trial, {std::nullopt}, timer_.has_value()};
     std::vector<Launch> launches{{options_.launch, {}}};
     std::deque<PlanFiles> files;
@@ -185,29 +185,29 @@ class TrialCommand final : public Subcommand {
       StartPlan plan = plan_start(task, proposal.mapping.placement, options_, files.emplace_back());
       files.back().write(plan.files);
       launches.push_back(std::move(plan.launch));
-      trial.entrants.push_back({proposal.name});
+      trial.entries.push_back({proposal.name});
       results.predicted.push_back(proposal.prediction ? std::optional(proposal.prediction->forecast.speedup())
                                                       : std::nullopt);
     }
-    const auto label = [&](const Entrant& entrant, std::uint32_t round) {
+    const auto label = [&](const TrialEntry& entry, std::uint32_t round) {
       return fmt::format("run {}{}, {}", round + 1,
                          limits.rounds == most_rounds ? "" : fmt::format(" of {}", limits.rounds),
-                         entrant.name);
+                         entry.name);
     };
     const MapRequest request = request_for(task, options_);
     TrialFile record(file, {request, task.job});
     trial.play(
         limits,
         [&](std::size_t i, std::uint32_t round, std::optional<Trial::Clock::time_point> deadline) {
-          progress.show(label(trial.entrants[i], round));
+          progress.show(label(trial.entries[i], round));
           return stopwatch.time(
-              launches[i],
-              logs_ ? fmt::format("{}/{}.{}.log", *logs_, trial.entrants[i].name, round + 1) : "", deadline);
+              launches[i], logs_ ? fmt::format("{}/{}.{}.log", *logs_, trial.entries[i].name, round + 1) : "",
+              deadline);
         },
-        [&](const Entrant& entrant, std::uint32_t round, const TimedRun& run) {
+        [&](const TrialEntry& entry, std::uint32_t round, const TimedRun& run) {
           progress.clear();
-          say(label(entrant, round) + ": " + outcome_text(run));
-          if (run.lacks_timer && trial.entrants.front().times.empty() && run.stopped_by == 0 &&
+          say(label(entry, round) + ": " + outcome_text(run));
+          if (run.lacks_timer && trial.entries.front().times.empty() && run.stopped_by == 0 &&
               !run.ran_out_of_time)
             throw InputError({"--timer"}, "the first run has no usable time",
                              "put all of the seconds in the first group, or leave it out");
@@ -227,9 +227,9 @@ class TrialCommand final : public Subcommand {
     if (page_)
       write_output(*page_,
                    [&](std::ostream& out) { results.write_as_page(out, shown_line(options_.launch)); });
-    if (trial.stopped_by != 0) end_like({128 + trial.stopped_by, trial.stopped_by});
+    if (trial.stopped_by != 0) exit_as({128 + trial.stopped_by, trial.stopped_by});
     const bool has_result =
-        std::ranges::any_of(trial.entrants, [](const Entrant& one) { return one.speedup.has_value(); });
+        std::ranges::any_of(trial.entries, [](const TrialEntry& one) { return one.speedup.has_value(); });
     return has_result ? 0 : no_result_status;
   }
 

@@ -13,9 +13,9 @@
 namespace rankfit {
 namespace {
 
-std::vector<double> successes_of(const Entrant& entrant) {
+std::vector<double> successes_of(const TrialEntry& entry) {
   std::vector<double> seconds;
-  for (const std::optional<double>& time : entrant.times) {
+  for (const std::optional<double>& time : entry.times) {
     if (time) seconds.push_back(*time);
   }
   return seconds;
@@ -31,12 +31,12 @@ std::string interval_text(const Speedup& speedup) {
              : "-";
 }
 
-std::string_view standing_text(const Entrant& entrant) {
-  if (!entrant.failures.empty()) return "failed";
-  if (!entrant.speedup || !entrant.speedup->interval) return "too few runs";
-  return entrant.speedup->is_faster()   ? "faster"
-         : entrant.speedup->is_slower() ? "slower"
-                                        : "no significant difference";
+std::string_view standing_text(const TrialEntry& entry) {
+  if (!entry.failures.empty()) return "failed";
+  if (!entry.speedup || !entry.speedup->interval) return "too few runs";
+  return entry.speedup->is_faster()   ? "faster"
+         : entry.speedup->is_slower() ? "slower"
+                                      : "no significant difference";
 }
 
 template <class T>
@@ -47,7 +47,7 @@ nlohmann::ordered_json or_null(const std::optional<T>& value) {
 }  // namespace
 
 std::string TrialResults::conclusion() const {
-  const Entrant& leader = trial.entrants[trial.leader];
+  const TrialEntry& leader = trial.entries[trial.leader];
   if (trial.outcome == Trial::Outcome::winner) {
     return fmt::format("use '{}': it is {} as fast as the default ({})", leader.name,
                        factor_text(leader.speedup->estimate), interval_text(*leader.speedup));
@@ -59,7 +59,7 @@ std::string TrialResults::conclusion() const {
                ? "keep the default: it is faster"
                : "keep the default: no significant difference, and no room for one that matters";
   }
-  if (const Entrant& usual = trial.entrants.front(); !usual.failures.empty() && successes_of(usual).empty())
+  if (const TrialEntry& usual = trial.entries.front(); !usual.failures.empty() && successes_of(usual).empty())
     return "none: the command fails as typed";
   if (!leader.speedup) return "none: no round has a time for both the default and a placement";
   if (has_failed) return "none: runs have failed, with a placement and without";
@@ -70,16 +70,16 @@ std::string TrialResults::conclusion() const {
 std::string TrialResults::text() const {
   Table table{{"placement", "result", "runs", "failed", has_timer ? "median time" : "median wall time",
                "speed-up", fmt::format("{:.0f}% interval", 100 * trial_confidence), "predicted"}};
-  for (std::size_t i = 0; i < trial.entrants.size(); ++i) {
-    const Entrant& entrant = trial.entrants[i];
-    const std::vector<double> seconds = successes_of(entrant);
-    table.push_back({entrant.name, i == 0 ? "" : std::string(standing_text(entrant)),
-                     fmt::to_string(entrant.times.size()), fmt::to_string(entrant.failures.size()),
+  for (std::size_t i = 0; i < trial.entries.size(); ++i) {
+    const TrialEntry& entry = trial.entries[i];
+    const std::vector<double> seconds = successes_of(entry);
+    table.push_back({entry.name, i == 0 ? "" : std::string(standing_text(entry)),
+                     fmt::to_string(entry.times.size()), fmt::to_string(entry.failures.size()),
                      seconds.empty() ? "-" : duration_text(median_of(seconds), 4)});
     if (i == 0) continue;
     table.back().insert(table.back().end(),
-                        {entrant.speedup ? factor_text(entrant.speedup->estimate) : "-",
-                         entrant.speedup ? interval_text(*entrant.speedup) : "-", factor_text(predicted[i])});
+                        {entry.speedup ? factor_text(entry.speedup->estimate) : "-",
+                         entry.speedup ? interval_text(*entry.speedup) : "-", factor_text(predicted[i])});
   }
   std::ostringstream out;
   write_aligned(out, table, 2);
@@ -90,10 +90,10 @@ std::string TrialResults::text() const {
 
 nlohmann::ordered_json TrialResults::json() const {
   const auto figures = [&](std::size_t i) {
-    const std::optional<Speedup>& speedup = trial.entrants[i].speedup;
+    const std::optional<Speedup>& speedup = trial.entries[i].speedup;
     return nlohmann::ordered_json{{"speedup", speedup ? nlohmann::ordered_json(speedup->estimate) : nullptr},
                                   {"interval", speedup ? or_null(speedup->interval) : nullptr},
-                                  {"significant", speedup && trial.entrants[i].failures.empty() &&
+                                  {"significant", speedup && trial.entries[i].failures.empty() &&
                                                       (speedup->is_faster() || speedup->is_slower())},
                                   {"predicted_speedup", or_null(predicted[i])}};
   };
@@ -101,15 +101,15 @@ nlohmann::ordered_json TrialResults::json() const {
   all["winner"] = trial.outcome == Trial::Outcome::undecided
                       ? nlohmann::ordered_json()
                       : nlohmann::ordered_json(
-                            trial.entrants[trial.outcome == Trial::Outcome::winner ? trial.leader : 0].name);
+                            trial.entries[trial.outcome == Trial::Outcome::winner ? trial.leader : 0].name);
   all["verdict"] = conclusion();
   all["confidence"] = trial_confidence;
   all["interrupted"] = trial.stopped_by != 0;
-  for (std::size_t i = 0; i < trial.entrants.size(); ++i) {
-    const Entrant& entrant = trial.entrants[i];
+  for (std::size_t i = 0; i < trial.entries.size(); ++i) {
+    const TrialEntry& entry = trial.entries[i];
     nlohmann::ordered_json one{
-        {"name", entrant.name}, {"seconds", nlohmann::ordered_json::array()}, {"failures", entrant.failures}};
-    for (const std::optional<double>& time : entrant.times) one["seconds"].push_back(or_null(time));
+        {"name", entry.name}, {"seconds", nlohmann::ordered_json::array()}, {"failures", entry.failures}};
+    for (const std::optional<double>& time : entry.times) one["seconds"].push_back(or_null(time));
     if (i > 0) one.update(figures(i));
     all["placements"].push_back(std::move(one));
   }
@@ -119,13 +119,13 @@ nlohmann::ordered_json TrialResults::json() const {
 void TrialResults::write_as_page(std::ostream& out, const std::string& launch_line) const {
   Page page{
       "trial", "Run times, measured", text(), json(), {{"launch", launch_line}, {"has_timer", has_timer}}};
-  for (const Entrant& entrant : trial.entrants) {
+  for (const TrialEntry& entry : trial.entries) {
     // Against a second in every round, the speed-up is the geometric mean of the times.
-    const std::optional<Speedup> mean = speedup_of(entrant.times, Times(entrant.times.size(), 1.0), 1);
+    const std::optional<Speedup> mean = speedup_of(entry.times, Times(entry.times.size(), 1.0), 1);
     page.details["placements"].push_back(
         {{"mean", mean ? nlohmann::ordered_json(mean->estimate) : nullptr},
          {"interval", mean ? or_null(mean->interval) : nullptr},
-         {"result", &entrant == trial.entrants.data() ? "" : standing_text(entrant)}});
+         {"result", &entry == trial.entries.data() ? "" : standing_text(entry)}});
   }
   write_page(out, page);
 }

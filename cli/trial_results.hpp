@@ -6,7 +6,7 @@
 
 namespace rankfit {
 
-/// `predicted` has the model's speed-up for each entrant, where there is one.
+/// `predicted` has the model's speed-up for each entry, where there is one.
 struct TrialResults {
   const Trial& trial;
   std::vector<std::optional<double>> predicted;

@@ -6,7 +6,7 @@
 
 #include "core/process/environment.hpp"
 #include "core/process/filter.hpp"
-#include "core/process/isolation.hpp"
+#include "core/process/subprocess.hpp"
 #include "emitters/formats.hpp"
 #include "launch/survey.hpp"
 #include "topology/network/host_paths.hpp"
@@ -19,15 +19,15 @@ namespace {
 
 class Discovery {
  public:
-  Discovery(MachineDescription& description, const Clues& clues)
+  Discovery(MachineDescription& description, const DiscoveryInputs& inputs)
       : description_(description),
         hosts_(description.hosts.value()),
-        clues_(clues),
+        inputs_(inputs),
         has_this_host_(std::ranges::any_of(hosts_, is_this_host, &Host::name)) {
-    if (!clues.allocation || clues.allocation->system != "Slurm") return;
-    for (std::size_t i = 0; i < clues.allocation->hosts.size(); ++i)
-      slurm_cpus_[host_key(clues.allocation->hosts[i].name)] =
-          clues.allocation->cpus.empty() ? 0 : clues.allocation->cpus[i];
+    if (!inputs.allocation || inputs.allocation->system != "Slurm") return;
+    for (std::size_t i = 0; i < inputs.allocation->hosts.size(); ++i)
+      slurm_cpus_[host_key(inputs.allocation->hosts[i].name)] =
+          inputs.allocation->cpus.empty() ? 0 : inputs.allocation->cpus[i];
     is_in_slurm_job_ = std::ranges::all_of(
         hosts_, [&](const Host& host) { return slurm_cpus_.contains(host_key(host.name)); });
   }
@@ -35,21 +35,21 @@ class Discovery {
   void find_nodes() {
     const bool is_described = std::ranges::all_of(
         hosts_, [&](const Host& host) { return description_.nodes.find(host.name) != nullptr; });
-    const bool is_the_users_word = is_described && clues_.nodes_are_the_users_word;
-    if (is_the_users_word && !(clues_.job.starts_now && clues_.may_reach_hosts)) return;
+    const bool is_the_users_word = is_described && inputs_.nodes_are_the_users_word;
+    if (is_the_users_word && !(inputs_.job.starts_now && inputs_.may_reach_hosts)) return;
     const bool has_evidence = is_described || guess_nodes();
     if (is_alone_here()) {
       // Only Open MPI leaves the CPUs that it was started on.
       const Node node = node_of_this_host();
-      reports_ = {{own_format(clues_.job) == &openmpi_format ? node : node.restricted_to(own_cpus()), ""}};
-      if (reports_.front().node.cores.empty() || (is_described && !clues_.may_reach_hosts)) return;
+      reports_ = {{own_format(inputs_.job) == &openmpi_format ? node : node.restricted_to(own_cpus()), ""}};
+      if (reports_.front().node.cores.empty() || (is_described && !inputs_.may_reach_hosts)) return;
     } else if (!can_survey() || (has_evidence && std::ranges::all_of(hosts_, [&](const Host& host) {
                                    return is_whole(host, is_the_users_word);
                                  }))) {
       if (!has_evidence && !has_this_host_ && description_.origins.nodes == "this host")
         note("this host stands for nodes that it may not be like; describe a compute node with --node");
       return;
-    } else if (!survey(clues_.job.starts_now && !is_the_users_word)) {
+    } else if (!survey(inputs_.job.starts_now && !is_the_users_word)) {
       return;
     }
     if (!is_the_users_word || !reports_bear_out_the_description()) take_reports(is_described);
@@ -79,7 +79,7 @@ class Discovery {
   void note(std::string text) { description_.origins.notes.push_back(std::move(text)); }
 
   bool is_alone_here() const {
-    return clues_.job.starts_now && has_this_host_ && hosts_.size() == 1 && !is_in_slurm_job_;
+    return inputs_.job.starts_now && has_this_host_ && hosts_.size() == 1 && !is_in_slurm_job_;
   }
 
   /// A launcher fails a job that is bound to cores which it does not have.
@@ -118,16 +118,16 @@ class Discovery {
   /// Returns whether the guess has some ground.
   bool guess_nodes() {
     std::map<std::uint64_t, Node> recorded;
-    if (!has_this_host_ || clues_.profile.node_xml.size() > 1) {
+    if (!has_this_host_ || inputs_.profile.node_xml.size() > 1) {
       try {
-        for (const auto& [kind, xml] : clues_.profile.node_xml)
+        for (const auto& [kind, xml] : inputs_.profile.node_xml)
           recorded[kind] = node_from_xml(xml, {"the profile's node"});
       } catch (const InputError& error) {
         note(error.what());
       }
     }
     std::map<std::uint64_t, std::vector<std::string>> hosts_of_kind;
-    for (const RankLoad& load : clues_.profile.loads) {
+    for (const RankLoad& load : inputs_.profile.loads) {
       if (recorded.contains(load.node_kind) && description_.nodes.find(load.host) == nullptr)
         hosts_of_kind[load.node_kind].push_back(load.host);
     }
@@ -143,7 +143,7 @@ class Discovery {
         std::ranges::max_element(hosts_of_kind, {}, [](const auto& entry) { return entry.second.size(); });
     description_.nodes.set_usual(recorded[commonest->first]);
     origin += "the profile";
-    return hosts_of_kind.size() == 1 && !clues_.needs_devices && !is_in_slurm_job_;
+    return hosts_of_kind.size() == 1 && !inputs_.needs_devices && !is_in_slurm_job_;
   }
 
   /// Whether the job has as many CPUs of the host as its supposed node has.
@@ -154,7 +154,7 @@ class Discovery {
     if (cpus == 0) return is_trusted;
     // To a batch system, as many CPUs as there are cores may be half of the cores.
     const bool may_count_cores =
-        !is_in_slurm_job_ && (!clues_.allocation || description_.origins.nodes == "this host");
+        !is_in_slurm_job_ && (!inputs_.allocation || description_.origins.nodes == "this host");
     return (node.is_whole || is_trusted) &&
            (cpus == node.cpu_count() || (may_count_cores && cpus == node.core_count()));
   }
@@ -163,18 +163,19 @@ class Discovery {
 
   bool can_survey() const {
     if (can_run_a_step()) return true;
-    const Format* format = clues_.job.starts_now && clues_.may_reach_hosts ? own_format(clues_.job) : nullptr;
+    const Format* format =
+        inputs_.job.starts_now && inputs_.may_reach_hosts ? own_format(inputs_.job) : nullptr;
     return format == &openmpi_format || format == &mpich_format || format == &intel_format;
   }
 
   /// A job is never started on a guess that has failed its check.
   bool survey(bool is_needed) {
     try {
-      reports_ = can_run_a_step() ? survey_by_srun(hosts_) : survey_by_launcher(hosts_, clues_.job);
+      reports_ = can_run_a_step() ? survey_by_srun(hosts_) : survey_by_launcher(hosts_, inputs_.job);
     } catch (const InputError&) {
       const std::string cause =
           fmt::format("{} could not start rankfit on each host, to ask for its cores",
-                      can_run_a_step() ? "srun" : own_format(clues_.job)->launcher->program);
+                      can_run_a_step() ? "srun" : own_format(inputs_.job)->launcher->program);
       if (is_needed)
         throw InputError({"the job's hosts"}, cause, "check their names, and that they see rankfit's folder");
       note(cause);
@@ -183,7 +184,7 @@ class Discovery {
   }
 
   static std::string slurm_topology() try {
-    const Pause pause;
+    const TimeoutPause pause;
     return ask({"env", "-u", "SLURM_TOPO_LEN", "scontrol", "show", "topology"}, std::chrono::seconds(5));
   } catch (const InputError&) {
     return "";
@@ -201,7 +202,7 @@ class Discovery {
 
   MachineDescription& description_;
   const std::vector<Host>& hosts_;
-  const Clues& clues_;
+  const DiscoveryInputs& inputs_;
   bool has_this_host_;
   bool is_in_slurm_job_ = false;
   std::map<std::string, std::uint32_t> slurm_cpus_;
@@ -210,8 +211,8 @@ class Discovery {
 
 }  // namespace
 
-void discover(MachineDescription& description, const Clues& clues) {
-  Discovery discovery(description, clues);
+void discover(MachineDescription& description, const DiscoveryInputs& inputs) {
+  Discovery discovery(description, inputs);
   discovery.find_nodes();
   discovery.find_network();
 }

@@ -8,7 +8,7 @@
 namespace rankfit {
 
 /// What can tell about the parts of a machine that its description leaves out.
-struct Clues {
+struct DiscoveryInputs {
   const Profile& profile;
   const Job& job;
   const std::optional<Allocation>& allocation;
@@ -19,6 +19,6 @@ struct Clues {
 
 /// Adds a node for each of the description's hosts and, in a Slurm job, the network. It asks the hosts
 /// themselves unless they are evidently whole and like a node that is known.
-void discover(MachineDescription& description, const Clues& clues);
+void discover(MachineDescription& description, const DiscoveryInputs& inputs);
 
 }  // namespace rankfit

@@ -11,7 +11,7 @@
 
 #include "core/process/environment.hpp"
 #include "core/text.hpp"
-#include "launch/child.hpp"
+#include "launch/job_process.hpp"
 #include "launch/profiling/runtimes.hpp"
 #include "planner/store/store.hpp"
 #include "topology/node/hwloc_node.hpp"
@@ -32,108 +32,111 @@ std::string family_name(const MpiLibrary& library) {
                                      : "Open MPI";
 }
 
-Symptom examine_runtime(const MpiLibrary& library, const std::string& topic, const std::string& finding) {
+HealthCheck check_runtime(const MpiLibrary& library, const std::string& topic, const std::string& finding) {
   try {
     const std::filesystem::path runtime = runtimes_for(library).front();
     if (output_of({"ldd", runtime}).find("not found") != std::string::npos)
-      return {Symptom::problem, topic, fmt::format("{}, but {} cannot be loaded", finding, runtime.string()),
+      return {HealthCheck::problem, topic,
+              fmt::format("{}, but {} cannot be loaded", finding, runtime.string()),
               "run ldd on it, and build rankfit on a system like this one"};
-    return {Symptom::fine, topic, fmt::format("{}; {} profiles it", finding, runtime.filename().string())};
+    return {HealthCheck::fine, topic,
+            fmt::format("{}; {} profiles it", finding, runtime.filename().string())};
   } catch (const InputError&) {
-    return {Symptom::problem, topic, finding + ", for which there is no runtime library", rebuild};
+    return {HealthCheck::problem, topic, finding + ", for which there is no runtime library", rebuild};
   }
 }
 
 }  // namespace
 
-std::vector<Symptom> examine_launchers() {
-  std::vector<Symptom> found;
+std::vector<HealthCheck> check_launchers() {
+  std::vector<HealthCheck> found;
   std::optional<std::string> mpirun = find_program("mpirun");
   if (!mpirun) mpirun = find_program("mpiexec");
   if (const auto library = mpirun ? library_of_launcher(*mpirun) : std::nullopt) {
-    found.push_back(examine_runtime(*library, "MPI library", family_name(*library)));
-    found.push_back({Symptom::fine, "launcher", printable(*mpirun)});
+    found.push_back(check_runtime(*library, "MPI library", family_name(*library)));
+    found.push_back({HealthCheck::fine, "launcher", printable(*mpirun)});
   } else {
-    found.push_back({Symptom::note, "MPI library",
+    found.push_back({HealthCheck::note, "MPI library",
                      fmt::format("no launcher shows which is loaded; there are runtimes for {}",
                                  fmt::join(runtime_names(), ", ")),
                      "name your program, as in 'rankfit doctor ./app'"});
     if (mpirun)
-      found.push_back({Symptom::problem, "launcher",
+      found.push_back({HealthCheck::problem, "launcher",
                        printable(*mpirun) + " is not that of Open MPI, MPICH or Intel MPI, or does not start",
                        "try it with --version; 'rankfit run' would start its jobs as typed"});
   }
   for (const char* name : {"srun", "flux"}) {
-    if (const auto path = find_program(name)) found.push_back({Symptom::fine, "launcher", printable(*path)});
+    if (const auto path = find_program(name))
+      found.push_back({HealthCheck::fine, "launcher", printable(*path)});
   }
   if (found.size() == 1)
-    found.push_back({Symptom::problem, "launcher", "there is no mpirun, mpiexec, srun or flux on the PATH",
-                     "load your MPI's module"});
+    found.push_back({HealthCheck::problem, "launcher",
+                     "there is no mpirun, mpiexec, srun or flux on the PATH", "load your MPI's module"});
   return found;
 }
 
-Symptom examine_program(const std::string& program) {
+HealthCheck check_program(const std::string& program) {
   const std::string name = printable(program);
   if (!find_program(program))
-    return {Symptom::problem, "program", name + " is no program here", "give its path, such as ./app"};
+    return {HealthCheck::problem, "program", name + " is no program here", "give its path, such as ./app"};
   std::optional<MpiLibrary> library;
   try {
     library = library_of_program({program});
   } catch (const InputError& error) {
-    return {Symptom::problem, "program", error.what()};
+    return {HealthCheck::problem, "program", error.what()};
   }
   if (!library)
-    return {Symptom::note, "program", name + " does not link MPI dynamically",
+    return {HealthCheck::note, "program", name + " does not link MPI dynamically",
             "a script, or a program that loads MPI later, can be profiled; one with a static MPI must be "
             "linked anew"};
   if (libraries_of(program).find("not found") != std::string::npos)
-    return {Symptom::problem, "program", name + " lacks a library",
+    return {HealthCheck::problem, "program", name + " lacks a library",
             "run ldd on it, and load the modules that it was built with"};
   const std::string finding = fmt::format("{} links {}", name, family_name(*library));
   if (const auto loaded = library_of_launcher("mpirun"); loaded && loaded->family != library->family)
-    return {Symptom::problem, "program",
+    return {HealthCheck::problem, "program",
             fmt::format("{}, but mpirun is that of {}", finding, family_name(*loaded)),
             "load the MPI module that it was built with, or start it with that MPI's own launcher"};
-  return examine_runtime(*library, "program", finding);
+  return check_runtime(*library, "program", finding);
 }
 
-Symptom examine_node() {
+HealthCheck check_node() {
   for (const char* variable : {"HWLOC_XMLFILE", "HWLOC_SYNTHETIC", "HWLOC_FSROOT"}) {
     if (!environment(variable).empty())
-      return {Symptom::note, "hwloc",
+      return {HealthCheck::note, "hwloc",
               fmt::format("{} is set, so hwloc may show another node than this", variable),
               "unset it, unless your site sets it"};
   }
   if (ask_the_probe("node", "").empty())
-    return {Symptom::problem, "hwloc",
+    return {HealthCheck::problem, "hwloc",
             "rankfit-probe cannot describe this host, so profiles would lack their nodes' shape",
             fmt::format("run ldd on {}, and try lstopo", (runtime_folder() / "rankfit-probe").string())};
   const Node node = node_of_this_host();
-  return {Symptom::fine, "hwloc",
+  return {HealthCheck::fine, "hwloc",
           fmt::format("this host has {} and {}", counted(node.core_count(), "core"),
                       counted(node.cpu_count(), "hardware thread"))};
 }
 
-Symptom examine_store() try {
+HealthCheck check_store() try {
   const std::filesystem::path folder = Store::of_user().folder();
   std::filesystem::path nearest = std::filesystem::absolute(folder);
   for (std::error_code ignored; !std::filesystem::exists(nearest, ignored) && nearest.has_relative_path();)
     nearest = nearest.parent_path();
   if (::access((nearest / "").c_str(), W_OK | X_OK) == 0)
-    return {Symptom::fine, "store", printable(folder.string())};
-  return {Symptom::note, "store",
+    return {HealthCheck::fine, "store", printable(folder.string())};
+  return {HealthCheck::note, "store",
           printable(folder.string()) + " cannot be written, so 'rankfit run' needs a folder",
           "set RANKFIT_STORE to a folder that all nodes can write to"};
 } catch (const InputError& error) {
-  return {Symptom::note, "store", error.what()};
+  return {HealthCheck::note, "store", error.what()};
 }
 
-Symptom examine_counters() {
+HealthCheck check_counters() {
   const std::string optional = "; mapping works without them";
   std::string answer = ask_the_probe("counters", "PAPI_TOT_CYC");
   answer = answer.empty() ? "!rankfit-probe does not answer" : answer.substr(0, answer.find('\n'));
   if (answer.starts_with('!'))
-    return {Symptom::note, "counters", printable("cycles cannot be counted: " + answer.substr(1)),
+    return {HealthCheck::note, "counters", printable("cycles cannot be counted: " + answer.substr(1)),
             "try a compute node, with a rankfit whose PAPI and libpfm know its processor" + optional};
   perf_event_attr event{};
   event.size = sizeof event;
@@ -143,12 +146,12 @@ Symptom examine_counters() {
   if (const auto descriptor = static_cast<int>(::syscall(SYS_perf_event_open, &event, 0, -1, -1, 0));
       descriptor >= 0) {
     ::close(descriptor);
-    return {Symptom::fine, "counters", "cycles can be counted"};
+    return {HealthCheck::fine, "counters", "cycles can be counted"};
   }
   if (errno == EACCES || errno == EPERM)
-    return {Symptom::note, "counters", "the kernel does not permit them",
+    return {HealthCheck::note, "counters", "the kernel does not permit them",
             "ask staff for kernel.perf_event_paranoid=2" + optional};
-  return {Symptom::note, "counters", "this host has none, as is usual in a virtual machine",
+  return {HealthCheck::note, "counters", "this host has none, as is usual in a virtual machine",
           "try a compute node" + optional};
 }
 

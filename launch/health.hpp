@@ -7,7 +7,7 @@
 // What 'rankfit doctor' asks of this host. Nothing here starts a job.
 namespace rankfit {
 
-struct Symptom {
+struct HealthCheck {
   enum Level { fine, note, problem };
 
   Level level;
@@ -17,15 +17,15 @@ struct Symptom {
 };
 
 /// Each launcher on the PATH, and whether there is a runtime for its MPI library.
-std::vector<Symptom> examine_launchers();
+std::vector<HealthCheck> check_launchers();
 
 /// Whether the profiler would see this program's MPI calls, and the launcher on the PATH suits it.
-Symptom examine_program(const std::string& program);
+HealthCheck check_program(const std::string& program);
 
-Symptom examine_node();
-Symptom examine_counters();
+HealthCheck check_node();
+HealthCheck check_counters();
 
 /// Whether the user's own store can be written from here.
-Symptom examine_store();
+HealthCheck check_store();
 
 }  // namespace rankfit

@@ -8,7 +8,7 @@
 
 #include "core/process/environment.hpp"
 #include "core/process/filter.hpp"
-#include "core/process/isolation.hpp"
+#include "core/process/subprocess.hpp"
 #include "core/text.hpp"
 #include "emitters/formats.hpp"
 #include "launch/plan_files.hpp"
@@ -28,7 +28,7 @@ constexpr std::chrono::seconds survey_patience(30);
 /// `names` are those under which the hosts answer. A launcher may put labels before each line.
 std::vector<HostReport> gather_reports(const Command& command, const std::vector<std::string>& names,
                                        const std::vector<Host>& hosts) {
-  const Pause pause;
+  const TimeoutPause pause;
   const std::string output = ask(command, survey_patience);
   std::map<std::string_view, std::string> texts;
   for (const std::string_view line : words(output, "\r\n")) {

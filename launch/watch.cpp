@@ -7,7 +7,7 @@
 #include <csignal>
 #include <fstream>
 
-#include "core/process/isolation.hpp"
+#include "core/process/subprocess.hpp"
 #include "core/text.hpp"
 #include "launch/profiling/parts_folder.hpp"
 #include "launch/profiling/preload.hpp"
@@ -21,12 +21,12 @@ namespace {
 
 /// A launcher whose ranks were ended by a signal exits with 128 more than its number, and timeout(1) with
 /// 124.
-Outcome outcome_of(const Ending& ending) {
+Outcome outcome_of(const ExitStatus& ended) {
   constexpr std::array stop_statuses{124,           128 + SIGHUP,  128 + SIGINT, 128 + SIGTERM,
                                      128 + SIGXCPU, 128 + SIGUSR1, 128 + SIGUSR2};
-  if (ending.asked_to_stop != 0 || std::ranges::count(stop_statuses, ending.exit_status) > 0)
+  if (ended.asked_to_stop != 0 || std::ranges::count(stop_statuses, ended.exit_status) > 0)
     return Outcome::stopped;
-  return ending.exit_status == 0 ? Outcome::completed : Outcome::failed;
+  return ended.exit_status == 0 ? Outcome::completed : Outcome::failed;
 }
 
 /// Once, for all ranks on nodes like this one.
@@ -75,17 +75,17 @@ Watch::Watch(Store store, const RunNote& note, const Command& typed)
   }
 }
 
-Ending Watch::run(const Launch& launch) {
+ExitStatus Watch::run(const Launch& launch) {
   const auto start = std::chrono::steady_clock::now();
-  const Ending ending = run_job(launch.command, launch.environment,
-                                {.is_killed_with_us = true,
-                                 .watch = [&] { return pending_->show_life(), false; },
-                                 .on_stop = [&] { pending_->mark_stopped(); }});
+  const ExitStatus ended = run_job(launch.command, launch.environment,
+                                   {.is_killed_with_us = true,
+                                    .watch = [&] { return pending_->show_life(), false; },
+                                    .on_stop = [&] { pending_->mark_stopped(); }});
   launch_time_ = std::chrono::steady_clock::now() - start;
-  return ending;
+  return ended;
 }
 
-std::vector<std::string> Watch::conclude(const Ending& ending, std::chrono::steady_clock::time_point began,
+std::vector<std::string> Watch::conclude(const ExitStatus& ended, std::chrono::steady_clock::time_point began,
                                          const std::vector<std::string>& if_it_had_mpi) noexcept {
   const auto own_seconds = [&] {
     return std::chrono::duration<double>(std::chrono::steady_clock::now() - began - launch_time_).count();
@@ -94,21 +94,21 @@ std::vector<std::string> Watch::conclude(const Ending& ending, std::chrono::stea
     std::signal(SIGXFSZ, SIG_IGN);
     const std::optional<std::filesystem::path> profile = assembled_profile(*pending_);
     std::vector<std::string> lines = profile ? if_it_had_mpi : std::vector<std::string>();
-    const RunEnd end{outcome_of(ending), ending.exit_status, launch_time_.count(), own_seconds};
+    const RunEnd end{outcome_of(ended), ended.exit_status, launch_time_.count(), own_seconds};
     std::ranges::move(conclude_run(store_, pending_->note(), end, profile), std::back_inserter(lines));
     return fmt::to_string(fmt::join(lines, "\n"));
   };
   std::string text;
   try {
-    text = work_apart(work, std::clamp(launch_time_.count() / 20, 30.0, 600.0), "recording the run");
+    text = run_in_subprocess(work, std::clamp(launch_time_.count() / 20, 30.0, 600.0), "recording the run");
   } catch (const std::exception& error) {
     text = fmt::format("warning: this run is not in the history: {}; the job was not affected", error.what());
   }
   pending_->remove();
   // A long job can afford to tidy up after another program's.
-  if (const double spare = launch_time_.count() / 1000; spare >= 1 && ending.asked_to_stop == 0) {
+  if (const double spare = launch_time_.count() / 1000; spare >= 1 && ended.asked_to_stop == 0) {
     try {
-      work_apart([&] { return conclude_abandoned_runs(store_, 1), std::string(); }, spare, "");
+      run_in_subprocess([&] { return conclude_abandoned_runs(store_, 1), std::string(); }, spare, "");
     } catch (const std::exception&) {
       // 'rankfit history' has time for it.
     }

@@ -1,6 +1,6 @@
 #pragma once
 
-#include "launch/child.hpp"
+#include "launch/job_process.hpp"
 #include "planner/store/pending_run.hpp"
 
 namespace rankfit {
@@ -15,11 +15,11 @@ class Watch {
   /// `typed` is the user's launch line. Throws InputError if the store cannot be written.
   Watch(Store store, const RunNote& note, const Command& typed);
 
-  Ending run(const Launch& launch);
+  ExitStatus run(const Launch& launch);
 
   /// Returns the lines for the user; none if the job turned out to have no MPI. Nothing that goes wrong here
   /// reaches the caller. `began` is when rankfit did.
-  std::vector<std::string> conclude(const Ending& ending, std::chrono::steady_clock::time_point began,
+  std::vector<std::string> conclude(const ExitStatus& ended, std::chrono::steady_clock::time_point began,
                                     const std::vector<std::string>& if_it_had_mpi) noexcept;
 
  private:

@@ -10,7 +10,7 @@
 #include "emitters/files/bind_table.hpp"
 #include "launch/binding/pmi_relay.hpp"
 #include "launch/binding/verification.hpp"
-#include "launch/child.hpp"
+#include "launch/job_process.hpp"
 #include "topology/node/affinity.hpp"
 #include "topology/node/hwloc_node.hpp"
 
@@ -102,8 +102,8 @@ void set_device(const std::string& name, const std::vector<BindTable::Place>& la
 
 }  // namespace
 
-void bind_and_become(const std::string& table_argument, const std::optional<std::string>& report_folder,
-                     Command program) {
+void bind_and_exec(const std::string& table_argument, const std::optional<std::string>& report_folder,
+                   Command program) {
   bool must_be_renumbered = false;
   try {
     const BindTable table = read_bind_table(table_argument);
@@ -124,7 +124,7 @@ void bind_and_become(const std::string& table_argument, const std::optional<std:
   }
   // Launchers, unlike the shell, also look in the working folder.
   if (!find_program(program.front()) && find_program("./" + program.front())) program.front().insert(0, "./");
-  become(std::move(program), {});
+  exec_program(std::move(program), {});
 }
 
 }  // namespace rankfit

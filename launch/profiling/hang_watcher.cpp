@@ -16,7 +16,7 @@ namespace rankfit {
 namespace {
 
 /// What the marks of some processes say.
-class Stalls {
+class ProgressMarks {
  public:
   void add(const parts::PartName& file, std::string_view mark) {
     size_of_worlds_[file.world] = file.ranks;
@@ -83,7 +83,7 @@ class HangWatcher {
 
   /// The processes without MPI count as one group, and only if there is no other.
   bool has_hang() {
-    std::map<std::string, Stalls> groups;
+    std::map<std::string, ProgressMarks> groups;
     for (const parts::PartName& file : parts::list_parts(folder_)) {
       if (!file.suffix.starts_with(parts::rank_suffix) || file.number >= file.ranks) continue;
       const std::string_view mark = std::string_view(file.suffix).substr(parts::rank_suffix.size());
@@ -115,11 +115,11 @@ class HangWatcher {
 
 }  // namespace
 
-Ending run_watched(const Launch& launch, const std::string& folder, const HangPolicy& policy) {
+ExitStatus run_watched(const Launch& launch, const std::string& folder, const HangPolicy& policy) {
   HangWatcher watcher(folder, policy);
-  const Ending ending =
+  const ExitStatus ended =
       run_job(launch.command, launch.environment, {.watch = [&] { return watcher.look(); }});
-  if (!ending.was_late) return ending;
+  if (!ended.timed_out) return ended;
   watcher.await_ranks();
   return {.exit_status = hang_status};
 }

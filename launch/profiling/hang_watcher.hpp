@@ -3,7 +3,7 @@
 #include <functional>
 #include <string>
 
-#include "launch/child.hpp"
+#include "launch/job_process.hpp"
 #include "launch/profiling/stack_request.hpp"
 #include "profiler/parts/parts.hpp"
 
@@ -19,7 +19,7 @@ struct HangPolicy {
 inline constexpr int hang_status = 124;
 
 /// Runs a profiled job. Each time that it hangs, its stacks are shown, and stored in its folder.
-Ending run_watched(const Launch& launch, const std::string& folder, const HangPolicy& policy);
+ExitStatus run_watched(const Launch& launch, const std::string& folder, const HangPolicy& policy);
 
 /// Where the records of the world's latest hang are, if it had one.
 std::string hang_file(const std::string& folder, const parts::World& world);

@@ -12,7 +12,7 @@
 #include "emitters/launchers/hydra.hpp"
 #include "emitters/launchers/openmpi.hpp"
 #include "emitters/launchers/slurm.hpp"
-#include "launch/child.hpp"
+#include "launch/job_process.hpp"
 #include "launch/profiling/runtimes.hpp"
 #include "launch/starting_job.hpp"
 

@@ -78,8 +78,8 @@ ProfiledRun profile_job(const Command& command, const std::string& output, Profi
   ProfiledRun run;
   try {
     const Launch launch = with_runtime(command, command, profiling.libraries, std::move(settings));
-    run.ending = profiling.hangs ? run_watched(launch, folder.path(), *profiling.hangs)
-                                 : run_job(launch.command, launch.environment);
+    run.ended = profiling.hangs ? run_watched(launch, folder.path(), *profiling.hangs)
+                                : run_job(launch.command, launch.environment);
   } catch (...) {
     folder.remove();
     throw;

@@ -2,13 +2,13 @@
 
 #include <string>
 
-#include "launch/child.hpp"
+#include "launch/job_process.hpp"
 #include "launch/profiling/hang_watcher.hpp"
 
 namespace rankfit {
 
 struct ProfiledRun {
-  Ending ending;
+  ExitStatus ended;
   std::vector<std::string> report;  // what became of the profile, for the user
 };
 

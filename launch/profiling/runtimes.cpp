@@ -12,7 +12,7 @@
 #include "core/text.hpp"
 #include "emitters/formats.hpp"
 #include "emitters/launchers/openmpi.hpp"
-#include "launch/child.hpp"
+#include "launch/job_process.hpp"
 
 namespace rankfit {
 namespace {

@@ -24,10 +24,10 @@ Network network_of_groups(const std::vector<Host>& hosts, const std::vector<std:
   return std::move(list).finish(where.source);
 }
 
-void infer_network(Instrument& instrument, MachineDescription& description, Calibration& result) {
+void infer_network(MessageBenchmark& benchmark, MachineDescription& description, Calibration& result) {
   constexpr double far_by_rate = 0.7;
   constexpr double far_by_latency = 0.8;
-  HostMeter meter(instrument, description.hosts.value());
+  HostMeter meter(benchmark, description.hosts.value());
   const auto hosts = static_cast<std::uint32_t>(description.hosts->size());
   auto groups = infer_groups(
       hosts, [&](std::span<const Pair> pairs) { return meter.rates(pairs); }, far_by_rate);
@@ -47,23 +47,23 @@ void infer_network(Instrument& instrument, MachineDescription& description, Cali
 
 }  // namespace
 
-Calibration calibrate(Instrument& instrument, MachineDescription& description,
+Calibration calibrate(MessageBenchmark& benchmark, MachineDescription& description,
                       const std::function<void(const std::string&)>& progress) {
   Calibration result;
   const bool has_several_hosts = description.hosts.value().size() > 1;
   if (has_several_hosts && !description.network) {
     progress("looking for groups of hosts");
-    infer_network(instrument, description, result);
+    infer_network(benchmark, description, result);
   }
   const Machine machine(parts_of(description));
   if (has_several_hosts) {
     progress("measuring the links between hosts");
-    calibrate_network(instrument, machine, description.speeds, result);
+    calibrate_network(benchmark, machine, description.speeds, result);
   }
   if (!has_several_hosts) result.notes.emplace_back("the network is not measured: all ranks are on one host");
   // This comes last, since it binds ranks anew.
   progress("measuring within a node");
-  calibrate_node(instrument, machine, description.speeds, result);
+  calibrate_node(benchmark, machine, description.speeds, result);
   return result;
 }
 

@@ -2,7 +2,7 @@
 
 #include <functional>
 
-#include "measure/calibrate/instrument.hpp"
+#include "measure/calibrate/message_benchmark.hpp"
 #include "topology/machine_description.hpp"
 
 namespace rankfit {
@@ -16,10 +16,10 @@ struct Calibration {
   std::vector<std::string> measured;  // the names of the speeds, innermost first
 };
 
-/// Measures the speeds of the description's hosts, which are those of the instrument's ranks, and writes them
+/// Measures the speeds of the description's hosts, which are those of the benchmark's ranks, and writes them
 /// into it. If it has no network, it gets the one that the measurements show. `progress` is told of each
 /// stage.
-Calibration calibrate(Instrument& instrument, MachineDescription& description,
+Calibration calibrate(MessageBenchmark& benchmark, MachineDescription& description,
                       const std::function<void(const std::string&)>& progress);
 
 }  // namespace rankfit

@@ -62,12 +62,12 @@ class GroupFinder {
   GroupFinder(std::uint32_t hosts, double far_share)
       : hosts_(hosts), far_share_(far_share), best_(hosts, 0) {}
 
-  std::optional<Groups> run(const Quickness& quickness) {
+  std::optional<Groups> run(const PairSpeeds& speeds_of) {
     const auto count = std::min<std::size_t>(32, 12 + 3 * std::bit_width(hosts_));
     Groups groups = join_by_votes(hosts_, {});
     while (rounds_.size() < count) {
       Round& round = rounds_.emplace_back(Round{next_pairs(groups), {}});
-      round.values = quickness(round.pairs);
+      round.values = speeds_of(round.pairs);
       for (std::size_t i = 0; i < round.pairs.size(); ++i) {
         for (const std::uint32_t host : {round.pairs[i].from, round.pairs[i].to})
           best_[host] = std::max(best_[host], round.values[i]);
@@ -193,13 +193,13 @@ class GroupFinder {
 
 }  // namespace
 
-std::optional<Groups> infer_groups(std::uint32_t hosts, const Quickness& quickness, double far_share) {
+std::optional<Groups> infer_groups(std::uint32_t hosts, const PairSpeeds& speeds_of, double far_share) {
   constexpr std::uint32_t fewest_for_two_groups = 4;
   if (hosts < fewest_for_two_groups) return std::nullopt;
   GroupFinder finder(hosts, far_share);
-  const std::optional<Groups> groups = finder.run(quickness);
+  const std::optional<Groups> groups = finder.run(speeds_of);
   // Slow pairs without a pattern may come from a passing disturbance.
-  return groups || !finder.saw_slow_pairs() ? groups : GroupFinder(hosts, far_share).run(quickness);
+  return groups || !finder.saw_slow_pairs() ? groups : GroupFinder(hosts, far_share).run(speeds_of);
 }
 
 std::vector<Pair> random_pairs(std::vector<std::uint32_t> hosts, Random& random) {

@@ -4,18 +4,18 @@
 
 namespace rankfit {
 
-HostMeter::HostMeter(Instrument& instrument, const std::vector<Host>& hosts)
-    : instrument_(instrument), ranks_(hosts.size()) {
+HostMeter::HostMeter(MessageBenchmark& benchmark, const std::vector<Host>& hosts)
+    : benchmark_(benchmark), ranks_(hosts.size()) {
   const HostIndex index(hosts);
-  for (std::uint32_t rank = 0; rank < instrument.hosts().size(); ++rank)
-    ranks_[index.find(instrument.hosts()[rank], {"the launch line"})].push_back(rank);
+  for (std::uint32_t rank = 0; rank < benchmark.hosts().size(); ++rank)
+    ranks_[index.find(benchmark.hosts()[rank], {"the launch line"})].push_back(rank);
 }
 
 std::vector<double> HostMeter::latencies(std::span<const Pair> hosts) {
   std::vector<Pair> ranks;
   for (const Pair& pair : hosts) ranks.push_back({ranks_[pair.from].front(), ranks_[pair.to].front()});
   pairs_measured_ += hosts.size();
-  return instrument_.latencies(ranks);
+  return benchmark_.latencies(ranks);
 }
 
 std::vector<double> HostMeter::rates(std::span<const Pair> hosts) {
@@ -35,7 +35,7 @@ std::vector<double> HostMeter::rates(std::span<const Pair> hosts) {
   pairs_measured_ += hosts.size();
   for (;;) {
     std::vector<double> sums(hosts.size(), 0);
-    const std::vector<double> values = instrument_.rates(ranks, seconds_);
+    const std::vector<double> values = benchmark_.rates(ranks, seconds_);
     for (std::size_t i = 0; i < values.size(); ++i) sums[owners[i]] += values[i];
     const double needed = sums.empty() ? 0 : std::min(most_seconds, telling_bytes / std::ranges::min(sums));
     if (needed < 1.5 * seconds_) return sums;

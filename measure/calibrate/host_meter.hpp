@@ -1,15 +1,15 @@
 #pragma once
 
-#include "measure/calibrate/instrument.hpp"
+#include "measure/calibrate/message_benchmark.hpp"
 #include "topology/allocation/hosts.hpp"
 
 namespace rankfit {
 
-/// Measures between hosts, through the ranks that an instrument has on them.
+/// Measures between hosts, through the ranks that a benchmark has on them.
 class HostMeter {
  public:
   /// Each of these hosts has a rank, and the pairs count them in this order.
-  HostMeter(Instrument& instrument, const std::vector<Host>& hosts);
+  HostMeter(MessageBenchmark& benchmark, const std::vector<Host>& hosts);
 
   const std::vector<std::uint32_t>& ranks_on(std::uint32_t host) const { return ranks_[host]; }
 
@@ -21,7 +21,7 @@ class HostMeter {
   std::size_t pairs_measured() const { return pairs_measured_; }
 
  private:
-  Instrument& instrument_;
+  MessageBenchmark& benchmark_;
   std::vector<std::vector<std::uint32_t>> ranks_;
   std::size_t pairs_measured_ = 0;
   double seconds_ = 0.2;

@@ -14,7 +14,7 @@
 
 #include "core/ids.hpp"
 #include "core/text.hpp"
-#include "launch/child.hpp"
+#include "launch/job_process.hpp"
 
 namespace rankfit {
 namespace {
@@ -38,7 +38,7 @@ LinkProbe::LinkProbe(const Command& command) : launcher_(command.front()) {
     ::prctl(PR_SET_PDEATHSIG, SIGTERM);
     ::dup2(ends[1], STDIN_FILENO);
     ::dup2(ends[1], STDOUT_FILENO);
-    become(command, {});
+    exec_program(command, {});
   }
   ::close(ends[1]);
   socket_ = ends[0];

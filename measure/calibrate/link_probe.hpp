@@ -3,12 +3,12 @@
 #include <sys/types.h>
 
 #include "emitters/launch_line.hpp"
-#include "measure/calibrate/instrument.hpp"
+#include "measure/calibrate/message_benchmark.hpp"
 
 namespace rankfit {
 
 /// The bundled MPI program, running under the user's launcher and answering on its standard streams.
-class LinkProbe final : public Instrument {
+class LinkProbe final : public MessageBenchmark {
  public:
   /// The command ends in the program. Throws InputError, here and later, if it does not answer.
   explicit LinkProbe(const Command& command);

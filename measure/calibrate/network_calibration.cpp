@@ -37,10 +37,10 @@ Eigen::VectorXd fit_parts(Eigen::MatrixXd counts, const Eigen::VectorXd& totals)
 
 class NetworkCalibration {
  public:
-  NetworkCalibration(Instrument& instrument, const Machine& machine, Speeds& speeds, Calibration& result)
+  NetworkCalibration(MessageBenchmark& benchmark, const Machine& machine, Speeds& speeds, Calibration& result)
       : machine_(machine),
         map_(machine),
-        meter_(instrument, machine.hosts()),
+        meter_(benchmark, machine.hosts()),
         hosts_(static_cast<std::uint32_t>(machine.hosts().size())),
         speeds_(speeds),
         result_(result) {}
@@ -297,8 +297,9 @@ class NetworkCalibration {
 
 }  // namespace
 
-void calibrate_network(Instrument& instrument, const Machine& machine, Speeds& speeds, Calibration& result) {
-  NetworkCalibration network(instrument, machine, speeds, result);
+void calibrate_network(MessageBenchmark& benchmark, const Machine& machine, Speeds& speeds,
+                       Calibration& result) {
+  NetworkCalibration network(benchmark, machine, speeds, result);
   network.measure_nics();
   network.measure_shared_links();
   network.measure_latencies();

@@ -5,6 +5,7 @@
 namespace rankfit {
 
 /// Measures the NICs and each kind of link of a machine with several hosts, and finds the hosts that lag.
-void calibrate_network(Instrument& instrument, const Machine& machine, Speeds& speeds, Calibration& result);
+void calibrate_network(MessageBenchmark& benchmark, const Machine& machine, Speeds& speeds,
+                       Calibration& result);
 
 }  // namespace rankfit

@@ -15,9 +15,9 @@ constexpr double seconds_on_a_node = 0.1;
 
 class NodeCalibration {
  public:
-  NodeCalibration(Instrument& instrument, const std::vector<std::uint32_t>& ranks, Speeds& speeds,
+  NodeCalibration(MessageBenchmark& benchmark, const std::vector<std::uint32_t>& ranks, Speeds& speeds,
                   Calibration& result)
-      : instrument_(instrument), ranks_(ranks), speeds_(speeds), result_(result) {}
+      : benchmark_(benchmark), ranks_(ranks), speeds_(speeds), result_(result) {}
 
   void measure_alone(const std::string& name, const Core& from, const Core& to) {
     constexpr int repeats = 3;
@@ -29,8 +29,8 @@ class NodeCalibration {
     std::vector<double> rates;
     std::vector<double> latencies;
     for (int turn = 0; turn < repeats; ++turn) {
-      rates.push_back(instrument_.rates(pair, seconds_on_a_node).front());
-      latencies.push_back(instrument_.latencies(pair).front());
+      rates.push_back(benchmark_.rates(pair, seconds_on_a_node).front());
+      latencies.push_back(benchmark_.latencies(pair).front());
     }
     speeds_.bandwidths[name] = median_of(rates);
     speeds_.latencies[name] = median_of(latencies);
@@ -42,7 +42,7 @@ class NodeCalibration {
   void measure_bus(std::span<const Core> from, std::span<const Core> to) {
     const std::vector<Pair> pairs = seated(from, to);
     if (pairs.size() < 2) return;
-    const std::vector<double> rates = instrument_.rates(pairs, 2 * seconds_on_a_node);
+    const std::vector<double> rates = benchmark_.rates(pairs, 2 * seconds_on_a_node);
     const double sum = std::accumulate(rates.begin(), rates.end(), 0.0);
     result_.pairs += pairs.size();
     if (sum > 0.8 * static_cast<double>(pairs.size()) * speeds_.bandwidth("socket") &&
@@ -58,14 +58,14 @@ class NodeCalibration {
     std::vector<Pair> pairs;
     for (std::size_t i = 0; i < std::min({from.size(), to.size(), ranks_.size() / 2}); ++i) {
       const Pair pair{ranks_[2 * i], ranks_[2 * i + 1]};
-      if (instrument_.bind(pair.from, from[i].cpus.front().value) &&
-          instrument_.bind(pair.to, to[i].cpus.front().value))
+      if (benchmark_.bind(pair.from, from[i].cpus.front().value) &&
+          benchmark_.bind(pair.to, to[i].cpus.front().value))
         pairs.push_back(i % 2 == 0 ? pair : Pair{pair.to, pair.from});
     }
     return pairs;
   }
 
-  Instrument& instrument_;
+  MessageBenchmark& benchmark_;
   const std::vector<std::uint32_t>& ranks_;
   Speeds& speeds_;
   Calibration& result_;
@@ -73,8 +73,9 @@ class NodeCalibration {
 
 }  // namespace
 
-void calibrate_node(Instrument& instrument, const Machine& machine, Speeds& speeds, Calibration& result) {
-  const HostMeter meter(instrument, machine.hosts());
+void calibrate_node(MessageBenchmark& benchmark, const Machine& machine, Speeds& speeds,
+                    Calibration& result) {
+  const HostMeter meter(benchmark, machine.hosts());
   std::uint32_t fullest = 0;
   for (std::uint32_t host = 0; host < machine.hosts().size(); ++host) {
     if (meter.ranks_on(host).size() > meter.ranks_on(fullest).size()) fullest = host;
@@ -83,7 +84,7 @@ void calibrate_node(Instrument& instrument, const Machine& machine, Speeds& spee
   if (meter.ranks_on(fullest).size() < 2 || cores.size() < 2)
     return void(result.notes.emplace_back(
         "the speeds within a node are not measured: that takes two ranks, on two cores of a host"));
-  NodeCalibration node(instrument, meter.ranks_on(fullest), speeds, result);
+  NodeCalibration node(benchmark, meter.ranks_on(fullest), speeds, result);
   const auto second_package =
       std::ranges::find_if(cores, [&](const Core& core) { return core.package != cores.front().package; });
   if (second_package != cores.end()) {

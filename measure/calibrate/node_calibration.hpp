@@ -6,6 +6,6 @@ namespace rankfit {
 
 /// Measures between the cores and between the sockets of the host that has the most ranks, and binds them for
 /// it.
-void calibrate_node(Instrument& instrument, const Machine& machine, Speeds& speeds, Calibration& result);
+void calibrate_node(MessageBenchmark& benchmark, const Machine& machine, Speeds& speeds, Calibration& result);
 
 }  // namespace rankfit

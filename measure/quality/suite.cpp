@@ -105,12 +105,13 @@ std::vector<std::string> lines_with_ends(const std::string& path) {
 
 }  // namespace
 
-Standing standing_of(const SuiteCase& entry, WideCount cost) {
-  if (!entry.stored_cost) return Standing::not_stored;
+CostChange cost_change_of(const SuiteCase& entry, WideCount cost) {
+  if (!entry.stored_cost) return CostChange::not_stored;
   const WideCount stored = *entry.stored_cost;
   const WideCount difference = std::max(cost, stored) - std::min(cost, stored);
-  if (static_cast<double>(difference) <= static_cast<double>(stored) * entry.tolerance) return Standing::same;
-  return cost > stored ? Standing::worse : Standing::better;
+  if (static_cast<double>(difference) <= static_cast<double>(stored) * entry.tolerance)
+    return CostChange::same;
+  return cost > stored ? CostChange::worse : CostChange::better;
 }
 
 Suite::Suite(const std::string& path) : lines_(lines_with_ends(path)) {

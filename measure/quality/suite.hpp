@@ -22,9 +22,9 @@ struct SuiteCase {
   std::size_t cost_length;
 };
 
-enum class Standing { same, better, worse, not_stored };
+enum class CostChange { same, better, worse, not_stored };
 
-Standing standing_of(const SuiteCase& entry, WideCount cost);
+CostChange cost_change_of(const SuiteCase& entry, WideCount cost);
 
 /// Cases with their stored costs; docs/quality.md has the format.
 class Suite {

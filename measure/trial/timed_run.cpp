@@ -97,14 +97,14 @@ TimedRun Stopwatch::time(const Launch& launch, const std::string& log,
   if (input_start_ >= 0) ::lseek(STDIN_FILENO, input_start_, SEEK_SET);
 
   const auto start = std::chrono::steady_clock::now();
-  const Ending ending = run_job(
+  const ExitStatus ending = run_job(
       launch.command, launch.environment,
       {true, input_start_ >= 0 ? STDIN_FILENO : ::fileno(nothing.get()), ::fileno(output.get()), deadline});
   TimedRun run;
   run.wall = std::chrono::steady_clock::now() - start;
   const std::chrono::duration<double> wall = run.wall;
   run.stopped_by = ending.asked_to_stop;
-  run.ran_out_of_time = ending.was_late;
+  run.ran_out_of_time = ending.timed_out;
   std::ifstream text(fmt::format("/proc/self/fd/{}", ::fileno(output.get())));
   if (ending.exit_status != 0) {
     run.failure = ending.signal != 0

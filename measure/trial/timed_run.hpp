@@ -5,7 +5,7 @@
 #include <optional>
 #include <regex>
 
-#include "launch/child.hpp"
+#include "launch/job_process.hpp"
 
 namespace rankfit {
 

@@ -8,8 +8,8 @@ namespace {
 /// A speed-up below this is not worth a placement.
 constexpr double least_telling_speedup = 1.01;
 
-bool always_fails(const Entrant& entrant) {
-  return entrant.failures.size() >= 2 && entrant.failures.size() == entrant.times.size();
+bool always_fails(const TrialEntry& entry) {
+  return entry.failures.size() >= 2 && entry.failures.size() == entry.times.size();
 }
 
 /// The very first run, which is the default's, may have filled caches for all the others.
@@ -24,16 +24,16 @@ Times without_cold_start(Times usual) {
 
 }  // namespace
 
-TimedRun Trial::attempt(const Runner& run, std::size_t entrant, std::uint32_t round,
+TimedRun Trial::attempt(const Runner& run, std::size_t entry, std::uint32_t round,
                         const TrialBudget& budget) {
   constexpr int hopeless_factor = 5;
   constexpr std::chrono::seconds patience(30);
-  const bool has_limit = entrant > 0 && longest_default_;
+  const bool has_limit = entry > 0 && longest_default_;
   const Clock::time_point limit =
       has_limit ? Clock::now() + hopeless_factor * *longest_default_ + patience : Clock::time_point::max();
   TimedRun result =
-      run(entrant, round, has_limit ? std::min(limit, budget.deadline.value_or(limit)) : budget.deadline);
-  if (entrant == 0 && result.seconds)
+      run(entry, round, has_limit ? std::min(limit, budget.deadline.value_or(limit)) : budget.deadline);
+  if (entry == 0 && result.seconds)
     longest_default_ = std::max(longest_default_.value_or(result.wall), result.wall);
   if (result.ran_out_of_time && has_limit && result.wall > hopeless_factor * *longest_default_) {
     result.seconds.reset();
@@ -49,20 +49,20 @@ void Trial::play(const TrialBudget& budget, const Runner& run, const Observer& a
   for (std::uint32_t round = 0; round < budget.rounds && stopped_by == 0; ++round) {
     ran_out_of_time = ran_out_of_time || (round > 0 && budget.deadline &&
                                           Clock::now() + (Clock::now() - start) / round > *budget.deadline);
-    if (ran_out_of_time || always_fails(entrants.front()) ||
-        std::all_of(entrants.begin() + 1, entrants.end(), always_fails))
+    if (ran_out_of_time || always_fails(entries.front()) ||
+        std::all_of(entries.begin() + 1, entries.end(), always_fails))
       return;
-    for (std::size_t turn = 0; turn < entrants.size(); ++turn) {
-      const std::size_t next = round % 2 == 0 ? turn : entrants.size() - 1 - turn;
-      if (always_fails(entrants[next])) continue;
+    for (std::size_t turn = 0; turn < entries.size(); ++turn) {
+      const std::size_t next = round % 2 == 0 ? turn : entries.size() - 1 - turn;
+      if (always_fails(entries[next])) continue;
       const TimedRun result = attempt(run, next, round, budget);
-      after_run(entrants[next], round, result);
+      after_run(entries[next], round, result);
       stopped_by = result.stopped_by;
       ran_out_of_time = result.ran_out_of_time;
       // A job that is told to stop may well exit with 0, and early.
       if (stopped_by != 0 || ran_out_of_time) break;
-      entrants[next].times.push_back(result.seconds);
-      if (!result.seconds) entrants[next].failures.push_back(result.failure);
+      entries[next].times.push_back(result.seconds);
+      if (!result.seconds) entries[next].failures.push_back(result.failure);
     }
     decide();
     after_round();
@@ -70,26 +70,25 @@ void Trial::play(const TrialBudget& budget, const Runner& run, const Observer& a
 }
 
 void Trial::decide() {
-  const auto standing = [](const Entrant& entrant) {
-    const bool wins = entrant.speedup && entrant.speedup->is_faster() && entrant.failures.empty();
-    return wins ? entrant.speedup->estimate : 1;
+  const auto standing = [](const TrialEntry& entry) {
+    const bool wins = entry.speedup && entry.speedup->is_faster() && entry.failures.empty();
+    return wins ? entry.speedup->estimate : 1;
   };
-  const std::span<Entrant> placements = std::span(entrants).subspan(1);
-  for (Entrant& entrant : placements)
-    entrant.speedup =
-        speedup_of(without_cold_start(entrants.front().times), entrant.times, placements.size());
+  const std::span<TrialEntry> placements = std::span(entries).subspan(1);
+  for (TrialEntry& entry : placements)
+    entry.speedup = speedup_of(without_cold_start(entries.front().times), entry.times, placements.size());
   leader = 1 + (std::ranges::max_element(placements, {}, standing) - placements.begin());
-  const auto fails_alone = [&](const Entrant& entrant) {
-    return !entrant.failures.empty() && entrants.front().failures.empty();
+  const auto fails_alone = [&](const TrialEntry& entry) {
+    return !entry.failures.empty() && entries.front().failures.empty();
   };
-  const auto is_out = [&](const Entrant& entrant) {
-    return fails_alone(entrant) || (entrant.speedup && entrant.speedup->interval &&
-                                    entrant.speedup->interval->second < least_telling_speedup);
+  const auto is_out = [&](const TrialEntry& entry) {
+    return fails_alone(entry) || (entry.speedup && entry.speedup->interval &&
+                                  entry.speedup->interval->second < least_telling_speedup);
   };
   // Left undecided, 'run' would map the job as usual, and so arrive at the first placement.
-  const Entrant& first = placements.front();
+  const TrialEntry& first = placements.front();
   const bool is_first_worse = (first.speedup && first.speedup->is_slower()) || fails_alone(first);
-  outcome = standing(entrants[leader]) > 1                              ? Outcome::winner
+  outcome = standing(entries[leader]) > 1                               ? Outcome::winner
             : is_first_worse || std::ranges::all_of(placements, is_out) ? Outcome::keep_default
                                                                         : Outcome::undecided;
 }

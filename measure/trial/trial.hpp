@@ -8,7 +8,7 @@
 namespace rankfit {
 
 /// The runs of one placement.
-struct Entrant {
+struct TrialEntry {
   std::string name;
   Times times{};
   std::vector<std::string> failures{};
@@ -20,7 +20,7 @@ struct TrialBudget {
   std::optional<std::chrono::steady_clock::time_point> deadline;
 };
 
-/// The default, which is the first entrant, against some placements.
+/// The default, which is the first entry, against some placements.
 struct Trial {
   enum class Outcome {
     winner,        ///< One is significantly faster, and has never failed.
@@ -29,24 +29,24 @@ struct Trial {
   };
 
   using Clock = std::chrono::steady_clock;
-  /// Runs an entrant in a round, and ends it at the deadline.
+  /// Runs an entry in a round, and ends it at the deadline.
   using Runner =
-      std::function<TimedRun(std::size_t entrant, std::uint32_t round, std::optional<Clock::time_point>)>;
-  using Observer = std::function<void(const Entrant& entrant, std::uint32_t round, const TimedRun& run)>;
+      std::function<TimedRun(std::size_t entry, std::uint32_t round, std::optional<Clock::time_point>)>;
+  using Observer = std::function<void(const TrialEntry& entry, std::uint32_t round, const TimedRun& run)>;
 
-  /// Each round runs every entrant once, in the opposite order to the round before. It ends early if the next
+  /// Each round runs every entry once, in the opposite order to the round before. It ends early if the next
   /// would not fit, or if there is nothing left to compare. `after_round` may save the results so far.
   void play(const TrialBudget& budget, const Runner& run, const Observer& after_run,
             const std::function<void()>& after_round);
 
-  std::vector<Entrant> entrants;
+  std::vector<TrialEntry> entries;
   Outcome outcome = Outcome::undecided;
   std::size_t leader = 1;  // the winner, or else the first placement
   int stopped_by = 0;      // a signal
   bool ran_out_of_time = false;
 
  private:
-  TimedRun attempt(const Runner& run, std::size_t entrant, std::uint32_t round, const TrialBudget& budget);
+  TimedRun attempt(const Runner& run, std::size_t entry, std::uint32_t round, const TrialBudget& budget);
   void decide();
 
   std::optional<Clock::duration> longest_default_;

@@ -13,7 +13,7 @@ namespace rankfit::test {
 namespace {
 
 /// Leaves under one spine, whose links are shared equally, measured with some noise. Each host has one rank.
-class ModelledCluster : public Instrument {
+class ModelledCluster : public MessageBenchmark {
  public:
   explicit ModelledCluster(std::vector<std::uint32_t> leaf_of)
       : nics(leaf_of.size(), nic), leaf_of_(std::move(leaf_of)) {

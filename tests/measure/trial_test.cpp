@@ -11,15 +11,15 @@
 namespace rankfit::test {
 namespace {
 
-/// `seconds` is given the entrant and the number of the run, and returns 0 for a failure.
+/// `seconds` is given the entry and the number of the run, and returns 0 for a failure.
 Trial played(std::size_t placements, std::uint32_t rounds,
              const std::function<double(std::size_t, int)>& seconds) {
   Trial trial;
-  trial.entrants.resize(placements + 1);
+  trial.entries.resize(placements + 1);
   int runs = 0;
-  const auto run = [&](std::size_t entrant, std::uint32_t, std::optional<Trial::Clock::time_point>) {
+  const auto run = [&](std::size_t entry, std::uint32_t, std::optional<Trial::Clock::time_point>) {
     TimedRun result;
-    if (const double time = seconds(entrant, runs++); time > 0) result.seconds = time;
+    if (const double time = seconds(entry, runs++); time > 0) result.seconds = time;
     return result;
   };
   trial.play(
@@ -53,7 +53,7 @@ TEST(Trials, APlacementAgainstItselfSeldomDiffers) {
       for (int i = 0; i < trials; ++i) {
         const Trial trial =
             played(shape.first, shape.second, [&](std::size_t, int run) { return 1 + noise.second(run); });
-        claims += std::ranges::any_of(trial.entrants, [](const Entrant& one) {
+        claims += std::ranges::any_of(trial.entries, [](const TrialEntry& one) {
           return one.speedup && (one.speedup->is_faster() || one.speedup->is_slower());
         });
       }
@@ -68,11 +68,10 @@ TEST(Trials, ARealGainIsFoundAndLiesInItsInterval) {
   int found = 0;
   int covered = 0;
   for (int i = 0; i < 200; ++i) {
-    const Trial trial = played(2, 5, [&](std::size_t entrant, int) {
-      return (entrant == 2 ? 0.8 : 1) * (1 + 0.03 * normal(random));
-    });
+    const Trial trial = played(
+        2, 5, [&](std::size_t entry, int) { return (entry == 2 ? 0.8 : 1) * (1 + 0.03 * normal(random)); });
     found += trial.outcome == Trial::Outcome::winner && trial.leader == 2;
-    const auto [least, most] = trial.entrants[2].speedup.value().interval.value();
+    const auto [least, most] = trial.entries[2].speedup.value().interval.value();
     covered += least < 1.25 && 1.25 < most;
   }
   EXPECT_GE(found, 195);
@@ -80,31 +79,30 @@ TEST(Trials, ARealGainIsFoundAndLiesInItsInterval) {
 }
 
 TEST(Trials, WhatFailsOrIsSlowerNeverWins) {
-  const Trial flaky = played(1, 5, [](std::size_t entrant, int run) {
-    return entrant == 0 ? 2 : run == 2 ? 0 : 1;
+  const Trial flaky = played(1, 5, [](std::size_t entry, int run) {
+    return entry == 0 ? 2 : run == 2 ? 0 : 1;
   });
   EXPECT_EQ(flaky.outcome, Trial::Outcome::keep_default);
-  EXPECT_EQ(
-      played(1, 9, [](std::size_t entrant, int) { return entrant == 0 ? 2 : 0; }).entrants[0].times.size(),
-      2);
+  EXPECT_EQ(played(1, 9, [](std::size_t entry, int) { return entry == 0 ? 2 : 0; }).entries[0].times.size(),
+            2);
   const Trial slower =
-      played(2, 5, [](std::size_t entrant, int run) { return entrant == 1 ? 2 : 1 + 0.1 * (run % 4); });
+      played(2, 5, [](std::size_t entry, int run) { return entry == 1 ? 2 : 1 + 0.1 * (run % 4); });
   EXPECT_EQ(slower.outcome, Trial::Outcome::keep_default) << "or 'run' would go on with the first";
 }
 
 TEST(Trials, ARunThatHangsCountsAsFailed) {
   Trial trial;
-  trial.entrants.resize(2);
-  const auto run = [](std::size_t entrant, std::uint32_t, std::optional<Trial::Clock::time_point> deadline) {
+  trial.entries.resize(2);
+  const auto run = [](std::size_t entry, std::uint32_t, std::optional<Trial::Clock::time_point> deadline) {
     TimedRun result;
     result.seconds = 1;
-    result.ran_out_of_time = entrant == 1;
-    result.wall = entrant == 1 ? deadline.value() - Trial::Clock::now() : std::chrono::seconds(1);
+    result.ran_out_of_time = entry == 1;
+    result.wall = entry == 1 ? deadline.value() - Trial::Clock::now() : std::chrono::seconds(1);
     return result;
   };
   trial.play(
       {3, std::nullopt}, run, [](auto&&...) {}, [] {});
-  EXPECT_THAT(trial.entrants[1].failures, ElementsAre(HasSubstr("five times"), HasSubstr("five times")));
+  EXPECT_THAT(trial.entries[1].failures, ElementsAre(HasSubstr("five times"), HasSubstr("five times")));
   EXPECT_EQ(trial.outcome, Trial::Outcome::keep_default);
 }
 

@@ -16,12 +16,12 @@ struct Baseline {
 };
 
 /// A machine whose slots are cut for a job, and where the job's ranks are by default.
-struct Stage {
+struct JobLayout {
   Machine machine;
   Baseline baseline;
 };
 
-struct StageRequest {
+struct LayoutRequest {
   const Profile& profile;
   const Job& job;
   const Launcher& launcher;                     // whose default it is
@@ -29,6 +29,6 @@ struct StageRequest {
   std::string input;                            // the file that has the ranks
 };
 
-Stage set_stage(MachineParts parts, const StageRequest& request);
+JobLayout lay_out(MachineParts parts, const LayoutRequest& request);
 
 }  // namespace rankfit

@@ -11,11 +11,11 @@
 namespace rankfit {
 
 /// How a process ended.
-struct Ending {
-  int exit_status = 0;    // as a shell reports it
-  int signal = 0;         // that killed it, if one did
-  int asked_to_stop = 0;  // a signal of that meaning that we got meanwhile
-  bool was_late = false;  // and so was ended by us
+struct ExitStatus {
+  int exit_status = 0;     // as a shell reports it
+  int signal = 0;          // that killed it, if one did
+  int asked_to_stop = 0;   // a signal of that meaning that we got meanwhile
+  bool timed_out = false;  // and so was ended by us
 };
 
 /// How a job is run, if not simply as in a shell.
@@ -34,16 +34,16 @@ struct Supervision {
 void say(const std::string& line) noexcept;
 
 /// Replaces this process, with these variables added. Ends it as a shell would if that fails.
-[[noreturn]] void become(Command command, std::span<const Variable> variables);
+[[noreturn]] void exec_program(Command command, std::span<const Variable> variables);
 
 /// Runs the user's job with our standard streams, and with these variables added to our environment. A
 /// signal that is sent to us alone goes to the job instead. Such signals stay blocked afterwards, so that
 /// what the job has left can still be saved.
-Ending run_job(const Command& command, std::span<const Variable> variables,
-               const Supervision& supervision = {});
+ExitStatus run_job(const Command& command, std::span<const Variable> variables,
+                   const Supervision& supervision = {});
 
 /// Ends this process in the same way.
-[[noreturn]] void end_like(const Ending& ending);
+[[noreturn]] void exit_as(const ExitStatus& ended);
 
 /// What a quick query prints; nothing if it cannot be run. It does not touch our standard input,
 /// and is asked only once.

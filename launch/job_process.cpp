@@ -1,4 +1,4 @@
-#include "launch/child.hpp"
+#include "launch/job_process.hpp"
 
 #include <fcntl.h>
 #include <fmt/format.h>
@@ -52,10 +52,10 @@ int next_signal(const sigset_t& awaited, Deadline deadline) {
 
 /// A process of our group that is never signalled by itself. What reaches it was sent to the whole group or
 /// job, so the launcher has it too, and a second SIGTERM or Ctrl-C would make mpirun skip its grace period.
-class Witness {
+class SignalWitness {
  public:
   /// The signals must be blocked already.
-  Witness() {
+  SignalWitness() {
     std::array<int, 2> ends{};
     if (::socketpair(AF_UNIX, SOCK_STREAM | SOCK_CLOEXEC, 0, ends.data()) != 0) return;
     process_ = ::fork();
@@ -63,9 +63,9 @@ class Witness {
     if (process_ == 0) answer(ends[1]);
     socket_ = ends[0];
   }
-  Witness(const Witness&) = delete;
-  Witness& operator=(const Witness&) = delete;
-  ~Witness() {
+  SignalWitness(const SignalWitness&) = delete;
+  SignalWitness& operator=(const SignalWitness&) = delete;
+  ~SignalWitness() {
     ::close(socket_);
     if (process_ <= 0) return;
     ::kill(process_, SIGKILL);
@@ -109,7 +109,7 @@ void say(const std::string& line) noexcept {
   std::signal(SIGPIPE, earlier_action);
 }
 
-void become(Command command, std::span<const Variable> variables) {
+void exec_program(Command command, std::span<const Variable> variables) {
   for (const Variable& variable : variables) {
     ::setenv(variable.name.c_str(), variable.merged_with(environment(variable.name)).c_str(), 1);
   }
@@ -123,7 +123,8 @@ void become(Command command, std::span<const Variable> variables) {
   ::_exit(error == ENOENT ? not_found_status : cannot_run_status);
 }
 
-Ending run_job(const Command& command, std::span<const Variable> variables, const Supervision& supervision) {
+ExitStatus run_job(const Command& command, std::span<const Variable> variables,
+                   const Supervision& supervision) {
   // A later job must not inherit what an earlier one has left blocked.
   static const sigset_t earlier_mask = blocked_signals();
   sigset_t awaited;
@@ -144,27 +145,27 @@ Ending run_job(const Command& command, std::span<const Variable> variables, cons
     }
     std::signal(SIGCHLD, earlier_child_action);
     ::sigprocmask(SIG_SETMASK, &earlier_mask, nullptr);
-    become(command, variables);
+    exec_program(command, variables);
   }
-  const Witness witness;
+  const SignalWitness witness;
   int status = 0;
-  Ending ending;
+  ExitStatus ended;
   Deadline deadline = supervision.deadline;
   while (::waitpid(job, &status, WNOHANG) == 0) {
-    const bool is_watched = supervision.watch && !ending.was_late;
+    const bool is_watched = supervision.watch && !ended.timed_out;
     if (is_watched && supervision.watch()) deadline = std::chrono::steady_clock::now();
     if (deadline && std::chrono::steady_clock::now() >= *deadline) {
-      ::kill(job, std::exchange(ending.was_late, true) ? SIGKILL : SIGTERM);
+      ::kill(job, std::exchange(ended.timed_out, true) ? SIGKILL : SIGTERM);
       deadline = std::chrono::steady_clock::now() + grace_period;
     }
     const auto next_look = std::chrono::steady_clock::now() + watch_interval;
     const int signal =
         next_signal(awaited, is_watched ? std::min(next_look, deadline.value_or(next_look)) : deadline);
     if (signal <= 0 || signal == SIGCHLD) continue;
-    if (std::ranges::count(stopping_signals, signal) > 0 && std::exchange(ending.asked_to_stop, signal) == 0)
+    if (std::ranges::count(stopping_signals, signal) > 0 && std::exchange(ended.asked_to_stop, signal) == 0)
       supervision.on_stop();
     if (witness.got_too(signal) && ::getpgid(job) == ::getpgrp()) {
-      Witness::takes(signal, 0);  // timeout(1) signals us, and then the group
+      SignalWitness::takes(signal, 0);  // timeout(1) signals us, and then the group
     } else {
       ::kill(job, signal);
     }
@@ -172,26 +173,26 @@ Ending run_job(const Command& command, std::span<const Variable> variables, cons
   sigset_t pending;
   ::sigpending(&pending);
   for (const int signal : stopping_signals) {
-    if (::sigismember(&pending, signal) == 1) ending.asked_to_stop = signal;
+    if (::sigismember(&pending, signal) == 1) ended.asked_to_stop = signal;
   }
-  ending.signal = WIFSIGNALED(status) ? WTERMSIG(status) : 0;
-  ending.exit_status = WIFSIGNALED(status) ? signal_status_base + ending.signal : WEXITSTATUS(status);
-  return ending;
+  ended.signal = WIFSIGNALED(status) ? WTERMSIG(status) : 0;
+  ended.exit_status = WIFSIGNALED(status) ? signal_status_base + ended.signal : WEXITSTATUS(status);
+  return ended;
 }
 
-void end_like(const Ending& ending) {
+void exit_as(const ExitStatus& ended) {
   std::fflush(nullptr);
-  if (ending.signal != 0) {
+  if (ended.signal != 0) {
     const rlimit no_core{0, 0};  // ours would replace the job's
     ::setrlimit(RLIMIT_CORE, &no_core);
-    std::signal(ending.signal, SIG_DFL);
+    std::signal(ended.signal, SIG_DFL);
     sigset_t only;
     ::sigemptyset(&only);
-    ::sigaddset(&only, ending.signal);
+    ::sigaddset(&only, ended.signal);
     ::sigprocmask(SIG_UNBLOCK, &only, nullptr);
-    std::raise(ending.signal);
+    std::raise(ended.signal);
   }
-  std::exit(ending.exit_status);
+  std::exit(ended.exit_status);
 }
 
 std::string output_of(const Command& command) {

@@ -14,9 +14,9 @@ struct Pair {
 };
 
 /// Ranks on a machine that time messages. All pairs of one call run at once, and no rank is in two of them.
-class Instrument {
+class MessageBenchmark {
  public:
-  virtual ~Instrument() = default;
+  virtual ~MessageBenchmark() = default;
 
   /// Of each rank.
   virtual const std::vector<std::string>& hosts() const = 0;

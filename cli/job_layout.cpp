@@ -1,4 +1,4 @@
-#include "cli/stage.hpp"
+#include "cli/job_layout.hpp"
 
 #include <fmt/format.h>
 
@@ -17,7 +17,7 @@ namespace {
 
 using HostOfRank = std::vector<std::uint32_t>;
 
-[[noreturn]] void refuse_for_lack_of_room(const Machine& machine, const StageRequest& request) {
+[[noreturn]] void refuse_for_lack_of_room(const Machine& machine, const LayoutRequest& request) {
   const std::uint32_t ranks = request.job.ranks;
   if (machine.table() != nullptr) {
     throw InputError({request.input},
@@ -65,9 +65,9 @@ Threads threads_of(const Profile& profile, const Job& job, const LaunchOptions& 
           uses_openmp && asked == 0 ? max_cpus_per_node : std::max({seen, asked, launch_options.threads})};
 }
 
-class StageSetter {
+class LayoutBuilder {
  public:
-  StageSetter(MachineParts parts, const StageRequest& request)
+  LayoutBuilder(MachineParts parts, const LayoutRequest& request)
       : request_(request),
         job_(request.job),
         launch_options_(launch_options_of(job_)),
@@ -78,7 +78,7 @@ class StageSetter {
         machine_(build_machine(std::move(parts), cores_.value_or(1),
                                {request.cores_per_rank ? "--cores-per-rank" : "the launch line"})) {}
 
-  Stage run() && {
+  JobLayout run() && {
     Baseline baseline;
     if (machine_.parts().fills_in_slot_order) {
       if (job_.ranks > machine_.slots()) refuse_for_lack_of_room(machine_, request_);
@@ -198,7 +198,7 @@ class StageSetter {
     return true;
   }
 
-  const StageRequest& request_;
+  const LayoutRequest& request_;
   const Job& job_;
   LaunchOptions launch_options_;
   DefaultPolicy policy_;
@@ -209,12 +209,12 @@ class StageSetter {
 
 }  // namespace
 
-Stage set_stage(MachineParts parts, const StageRequest& request) {
+JobLayout lay_out(MachineParts parts, const LayoutRequest& request) {
   if (request.job.starts_now) {
     parts.fills_in_slot_order = false;
     parts.spreads_over_packages = true;
   }
-  return StageSetter(std::move(parts), request).run();
+  return LayoutBuilder(std::move(parts), request).run();
 }
 
 }  // namespace rankfit

@@ -1,4 +1,4 @@
-#include "core/process/isolation.hpp"
+#include "core/process/subprocess.hpp"
 
 #include <fcntl.h>
 #include <fmt/format.h>
@@ -52,7 +52,8 @@ constexpr int no_memory_status = 2;
 
 }  // namespace
 
-std::string work_apart(const std::function<std::string()>& work, double most_seconds, std::string_view what) {
+std::string run_in_subprocess(const std::function<std::string()>& work, double most_seconds,
+                              std::string_view what) {
   std::array<int, 2> ends{};
   const auto earlier_action = std::signal(SIGCHLD, SIG_DFL);  // if it is ignored, the status is lost
   const pid_t child = ::pipe2(ends.data(), O_CLOEXEC) == 0 ? ::fork() : -1;
@@ -68,20 +69,22 @@ std::string work_apart(const std::function<std::string()>& work, double most_sec
   ::waitpid(child, &status, 0);
   std::signal(SIGCHLD, earlier_action);
   if (WIFSIGNALED(status)) {
-    throw WorkLost(WTERMSIG(status) == SIGALRM
-                       ? fmt::format("{} took more than {:.0f} s", what, std::ceil(most_seconds))
-                       : fmt::format("{} ended with the signal '{}'", what, ::strsignal(WTERMSIG(status))));
+    throw SubprocessLost(
+        WTERMSIG(status) == SIGALRM
+            ? fmt::format("{} took more than {:.0f} s", what, std::ceil(most_seconds))
+            : fmt::format("{} ended with the signal '{}'", what, ::strsignal(WTERMSIG(status))));
   }
-  if (WEXITSTATUS(status) == no_memory_status) throw WorkLost(fmt::format("{} ran out of memory", what));
+  if (WEXITSTATUS(status) == no_memory_status)
+    throw SubprocessLost(fmt::format("{} ran out of memory", what));
   if (WEXITSTATUS(status) != 0) throw std::runtime_error(result);
   return result;
 }
 
-Pause::Pause() {
+TimeoutPause::TimeoutPause() {
   const itimerval stopped{};
   ::setitimer(ITIMER_REAL, &stopped, &left_);
 }
 
-Pause::~Pause() { ::setitimer(ITIMER_REAL, &left_, nullptr); }
+TimeoutPause::~TimeoutPause() { ::setitimer(ITIMER_REAL, &left_, nullptr); }
 
 }  // namespace rankfit

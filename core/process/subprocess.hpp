@@ -9,21 +9,22 @@
 namespace rankfit {
 
 /// The process for some work has crashed, or has run out of time or memory.
-struct WorkLost : std::runtime_error {
+struct SubprocessLost : std::runtime_error {
   using std::runtime_error::runtime_error;
 };
 
 /// Does the work in a process of its own, so that neither a crash, nor a lack of memory, nor a hang can take
 /// the user's job with it. Returns its result, or throws what went wrong with `what`.
-std::string work_apart(const std::function<std::string()>& work, double most_seconds, std::string_view what);
+std::string run_in_subprocess(const std::function<std::string()>& work, double most_seconds,
+                              std::string_view what);
 
 /// While one exists, that time stands still.
-class Pause {
+class TimeoutPause {
  public:
-  Pause();
-  Pause(const Pause&) = delete;
-  Pause& operator=(const Pause&) = delete;
-  ~Pause();
+  TimeoutPause();
+  TimeoutPause(const TimeoutPause&) = delete;
+  TimeoutPause& operator=(const TimeoutPause&) = delete;
+  ~TimeoutPause();
 
  private:
   itimerval left_{};
