@@ -16,9 +16,9 @@ using Activity = RankClass::Activity;
 
 /// A thread that stays in one call is known by its path. One that moves is known by the functions that all
 /// its snapshots share, so that ranks in one loop are not told apart by chance.
-class Behaviours {
+class ThreadSignatures {
  public:
-  explicit Behaviours(const CallTree& tree)
+  explicit ThreadSignatures(const CallTree& tree)
       : tree_(tree), functions_of_nodes_(tree.shape().size(), PrefixTree::root) {
     for (CallTree::Node node = 1; node < tree.shape().size(); ++node)
       functions_of_nodes_[node] =
@@ -126,7 +126,7 @@ MergedStacks merge_stacks(const CallTree& tree, std::span<const ThreadStack> sta
     const CallTree::Node parent = tree.shape().parent(node);
     holders_above[node] = merged.holders[parent] == parent ? parent : holders_above[parent];
   }
-  const Behaviours behaviours(tree);
+  const ThreadSignatures behaviours(tree);
   PrefixTree signatures;
   std::vector<std::uint32_t> classes_of_signatures;
   std::vector<std::pair<std::uint64_t, Activity>> threads;

@@ -147,16 +147,16 @@ class RunReader {
   }
 
   void read_residence(const Record& record, std::uint32_t rank) {
-    Residency& residency = run_.residencies[rank] = {};
+    Affinity& affinity = run_.affinities[rank] = {};
     for (const JsonValue element : record.list("threads")) {
       const Record thread = record.part(element, "thread");
-      residency.threads.push_back(
+      affinity.threads.push_back(
           {thread.text("allowed"), static_cast<double>(thread.number("cpu_ns")) * seconds_per_ns});
     }
     if (!record.has("numa_memory") || record.field("numa_memory").is_null()) return;
     for (const JsonValue element : record.list("numa_memory")) {
       const auto entry = record.tuple<2>(element, "node, bytes");
-      residency.bytes_by_numa_node[static_cast<std::uint32_t>(record.number(entry[0], "node", UINT32_MAX))] =
+      affinity.bytes_by_numa_node[static_cast<std::uint32_t>(record.number(entry[0], "node", UINT32_MAX))] =
           static_cast<double>(record.number(entry[1], "byte count"));
     }
   }
@@ -263,8 +263,8 @@ class RunReader {
     trace.origin_ns = time_in(record, record.field("origin_ns"));
     for (const JsonValue element : record.list("meetings")) {
       const auto entry = record.tuple<3>(element, "number, begin, end");
-      trace.meetings[record.number(entry[0], "meeting")] = {time_in(record, entry[1]),
-                                                            time_in(record, entry[2])};
+      trace.sync_points[record.number(entry[0], "meeting")] = {time_in(record, entry[1]),
+                                                               time_in(record, entry[2])};
     }
   }
 

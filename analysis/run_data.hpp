@@ -17,13 +17,13 @@ struct CallCount {
   double seconds = 0;
 };
 
-struct ResidentThread {
+struct ThreadAffinity {
   std::string allowed;  // CPUs, as in "0-3,8"
   double cpu_seconds;
 };
 
-struct Residency {
-  std::vector<ResidentThread> threads;
+struct Affinity {
+  std::vector<ThreadAffinity> threads;
   std::map<std::uint32_t, double> bytes_by_numa_node;
 };
 
@@ -111,14 +111,14 @@ struct TraceEvent {
   std::uint64_t count;
 };
 
-struct Meeting {
+struct SyncPoint {
   std::int64_t begin;
   std::int64_t end;
 };
 
 struct RankTrace {
   std::int64_t origin_ns = 0;                              // by its host's clock
-  std::map<std::uint64_t, Meeting> meetings;               // by their number
+  std::map<std::uint64_t, SyncPoint> sync_points;          // by their number
   std::map<std::uint32_t, std::vector<TraceEvent>> calls;  // by thread
   std::map<std::uint32_t, std::vector<TraceEvent>> samples;
 };
@@ -152,7 +152,7 @@ struct RunData {
   std::map<std::string, MessageSizes> sizes_of_phases;
   std::map<std::string, Counter> counters;
   std::map<std::string, CallCount> calls;
-  std::map<std::uint32_t, Residency> residencies;  // by rank
+  std::map<std::uint32_t, Affinity> affinities;  // by rank
 
   std::set<std::string> collectors;
   CallTree tree;

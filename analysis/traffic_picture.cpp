@@ -13,8 +13,8 @@
 namespace rankfit {
 namespace {
 
-double pairs_in(const Exchange& exchange) {
-  const auto members = static_cast<double>(exchange.members.size());
+double pairs_in(const AllToAll& all_to_all) {
+  const auto members = static_cast<double>(all_to_all.members.size());
   return members * (members - 1);
 }
 
@@ -110,7 +110,7 @@ std::size_t pairs_per_sender(const Traffic& traffic, std::size_t most_pairs) {
 Amount total_of(const Traffic& traffic) {
   Amount total;
   for (const Flow& flow : traffic.flows) total.add(flow.volume, flow.from != flow.to ? 1 : 0);
-  for (const Exchange& exchange : traffic.exchanges) total.add(exchange.per_pair, pairs_in(exchange));
+  for (const AllToAll& all_to_all : traffic.all_to_alls) total.add(all_to_all.per_pair, pairs_in(all_to_all));
   return total;
 }
 
@@ -119,9 +119,9 @@ std::string pattern_of(const Traffic& traffic) {
   if (total == 0) return "no bytes between ranks";
   Amount exchanged;
   std::size_t widest = 0;
-  for (const Exchange& exchange : traffic.exchanges) {
-    exchanged.add(exchange.per_pair, pairs_in(exchange));
-    if (exchange.per_pair.bytes > 0) widest = std::max(widest, exchange.members.size());
+  for (const AllToAll& all_to_all : traffic.all_to_alls) {
+    exchanged.add(all_to_all.per_pair, pairs_in(all_to_all));
+    if (all_to_all.per_pair.bytes > 0) widest = std::max(widest, all_to_all.members.size());
   }
   if (exchanged.bytes > total / 2) {
     return fmt::format("all-to-all{}, with {:.0f}% of the bytes",
@@ -148,13 +148,13 @@ std::vector<Amount> binned(const Traffic& traffic, std::uint32_t side,
   for (const Flow& flow : traffic.flows) {
     if (flow.from != flow.to) cells[cell_of(flow.from) * side + cell_of(flow.to)].add(flow.volume);
   }
-  for (const Exchange& exchange : traffic.exchanges) {
+  for (const AllToAll& all_to_all : traffic.all_to_alls) {
     std::map<std::size_t, double> counted_members;
-    for (const Rank member : exchange.members) ++counted_members[cell_of(member)];
+    for (const Rank member : all_to_all.members) ++counted_members[cell_of(member)];
     const std::vector<std::pair<std::size_t, double>> members(counted_members.begin(), counted_members.end());
     for (const auto& [row, senders] : members) {
       for (const auto& [column, receivers] : members)
-        cells[row * side + column].add(exchange.per_pair, senders * (receivers - (row == column ? 1 : 0)));
+        cells[row * side + column].add(all_to_all.per_pair, senders * (receivers - (row == column ? 1 : 0)));
     }
   }
   return cells;
@@ -162,7 +162,7 @@ std::vector<Amount> binned(const Traffic& traffic, std::uint32_t side,
 
 ThinnedTraffic thinned(const Traffic& traffic, std::size_t most_pairs) {
   auto pairs = static_cast<double>(traffic.flows.size());
-  for (const Exchange& exchange : traffic.exchanges) pairs += pairs_in(exchange);
+  for (const AllToAll& all_to_all : traffic.all_to_alls) pairs += pairs_in(all_to_all);
   ThinnedTraffic parts{{}, {traffic.ranks, {}, {}}};
   if (pairs <= static_cast<double>(most_pairs)) {
     for_each_pair(traffic, [&](const Flow& flow) {
@@ -170,7 +170,7 @@ ThinnedTraffic thinned(const Traffic& traffic, std::size_t most_pairs) {
     });
     return parts;
   }
-  parts.rest.exchanges = traffic.exchanges;
+  parts.rest.all_to_alls = traffic.all_to_alls;
   const Amount total = total_of(traffic);
   const auto weight_of = [&](const Flow& flow) {
     return static_cast<double>(flow.volume.bytes) / std::max(1.0, total.bytes) +

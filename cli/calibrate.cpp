@@ -4,9 +4,9 @@
 #include <set>
 #include <sstream>
 
-#include "cli/figures_text.hpp"
 #include "cli/input.hpp"
 #include "cli/machine_options.hpp"
+#include "cli/metrics_text.hpp"
 #include "cli/progress.hpp"
 #include "cli/table.hpp"
 #include "core/io/output_file.hpp"

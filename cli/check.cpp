@@ -6,10 +6,10 @@
 #include <ostream>
 
 #include "cli/command_line.hpp"
-#include "cli/figures_text.hpp"
 #include "cli/input.hpp"
 #include "cli/junit.hpp"
 #include "cli/map_task.hpp"
+#include "cli/metrics_text.hpp"
 #include "cli/progress.hpp"
 #include "cli/table.hpp"
 #include "core/io/output_file.hpp"
@@ -53,7 +53,7 @@ Outcome run_case(const SuiteCase& entry, const MapOptions& options) {
     const Format* format = options.format ? options.chosen_format() : &openmpi_format;
     const MapTask task =
         MapTask::of_profile(options.input.read(), options.input.name(), options.machine, options.job, format);
-    const WideCount cost = find_mapping(task.request(chain, search, options.search)).figures.cost;
+    const WideCount cost = find_mapping(task.request(chain, search, options.search)).metrics.cost;
     return {cost, std::chrono::duration<double>(std::chrono::steady_clock::now() - start).count(), {}};
   } catch (const InputError& error) {
     return {0, 0, InputError(entry.where, error).what()};

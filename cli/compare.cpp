@@ -20,11 +20,11 @@ namespace {
 constexpr std::uint32_t max_seeds = 10'000;
 
 SeedResult result_of(const MapTask& task, const Placement& placement, std::uint64_t seed, double seconds) {
-  const Figures figures = evaluate(task.profile.traffic, task.machine, placement);
+  const Metrics metrics = evaluate(task.profile.traffic, task.machine, placement);
   const std::optional<Prediction> prediction = task.predict(task.machine, placement);
   return {seed,
-          figures.cost,
-          figures.off_node_bytes,
+          metrics.cost,
+          metrics.off_node_bytes,
           busiest_node_bytes(task.profile.traffic, task.machine, placement),
           seconds,
           prediction ? std::optional(prediction->after.communication()) : std::nullopt};

@@ -8,7 +8,7 @@
 #include <ostream>
 #include <sstream>
 
-#include "cli/figures_text.hpp"
+#include "cli/metrics_text.hpp"
 #include "cli/table.hpp"
 #include "report/html/page.hpp"
 #include "topology/speeds.hpp"

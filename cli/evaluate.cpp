@@ -4,9 +4,9 @@
 #include <filesystem>
 #include <ostream>
 
-#include "cli/figures_text.hpp"
 #include "cli/input.hpp"
 #include "cli/map_task.hpp"
+#include "cli/metrics_text.hpp"
 #include "cli/prediction_text.hpp"
 #include "core/io/output_file.hpp"
 #include "core/text.hpp"
@@ -46,42 +46,42 @@ std::string swaps_as_text(const SwapCheck& swaps, WideCount cost) {
 }
 
 /// By hand, since JSON libraries round integers beyond 64 bits.
-void write_json(std::ostream& out, std::uint32_t ranks, const Machine& machine, const Figures& figures,
-                const Figures& baseline, const Prospects& prospects) {
+void write_json(std::ostream& out, std::uint32_t ranks, const Machine& machine, const Metrics& metrics,
+                const Metrics& baseline, const Prospects& prospects) {
   std::vector<std::string> levels;
   for (std::size_t i = 0;
        i < machine.levels().size() && machine.table() == nullptr && !machine.parts().host_distances; ++i) {
     levels.push_back(fmt::format(R"({{"name":"{}","distance":{},"bytes":{}}})", machine.levels()[i].name,
-                                 machine.levels()[i].distance, figures.bytes_by_level[i]));
+                                 machine.levels()[i].distance, metrics.bytes_by_level[i]));
   }
   fmt::print(
       out,
       R"({{"ranks":{},"slots":{},"cost":{},"default_cost":{},"bytes":{},"off_node_bytes":{},"default_off_node_bytes":{},)"
       R"("hosts_used":{},"most_ranks_on_a_host":{},"levels":[{}],"lower_bound":{},{},{}}})"
       "\n",
-      ranks, machine.slots(), figures.cost, baseline.cost, figures.bytes, figures.off_node_bytes,
-      baseline.off_node_bytes, figures.hosts_used, figures.most_ranks_on_a_host, fmt::join(levels, ","),
+      ranks, machine.slots(), metrics.cost, baseline.cost, metrics.bytes, metrics.off_node_bytes,
+      baseline.off_node_bytes, metrics.hosts_used, metrics.most_ranks_on_a_host, fmt::join(levels, ","),
       prospects.lower_bound, swaps_as_json(prospects.swaps), prediction_as_json(prospects.prediction));
 }
 
-void write_text(std::ostream& out, std::uint32_t ranks, const Machine& machine, const Figures& figures,
-                const Figures* baseline, const Prospects& prospects) {
-  const auto against_default = [&](WideCount Figures::*figure) {
-    const std::string difference = baseline == nullptr ? "" : change(baseline->*figure, figures.*figure);
+void write_text(std::ostream& out, std::uint32_t ranks, const Machine& machine, const Metrics& metrics,
+                const Metrics* baseline, const Prospects& prospects) {
+  const auto against_default = [&](WideCount Metrics::*figure) {
+    const std::string difference = baseline == nullptr ? "" : change(baseline->*figure, metrics.*figure);
     return difference.empty() ? "" : fmt::format(" (against the default: {})", difference);
   };
   fmt::print(out, "{}\n", describe_problem(ranks, machine));
   if (const std::string origins = describe_origins(machine); !origins.empty())
     fmt::print(out, "machine         {}\n", origins);
-  fmt::print(out, "cost            {}{}\n", with_separators(figures.cost), against_default(&Figures::cost));
+  fmt::print(out, "cost            {}{}\n", with_separators(metrics.cost), against_default(&Metrics::cost));
   fmt::print(out, "lower bound     {} ({})\n", with_separators(prospects.lower_bound),
-             gap(prospects.lower_bound, figures.cost));
-  fmt::print(out, "locally optimal {}\n", swaps_as_text(prospects.swaps, figures.cost));
+             gap(prospects.lower_bound, metrics.cost));
+  fmt::print(out, "locally optimal {}\n", swaps_as_text(prospects.swaps, metrics.cost));
   if (!machine.knows_its_hosts()) return;
-  fmt::print(out, "off-node bytes  {}{}\n", byte_size(figures.off_node_bytes),
-             against_default(&Figures::off_node_bytes));
-  fmt::print(out, "hosts used      {}; most ranks on one: {}\n", figures.hosts_used,
-             figures.most_ranks_on_a_host);
+  fmt::print(out, "off-node bytes  {}{}\n", byte_size(metrics.off_node_bytes),
+             against_default(&Metrics::off_node_bytes));
+  fmt::print(out, "hosts used      {}; most ranks on one: {}\n", metrics.hosts_used,
+             metrics.most_ranks_on_a_host);
   if (prospects.prediction && !machine.parts().prefers_distance) {
     const Prediction& prediction = *prospects.prediction;
     out << labelled("communication", duration_text(prediction.after.communication()) + "  " +
@@ -91,7 +91,7 @@ void write_text(std::ostream& out, std::uint32_t ranks, const Machine& machine, 
   if (machine.table() != nullptr || machine.parts().host_distances) return;
   fmt::print(out, "bytes by the level that the two ranks share:\n");
   for (std::size_t i = 0; i < machine.levels().size(); ++i) {
-    fmt::print(out, "  {:<14}{}\n", machine.levels()[i].name, byte_size(figures.bytes_by_level[i]));
+    fmt::print(out, "  {:<14}{}\n", machine.levels()[i].name, byte_size(metrics.bytes_by_level[i]));
   }
 }
 
@@ -133,17 +133,17 @@ class EvaluateCommand final : public Subcommand {
                                    : nullptr;
     const MapTask task = MapTask::of_profile(std::move(profile), input_.name(), machine_, job_, format);
     const Traffic& traffic = task.profile.traffic;
-    const Figures baseline = evaluate(traffic, task.machine, task.baseline.placement);
+    const Metrics baseline = evaluate(traffic, task.machine, task.baseline.placement);
     const Machine reach =
         lines && format->holds == Format::Holds::cores ? task.machine.with_every_core() : task.machine;
     const Placement placement =
         lines ? read_placement(*lines, *format, task, reach) : task.baseline.placement;
-    const Figures figures = evaluate(traffic, reach, placement);
+    const Metrics metrics = evaluate(traffic, reach, placement);
     Prospects prospects = prospects_of(traffic, reach, placement);
     prospects.prediction = task.predict(reach, placement);
     write_output("", [&](std::ostream& out) {
-      if (json_) return write_json(out, traffic.ranks, task.machine, figures, baseline, prospects);
-      write_text(out, traffic.ranks, task.machine, figures, lines ? &baseline : nullptr, prospects);
+      if (json_) return write_json(out, traffic.ranks, task.machine, metrics, baseline, prospects);
+      write_text(out, traffic.ranks, task.machine, metrics, lines ? &baseline : nullptr, prospects);
     });
     print_notes(caveats(task.profile));
     print_notes(task.machine.parts().origins.notes);

@@ -9,7 +9,7 @@
 #include <cmath>
 
 #include "analysis/traffic_picture.hpp"
-#include "cli/figures_text.hpp"
+#include "cli/metrics_text.hpp"
 #include "core/process/environment.hpp"
 
 namespace rankfit {

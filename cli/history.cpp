@@ -38,7 +38,7 @@ std::optional<double> predicted_speedup_of(const std::string& path) try {
   const Mapping mapping = find_mapping(request);
   const auto [prediction, verdict] = task.judge(request, mapping);
   if (!prediction || (!verdict.use_it && mapping.was_cut_short)) return std::nullopt;
-  return verdict.use_it ? prediction->forecast.speedup() : 1;
+  return verdict.use_it ? prediction->change.speedup() : 1;
 } catch (const InputError&) {
   return std::nullopt;
 }

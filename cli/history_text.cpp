@@ -10,7 +10,7 @@
 #include <sstream>
 #include <utility>
 
-#include "cli/figures_text.hpp"
+#include "cli/metrics_text.hpp"
 #include "cli/table.hpp"
 #include "core/text.hpp"
 #include "topology/speeds.hpp"

@@ -7,7 +7,7 @@
 #include <ostream>
 #include <set>
 
-#include "cli/figures_text.hpp"
+#include "cli/metrics_text.hpp"
 #include "core/text.hpp"
 #include "topology/allocation/host_list.hpp"
 

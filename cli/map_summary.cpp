@@ -4,8 +4,8 @@
 
 #include <algorithm>
 
-#include "cli/figures_text.hpp"
 #include "cli/input.hpp"
+#include "cli/metrics_text.hpp"
 #include "cli/prediction_text.hpp"
 #include "core/process/interrupt.hpp"
 #include "core/text.hpp"
@@ -16,8 +16,8 @@ namespace {
 
 std::string comparison(const Machine& machine, const Mapping& mapping,
                        const std::optional<Prediction>& prediction) {
-  const Figures& before = mapping.baseline_figures;
-  const Figures& after = mapping.figures;
+  const Metrics& before = mapping.baseline_metrics;
+  const Metrics& after = mapping.metrics;
   const std::size_t width =
       std::max<std::size_t>(9, with_separators(std::max(before.cost, after.cost)).size());
   const auto row = [&](std::string_view label, std::string_view left, std::string_view right,
@@ -67,7 +67,7 @@ std::vector<std::string> notes_on(const MapTask& task, const Mapping& mapping) {
     notes.emplace_back("interrupted; this is the best placement so far");
   else if (mapping.was_cut_short)
     notes.emplace_back("the search was cut short; more time or effort may find a cheaper placement");
-  if (mapping.cost_if_obeyed < mapping.figures.cost - mapping.figures.cost / 100) {
+  if (mapping.cost_if_obeyed < mapping.metrics.cost - mapping.metrics.cost / 100) {
     const std::string cost = with_separators(mapping.cost_if_obeyed);
     notes.push_back(
         task.job.starts_now
@@ -81,8 +81,8 @@ std::vector<std::string> notes_on(const MapTask& task, const Mapping& mapping) {
                           "{}, as would -o with a real --node",
                           cost));
   }
-  const std::uint32_t most_before = mapping.baseline_figures.most_ranks_on_a_host;
-  if (const std::uint32_t most = mapping.figures.most_ranks_on_a_host; most > most_before) {
+  const std::uint32_t most_before = mapping.baseline_metrics.most_ranks_on_a_host;
+  if (const std::uint32_t most = mapping.metrics.most_ranks_on_a_host; most > most_before) {
     notes.push_back(fmt::format("a host gets up to {} ranks instead of {}, and needs the memory for them",
                                 most, most_before));
   }

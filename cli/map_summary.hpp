@@ -6,7 +6,7 @@
 
 namespace rankfit {
 
-/// The figures before and after, what the user should know, and the verdict.
+/// The metrics before and after, what the user should know, and the verdict.
 std::string summarise(const MapTask& task, const Mapping& mapping, const MapTask::Judgement& judgement,
                       const std::vector<std::string>& more_notes);
 

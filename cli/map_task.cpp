@@ -52,7 +52,7 @@ MapTask::Judgement MapTask::judge(const MapRequest& request, const Mapping& mapp
       std::ranges::count_if(profile.snapshot_coverage, [](double coverage) { return coverage < 0.5; }));
   const std::optional<Prediction> prediction =
       request.objective == Objective::time ? predict(machine, mapping.placement) : std::nullopt;
-  return {prediction, rankfit::judge(mapping.baseline_figures, mapping.figures,
+  return {prediction, rankfit::judge(mapping.baseline_metrics, mapping.metrics,
                                      {profile.loads, profile.missing_ranks + cut_short,
                                       machine.parts().cores_per_rank, prediction ? &*prediction : nullptr})};
 }

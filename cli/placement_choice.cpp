@@ -4,8 +4,8 @@
 
 #include <filesystem>
 
-#include "cli/figures_text.hpp"
 #include "cli/map_summary.hpp"
+#include "cli/metrics_text.hpp"
 #include "cli/prediction_text.hpp"
 #include "cli/trial_file.hpp"
 #include "core/text.hpp"
@@ -53,7 +53,7 @@ class PlacementChooser {
     }
     const bool knows_run_time = prediction && prediction->run.is_measured;
     return {mapping.placement, gain_text(mapping, prediction) + origin,
-            knows_run_time ? std::optional(prediction->forecast.speedup()) : std::nullopt, notes_,
+            knows_run_time ? std::optional(prediction->change.speedup()) : std::nullopt, notes_,
             options_.is_verbose};
   }
 
@@ -92,8 +92,8 @@ class PlacementChooser {
   }
 
   std::string gain_text(const Mapping& mapping, const std::optional<Prediction>& prediction) const {
-    const Figures& before = mapping.baseline_figures;
-    const Figures& after = mapping.figures;
+    const Metrics& before = mapping.baseline_metrics;
+    const Metrics& after = mapping.metrics;
     const std::string bytes =
         context_.input ? fmt::format(", off-node bytes {} instead of {}", byte_size(after.off_node_bytes),
                                      byte_size(before.off_node_bytes))

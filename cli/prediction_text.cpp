@@ -6,7 +6,7 @@
 
 #include <cmath>
 
-#include "cli/figures_text.hpp"
+#include "cli/metrics_text.hpp"
 #include "core/text.hpp"
 
 namespace rankfit {
@@ -17,7 +17,7 @@ std::string percent(double share) {
   return fmt::format("{:+.{}f}%", 100 * share, std::abs(share) < 0.1 || share < -0.99 ? 1 : 0);
 }
 
-bool is_a_range(const Forecast& forecast) { return percent(forecast.best) != percent(forecast.worst); }
+bool is_a_range(const PredictedChange& change) { return percent(change.best) != percent(change.worst); }
 
 std::string bytes_text(double bytes) { return byte_size(static_cast<WideCount>(std::round(bytes))); }
 
@@ -28,7 +28,7 @@ std::string bottleneck_text(const Prediction& prediction, bool compares) {
                                 compares ? " → " + bytes_text(link.bytes_after) : ""));
   }
   const std::string links = fmt::to_string(fmt::join(parts, "; then "));
-  const Timing& before = prediction.before;
+  const PredictedTime& before = prediction.before;
   if (before.own_seconds <= before.link_seconds) return parts.empty() ? "none" : links;
   return fmt::format("the slowest rank's latencies and copies: {}{}{}", duration_text(before.own_seconds),
                      compares ? " → " + duration_text(prediction.after.own_seconds) : "",
@@ -37,20 +37,19 @@ std::string bottleneck_text(const Prediction& prediction, bool compares) {
 
 }  // namespace
 
-std::string range_text(const Forecast& forecast) {
-  const std::string best = percent(forecast.best);
-  const std::string worst = percent(forecast.worst);
+std::string range_text(const PredictedChange& change) {
+  const std::string best = percent(change.best);
+  const std::string worst = percent(change.worst);
   return best == worst ? best : best + " to " + worst;
 }
 
 std::string change_text(const Prediction& prediction) {
-  return (prediction.run.is_measured ? "run time " : "communication time ") + range_text(prediction.forecast);
+  return (prediction.run.is_measured ? "run time " : "communication time ") + range_text(prediction.change);
 }
 
 std::string likely_change_text(const Prediction& prediction) {
-  const Forecast& forecast = prediction.forecast;
-  return change_text(prediction) +
-         (is_a_range(forecast) ? ", most likely " + percent(forecast.expected) : "");
+  const PredictedChange& change = prediction.change;
+  return change_text(prediction) + (is_a_range(change) ? ", most likely " + percent(change.expected) : "");
 }
 
 std::string communication_remark(const Prediction& prediction, bool compares) {
@@ -62,11 +61,11 @@ std::string communication_remark(const Prediction& prediction, bool compares) {
 }
 
 std::string describe_prediction(const Prediction& prediction, bool compares) {
-  const RunTime& run = prediction.run;
-  const Forecast& forecast = prediction.forecast;
+  const BaselineRun& run = prediction.run;
+  const PredictedChange& change = prediction.change;
   std::string text = labelled("bottleneck", bottleneck_text(prediction, compares));
   if (compares) {
-    const bool could_be_narrower = is_a_range(forecast) && !prediction.before.has_rates;
+    const bool could_be_narrower = is_a_range(change) && !prediction.before.has_rates;
     text += labelled("predicted", likely_change_text(prediction) +
                                       (could_be_narrower ? "; 'rankfit calibrate' narrows that" : ""));
   }
@@ -75,7 +74,7 @@ std::string describe_prediction(const Prediction& prediction, bool compares) {
   const double waiting = run.waiting_for_slower / run.total();
   text += labelled(
       "ceiling",
-      fmt::format("{} if communication were free{}", percent(forecast.ceiling),
+      fmt::format("{} if communication were free{}", percent(change.ceiling),
                   waiting < telling_share
                       ? ""
                       : fmt::format("; load imbalance takes {:.0f}% of the run, which no placement wins back",
@@ -95,12 +94,12 @@ std::string prediction_as_json(const std::optional<Prediction>& prediction) {
                           "predicted_change", "ceiling", "bottleneck"})
     json[key] = nullptr;
   if (prediction) {
-    const Forecast& forecast = prediction->forecast;
+    const PredictedChange& change = prediction->change;
     json["communication_seconds"] = prediction->after.communication();
     json["default_communication_seconds"] = prediction->before.communication();
-    json["predicted_speedup"] = forecast.speedup();
-    json["predicted_change"] = {forecast.best, forecast.worst};
-    if (prediction->run.is_measured) json["ceiling"] = forecast.ceiling;
+    json["predicted_speedup"] = change.speedup();
+    json["predicted_change"] = {change.best, change.worst};
+    if (prediction->run.is_measured) json["ceiling"] = change.ceiling;
     if (prediction->after.link_seconds > 0)
       json["bottleneck"] = {
           {"link", prediction->bottlenecks.back().name},

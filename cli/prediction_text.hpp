@@ -3,12 +3,12 @@
 #include <optional>
 #include <string>
 
-#include "model/forecast.hpp"
+#include "model/prediction.hpp"
 
 namespace rankfit {
 
 /// "-52% to -38%".
-std::string range_text(const Forecast& forecast);
+std::string range_text(const PredictedChange& change);
 
 /// "run time -52% to -38%"; for an input without times, that of the communication.
 std::string change_text(const Prediction& prediction);

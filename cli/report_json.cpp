@@ -5,8 +5,8 @@
 #include "analysis/lock_groups.hpp"
 #include "analysis/region_groups.hpp"
 #include "analysis/traffic_picture.hpp"
-#include "cli/figures_text.hpp"
 #include "cli/input.hpp"
+#include "cli/metrics_text.hpp"
 #include "cli/report.hpp"
 #include "cli/stacks_text.hpp"
 #include "emitters/shown_line.hpp"
@@ -104,13 +104,13 @@ Fields both_of(WideCount before, WideCount after) {
 }
 
 Fields prediction_fields(const Prediction& prediction) {
-  const Forecast& forecast = prediction.forecast;
+  const PredictedChange& change = prediction.change;
   return {{"of", prediction.run.is_measured ? "run time" : "communication time"},
-          {"change", forecast.expected},
-          {"best", forecast.best},
-          {"worst", forecast.worst},
-          {"speedup", forecast.speedup()},
-          {"ceiling", prediction.run.is_measured ? Fields(forecast.ceiling) : Fields()},
+          {"change", change.expected},
+          {"best", change.best},
+          {"worst", change.worst},
+          {"speedup", change.speedup()},
+          {"ceiling", prediction.run.is_measured ? Fields(change.ceiling) : Fields()},
           {"speeds_are_given", prediction.before.has_rates},
           {"communication_seconds",
            {{"default", prediction.before.communication()}, {"mapped", prediction.after.communication()}}},
@@ -121,8 +121,8 @@ Fields prediction_fields(const Prediction& prediction) {
 
 Fields mapping_fields(const MappedRun& mapped) {
   const Machine& machine = mapped.task.machine;
-  const Figures& before = mapped.mapping.baseline_figures;
-  const Figures& after = mapped.mapping.figures;
+  const Metrics& before = mapped.mapping.baseline_metrics;
+  const Metrics& after = mapped.mapping.metrics;
   Fields levels = Fields::array();
   for (std::size_t level = 0; machine.table() == nullptr && level < machine.levels().size(); ++level) {
     levels.push_back({{"name", machine.levels()[level].name}, {"off_node", level > machine.host_level()}});

@@ -4,9 +4,9 @@
 
 #include <algorithm>
 
-#include "cli/figures_text.hpp"
 #include "cli/input.hpp"
 #include "cli/launch_task.hpp"
+#include "cli/metrics_text.hpp"
 #include "cli/prediction_text.hpp"
 #include "emitters/shown_line.hpp"
 
@@ -17,15 +17,15 @@ namespace {
 Advice remap_advice(const MappedRun& mapped, double seconds) {
   const Mapping& mapping = mapped.mapping;
   const MapTask::Judgement& judgement = mapped.judgement;
-  const auto before = static_cast<double>(mapping.baseline_figures.cost);
-  const double share = judgement.prediction ? -judgement.prediction->forecast.best
+  const auto before = static_cast<double>(mapping.baseline_metrics.cost);
+  const double share = judgement.prediction ? -judgement.prediction->change.best
                                             : mpi_share(mapped.task.profile.loads).value_or(0) *
-                                                  (1 - static_cast<double>(mapping.figures.cost) / before);
+                                                  (1 - static_cast<double>(mapping.metrics.cost) / before);
   return {"remap", "another placement of the ranks is better",
           fmt::format("cost {}, off-node bytes {} instead of {}{}",
-                      change(mapping.baseline_figures.cost, mapping.figures.cost),
-                      byte_size(mapping.figures.off_node_bytes),
-                      byte_size(mapping.baseline_figures.off_node_bytes),
+                      change(mapping.baseline_metrics.cost, mapping.metrics.cost),
+                      byte_size(mapping.metrics.off_node_bytes),
+                      byte_size(mapping.baseline_metrics.off_node_bytes),
                       judgement.prediction ? "; predicted " + change_text(*judgement.prediction) : ""),
           mapped.trial_command.empty()
               ? "write the placement with the 'rankfit map' line above, and launch the job with it"

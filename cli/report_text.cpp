@@ -7,8 +7,8 @@
 #include "analysis/lock_groups.hpp"
 #include "analysis/region_groups.hpp"
 #include "analysis/traffic_picture.hpp"
-#include "cli/figures_text.hpp"
 #include "cli/heat_map.hpp"
+#include "cli/metrics_text.hpp"
 #include "cli/prediction_text.hpp"
 #include "cli/report.hpp"
 #include "cli/stacks_text.hpp"
@@ -42,7 +42,7 @@ void write_start_of(std::ostream& out, Table table, std::size_t text_columns, st
 
 std::string ceiling_text(const Prediction& prediction) {
   if (!prediction.run.is_measured) return "";
-  return fmt::format("; {:.0f}% if communication were free", 100 * prediction.forecast.ceiling);
+  return fmt::format("; {:.0f}% if communication were free", 100 * prediction.change.ceiling);
 }
 
 void write_overview(std::ostream& out, const Report& report) {

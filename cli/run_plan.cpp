@@ -6,7 +6,7 @@
 
 #include <algorithm>
 
-#include "cli/figures_text.hpp"
+#include "cli/metrics_text.hpp"
 #include "cli/placement_choice.hpp"
 #include "core/digest.hpp"
 #include "core/process/environment.hpp"

@@ -35,22 +35,22 @@ struct Proposal {
 };
 
 /// Placements that differ only in which of like hosts and cores they use would take the same time.
-bool are_alike(const Figures& a, const Timing* timing_a, const Figures& b, const Timing* timing_b) {
+bool are_alike(const Metrics& a, const PredictedTime* time_a, const Metrics& b, const PredictedTime* time_b) {
   const auto is_close = [](auto x, auto y) {
     return static_cast<double>(std::max(x, y)) <= 1.03 * static_cast<double>(std::min(x, y));
   };
   return is_close(a.cost, b.cost) && is_close(a.off_node_bytes, b.off_node_bytes) &&
-         (timing_a == nullptr || (is_close(timing_a->communication(), timing_b->communication()) &&
-                                  is_close(timing_a->node_seconds, timing_b->node_seconds)));
+         (time_a == nullptr || (is_close(time_a->communication(), time_b->communication()) &&
+                                is_close(time_a->node_seconds, time_b->node_seconds)));
 }
 
 bool is_like_default(const Proposal& one) {
-  return are_alike(one.mapping.figures, one.prediction ? &one.prediction->after : nullptr,
-                   one.mapping.baseline_figures, one.prediction ? &one.prediction->before : nullptr);
+  return are_alike(one.mapping.metrics, one.prediction ? &one.prediction->after : nullptr,
+                   one.mapping.baseline_metrics, one.prediction ? &one.prediction->before : nullptr);
 }
 
 bool are_alike(const Proposal& a, const Proposal& b) {
-  return are_alike(a.mapping.figures, a.prediction ? &a.prediction->after : nullptr, b.mapping.figures,
+  return are_alike(a.mapping.metrics, a.prediction ? &a.prediction->after : nullptr, b.mapping.metrics,
                    b.prediction ? &b.prediction->after : nullptr);
 }
 
@@ -186,7 +186,7 @@ class TrialCommand final : public Subcommand {
       files.back().write(plan.files);
       launches.push_back(std::move(plan.launch));
       trial.entries.push_back({proposal.name});
-      results.predicted.push_back(proposal.prediction ? std::optional(proposal.prediction->forecast.speedup())
+      results.predicted.push_back(proposal.prediction ? std::optional(proposal.prediction->change.speedup())
                                                       : std::nullopt);
     }
     const auto label = [&](const TrialEntry& entry, std::uint32_t round) {

@@ -24,8 +24,8 @@ std::string job_fingerprint(const TrialSubject& subject) {
   for (const unsigned char letter : file_name_of(subject.job.program.front())) print.add({letter});
   print.add({traffic.ranks});
   for (const Flow& flow : traffic.flows) print.add({flow.from.value, flow.to.value, flow.volume.bytes});
-  for (const Exchange& exchange : traffic.exchanges)
-    print.add({exchange.members.size(), exchange.per_pair.bytes});
+  for (const AllToAll& all_to_all : traffic.all_to_alls)
+    print.add({all_to_all.members.size(), all_to_all.per_pair.bytes});
   return print.text();
 }
 

@@ -4,7 +4,7 @@
 
 #include <sstream>
 
-#include "cli/figures_text.hpp"
+#include "cli/metrics_text.hpp"
 #include "cli/table.hpp"
 #include "core/median.hpp"
 #include "report/html/page.hpp"

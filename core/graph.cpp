@@ -19,18 +19,18 @@ void for_each_arc(const Traffic& traffic, Visit visit) {
     if (flow.from != flow.to && flow.volume.bytes > 0)
       visit(flow.from.value, flow.to.value, flow.volume.bytes);
   }
-  for (const Exchange& exchange : traffic.exchanges) {
-    const std::size_t size = exchange.members.size();
+  for (const AllToAll& all_to_all : traffic.all_to_alls) {
+    const std::size_t size = all_to_all.members.size();
     const bool exact = size <= largest_exact_exchange;
     // Among all ranks it favours no order of them, so a sample would only add noise.
-    if (exchange.per_pair.bytes == 0 || (!exact && size == traffic.ranks)) continue;
+    if (all_to_all.per_pair.bytes == 0 || (!exact && size == traffic.ranks)) continue;
     const std::size_t partners = exact ? size - 1 : sampled_partners;
-    const WideCount bytes = WideCount{exchange.per_pair.bytes} * (size - 1) / partners;
+    const WideCount bytes = WideCount{all_to_all.per_pair.bytes} * (size - 1) / partners;
     Random random(size);
     for (std::size_t partner = 0; partner < partners; ++partner) {
       const std::size_t offset = 1 + (exact ? partner : random.below(static_cast<std::uint32_t>(size - 1)));
       for (std::size_t i = 0; i < size; ++i) {
-        visit(exchange.members[i].value, exchange.members[(i + offset) % size].value, bytes);
+        visit(all_to_all.members[i].value, all_to_all.members[(i + offset) % size].value, bytes);
       }
     }
   }

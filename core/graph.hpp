@@ -22,7 +22,7 @@ class Graph {
  public:
   /// An edge weighs the bytes of both directions. Weights are divided by a power of two if that is needed
   /// to keep their sum, over both ends of all edges, within about `weight_budget`; no edge vanishes.
-  /// A large exchange is represented by a sample of its pairs that carries all of its bytes.
+  /// A large all-to-all is represented by a sample of its pairs that carries all of its bytes.
   static Graph from_traffic(const Traffic& traffic, Weight weight_budget);
 
   std::uint32_t size() const { return static_cast<std::uint32_t>(first_edge_.size() - 1); }

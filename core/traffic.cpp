@@ -10,13 +10,13 @@
 namespace rankfit {
 
 void for_each_pair(const Traffic& traffic, const std::function<void(const Flow&)>& visit) {
-  if (traffic.exchanges.empty()) {
+  if (traffic.all_to_alls.empty()) {
     for (const Flow& flow : traffic.flows) visit(flow);
     return;
   }
-  std::vector<std::vector<const Exchange*>> exchanges_of(traffic.ranks);
-  for (const Exchange& exchange : traffic.exchanges) {
-    for (const Rank member : exchange.members) exchanges_of[member.value].push_back(&exchange);
+  std::vector<std::vector<const AllToAll*>> all_to_alls_of(traffic.ranks);
+  for (const AllToAll& all_to_all : traffic.all_to_alls) {
+    for (const Rank member : all_to_all.members) all_to_alls_of[member.value].push_back(&all_to_all);
   }
   auto flow = traffic.flows.begin();
   for (Rank from; from.value < traffic.ranks; ++from.value) {
@@ -24,9 +24,9 @@ void for_each_pair(const Traffic& traffic, const std::function<void(const Flow&)
     for (; flow != traffic.flows.end() && flow->from == from; ++flow) {
       row.add(from, flow->to, flow->volume.bytes, flow->volume.messages);
     }
-    for (const Exchange* exchange : exchanges_of[from.value]) {
-      for (const Rank to : exchange->members) {
-        if (to != from) row.add(from, to, exchange->per_pair.bytes, exchange->per_pair.messages);
+    for (const AllToAll* all_to_all : all_to_alls_of[from.value]) {
+      for (const Rank to : all_to_all->members) {
+        if (to != from) row.add(from, to, all_to_all->per_pair.bytes, all_to_all->per_pair.messages);
       }
     }
     for (const Flow& pair : std::move(row).finish().flows) visit(pair);
@@ -38,8 +38,8 @@ TrafficBuilder::TrafficBuilder(std::uint32_t ranks, std::string source)
 
 TrafficBuilder::TrafficBuilder(Traffic start, std::string source)
     : traffic_(std::move(start)), source_(std::move(source)), merged_(traffic_.flows.size()) {
-  for (Exchange& exchange : std::exchange(traffic_.exchanges, {})) {
-    exchanges_.emplace(std::move(exchange.members), exchange.per_pair);
+  for (AllToAll& all_to_all : std::exchange(traffic_.all_to_alls, {})) {
+    all_to_alls_.emplace(std::move(all_to_all.members), all_to_all.per_pair);
   }
 }
 
@@ -60,11 +60,11 @@ void TrafficBuilder::add(Rank from, Rank to, WideCount bytes, WideCount messages
   if (traffic_.flows.size() >= 2 * merged_ + least_batch) merge_pairs();
 }
 
-void TrafficBuilder::add_exchange(std::vector<Rank> members, WideCount bytes_per_pair,
-                                  WideCount messages_per_pair) {
+void TrafficBuilder::add_all_to_all(std::vector<Rank> members, WideCount bytes_per_pair,
+                                    WideCount messages_per_pair) {
   if (members.size() < 2 || (bytes_per_pair == 0 && messages_per_pair == 0)) return;
   std::ranges::sort(members);
-  increase(exchanges_[std::move(members)], bytes_per_pair, messages_per_pair);
+  increase(all_to_alls_[std::move(members)], bytes_per_pair, messages_per_pair);
 }
 
 void TrafficBuilder::merge_pairs() {
@@ -87,7 +87,7 @@ void TrafficBuilder::merge_pairs() {
 
 Traffic TrafficBuilder::finish() && {
   merge_pairs();
-  for (const auto& [members, per_pair] : exchanges_) traffic_.exchanges.push_back({members, per_pair});
+  for (const auto& [members, per_pair] : all_to_alls_) traffic_.all_to_alls.push_back({members, per_pair});
   return std::move(traffic_);
 }
 

@@ -28,19 +28,19 @@ struct Flow {
 };
 
 /// Every member sends the same to every other: an all-to-all, without its n² pairs.
-struct Exchange {
+struct AllToAll {
   std::vector<Rank> members;  // ascending
   Volume per_pair;
 };
 
-/// Who sends how much to whom: the sum of the flows and the exchanges.
+/// Who sends how much to whom: the sum of the flows and the all-to-alls.
 struct Traffic {
   std::uint32_t ranks = 0;
   std::vector<Flow> flows;  // by sender, then receiver; one for each pair, a rank and itself included
-  std::vector<Exchange> exchanges;
+  std::vector<AllToAll> all_to_alls;
 };
 
-/// Visits each talking pair once, in order, with the exchanges written out. Holds one row at a time.
+/// Visits each talking pair once, in order, with the all-to-alls written out. Holds one row at a time.
 void for_each_pair(const Traffic& traffic, const std::function<void(const Flow&)>& visit);
 
 /// Sums volumes that arrive in any order. Its memory follows the number of distinct pairs.
@@ -51,7 +51,7 @@ class TrafficBuilder {
   TrafficBuilder(Traffic start, std::string source);
 
   void add(Rank from, Rank to, WideCount bytes, WideCount messages);
-  void add_exchange(std::vector<Rank> members, WideCount bytes_per_pair, WideCount messages_per_pair);
+  void add_all_to_all(std::vector<Rank> members, WideCount bytes_per_pair, WideCount messages_per_pair);
   Traffic finish() &&;
 
  private:
@@ -60,7 +60,7 @@ class TrafficBuilder {
 
   Traffic traffic_;
   std::string source_;
-  std::map<std::vector<Rank>, Volume> exchanges_;
+  std::map<std::vector<Rank>, Volume> all_to_alls_;
   std::size_t merged_ = 0;  // this many flows at the front are in order and distinct
 };
 

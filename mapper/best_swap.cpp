@@ -21,7 +21,7 @@ class Partners {
     std::uint64_t bytes;
   };
 
-  /// An exchange among all ranks is left out, since no swap changes what it costs.
+  /// An all-to-all among all ranks is left out, since no swap changes what it costs.
   explicit Partners(const Traffic& traffic) : first_(traffic.ranks + 1, 0) {
     const auto for_each_arc = [&](auto visit) {
       const auto visit_flow = [&](Rank from, Rank to, std::uint64_t bytes) {
@@ -30,10 +30,10 @@ class Partners {
         visit(to.value, Arc{from.value, false, bytes});
       };
       for (const Flow& flow : traffic.flows) visit_flow(flow.from, flow.to, flow.volume.bytes);
-      for (const Exchange& exchange : traffic.exchanges) {
-        if (exchange.members.size() == traffic.ranks) continue;
-        for (const Rank from : exchange.members) {
-          for (const Rank to : exchange.members) visit_flow(from, to, exchange.per_pair.bytes);
+      for (const AllToAll& all_to_all : traffic.all_to_alls) {
+        if (all_to_all.members.size() == traffic.ranks) continue;
+        for (const Rank from : all_to_all.members) {
+          for (const Rank to : all_to_all.members) visit_flow(from, to, all_to_all.per_pair.bytes);
         }
       }
     };
@@ -45,8 +45,8 @@ class Partners {
 
   static bool can_hold(const Traffic& traffic) {
     double pairs = 0;
-    for (const Exchange& exchange : traffic.exchanges) {
-      const auto size = static_cast<double>(exchange.members.size());
+    for (const AllToAll& all_to_all : traffic.all_to_alls) {
+      const auto size = static_cast<double>(all_to_all.members.size());
       pairs += size == traffic.ranks ? 0 : size * size;
     }
     return pairs <= most_exchange_pairs;

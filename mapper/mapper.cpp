@@ -86,12 +86,12 @@ class Mapper {
     const bool lacked_time = search_.expired();
     if (refines_for_time(request_)) mapping = quickest_from(std::move(mapping));
     mapping.lower_bound = std::max(bound, optimum_);
-    mapping.baseline_figures = baseline_.figures;
+    mapping.baseline_metrics = baseline_.metrics;
     mapping.baseline_fits_memory = baseline_.fits_memory && can_fit_memory;
     mapping.fits_memory = mapping.fits_memory && can_fit_memory;
-    mapping.cost_if_obeyed = std::min(cost_if_obeyed_, mapping.figures.cost);
+    mapping.cost_if_obeyed = std::min(cost_if_obeyed_, mapping.metrics.cost);
     mapping.was_cut_short =
-        mapping.lower_bound < mapping.figures.cost && (lacked_time || last_.expired() || lacks_proof_);
+        mapping.lower_bound < mapping.metrics.cost && (lacked_time || last_.expired() || lacks_proof_);
     return mapping;
   }
 
@@ -112,7 +112,7 @@ class Mapper {
     if (search.deadline) search.deadline = Clock::now() + (*search.deadline - Clock::now()) / 10;
     const bool may_pack = request_.may_pack || arena_.table() != nullptr;
     return cost_lower_bound({request_.traffic, graph_, request_.machine},
-                            may_pack ? max_slots : baseline_.figures.most_ranks_on_a_host, search);
+                            may_pack ? max_slots : baseline_.metrics.most_ranks_on_a_host, search);
   }
 
   /// Peak sizes count shared pages many times, so a job that no placement fits may well run, as it has.
@@ -138,8 +138,8 @@ class Mapper {
           std::min(cost_if_obeyed_, evaluate(request_.traffic, request_.machine, placement).cost);
       placement = request_.as_launched(placement);
     }
-    Figures figures = evaluate(request_.traffic, request_.machine, placement);
-    return {std::move(made_by), std::move(placement), std::move(figures)};
+    Metrics metrics = evaluate(request_.traffic, request_.machine, placement);
+    return {std::move(made_by), std::move(placement), std::move(metrics)};
   }
 
   /// Heuristics see only a tree. This adds what else the request says.
@@ -162,7 +162,7 @@ class Mapper {
   /// Heuristics work on a graph that may be rounded or sampled, so the exact cost has the last word.
   static Mapping better_of(Mapping old, Mapping fresh) {
     const auto demerit = [](const Mapping& mapping) {
-      return std::pair(!mapping.fits_memory, mapping.figures.cost);
+      return std::pair(!mapping.fits_memory, mapping.metrics.cost);
     };
     return demerit(fresh) < demerit(old) ? std::move(fresh) : std::move(old);
   }
@@ -223,11 +223,11 @@ class Mapper {
   Mapping best_of_portfolio() {
     Mapping best = baseline_;
     if (!best.fits_memory) best = judged(best.made_by, in_arena(best), false);
-    if (search_.expired() || baseline_.figures.cost == 0) return best;
+    if (search_.expired() || baseline_.metrics.cost == 0) return best;
     const bool is_tiny = arena_.table() == nullptr ? problem_.ranks() <= search_.by_effort(10U, 14U, 16U)
                                                    : arena_.slots() <= search_.by_effort(6U, 10U, 12U);
     if (is_tiny) best = solved_from(best, search_);
-    if (is_tiny && best.figures.cost == optimum_) return best;
+    if (is_tiny && best.metrics.cost == optimum_) return best;
     for (Candidate& candidate : run_portfolio(problem_, search_, {baseline_.made_by, in_arena(baseline_)}))
       best = better_of(std::move(best), judged(std::move(candidate.made_by), candidate.placement));
     return best;
@@ -259,22 +259,23 @@ class Mapper {
   Mapping quickest_from(Mapping cheapest) {
     const std::vector<RankWork> work = work_of(request_.loads, problem_.ranks(), arena_.parts().speeds);
     const TimeModel model(request_.machine, work);
-    const Timing usual = time_of(request_.traffic, model, baseline_.placement);
-    const RunTime run(request_.loads, usual);
+    const PredictedTime usual = predicted_time(request_.traffic, model, baseline_.placement);
+    const BaselineRun run(request_.loads, usual);
     const double node_weight = run.node_weight(usual);
     // Where the assumed speeds explain next to nothing of the run, a latency is no reason to send more bytes.
-    const Timing plain = run.is_unexplained() ? time_of(request_.traffic, model, cheapest.placement) : usual;
-    const WideCount least_cost = has_clear_gain(usual, plain) ? cheapest.figures.cost : ~WideCount{0};
+    const PredictedTime plain =
+        run.is_unexplained() ? predicted_time(request_.traffic, model, cheapest.placement) : usual;
+    const WideCount least_cost = has_clear_gain(usual, plain) ? cheapest.metrics.cost : ~WideCount{0};
     const auto demerit = [&](const Mapping& mapping) {
-      const Timing timing = time_of(request_.traffic, model, mapping.placement);
+      const PredictedTime time = predicted_time(request_.traffic, model, mapping.placement);
       const double merit =
-          merit_of(timing.communication(), node_weight * (timing.node_seconds - usual.node_seconds),
-                   static_cast<double>(mapping.figures.cost), static_cast<double>(baseline_.figures.cost));
+          merit_of(time.communication(), node_weight * (time.node_seconds - usual.node_seconds),
+                   static_cast<double>(mapping.metrics.cost), static_cast<double>(baseline_.metrics.cost));
       // Other loads on the links, for no clear gain, can only do harm where the model is wrong.
-      const bool is_pointless = !has_clear_gain(usual, timing) && timing.link_bytes != usual.link_bytes &&
+      const bool is_pointless = !has_clear_gain(usual, time) && time.link_bytes != usual.link_bytes &&
                                 request_.machine.hosts().size() > 1;
-      return std::tuple(!mapping.fits_memory, is_pointless || forecast_of(run, usual, timing).is_risky(),
-                        mapping.figures.cost > least_cost && timing.link_seconds > plain.link_seconds,
+      return std::tuple(!mapping.fits_memory, is_pointless || predicted_change(run, usual, time).is_risky(),
+                        mapping.metrics.cost > least_cost && time.link_seconds > plain.link_seconds,
                         static_cast<float>(merit));
     };
     std::vector<Mapping> found = shortened(std::move(cheapest), work, node_weight);

@@ -5,7 +5,7 @@
 
 #include "heuristics/catalog.hpp"
 #include "model/evaluation.hpp"
-#include "model/forecast.hpp"
+#include "model/prediction.hpp"
 
 namespace rankfit {
 
@@ -32,10 +32,10 @@ struct MapRequest {
 struct Mapping {
   std::string made_by;  // a chain of heuristics, or "default"
   Placement placement;
-  Figures figures;
+  Metrics metrics;
   /// No placement that the request allows costs less. It is the cost itself if that is proven to be optimal.
   WideCount lower_bound = 0;
-  Figures baseline_figures{};
+  Metrics baseline_metrics{};
   /// Less than the cost if the launcher cannot be told the best placement that was found.
   WideCount cost_if_obeyed = 0;
   bool was_cut_short = false;  // by the time limit, or by the effort in an exact search

@@ -215,8 +215,8 @@ std::vector<Candidate> run_on_table(const Problem& problem, const Search& search
 bool do_all_ranks_talk(const Problem& problem) {
   const double ranks = problem.ranks();
   return static_cast<double>(problem.graph.arcs()) > 0.95 * ranks * (ranks - 1) ||
-         std::ranges::any_of(problem.traffic.exchanges, [&](const Exchange& exchange) {
-           return exchange.members.size() == problem.ranks();
+         std::ranges::any_of(problem.traffic.all_to_alls, [&](const AllToAll& all_to_all) {
+           return all_to_all.members.size() == problem.ranks();
          });
 }
 

@@ -35,7 +35,7 @@ std::optional<Candidate> start_for_latency(const Problem& problem, const Search&
         static_cast<std::uint64_t>(std::min(weighed(volume), 0.5 * static_cast<double>(max_volume)));
   };
   for (Flow& flow : traffic.flows) weigh(flow.volume);
-  for (Exchange& exchange : traffic.exchanges) weigh(exchange.per_pair);
+  for (AllToAll& all_to_all : traffic.all_to_alls) weigh(all_to_all.per_pair);
   const Graph graph = graph_for(traffic, problem.machine);
   return run_portfolio({traffic, graph, problem.machine}, search, baseline).front();
 }

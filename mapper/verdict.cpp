@@ -11,7 +11,7 @@ constexpr double least_time_at_stake = 0.01;
 constexpr double least_time_for_packing = 0.25;
 constexpr std::string_view silence = "the ranks send each other nothing";
 
-Verdict by_cost(const Figures& before, const Figures& after, const Evidence& evidence) {
+Verdict by_cost(const Metrics& before, const Metrics& after, const Evidence& evidence) {
   if (before.bytes == 0) return {false, std::string(silence)};
   if (after.cost > before.cost) return {false, "this placement costs more"};
   if (after.cost == before.cost) return {false, "no cheaper placement was found"};
@@ -26,11 +26,11 @@ Verdict by_cost(const Figures& before, const Figures& after, const Evidence& evi
   return {true, "the cost is clearly lower; time one run each way to confirm the gain"};
 }
 
-std::string why_no_gain(const Prediction& prediction, const Figures& before) {
-  const RunTime& run = prediction.run;
+std::string why_no_gain(const Prediction& prediction, const Metrics& before) {
+  const BaselineRun& run = prediction.run;
   const double usual = prediction.before.communication();
   if (usual == 0 && before.bytes == 0) return std::string(silence);
-  if (prediction.forecast.expected > 0) return "this placement is predicted to be slower";
+  if (prediction.change.expected > 0) return "this placement is predicted to be slower";
   if (prediction.after.communication() >= usual) return "no faster placement was found";
   if (prediction.after.communication() > (1 - least_gain) * usual)
     return fmt::format("the predicted communication time falls by less than {:.0f}%", 100 * least_gain);
@@ -40,9 +40,9 @@ std::string why_no_gain(const Prediction& prediction, const Figures& before) {
                      100 * least_time_at_stake);
 }
 
-Verdict by_time(const Prediction& prediction, const Figures& before, const Figures& after) {
-  const Forecast& forecast = prediction.forecast;
-  if (!has_clear_gain(prediction.before, prediction.after) || forecast.expected > -least_time_at_stake)
+Verdict by_time(const Prediction& prediction, const Metrics& before, const Metrics& after) {
+  const PredictedChange& change = prediction.change;
+  if (!has_clear_gain(prediction.before, prediction.after) || change.expected > -least_time_at_stake)
     return {false, why_no_gain(prediction, before)};
   // A network may be a hundred times slower than assumed, but a node's memory is not.
   const double network = prediction.before.network_seconds;
@@ -50,7 +50,7 @@ Verdict by_time(const Prediction& prediction, const Figures& before, const Figur
       prediction.after.network_seconds > (1 - least_gain) * network &&
       prediction.after.node_seconds >= (1 - least_gain) * prediction.before.node_seconds)
     return {false, "the gain would be within the nodes, where the job's messages take next to no time"};
-  if (forecast.is_risky()) {
+  if (change.is_risky()) {
     return {false, after.most_ranks_on_a_memory_domain > before.most_ranks_on_a_memory_domain
                        ? "crowding the ranks may slow the computation by more than it saves"
                        : "it may lose more than it is expected to gain; 'rankfit calibrate' or 'rankfit "
@@ -81,7 +81,7 @@ std::optional<double> mpi_share(std::span<const RankLoad> loads) {
   return wall > 0 ? std::optional(std::min(1.0, mpi / wall)) : std::nullopt;
 }
 
-Verdict judge(const Figures& before, const Figures& after, const Evidence& evidence) {
+Verdict judge(const Metrics& before, const Metrics& after, const Evidence& evidence) {
   if (evidence.missing_ranks > 0) {
     return {false,
             fmt::format("the profile lacks the traffic of {} ranks, or most of it", evidence.missing_ranks)};

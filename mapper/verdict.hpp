@@ -6,7 +6,7 @@
 
 #include "core/rank_load.hpp"
 #include "model/evaluation.hpp"
-#include "model/forecast.hpp"
+#include "model/prediction.hpp"
 
 namespace rankfit {
 
@@ -30,6 +30,6 @@ double cores_kept_busy(std::span<const RankLoad> loads);
 std::optional<double> mpi_share(std::span<const RankLoad> loads);
 
 /// The rules are in docs/mapping.md.
-Verdict judge(const Figures& before, const Figures& after, const Evidence& evidence);
+Verdict judge(const Metrics& before, const Metrics& after, const Evidence& evidence);
 
 }  // namespace rankfit

@@ -1,3 +1,3 @@
 rankfit_library(model
-  SOURCES evaluation.cpp forecast.cpp link_map.cpp time_model.cpp timing.cpp
+  SOURCES evaluation.cpp link_map.cpp predicted_time.cpp prediction.cpp time_model.cpp
   USES core topology)

@@ -31,10 +31,10 @@ std::vector<Slot> verified_slots(const Placement& placement, std::uint32_t ranks
 }
 
 /// Counts the members in each group, which takes no time for the pairs.
-void add_exchange(const Exchange& exchange, const Machine& machine, const Placement& placement,
-                  Figures& figures) {
+void add_all_to_all(const AllToAll& all_to_all, const Machine& machine, const Placement& placement,
+                    Metrics& metrics) {
   std::vector<Slot> slots;
-  for (const Rank member : exchange.members) slots.push_back(placement[member.value]);
+  for (const Rank member : all_to_all.members) slots.push_back(placement[member.value]);
   std::ranges::sort(slots);
   WideCount closer_pairs = 0;
   for (std::size_t level = 0; level < machine.levels().size(); ++level) {
@@ -43,7 +43,7 @@ void add_exchange(const Exchange& exchange, const Machine& machine, const Placem
          run_lengths(slots, [&](Slot slot) { return machine.group_of(slot, level); })) {
       pairs += members * (members - 1);
     }
-    figures.bytes_by_level[level] += (pairs - closer_pairs) * exchange.per_pair.bytes;
+    metrics.bytes_by_level[level] += (pairs - closer_pairs) * all_to_all.per_pair.bytes;
     closer_pairs = pairs;
   }
 }
@@ -53,20 +53,20 @@ WideCount cost_by_table(const Traffic& traffic, const Machine& machine, const Pl
   for (const Flow& flow : traffic.flows)
     cost +=
         WideCount{flow.volume.bytes} * machine.distance(placement[flow.from.value], placement[flow.to.value]);
-  for (const Exchange& exchange : traffic.exchanges) {
-    for (const Rank from : exchange.members) {
-      for (const Rank to : exchange.members)
-        cost +=
-            WideCount{exchange.per_pair.bytes} * machine.distance(placement[from.value], placement[to.value]);
+  for (const AllToAll& all_to_all : traffic.all_to_alls) {
+    for (const Rank from : all_to_all.members) {
+      for (const Rank to : all_to_all.members)
+        cost += WideCount{all_to_all.per_pair.bytes} *
+                machine.distance(placement[from.value], placement[to.value]);
     }
   }
   return cost;
 }
 
-std::map<std::uint32_t, WideCount> members_by_host(const Exchange& exchange, const Machine& machine,
+std::map<std::uint32_t, WideCount> members_by_host(const AllToAll& all_to_all, const Machine& machine,
                                                    const Placement& placement) {
   std::map<std::uint32_t, WideCount> members;
-  for (const Rank member : exchange.members) ++members[machine.host_of(placement[member.value])];
+  for (const Rank member : all_to_all.members) ++members[machine.host_of(placement[member.value])];
   return members;
 }
 
@@ -76,11 +76,11 @@ WideCount cost_between_hosts(const Traffic& traffic, const Machine& machine, con
   for (const Flow& flow : traffic.flows)
     cost += WideCount{flow.volume.bytes} *
             table.at(machine.host_of(placement[flow.from.value]), machine.host_of(placement[flow.to.value]));
-  for (const Exchange& exchange : traffic.exchanges) {
-    const auto members = members_by_host(exchange, machine, placement);
+  for (const AllToAll& all_to_all : traffic.all_to_alls) {
+    const auto members = members_by_host(all_to_all, machine, placement);
     for (const auto& [from, senders] : members) {
       for (const auto& [to, receivers] : members)
-        cost += senders * receivers * exchange.per_pair.bytes * table.at(from, to);
+        cost += senders * receivers * all_to_all.per_pair.bytes * table.at(from, to);
     }
   }
   return cost;
@@ -96,40 +96,41 @@ WideCount busiest_node_bytes(const Traffic& traffic, const Machine& machine, con
     bytes[host_of(flow.from)] += flow.volume.bytes;
     bytes[host_of(flow.to)] += flow.volume.bytes;
   }
-  for (const Exchange& exchange : traffic.exchanges) {
-    for (const auto& [host, count] : members_by_host(exchange, machine, placement))
-      bytes[host] += 2 * count * (exchange.members.size() - count) * exchange.per_pair.bytes;
+  for (const AllToAll& all_to_all : traffic.all_to_alls) {
+    for (const auto& [host, count] : members_by_host(all_to_all, machine, placement))
+      bytes[host] += 2 * count * (all_to_all.members.size() - count) * all_to_all.per_pair.bytes;
   }
   return std::ranges::max(bytes);
 }
 
-Figures evaluate(const Traffic& traffic, const Machine& machine, const Placement& placement) {
+Metrics evaluate(const Traffic& traffic, const Machine& machine, const Placement& placement) {
   const std::vector<Slot> used = verified_slots(placement, traffic.ranks, machine.slots());
-  Figures figures;
-  figures.bytes_by_level.resize(machine.levels().size());
+  Metrics metrics;
+  metrics.bytes_by_level.resize(machine.levels().size());
   for (const Flow& flow : traffic.flows) {
     if (flow.from == flow.to) continue;
-    figures.bytes_by_level[machine.common_level(placement[flow.from.value], placement[flow.to.value])] +=
+    metrics.bytes_by_level[machine.common_level(placement[flow.from.value], placement[flow.to.value])] +=
         flow.volume.bytes;
   }
-  for (const Exchange& exchange : traffic.exchanges) add_exchange(exchange, machine, placement, figures);
+  for (const AllToAll& all_to_all : traffic.all_to_alls)
+    add_all_to_all(all_to_all, machine, placement, metrics);
   for (std::size_t level = 0; level < machine.levels().size(); ++level) {
-    const WideCount bytes = figures.bytes_by_level[level];
-    figures.bytes += bytes;
+    const WideCount bytes = metrics.bytes_by_level[level];
+    metrics.bytes += bytes;
     if (level <= machine.host_level() || !machine.parts().host_distances)
-      figures.cost += bytes * machine.levels()[level].distance;
-    if (level > machine.host_level()) figures.off_node_bytes += bytes;
+      metrics.cost += bytes * machine.levels()[level].distance;
+    if (level > machine.host_level()) metrics.off_node_bytes += bytes;
   }
 
-  if (machine.parts().host_distances) figures.cost += cost_between_hosts(traffic, machine, placement);
-  if (machine.table() != nullptr) figures.cost = cost_by_table(traffic, machine, placement);
+  if (machine.parts().host_distances) metrics.cost += cost_between_hosts(traffic, machine, placement);
+  if (machine.table() != nullptr) metrics.cost = cost_by_table(traffic, machine, placement);
 
   const auto per_host = run_lengths(used, [&](Slot slot) { return machine.host_of(slot); });
-  figures.hosts_used = static_cast<std::uint32_t>(per_host.size());
-  figures.most_ranks_on_a_host = std::ranges::max(per_host);
-  figures.most_ranks_on_a_memory_domain = std::ranges::max(run_lengths(
+  metrics.hosts_used = static_cast<std::uint32_t>(per_host.size());
+  metrics.most_ranks_on_a_host = std::ranges::max(per_host);
+  metrics.most_ranks_on_a_memory_domain = std::ranges::max(run_lengths(
       used, [&](Slot slot) { return std::pair(machine.host_of(slot), machine.core(slot).memory_domain); }));
-  return figures;
+  return metrics;
 }
 
 }  // namespace rankfit

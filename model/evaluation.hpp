@@ -9,7 +9,7 @@
 namespace rankfit {
 
 /// What one placement costs, exactly. Messages of a rank to itself count for nothing.
-struct Figures {
+struct Metrics {
   WideCount cost = 0;  // J
   WideCount bytes = 0;
   WideCount off_node_bytes = 0;
@@ -21,7 +21,7 @@ struct Figures {
 
 /// Works from the traffic itself and shares no code with the heuristics, so that it can judge them.
 /// Throws std::logic_error unless every rank has a slot of its own.
-Figures evaluate(const Traffic& traffic, const Machine& machine, const Placement& placement);
+Metrics evaluate(const Traffic& traffic, const Machine& machine, const Placement& placement);
 
 /// The most bytes that one host sends to the others and receives from them.
 WideCount busiest_node_bytes(const Traffic& traffic, const Machine& machine, const Placement& placement);

@@ -44,12 +44,12 @@ TimeModel::TimeModel(const Machine& machine, std::span<const RankWork> work)
   }
 }
 
-void TimeModel::add_exchange(const Exchange& exchange, const Placement& placement,
-                             std::span<double> link_bytes, std::span<double> own_seconds) const {
-  const auto bytes = static_cast<double>(exchange.per_pair.bytes);
-  const auto messages = static_cast<double>(exchange.per_pair.messages);
+void TimeModel::add_all_to_all(const AllToAll& all_to_all, const Placement& placement,
+                               std::span<double> link_bytes, std::span<double> own_seconds) const {
+  const auto bytes = static_cast<double>(all_to_all.per_pair.bytes);
+  const auto messages = static_cast<double>(all_to_all.per_pair.messages);
   const auto slot_of = [&](Rank rank) { return placement[rank.value]; };
-  std::vector<Rank> members = exchange.members;
+  std::vector<Rank> members = all_to_all.members;
   std::ranges::sort(members, {}, slot_of);
   const auto members_in = [&](SlotRange slots) {
     return std::span(std::ranges::lower_bound(members, Slot(slots.begin), {}, slot_of),

@@ -69,8 +69,8 @@ class TimeModel {
   }
 
   /// Adds an all-to-all to the bytes on each link and to its members' own seconds, host by host.
-  void add_exchange(const Exchange& exchange, const Placement& placement, std::span<double> link_bytes,
-                    std::span<double> own_seconds) const;
+  void add_all_to_all(const AllToAll& all_to_all, const Placement& placement, std::span<double> link_bytes,
+                      std::span<double> own_seconds) const;
 
  private:
   struct Seat {

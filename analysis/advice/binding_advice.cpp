@@ -26,7 +26,7 @@ struct BusyThread {
 };
 
 /// The busy threads that may run only on some CPUs.
-struct Crowd {
+struct SharedCpus {
   std::string host;
   std::string cpus;
   std::size_t cpu_count = 0;
@@ -41,23 +41,23 @@ struct Crowd {
 /// The threads' own times are from some moment of the run, so only their shares count.
 std::vector<std::pair<std::string, double>> busy_threads(const RunData& run, const RankLoad& load) {
   constexpr double least_share = 0.25;  // of the rank's busiest thread
-  const auto residency = run.residencies.find(load.rank.value);
+  const auto affinity = run.affinities.find(load.rank.value);
   double total = 0;
   double most = 0;
-  if (residency != run.residencies.end()) {
-    for (const ResidentThread& thread : residency->second.threads)
+  if (affinity != run.affinities.end()) {
+    for (const ThreadAffinity& thread : affinity->second.threads)
       total += thread.cpu_seconds, most = std::max(most, thread.cpu_seconds);
   }
   if (total == 0) return {{load.cpus, load.cpu_seconds}};
   std::vector<std::pair<std::string, double>> busy;
-  for (const ResidentThread& thread : residency->second.threads) {
+  for (const ThreadAffinity& thread : affinity->second.threads) {
     if (thread.cpu_seconds >= least_share * most)
       busy.emplace_back(thread.allowed, load.cpu_seconds * thread.cpu_seconds / total);
   }
   return busy;
 }
 
-std::vector<Crowd> find_crowds(const RunData& run) {
+std::vector<SharedCpus> find_crowds(const RunData& run) {
   constexpr double least_load = 0.6;  // or else the threads work at different times
   std::map<std::string, std::map<std::string, std::vector<BusyThread>>> hosts;  // and then by CPUs
   std::map<std::string, std::uint64_t> kinds;
@@ -66,7 +66,7 @@ std::vector<Crowd> find_crowds(const RunData& run) {
     for (const auto& [cpus, seconds] : busy_threads(run, load))
       hosts[load.host][cpus].push_back({load.rank.value, seconds});
   }
-  std::vector<Crowd> crowds;
+  std::vector<SharedCpus> crowds;
   for (const auto& [host, sets] : hosts) {
     std::vector<Cpus> parsed;
     std::set<std::uint32_t> used;
@@ -78,7 +78,7 @@ std::vector<Crowd> find_crowds(const RunData& run) {
     }
     auto outer = parsed.begin();
     for (const auto& set : sets) {
-      Crowd crowd{host, set.first, outer->size(), 0, std::min(used.size(), threads), kinds[host]};
+      SharedCpus crowd{host, set.first, outer->size(), 0, std::min(used.size(), threads), kinds[host]};
       std::set<std::uint32_t> ranks;
       auto inner = parsed.begin();
       for (const auto& other : sets) {
@@ -118,7 +118,7 @@ void advise_on_binding(const RunData& run, std::vector<Advice>& advice) {
   }
   std::optional<Advice> worst;
   std::size_t count = 0;
-  for (const Crowd& crowd : find_crowds(run)) {
+  for (const SharedCpus& crowd : find_crowds(run)) {
     const std::size_t all = cpus_of_kinds[crowd.node_kind].size();
     if (all <= crowd.used_cpus) continue;
     ++count;
@@ -156,14 +156,14 @@ void advise_on_memory(const RunData& run, std::vector<Advice>& advice) {
   double highest_share = 0;
   for (const RankLoad& load : run.profile.loads) {
     const NumaCpus& layout = layouts[load.node_kind];
-    if (layout.size() < 2 || !run.residencies.contains(load.rank.value)) continue;
+    if (layout.size() < 2 || !run.affinities.contains(load.rank.value)) continue;
     std::set<std::uint32_t> allowed;
     for (const auto& thread : busy_threads(run, load)) {
       for (const std::uint32_t cpu : cpus_in(thread.first)) allowed.insert(cpu);
     }
     double bytes = 0;
     double remote = 0;
-    for (const auto& [node, amount] : run.residencies.at(load.rank.value).bytes_by_numa_node) {
+    for (const auto& [node, amount] : run.affinities.at(load.rank.value).bytes_by_numa_node) {
       const auto near = layout.find(node);
       bytes += amount;
       if (near != layout.end() &&

@@ -13,7 +13,7 @@ namespace rankfit {
 namespace {
 
 /// For each meeting, when the host's last rank entered it and its first one left.
-using HostMeetings = std::map<std::uint64_t, Meeting>;
+using HostSyncPoints = std::map<std::uint64_t, SyncPoint>;
 
 struct Estimate {
   double time;
@@ -21,7 +21,7 @@ struct Estimate {
   double half_range;
 };
 
-Estimate estimate(std::span<const std::pair<Meeting, Meeting>> pairs) {
+Estimate estimate(std::span<const std::pair<SyncPoint, SyncPoint>> pairs) {
   double least = -HUGE_VAL;
   double most = HUGE_VAL;
   double time = 0;
@@ -40,22 +40,24 @@ Clocks::Clocks(const RunData& run) {
   for (const RankLoad& load : run.profile.loads) hosts[load.rank.value] = load.host;
   if (run.traces.empty()) return;
   const std::int64_t base = run.traces.begin()->second.origin_ns;
-  std::map<std::string, HostMeetings> meetings;
+  std::map<std::string, HostSyncPoints> sync_points;
   for (const auto& [rank, trace] : run.traces) {
-    HostMeetings& of_host = meetings[hosts[rank]];
-    for (const auto& [number, meeting] : trace.meetings) {
-      const Meeting own{meeting.begin + (trace.origin_ns - base), meeting.end + (trace.origin_ns - base)};
-      Meeting& all = of_host.try_emplace(number, own).first->second;
+    HostSyncPoints& of_host = sync_points[hosts[rank]];
+    for (const auto& [number, sync_point] : trace.sync_points) {
+      const SyncPoint own{sync_point.begin + (trace.origin_ns - base),
+                          sync_point.end + (trace.origin_ns - base)};
+      SyncPoint& all = of_host.try_emplace(number, own).first->second;
       all = {std::max(all.begin, own.begin), std::min(all.end, own.end)};
     }
   }
   const std::string& first_host = hosts[run.traces.begin()->first];
   std::map<std::string, Correction> of_hosts;
-  for (const auto& [host, own] : meetings) {
+  for (const auto& [host, own] : sync_points) {
     if (host == first_host) continue;
-    std::vector<std::pair<Meeting, Meeting>> pairs;
-    for (const auto& [number, meeting] : own) {
-      if (meetings[first_host].contains(number)) pairs.emplace_back(meetings[first_host][number], meeting);
+    std::vector<std::pair<SyncPoint, SyncPoint>> pairs;
+    for (const auto& [number, sync_point] : own) {
+      if (sync_points[first_host].contains(number))
+        pairs.emplace_back(sync_points[first_host][number], sync_point);
     }
     if (pairs.empty()) uncertainty_.reset();
     if (pairs.empty()) continue;

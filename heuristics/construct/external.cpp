@@ -83,8 +83,8 @@ Placement map_externally(const std::string& command, const Problem& problem, con
                          const Placement& baseline) {
   const Where where{"exec:" + command};
   WideCount pairs = 0;
-  for (const Exchange& exchange : problem.traffic.exchanges)
-    pairs += WideCount{exchange.members.size()} * exchange.members.size();
+  for (const AllToAll& all_to_all : problem.traffic.all_to_alls)
+    pairs += WideCount{all_to_all.members.size()} * all_to_all.members.size();
   if (pairs > most_exchange_pairs)
     throw InputError(where, "the job's all-to-alls have too many pairs to write out",
                      "use a built-in heuristic");

@@ -24,13 +24,13 @@ std::uint32_t capacity_of(const Machine& machine, std::size_t level, std::uint32
   return static_cast<std::uint32_t>(most);
 }
 
-/// Full groups keep the most pairs of an exchange together.
-WideCount exchanged_across(const Traffic& traffic, WideCount capacity) {
+/// Full groups keep the most pairs of an all-to-all together.
+WideCount all_to_all_across(const Traffic& traffic, WideCount capacity) {
   WideCount bytes = 0;
-  for (const Exchange& exchange : traffic.exchanges) {
-    const WideCount size = exchange.members.size();
+  for (const AllToAll& all_to_all : traffic.all_to_alls) {
+    const WideCount size = all_to_all.members.size();
     const WideCount rest = size % capacity;
-    bytes += (size * size - (size - rest) * capacity - rest * rest) * exchange.per_pair.bytes;
+    bytes += (size * size - (size - rest) * capacity - rest * rest) * all_to_all.per_pair.bytes;
   }
   return bytes;
 }
@@ -39,9 +39,9 @@ WideCount exchanged_across(const Traffic& traffic, WideCount capacity) {
 WideCount bound_on_tree(const Problem& problem, std::uint32_t ranks_per_host, const Search& search) {
   const Traffic& traffic = problem.traffic;
   const std::vector<Level>& levels = problem.machine.levels();
-  // The problem's graph has only a sample of a large exchange, so exchanges are counted apart.
+  // The problem's graph has only a sample of a large all-to-all, so all-to-alls are counted apart.
   std::optional<Graph> of_flows;
-  if (!traffic.exchanges.empty()) of_flows = graph_for({traffic.ranks, traffic.flows, {}}, problem.machine);
+  if (!traffic.all_to_alls.empty()) of_flows = graph_for({traffic.ranks, traffic.flows, {}}, problem.machine);
   const Graph& graph = of_flows ? *of_flows : problem.graph;
 
   std::vector<std::uint32_t> distances;  // lowered until they grow outwards
@@ -61,9 +61,9 @@ WideCount bound_on_tree(const Problem& problem, std::uint32_t ranks_per_host, co
     if (graph.shift() > 0)
       cut = std::max<Weight>(0, cut - static_cast<Weight>(traffic.flows.size()));  // some were rounded up
     parts[level] =
-        ((static_cast<WideCount>(cut) << graph.shift()) + exchanged_across(traffic, capacity)) * step;
+        ((static_cast<WideCount>(cut) << graph.shift()) + all_to_all_across(traffic, capacity)) * step;
   });
-  WideCount bytes = exchanged_across(traffic, 1);
+  WideCount bytes = all_to_all_across(traffic, 1);
   for (const Flow& flow : traffic.flows) bytes += flow.from == flow.to ? 0 : flow.volume.bytes;
   return std::accumulate(parts.begin(), parts.end(), bytes * distances.front());
 }

@@ -65,11 +65,11 @@ TrafficSignature signature_of(const Traffic& traffic) {
   for (const Flow& flow : traffic.flows) {
     if (flow.from != flow.to) signer.add(Random::derive(flow.from.value, flow.to.value), flow.volume, 1);
   }
-  for (const Exchange& exchange : traffic.exchanges) {
+  for (const AllToAll& all_to_all : traffic.all_to_alls) {
     Fingerprint members;
-    for (const Rank rank : exchange.members) members.add({rank.value});
-    const auto size = static_cast<double>(exchange.members.size());
-    signer.add(members.value(), exchange.per_pair, size * (size - 1));
+    for (const Rank rank : all_to_all.members) members.add({rank.value});
+    const auto size = static_cast<double>(all_to_all.members.size());
+    signer.add(members.value(), all_to_all.per_pair, size * (size - 1));
   }
   return std::move(signer).finish();
 }

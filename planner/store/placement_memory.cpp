@@ -28,9 +28,9 @@ void add_job(Fingerprint& print, const MapRequest& request) {
   for (const Flow& flow : request.traffic.flows)
     print.add(
         {std::uint64_t{flow.from.value} << 32 | flow.to.value, flow.volume.bytes, flow.volume.messages});
-  for (const Exchange& exchange : request.traffic.exchanges) {
-    for (const Rank rank : exchange.members) print.add({rank.value});
-    print.add({exchange.per_pair.bytes, exchange.per_pair.messages});
+  for (const AllToAll& all_to_all : request.traffic.all_to_alls) {
+    for (const Rank rank : all_to_all.members) print.add({rank.value});
+    print.add({all_to_all.per_pair.bytes, all_to_all.per_pair.messages});
   }
   for (const RankLoad& load : request.loads)
     print.add({bits_of(load.wall_seconds), bits_of(load.mpi_seconds), load.peak_memory_bytes});
@@ -123,8 +123,8 @@ std::optional<Mapping> PlacementMemory::recall() const {
     is_taken[slot] = true;
     mapping.placement.emplace_back(slot);
   }
-  mapping.figures = evaluate(request_.traffic, request_.machine, mapping.placement);
-  mapping.baseline_figures = evaluate(request_.traffic, request_.machine, request_.baseline);
+  mapping.metrics = evaluate(request_.traffic, request_.machine, mapping.placement);
+  mapping.baseline_metrics = evaluate(request_.traffic, request_.machine, request_.baseline);
   mapping.was_cut_short = stored->cut_short_after.has_value();
   touch(path_);
   return mapping;

@@ -13,8 +13,8 @@ void Pattern::send(std::uint32_t from, std::uint32_t to, std::uint64_t blocks, s
 }
 
 void Pattern::send_all_to_all() const {
-  traffic_->add_exchange({members_.begin(), members_.end()},
-                         WideCount{series_.bytes} * numerator_ / denominator_, series_.calls);
+  traffic_->add_all_to_all({members_.begin(), members_.end()},
+                           WideCount{series_.bytes} * numerator_ / denominator_, series_.calls);
 }
 
 Pattern Pattern::reversed() const {

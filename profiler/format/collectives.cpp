@@ -20,7 +20,7 @@ std::vector<Rank> ranks_of(const std::vector<Run>& runs, const Where& where) {
   return ranks;
 }
 
-/// Each root sent the same to all the others. What all the roots have in common is one exchange.
+/// Each root sent the same to all the others. What all the roots have in common is one all-to-all.
 void expand_rows(std::span<const Rank> members, std::span<const Series> rows, TrafficBuilder& traffic) {
   std::vector<WideCount> bytes(members.size(), 0);
   std::vector<WideCount> calls(members.size(), 0);
@@ -30,7 +30,7 @@ void expand_rows(std::span<const Rank> members, std::span<const Series> rows, Tr
   }
   const WideCount common_bytes = std::ranges::min(bytes);
   const WideCount common_calls = std::ranges::min(calls);
-  traffic.add_exchange({members.begin(), members.end()}, common_bytes, common_calls);
+  traffic.add_all_to_all({members.begin(), members.end()}, common_bytes, common_calls);
   for (std::size_t root = 0; root < members.size(); ++root) {
     if (bytes[root] == common_bytes && calls[root] == common_calls) continue;
     for (const Rank to : members) {

@@ -1,7 +1,7 @@
 #include <algorithm>
 #include <numeric>
 
-#include "model/timing.hpp"
+#include "model/predicted_time.hpp"
 #include "report/html/details.hpp"
 
 namespace rankfit {
@@ -11,7 +11,7 @@ namespace {
 class Loads {
  public:
   Loads(const Traffic& traffic, const TimeModel& model, const Placement& placement)
-      : map_(model.links()), bytes_(time_of(traffic, model, placement).link_bytes) {}
+      : map_(model.links()), bytes_(predicted_time(traffic, model, placement).link_bytes) {}
 
   double seconds(std::uint32_t link) const { return bytes_[link] * map_.links()[link].seconds_per_byte; }
 
@@ -33,12 +33,12 @@ PageData off_node_bytes_of_ranks(const Traffic& traffic, const Machine& machine,
     if (host_of(flow.from) != host_of(flow.to))
       bytes[flow.from.value] += static_cast<double>(flow.volume.bytes);
   }
-  for (const Exchange& exchange : traffic.exchanges) {
+  for (const AllToAll& all_to_all : traffic.all_to_alls) {
     std::map<std::uint32_t, std::size_t> members;
-    for (const Rank member : exchange.members) ++members[host_of(member)];
-    for (const Rank member : exchange.members)
-      bytes[member.value] += static_cast<double>(exchange.members.size() - members[host_of(member)]) *
-                             static_cast<double>(exchange.per_pair.bytes);
+    for (const Rank member : all_to_all.members) ++members[host_of(member)];
+    for (const Rank member : all_to_all.members)
+      bytes[member.value] += static_cast<double>(all_to_all.members.size() - members[host_of(member)]) *
+                             static_cast<double>(all_to_all.per_pair.bytes);
   }
   PageData list = PageData::array();
   for (const double amount : bytes) list.push_back(brief(amount, 3));

@@ -49,7 +49,7 @@ PageData pair_columns(const std::vector<Flow>& pairs, std::uint32_t ranks) {
 }
 
 PageData rest_cells(const Traffic& rest, const Orders& orders, std::size_t cells_in_all) {
-  if (rest.flows.empty() && rest.exchanges.empty()) return nullptr;
+  if (rest.flows.empty() && rest.all_to_alls.empty()) return nullptr;
   const auto side = std::min(rest.ranks, static_cast<std::uint32_t>(std::sqrt(cells_in_all / 3)));
   PageData fields{{"side", side}};
   for (const auto& [order, positions] : orders) {

@@ -35,13 +35,13 @@ TEST_F(Analysis, BadBindingsAreNamedWithWhatTheyCost) {
   EXPECT_DOUBLE_EQ(shared.seconds, 5);
 
   RunData threaded = run_on({"3"}, 10);
-  threaded.residencies[0].threads.assign(4, {"3", 2.5});
+  threaded.affinities[0].threads.assign(4, {"3", 2.5});
   const Advice squeezed = advise(threaded, {}, {}).at(0);
   EXPECT_EQ(squeezed.finding, "4 threads of rank 0 are squeezed onto CPU 3 of host");
   EXPECT_DOUBLE_EQ(squeezed.seconds, 7.5);
 
   RunData far = run_on({"0", "4"}, 10);
-  far.residencies[0].bytes_by_numa_node = far.residencies[1].bytes_by_numa_node = {{0, 1e9}};
+  far.affinities[0].bytes_by_numa_node = far.affinities[1].bytes_by_numa_node = {{0, 1e9}};
   EXPECT_EQ(advise(far, {}, {}).at(0).finding, "the memory of rank 1 is remote");
 }
 
@@ -118,10 +118,10 @@ TEST_F(Analysis, AClockThatIsOffAndDriftsIsAligned) {
   EXPECT_FALSE(Clocks(data).uncertainty());
   std::mt19937 random(3);
   const auto delay = [&] { return static_cast<std::int64_t>(random() % 50'000); };
-  for (std::int64_t meeting = 0; meeting < 64; ++meeting) {
-    const std::int64_t moment = (meeting < 32 ? second : 600 * second) + meeting * 1'000'000;
-    data.traces[0].meetings[meeting] = {moment - delay(), moment + delay()};
-    data.traces[1].meetings[meeting] = {other_clock(moment - delay()), other_clock(moment + delay())};
+  for (std::int64_t sync_point = 0; sync_point < 64; ++sync_point) {
+    const std::int64_t moment = (sync_point < 32 ? second : 600 * second) + sync_point * 1'000'000;
+    data.traces[0].sync_points[sync_point] = {moment - delay(), moment + delay()};
+    data.traces[1].sync_points[sync_point] = {other_clock(moment - delay()), other_clock(moment + delay())};
   }
   const Clocks clocks(data);
   for (const std::int64_t time : {second, 300 * second, 600 * second})

@@ -77,7 +77,7 @@ TEST(Background, IsTakenOutOfADenseMatrix) {
   TrafficBuilder traffic(grid, "dense");
   std::vector<Rank> all;
   for (Rank rank; rank.value < 64; ++rank.value) all.push_back(rank);
-  traffic.add_exchange(all, 1'000'000, 1);
+  traffic.add_all_to_all(all, 1'000'000, 1);
   const std::optional<Graph> rest = without_background(graph_of(std::move(traffic).finish()));
   ASSERT_TRUE(rest);
   EXPECT_EQ(rest->arcs(), 2 * grid.flows.size());

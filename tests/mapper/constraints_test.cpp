@@ -33,9 +33,9 @@ TEST(Constraints, HoldOnAnyFabricAndTheCostIsExact) {
       request.pinned.emplace_back(random.below(traffic.ranks));
     const Mapping mapping = find_mapping(request);
     const Machine table = machine.as_table().value();
-    EXPECT_TRUE(mapping.figures.cost == plain_cost(traffic, table, mapping.placement));
-    EXPECT_TRUE(mapping.lower_bound <= mapping.figures.cost &&
-                mapping.figures.cost <= plain_cost(traffic, table, request.baseline));
+    EXPECT_TRUE(mapping.metrics.cost == plain_cost(traffic, table, mapping.placement));
+    EXPECT_TRUE(mapping.lower_bound <= mapping.metrics.cost &&
+                mapping.metrics.cost <= plain_cost(traffic, table, request.baseline));
     EXPECT_EQ(machine.ranks_per_host(mapping.placement), machine.ranks_per_host(request.baseline));
     for (const Rank rank : request.pinned)
       EXPECT_EQ(mapping.placement[rank.value], request.baseline[rank.value]);
@@ -48,11 +48,11 @@ TEST(Constraints, OnePinCostsNothingOnARegularMachine) {
   const Traffic traffic = shuffled_grid(8, 100);
   const Machine machine = hierarchy("4:2:4:2");
   MapRequest request = strict_request(traffic, machine, in_order(64));
-  const WideCount free = find_mapping(request).figures.cost;
+  const WideCount free = find_mapping(request).metrics.cost;
   request.pinned = {Rank(0)};
   const Mapping pinned = find_mapping(request);
   EXPECT_EQ(pinned.placement.front(), Slot(0));
-  EXPECT_TRUE(pinned.figures.cost == free);
+  EXPECT_TRUE(pinned.metrics.cost == free);
 }
 
 Machine described(const std::string& node, const std::string& hosts, const Network& network = {}) {
@@ -71,7 +71,7 @@ TEST(Constraints, APinnedHostOnTheSmallerSwitchStillGetsAnEndOfTheChain) {
   std::swap(baseline[5], baseline[20]);
   MapRequest request = strict_request(chain, machine, baseline);
   request.pinned = {Rank(0)};
-  EXPECT_TRUE(find_mapping(request).figures.cost == WideCount{2} * (24 * 1 + 6 * 100 + 200));
+  EXPECT_TRUE(find_mapping(request).metrics.cost == WideCount{2} * (24 * 1 + 6 * 100 + 200));
 }
 
 TEST(Constraints, AStencilIsLaidOntoATorusOfHosts) {
@@ -79,7 +79,7 @@ TEST(Constraints, AStencilIsLaidOntoATorusOfHosts) {
       "core:4", "n[0-15]", {"", {}, false, {{{4, 4}, {true, true}, 1, expand_host_list("n[0-15]", {})}}});
   const Traffic grid = grid_traffic(std::vector<GridAxis>{{8, true}, {8, true}});
   // Half of the messages stay in a 2x2 box, and the others go to a neighbour.
-  EXPECT_TRUE(find_mapping(strict_request(grid, machine, in_order(64))).figures.cost == 128 * 1 + 128 * 150);
+  EXPECT_TRUE(find_mapping(strict_request(grid, machine, in_order(64))).metrics.cost == 128 * 1 + 128 * 150);
 }
 
 TEST(Constraints, HeavyRanksAreKeptApartThoughTheyTalkMost) {

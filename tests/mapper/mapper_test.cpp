@@ -26,9 +26,9 @@ TEST(Evaluation, AgreesWithTheDefinition) {
       if (machine.host_name(placement[flow.from.value]) != machine.host_name(placement[flow.to.value]))
         off_node += flow.volume.bytes;
     });
-    const Figures figures = evaluate(traffic, machine, placement);
-    EXPECT_TRUE(figures.cost == plain_cost(traffic, machine, placement));
-    EXPECT_TRUE(figures.off_node_bytes == off_node);
+    const Metrics metrics = evaluate(traffic, machine, placement);
+    EXPECT_TRUE(metrics.cost == plain_cost(traffic, machine, placement));
+    EXPECT_TRUE(metrics.off_node_bytes == off_node);
   }
 }
 
@@ -45,14 +45,14 @@ TEST(Evaluation, IsTheSameForRelabelledRanks) {
     TrafficBuilder relabelled(traffic.ranks, "test");
     for (const Flow& flow : traffic.flows)
       relabelled.add(label[flow.from.value], label[flow.to.value], flow.volume.bytes, flow.volume.messages);
-    for (Exchange exchange : traffic.exchanges) {
-      for (Rank& member : exchange.members) member = label[member.value];
-      relabelled.add_exchange(exchange.members, exchange.per_pair.bytes, exchange.per_pair.messages);
+    for (AllToAll all_to_all : traffic.all_to_alls) {
+      for (Rank& member : all_to_all.members) member = label[member.value];
+      relabelled.add_all_to_all(all_to_all.members, all_to_all.per_pair.bytes, all_to_all.per_pair.messages);
     }
     Placement moved(traffic.ranks);
     for (std::uint32_t rank = 0; rank < traffic.ranks; ++rank) moved[label[rank].value] = placement[rank];
-    const Figures before = evaluate(traffic, machine, placement);
-    const Figures after = evaluate(std::move(relabelled).finish(), machine, moved);
+    const Metrics before = evaluate(traffic, machine, placement);
+    const Metrics after = evaluate(std::move(relabelled).finish(), machine, moved);
     EXPECT_TRUE(after.cost == before.cost && after.off_node_bytes == before.off_node_bytes);
   }
 }
@@ -75,7 +75,7 @@ TEST(Auto, IsNoWorseThanTheDefaultOrAClassicHeuristic) {
         plain_cost(traffic, machine, map(traffic, machine, baseline, "auto", {}).placement);
     EXPECT_TRUE(cost <= plain_cost(traffic, machine, baseline));
     for (const char* name : {"greedy", "metis", "scotch", "spectral"})
-      EXPECT_TRUE(cost <= map(traffic, machine, baseline, name, {}).figures.cost) << name;
+      EXPECT_TRUE(cost <= map(traffic, machine, baseline, name, {}).metrics.cost) << name;
   }
 }
 
@@ -138,11 +138,11 @@ TEST(Auto, LeavesSpareHostsEmptyWhenAllRanksTalk) {
     TrafficBuilder builder(shuffled_grid(side, 1000), "dense");
     std::vector<Rank> all;
     for (Rank rank; rank.value < side * side; ++rank.value) all.push_back(rank);
-    builder.add_exchange(all, 100'000, 1);
+    builder.add_all_to_all(all, 100'000, 1);
     const Machine machine = hierarchy("12:2:40");
     const Mapping mapping =
         map(std::move(builder).finish(), machine, random_placement(random, side * side, machine), "auto");
-    EXPECT_EQ(mapping.figures.hosts_used, side * side / 24);
+    EXPECT_EQ(mapping.metrics.hosts_used, side * side / 24);
   }
 }
 
@@ -152,7 +152,7 @@ TEST(Auto, LaysAShuffledGridOnItsTorus) {
     const Machine machine = torus(side, side);
     const Mapping mapping =
         map(shuffled_grid(side, 1), machine, random_placement(random, side * side, machine), "auto", {});
-    EXPECT_EQ(static_cast<std::uint32_t>(mapping.figures.cost), 2 * side * side);
+    EXPECT_EQ(static_cast<std::uint32_t>(mapping.metrics.cost), 2 * side * side);
   }
 }
 
@@ -161,7 +161,7 @@ TEST(Auto, FindsTheBestTilingOfAGridAndThenKeepsIt) {
   const Traffic traffic = shuffled_grid(8, 1);
   Random random(8);
   const Mapping first = map(traffic, machine, random_placement(random, 64, machine), "auto", {});
-  EXPECT_EQ(static_cast<int>(first.figures.cost), 64 + 32 * 10 + 32 * 100);
+  EXPECT_EQ(static_cast<int>(first.metrics.cost), 64 + 32 * 10 + 32 * 100);
   const Mapping again = map(traffic, machine, first.placement, "auto", {9, Effort::fast, {}});
   EXPECT_EQ(again.made_by, "default");
   EXPECT_EQ(again.placement, first.placement);
@@ -186,23 +186,23 @@ TEST(Chain, TakesOnlyKnownNamesAndRefinersAfterTheFirst) {
 }
 
 TEST(Verdict, AsksForAGainThatCanMatter) {
-  const auto figures = [](WideCount cost, std::uint32_t crowd = 4) {
-    return Figures{cost, 100, cost / 500, {}, 2, 8, crowd};
+  const auto metrics = [](WideCount cost, std::uint32_t crowd = 4) {
+    return Metrics{cost, 100, cost / 500, {}, 2, 8, crowd};
   };
   const auto load = [](double mpi_seconds, double cpu_seconds) {
     return std::vector{RankLoad{Rank(0), "a", "0", 10, mpi_seconds, cpu_seconds, 0}};
   };
-  EXPECT_TRUE(judge(figures(1000), figures(500), {}).use_it);
-  EXPECT_TRUE(judge(figures(1000), figures(500), {load(3, 10)}).use_it);
-  EXPECT_TRUE(judge(figures(1000), figures(500), {load(3, 40), 0, 4}).use_it);
+  EXPECT_TRUE(judge(metrics(1000), metrics(500), {}).use_it);
+  EXPECT_TRUE(judge(metrics(1000), metrics(500), {load(3, 10)}).use_it);
+  EXPECT_TRUE(judge(metrics(1000), metrics(500), {load(3, 40), 0, 4}).use_it);
   const std::vector<std::pair<Verdict, std::string>> refusals{
-      {judge(figures(1000), figures(1000), {}), "no cheaper"},
-      {judge(figures(1000), figures(1001), {}), "costs more"},
-      {judge(figures(1000), figures(990), {}), "less than 2%"},
-      {judge(figures(1000), figures(500), {load(0.01, 10)}), "too little time in MPI"},
-      {judge(figures(1000), figures(500), {load(3, 40)}), "--cores-per-rank"},
-      {judge(figures(1000), figures(500), {load(3, 10), 2}), "lacks the traffic of 2 ranks"},
-      {judge(figures(400), figures(200, 8), {}), "crowding"}};
+      {judge(metrics(1000), metrics(1000), {}), "no cheaper"},
+      {judge(metrics(1000), metrics(1001), {}), "costs more"},
+      {judge(metrics(1000), metrics(990), {}), "less than 2%"},
+      {judge(metrics(1000), metrics(500), {load(0.01, 10)}), "too little time in MPI"},
+      {judge(metrics(1000), metrics(500), {load(3, 40)}), "--cores-per-rank"},
+      {judge(metrics(1000), metrics(500), {load(3, 10), 2}), "lacks the traffic of 2 ranks"},
+      {judge(metrics(400), metrics(200, 8), {}), "crowding"}};
   for (const auto& [verdict, reason] : refusals) {
     EXPECT_FALSE(verdict.use_it);
     EXPECT_THAT(verdict.reason, HasSubstr(reason));

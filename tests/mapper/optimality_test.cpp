@@ -54,8 +54,8 @@ TEST(Exact, AgreesWithTryingEveryPlacement) {
   for (int round = 0; round < 300; ++round) {
     const Instance instance = instance_of_at_most(random, 9, 7);
     const Mapping mapping = map(instance, random, "exact", Effort::standard);
-    ASSERT_TRUE(mapping.figures.cost == least_cost(instance.traffic, instance.machine)) << round;
-    ASSERT_TRUE(mapping.lower_bound == mapping.figures.cost) << round;
+    ASSERT_TRUE(mapping.metrics.cost == least_cost(instance.traffic, instance.machine)) << round;
+    ASSERT_TRUE(mapping.lower_bound == mapping.metrics.cost) << round;
   }
 }
 
@@ -64,14 +64,14 @@ TEST(Exact, GivesOneOptimumForATreeAndForItsTable) {
   for (int round = 0; round < 5; ++round) {
     const Instance tree{random_traffic(random, 12), hierarchy("2:3:2", "1:10:100")};
     const Mapping on_table = map({tree.traffic, as_table(tree.machine)}, random, "exact", Effort::standard);
-    EXPECT_TRUE(on_table.figures.cost == map(tree, random, "exact", Effort::standard).figures.cost);
+    EXPECT_TRUE(on_table.metrics.cost == map(tree, random, "exact", Effort::standard).metrics.cost);
   }
 }
 
 TEST(Exact, ProvesSixteenRanksOnATorus) {
   Random random(22);
   const Mapping mapping = map({shuffled_grid(4, 1), torus(4, 4)}, random, "exact", Effort::standard);
-  EXPECT_EQ(static_cast<int>(mapping.figures.cost), 32);
+  EXPECT_EQ(static_cast<int>(mapping.metrics.cost), 32);
   EXPECT_EQ(static_cast<int>(mapping.lower_bound), 32);
 }
 
@@ -80,9 +80,9 @@ TEST(Heuristics, ReachTheOptimumOfSmallProblems) {
   int misses = 0;
   for (int round = 0; round < 20; ++round) {
     const Instance instance{random_traffic(random, 14), hierarchy("2:2:4", "1:10:100")};
-    const WideCount optimum = map(instance, random, "exact", Effort::standard).figures.cost;
+    const WideCount optimum = map(instance, random, "exact", Effort::standard).metrics.cost;
     const WideCount cost =
-        map(instance, random, "multilevel+anneal+groups+swap", Effort::standard).figures.cost;
+        map(instance, random, "multilevel+anneal+groups+swap", Effort::standard).metrics.cost;
     ASSERT_TRUE(cost >= optimum);
     if (cost > optimum + optimum / 100) ++misses;
   }
@@ -123,8 +123,8 @@ TEST(LowerBound, ComesNearTheCostOfATiledGrid) {
   Random random(26);
   const Mapping mapping =
       map({shuffled_grid(16, 1000), hierarchy("4:4:16", "1:10:100")}, random, "auto", Effort::standard);
-  EXPECT_TRUE(mapping.lower_bound <= mapping.figures.cost);
-  EXPECT_TRUE(mapping.lower_bound >= mapping.figures.cost / 2);
+  EXPECT_TRUE(mapping.lower_bound <= mapping.metrics.cost);
+  EXPECT_TRUE(mapping.lower_bound >= mapping.metrics.cost / 2);
 }
 
 TEST(BestSwap, AgreesWithTryingEverySwap) {

@@ -58,7 +58,7 @@ class Time : public Sandbox {
   static Verdict verdict_on(const MapRequest& request) {
     const Mapping mapping = find_mapping(request);
     const Prediction prediction = mapped(request);
-    return judge(mapping.baseline_figures, mapping.figures, {request.loads, 0, 1, &prediction});
+    return judge(mapping.baseline_metrics, mapping.metrics, {request.loads, 0, 1, &prediction});
   }
 
   static constexpr const char* two_leaves =
@@ -72,11 +72,11 @@ TEST_F(Time, IsTheBusiestLinkAndTheSlowestRank) {
   const Traffic traffic =
       pairs_of(8, {{0, 1, 1000, 2}, {0, 4, 200, 1}, {2, 6, 300, 1}, {4, 0, 400, 0}, {3, 3, 9999, 9}});
   const TimeModel model(machine, {});
-  const Timing timing = time_of(traffic, model, one_by_one(8));
-  EXPECT_DOUBLE_EQ(timing.link_seconds, 500 / 50.0);
-  EXPECT_EQ(model.links().name_of(timing.busiest_link), "uplink of leaf1");
-  EXPECT_DOUBLE_EQ(timing.own_seconds, 1 + 2 * 0.1 + 200 / 500.0 + 1.5);
-  EXPECT_DOUBLE_EQ(timing.most_link_seconds, 500 / 50.0 + 400 / 100.0);
+  const PredictedTime time = predicted_time(traffic, model, one_by_one(8));
+  EXPECT_DOUBLE_EQ(time.link_seconds, 500 / 50.0);
+  EXPECT_EQ(model.links().name_of(time.busiest_link), "uplink of leaf1");
+  EXPECT_DOUBLE_EQ(time.own_seconds, 1 + 2 * 0.1 + 200 / 500.0 + 1.5);
+  EXPECT_DOUBLE_EQ(time.most_link_seconds, 500 / 50.0 + 400 / 100.0);
 }
 
 TEST_F(Time, AnAllToAllTakesAsLongAsItsPairs) {
@@ -85,14 +85,14 @@ TEST_F(Time, AnAllToAllTakesAsLongAsItsPairs) {
     const Machine machine = random_fabric(random);
     Traffic traffic{machine.slots(), {}, {{{}, {1 + random.below(100'000), random.below(5)}}}};
     for (Rank rank; rank.value < traffic.ranks; ++rank.value) {
-      if (rank.value < 2 || random.below(3) > 0) traffic.exchanges.front().members.push_back(rank);
+      if (rank.value < 2 || random.below(3) > 0) traffic.all_to_alls.front().members.push_back(rank);
     }
     Traffic pairs{traffic.ranks, {}, {}};
     for_each_pair(traffic, [&](const Flow& flow) { pairs.flows.push_back(flow); });
     const Placement placement = random_placement(random, traffic.ranks, machine);
     const TimeModel model(machine, {});
-    const Timing whole = time_of(traffic, model, placement);
-    const Timing plain = time_of(pairs, model, placement);
+    const PredictedTime whole = predicted_time(traffic, model, placement);
+    const PredictedTime plain = predicted_time(pairs, model, placement);
     EXPECT_THAT(whole.link_bytes, testing::Pointwise(DoubleNear(1e-3), plain.link_bytes));
     EXPECT_NEAR(whole.own_seconds, plain.own_seconds, 1e-12);
   }
@@ -124,9 +124,9 @@ TEST_F(Time, IncrementalUpdatesEqualThePlainEvaluation) {
       state.try_swap(rank, slot);
       random.below(2) == 0 ? state.keep() : state.undo();
     }
-    const Timing timing = time_of(traffic, model, state.placement());
-    EXPECT_NEAR(state.peak().communication, timing.communication(), 1e-12);
-    EXPECT_NEAR(state.peak().node, timing.node_seconds, 1e-12);
+    const PredictedTime time = predicted_time(traffic, model, state.placement());
+    EXPECT_NEAR(state.peak().communication, time.communication(), 1e-12);
+    EXPECT_NEAR(state.peak().node, time.node_seconds, 1e-12);
     EXPECT_NEAR(state.value().cost, static_cast<double>(evaluate(traffic, machine, state.placement()).cost),
                 1e-2);
     const double updated = state.value().seconds;
@@ -157,7 +157,7 @@ TEST_F(Time, KeepsEveryRuleIsNeverSlowerAndIsRepeatable) {
     EXPECT_TRUE(mapping.fits_memory);
     EXPECT_EQ(machine.ranks_per_host(mapping.placement), machine.ranks_per_host(usual));
     EXPECT_EQ(mapping.placement[request.pinned[0].value], usual[request.pinned[0].value]);
-    EXPECT_LE(mapped(request).forecast.expected, 1e-9);
+    EXPECT_LE(mapped(request).change.expected, 1e-9);
     request.threads = 1;
     EXPECT_EQ(find_mapping(request).placement, mapping.placement);
   }
@@ -216,19 +216,19 @@ TEST_F(Time, BusyRanksGetFastCoresAndSocketsOfTheirOwn) {
 TEST_F(Time, RequestsAndRepliesBetweenRolesAddUp) {
   const Machine machine = described(R"("node": "core:2", "hosts": "a,b", "bandwidth": {"nic": "1 kB/s"})");
   const Traffic traffic = pairs_of(4, {{0, 2, 1000, 0}, {2, 0, 1000, 0}});
-  EXPECT_DOUBLE_EQ(time_of(traffic, TimeModel(machine, {}), one_by_one(4)).link_seconds, 1);
+  EXPECT_DOUBLE_EQ(predicted_time(traffic, TimeModel(machine, {}), one_by_one(4)).link_seconds, 1);
   const std::vector<RankWork> work{{0, 0, 0}, {0, 0, 0}, {0, 0, 1}, {0, 0, 1}};
-  EXPECT_DOUBLE_EQ(time_of(traffic, TimeModel(machine, work), one_by_one(4)).link_seconds, 2);
+  EXPECT_DOUBLE_EQ(predicted_time(traffic, TimeModel(machine, work), one_by_one(4)).link_seconds, 2);
 }
 
 TEST_F(Time, TheForecastKeepsImbalanceApartAndStaysUnderItsCeiling) {
   const Machine machine = described(R"("node": "core:2", "hosts": "a,b", "bandwidth": {"nic": "1 kB/s"})");
   const Traffic traffic = pairs_of(4, {{0, 2, 2000, 0}, {1, 3, 2000, 0}});
   const Prediction balanced = mapped(for_time(traffic, machine, loads_of(10, {5, 5, 5, 5})));
-  EXPECT_NEAR(balanced.forecast.expected, -0.4, 1e-3);
-  EXPECT_DOUBLE_EQ(balanced.forecast.ceiling, -0.5);
-  EXPECT_TRUE(balanced.forecast.ceiling <= balanced.forecast.best && balanced.forecast.best < -0.4 &&
-              balanced.forecast.worst > -0.4);
+  EXPECT_NEAR(balanced.change.expected, -0.4, 1e-3);
+  EXPECT_DOUBLE_EQ(balanced.change.ceiling, -0.5);
+  EXPECT_TRUE(balanced.change.ceiling <= balanced.change.best && balanced.change.best < -0.4 &&
+              balanced.change.worst > -0.4);
   EXPECT_TRUE(verdict_on(for_time(traffic, machine, loads_of(10, {5, 5, 5, 5}))).use_it);
 
   EXPECT_THAT(verdict_on(for_time(traffic, machine, loads_of(1000, {999, 1, 1, 1}))).reason,
@@ -238,7 +238,7 @@ TEST_F(Time, TheForecastKeepsImbalanceApartAndStaysUnderItsCeiling) {
 
   const Prediction elsewhere = mapped(for_time(traffic, machine, loads_of(1.1, {1, 1, 1, 1})));
   EXPECT_TRUE(elsewhere.run.is_from_faster_links);
-  EXPECT_NEAR(elsewhere.forecast.speedup(), 5, 0.01);
+  EXPECT_NEAR(elsewhere.change.speedup(), 5, 0.01);
 }
 
 TEST_F(Time, AGridGainsByItsProportionsAlone) {

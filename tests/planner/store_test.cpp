@@ -167,13 +167,13 @@ TEST_F(StoreLibrary, HistoryRanksTheJobsOfSeveralFoldersByNodeHoursToGain) {
   write("eve/placed", profile_text(1 << 20, 360'000));
   run(R"(sed -i 's/"rank":1,"host":"n0"/"rank":1,"host":"n1"/; s/"rank":2,"host":"n1"/"rank":2,"host":"n0"/' eve/placed)");
   const Result result = run("rankfit history ann bob eve ann/ --json");
-  const nlohmann::json figures = nlohmann::json::parse(result.out);
-  ASSERT_EQ(figures["jobs"].size(), 3) << result;
-  EXPECT_EQ(figures["jobs"][0]["profile"], "bob/long");
-  EXPECT_EQ(figures["jobs"][0]["node_hours"], 20);
-  EXPECT_GT(figures["jobs"][1]["node_hours_to_gain"], 0);
-  EXPECT_EQ(figures["jobs"][2]["node_hours_to_gain"], 0);
-  EXPECT_EQ(figures["saved_node_hours"], 0);
+  const nlohmann::json metrics = nlohmann::json::parse(result.out);
+  ASSERT_EQ(metrics["jobs"].size(), 3) << result;
+  EXPECT_EQ(metrics["jobs"][0]["profile"], "bob/long");
+  EXPECT_EQ(metrics["jobs"][0]["node_hours"], 20);
+  EXPECT_GT(metrics["jobs"][1]["node_hours_to_gain"], 0);
+  EXPECT_EQ(metrics["jobs"][2]["node_hours_to_gain"], 0);
+  EXPECT_EQ(metrics["saved_node_hours"], 0);
 }
 
 }  // namespace

@@ -51,12 +51,12 @@ TEST_F(ProfileFile, AnAllToAllIsOneExchange) {
       traffic(1'000'000,
               R"({"kind":"collective","op":"alltoall","members":[[0,1000000,1]],"series":[[0,3000000,3]]})");
   EXPECT_THAT(huge.flows, IsEmpty());
-  ASSERT_EQ(huge.exchanges.size(), 1);
-  EXPECT_EQ(huge.exchanges[0].per_pair, (Volume{3'000'000, 3}));
+  ASSERT_EQ(huge.all_to_alls.size(), 1);
+  EXPECT_EQ(huge.all_to_alls[0].per_pair, (Volume{3'000'000, 3}));
 
   const Traffic rows = traffic(
       3, R"({"kind":"collective","op":"alltoallv","members":[[0,3,1]],"series":[[0,8,1],[1,8,1],[2,20,1]]})");
-  EXPECT_EQ(rows.exchanges.at(0).per_pair, (Volume{8, 1}));
+  EXPECT_EQ(rows.all_to_alls.at(0).per_pair, (Volume{8, 1}));
   EXPECT_THAT(rows.flows, ElementsAre(flow(2, 0, 12, 0), flow(2, 1, 12, 0)));
 }
 

@@ -115,7 +115,7 @@ Traffic random_traffic(Random& random, std::uint32_t ranks) {
   }
   std::vector<Rank> members;
   for (Rank rank; rank.value < ranks; rank.value += 1 + random.below(3)) members.push_back(rank);
-  if (random.below(3) == 0) traffic.add_exchange(members, 1 + random.below(1000), 1);
+  if (random.below(3) == 0) traffic.add_all_to_all(members, 1 + random.below(1000), 1);
   return std::move(traffic).finish();
 }
 

@@ -28,7 +28,7 @@ Machine torus(std::uint32_t rows, std::uint32_t columns, std::uint32_t slots_per
 /// A machine with the same distances, as a table.
 Machine as_table(const Machine& machine);
 
-/// Sparse, with volumes from 1 to 10^15 bytes, and sometimes an exchange.
+/// Sparse, with volumes from 1 to 10^15 bytes, and sometimes an all-to-all.
 Traffic random_traffic(Random& random, std::uint32_t ranks);
 
 /// A periodic 2-D stencil whose ranks are numbered at random.

@@ -20,20 +20,20 @@ FlowGraph::FlowGraph(std::uint32_t vertices, const std::vector<Arc>& arcs) {
   std::vector<std::size_t> ends(vertices + 1, 0);
   for (const Arc& arc : arcs) ++ends[arc.from + 1];
   std::partial_sum(ends.begin(), ends.end(), ends.begin());
-  std::vector<Conversation> by_vertex(arcs.size());
-  for (const Arc& arc : arcs) by_vertex[ends[arc.from]++] = arc.conversation;
+  std::vector<FlowEdge> by_vertex(arcs.size());
+  for (const Arc& arc : arcs) by_vertex[ends[arc.from]++] = arc.edge;
 
   std::vector<std::size_t> end_of_entry(vertices * turn_count, 0);
   for (std::size_t v = 0, next = 0; v < vertices; ++v) {
     for (; next < ends[v]; ++next) {
-      const Conversation& more = by_vertex[next];
+      const FlowEdge& more = by_vertex[next];
       std::size_t& end = end_of_entry[more.with * turn_count + more.turn];
       if (end <= first_.back()) {
-        conversations_.push_back(more);
-        end = conversations_.size();
+        edges_.push_back(more);
+        end = edges_.size();
         continue;
       }
-      Conversation& sum = conversations_[end - 1];
+      FlowEdge& sum = edges_[end - 1];
       sum = {sum.with,
              sum.bytes_out + more.bytes_out,
              sum.bytes_in + more.bytes_in,
@@ -41,7 +41,7 @@ FlowGraph::FlowGraph(std::uint32_t vertices, const std::vector<Arc>& arcs) {
              sum.messages_in + more.messages_in,
              sum.turn};
     }
-    first_.push_back(conversations_.size());
+    first_.push_back(edges_.size());
   }
 }
 
@@ -56,13 +56,13 @@ FlowGraph FlowGraph::from_traffic(const Traffic& traffic, const TimeModel& model
   for (const Flow& flow : traffic.flows) {
     if (flow.from != flow.to) add(flow.from, flow.to, flow.volume, 1, model.turn_of(flow.from, flow.to));
   }
-  std::vector<const Exchange*> set_aside;
+  std::vector<const AllToAll*> set_aside;
   Random random(1);
-  for (const Exchange& exchange : traffic.exchanges) {
-    const std::vector<Rank>& members = exchange.members;
+  for (const AllToAll& all_to_all : traffic.all_to_alls) {
+    const std::vector<Rank>& members = all_to_all.members;
     const std::size_t others = members.size() - 1;
     if (others > most_exchange_partners && members.size() == traffic.ranks) {
-      set_aside.push_back(&exchange);
+      set_aside.push_back(&all_to_all);
       continue;
     }
     const std::size_t partners = others > most_exchange_partners ? sampled_exchange_partners : others;
@@ -70,7 +70,7 @@ FlowGraph FlowGraph::from_traffic(const Traffic& traffic, const TimeModel& model
       const std::size_t step =
           1 + k * others / partners + random.below(static_cast<std::uint32_t>(others / partners));
       for (std::size_t i = 0; i <= others; ++i)
-        add(members[i], members[(i + step) % members.size()], exchange.per_pair,
+        add(members[i], members[(i + step) % members.size()], all_to_all.per_pair,
             static_cast<float>(others) / static_cast<float>(partners), within_role);
     }
   }
@@ -83,14 +83,12 @@ FlowGraph FlowGraph::from_traffic(const Traffic& traffic, const TimeModel& model
 /// By powers of two, and with a weight that both ends of a pair agree on.
 void FlowGraph::drop_lightest(double bytes_per_message) {
   constexpr int classes = 256;
-  const auto weight = [&](const Conversation& one) {
+  const auto weight = [&](const FlowEdge& one) {
     return 1 + one.bytes() + bytes_per_message * (double{one.messages_out} + one.messages_in);
   };
-  const auto class_of = [&](const Conversation& one) {
-    return std::min(classes - 1, std::ilogb(weight(one)));
-  };
+  const auto class_of = [&](const FlowEdge& one) { return std::min(classes - 1, std::ilogb(weight(one))); };
   std::array<double, classes> weights{};
-  for (const Conversation& one : conversations_) weights[class_of(one)] += weight(one);
+  for (const FlowEdge& one : edges_) weights[class_of(one)] += weight(one);
   std::partial_sum(weights.begin(), weights.end(), weights.begin());
   const auto lightest_kept =
       std::ranges::upper_bound(weights, negligible_traffic * weights.back()) - weights.begin();
@@ -98,16 +96,16 @@ void FlowGraph::drop_lightest(double bytes_per_message) {
   std::size_t kept = 0;
   for (std::size_t v = 0, next = 0; v < size(); first_[++v] = kept) {
     for (; next < first_[v + 1]; ++next) {
-      if (class_of(conversations_[next]) >= lightest_kept) conversations_[kept++] = conversations_[next];
+      if (class_of(edges_[next]) >= lightest_kept) edges_[kept++] = edges_[next];
     }
   }
-  conversations_.resize(kept);
+  edges_.resize(kept);
 }
 
 FlowGraph FlowGraph::contracted(std::span<const Vertex> cluster_of, std::uint32_t clusters) const {
   std::vector<Arc> arcs;
   for (Vertex v = 0; v < size(); ++v) {
-    for (Conversation one : of(v)) {
+    for (FlowEdge one : of(v)) {
       one.with = cluster_of[one.with];
       if (one.with != cluster_of[v]) arcs.push_back({cluster_of[v], one});
     }

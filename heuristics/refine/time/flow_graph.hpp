@@ -9,7 +9,7 @@
 namespace rankfit {
 
 /// Both directions between a vertex and one partner.
-struct Conversation {
+struct FlowEdge {
   Vertex with;
   float bytes_out;
   float bytes_in;
@@ -23,26 +23,26 @@ struct Conversation {
 /// The traffic as the search for time sees it: with directions and messages, which `Graph` lacks.
 class FlowGraph {
  public:
-  /// A large exchange is represented by a sample of its pairs, or set aside if it has all ranks. The lightest
-  /// pairs, with a hundredth of the traffic together, are left out.
+  /// A large all-to-all is represented by a sample of its pairs, or set aside if it has all ranks. The
+  /// lightest pairs, with a hundredth of the traffic together, are left out.
   static FlowGraph from_traffic(const Traffic& traffic, const TimeModel& model, double bytes_per_message);
 
   /// One vertex for each cluster.
   FlowGraph contracted(std::span<const Vertex> cluster_of, std::uint32_t clusters) const;
 
   std::uint32_t size() const { return static_cast<std::uint32_t>(first_.size() - 1); }
-  std::size_t arcs() const { return conversations_.size(); }
-  std::span<const Conversation> of(Vertex v) const {
-    return {conversations_.data() + first_[v], conversations_.data() + first_[v + 1]};
+  std::size_t arcs() const { return edges_.size(); }
+  std::span<const FlowEdge> of(Vertex v) const {
+    return {edges_.data() + first_[v], edges_.data() + first_[v + 1]};
   }
 
   /// Its loads depend only on how many ranks each host has.
-  std::span<const Exchange* const> set_aside() const { return set_aside_; }
+  std::span<const AllToAll* const> set_aside() const { return set_aside_; }
 
  private:
   struct Arc {
     Vertex from;
-    Conversation conversation;
+    FlowEdge edge;
   };
 
   /// Adds up the arcs of each pair and turn.
@@ -50,8 +50,8 @@ class FlowGraph {
   void drop_lightest(double bytes_per_message);
 
   std::vector<std::size_t> first_{0};
-  std::vector<Conversation> conversations_;
-  std::vector<const Exchange*> set_aside_;
+  std::vector<FlowEdge> edges_;
+  std::vector<const AllToAll*> set_aside_;
 };
 
 }  // namespace rankfit

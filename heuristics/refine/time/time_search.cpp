@@ -196,8 +196,8 @@ class TimeSearch {
   TimeState::Setting setting() const {
     TimeState::Setting fixed{std::vector<double>(task_.model.links().links().size(), 0),
                              std::vector<double>(placement_.size(), 0), 1, task_.node_weight};
-    for (const Exchange* exchange : task_.flows.set_aside())
-      task_.model.add_exchange(*exchange, placement_, fixed.link_bytes, fixed.own_seconds);
+    for (const AllToAll* all_to_all : task_.flows.set_aside())
+      task_.model.add_all_to_all(*all_to_all, placement_, fixed.link_bytes, fixed.own_seconds);
     return fixed;
   }
 
@@ -221,7 +221,7 @@ class TimeSearch {
     if (rank == TimeState::vacant) return 0;
     double gain = 0;
     double all = 1;
-    for (const Conversation& one : task_.flows.of(rank)) {
+    for (const FlowEdge& one : task_.flows.of(rank)) {
       const std::uint32_t there = state.host_of(one.with);
       gain += there == host ? one.bytes() : there == state.host_of(rank) ? -one.bytes() : 0;
       all += one.bytes();
@@ -235,7 +235,7 @@ class TimeSearch {
     constexpr double least_pull = -0.5;
     constexpr std::uint32_t turns_for_a_blind_swap = 16;
     const Vertex rank = random.below(task_.flows.size());
-    const std::span<const Conversation> partners = task_.flows.of(rank);
+    const std::span<const FlowEdge> partners = task_.flows.of(rank);
     if (partners.empty() || random.below(turns_for_a_blind_swap) == 0)
       return Swap{rank, Slot(random.below(machine_.slots()))};
     const std::uint32_t home = state.host_of(rank);

@@ -35,7 +35,7 @@ TimeState::TimeState(const TimeModel& model, const FlowGraph& graph, Placement p
   for (Vertex v = 0; v < graph.size(); ++v) put(v, placement_[v]);
   for (Vertex v = 0; v < graph.size(); ++v) {
     add_work(v, placement_[v], 1);
-    for (const Conversation& one : graph.of(v)) {
+    for (const FlowEdge& one : graph.of(v)) {
       add(first_[own] + v, one.bytes_out * model.seconds_per_remote_byte());
       has_messages_ = has_messages_ || one.messages_out > 0;
       if (hosts_[one.with] == hosts_[v]) {
@@ -73,7 +73,7 @@ double TimeState::send(std::uint32_t from_host, std::uint32_t to_host, Turn turn
   return latency;
 }
 
-void TimeState::talk_within_host(Vertex v, Slot slot, const Conversation& one, double factor) {
+void TimeState::talk_within_host(Vertex v, Slot slot, const FlowEdge& one, double factor) {
   const Slot other = placement_[one.with];
   const std::size_t level = machine_.common_level(slot, other);
   TimeModel::Path path = model_.path_at(level);
@@ -93,7 +93,7 @@ void TimeState::add_work(Vertex v, Slot slot, double sign) {
 /// Partners on one host share their way, which is followed once.
 void TimeState::change_host(Vertex v, std::uint32_t from, std::uint32_t to) {
   partners_.clear();
-  for (const Conversation& one : graph_.of(v)) {
+  for (const FlowEdge& one : graph_.of(v)) {
     const std::uint32_t host = hosts_[one.with];
     std::uint32_t& at = partner_at_[host * turn_count + one.turn];
     if (at >= partners_.size() || partners_[at].host != host || partners_[at].turn != one.turn) {
@@ -117,7 +117,7 @@ void TimeState::change_host(Vertex v, std::uint32_t from, std::uint32_t to) {
   }
   if (!has_messages_) return;
   add(first_[own] + v, later_out);
-  for (const Conversation& one : graph_.of(v))
+  for (const FlowEdge& one : graph_.of(v))
     add(first_[own] + one.with,
         one.messages_in * partners_[partner_at_[hosts_[one.with] * turn_count + one.turn]].later_in);
 }
@@ -125,7 +125,7 @@ void TimeState::change_host(Vertex v, std::uint32_t from, std::uint32_t to) {
 void TimeState::move(Vertex v, Slot to) {
   const Slot from = placement_[v];
   const std::uint32_t new_host = machine_.host_of(to);
-  for (const Conversation& one : graph_.of(v)) {
+  for (const FlowEdge& one : graph_.of(v)) {
     if (hosts_[one.with] == hosts_[v]) talk_within_host(v, from, one, -1);
     if (hosts_[one.with] == new_host) talk_within_host(v, to, one, 1);
   }

@@ -57,7 +57,7 @@ class TimeState {
   /// The first are the links in each turn.
   enum Family : std::uint8_t { link, own = turn_count, compute, memory, families };
 
-  /// The sum of a vertex's conversations of one turn with the vertices of one host.
+  /// The sum of a vertex's edges of one turn with the vertices of one host.
   struct Partner {
     std::uint32_t host;
     Turn turn;
@@ -70,7 +70,7 @@ class TimeState {
   void add(std::uint32_t resource, double amount);
   /// Returns the way's latency.
   double send(std::uint32_t from_host, std::uint32_t to_host, Turn turn, double bytes);
-  void talk_within_host(Vertex v, Slot slot, const Conversation& one, double factor);
+  void talk_within_host(Vertex v, Slot slot, const FlowEdge& one, double factor);
   void add_work(Vertex v, Slot slot, double sign);
   void change_host(Vertex v, std::uint32_t from, std::uint32_t to);
   void move(Vertex v, Slot to);

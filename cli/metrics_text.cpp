@@ -1,4 +1,4 @@
-#include "cli/figures_text.hpp"
+#include "cli/metrics_text.hpp"
 
 #include <fmt/format.h>
 #include <fmt/ranges.h>

@@ -7,7 +7,7 @@
 namespace rankfit {
 
 /// What the time model says of one placement, in seconds at the machine's speeds.
-struct Timing {
+struct PredictedTime {
   double own_seconds = 0;   // the slowest rank's latencies and copies
   double link_seconds = 0;  // the busiest link's bytes over its bandwidth, in each turn
   double node_seconds = 0;  // the slowest rank's computing, and the busiest socket's memory traffic
@@ -27,6 +27,6 @@ struct Timing {
 };
 
 /// Works from the whole traffic, without the search's sampling and its incremental updates.
-Timing time_of(const Traffic& traffic, const TimeModel& model, const Placement& placement);
+PredictedTime predicted_time(const Traffic& traffic, const TimeModel& model, const Placement& placement);
 
 }  // namespace rankfit

@@ -1,4 +1,4 @@
-#include "model/forecast.hpp"
+#include "model/prediction.hpp"
 
 #include <algorithm>
 #include <cmath>
@@ -50,7 +50,7 @@ std::vector<RankWork> work_of(std::span<const RankLoad> loads, std::uint32_t ran
   return work;
 }
 
-RunTime::RunTime(std::span<const RankLoad> loads, const Timing& usual)
+BaselineRun::BaselineRun(std::span<const RankLoad> loads, const PredictedTime& usual)
     : communicating(usual.communication()), modelled(communicating), movable(communicating) {
   double wall = 0;
   double mean_computing = 0;
@@ -71,24 +71,25 @@ RunTime::RunTime(std::span<const RankLoad> loads, const Timing& usual)
   movable = usual.has_rates ? modelled : (modelled + communicating) / 2;
 }
 
-double RunTime::node_weight(const Timing& usual) const {
+double BaselineRun::node_weight(const PredictedTime& usual) const {
   constexpr double greatest = 1e6;
   return usual.communication() == 0 ? 1 : std::min(greatest, usual.communication() / movable);
 }
 
-bool has_clear_gain(const Timing& before, const Timing& after) {
+bool has_clear_gain(const PredictedTime& before, const PredictedTime& after) {
   return after.communication() < (1 - least_gain) * before.communication() ||
          after.node_seconds < (1 - least_gain) * before.node_seconds;
 }
 
-Forecast forecast_of(const RunTime& run, const Timing& before, const Timing& after) {
+PredictedChange predicted_change(const BaselineRun& run, const PredictedTime& before,
+                                 const PredictedTime& after) {
   if (run.total() == 0) return {};
-  const auto change_with = [&](double Timing::*links) {
+  const auto change_with = [&](double PredictedTime::*links) {
     return change_from(before.own_seconds + before.*links, after.own_seconds + after.*links);
   };
-  const double expected = change_with(&Timing::link_seconds);
-  const auto [least, most] = std::minmax(
-      {expected, change_with(&Timing::least_link_seconds), change_with(&Timing::most_link_seconds)});
+  const double expected = change_with(&PredictedTime::link_seconds);
+  const auto [least, most] = std::minmax({expected, change_with(&PredictedTime::least_link_seconds),
+                                          change_with(&PredictedTime::most_link_seconds)});
   const auto seconds_between = [&](double change, double little, double much) {
     return std::pair(std::min(change * little, change * much), std::max(change * little, change * much));
   };
@@ -108,14 +109,14 @@ Forecast forecast_of(const RunTime& run, const Timing& before, const Timing& aft
 Prediction predict(const Traffic& traffic, std::span<const RankLoad> loads, Placed usual, Placed other) {
   const std::vector<RankWork> work = work_of(loads, traffic.ranks, usual.machine.parts().speeds);
   const TimeModel model(usual.machine, work);
-  const Timing before = time_of(traffic, model, usual.placement);
-  const Timing after = time_of(traffic, TimeModel(other.machine, work), other.placement);
-  const RunTime run(loads, before);
-  Prediction prediction{before, after, run, forecast_of(run, before, after), {}};
-  for (const Timing* timing : {&before, &after}) {
-    const std::uint32_t link = timing->busiest_link;
+  const PredictedTime before = predicted_time(traffic, model, usual.placement);
+  const PredictedTime after = predicted_time(traffic, TimeModel(other.machine, work), other.placement);
+  const BaselineRun run(loads, before);
+  Prediction prediction{before, after, run, predicted_change(run, before, after), {}};
+  for (const PredictedTime* time : {&before, &after}) {
+    const std::uint32_t link = time->busiest_link;
     const std::string name = model.links().name_of(link);
-    if (timing->link_seconds > 0 && std::ranges::count(prediction.bottlenecks, name, &Bottleneck::name) == 0)
+    if (time->link_seconds > 0 && std::ranges::count(prediction.bottlenecks, name, &Bottleneck::name) == 0)
       prediction.bottlenecks.push_back({name, before.link_bytes[link], after.link_bytes[link]});
   }
   return prediction;

@@ -4,7 +4,7 @@
 #include <span>
 
 #include "core/rank_load.hpp"
-#include "model/timing.hpp"
+#include "model/predicted_time.hpp"
 
 namespace rankfit {
 
@@ -12,9 +12,9 @@ namespace rankfit {
 std::vector<RankWork> work_of(std::span<const RankLoad> loads, std::uint32_t ranks, const Speeds& speeds);
 
 /// The run under the default placement, in seconds. It ties the model's times to the profile's.
-struct RunTime {
+struct BaselineRun {
   /// Without loads, the run is taken to be its communication alone.
-  RunTime(std::span<const RankLoad> loads, const Timing& usual);
+  BaselineRun(std::span<const RankLoad> loads, const PredictedTime& usual);
 
   bool is_measured = false;
   bool is_from_faster_links = false;  // the profiled run was shorter than this machine's links allow
@@ -30,11 +30,11 @@ struct RunTime {
   bool is_unexplained() const { return is_measured && 100 * modelled < communicating; }
 
   /// What a second of computing counts for, against one of the model's communication.
-  double node_weight(const Timing& usual) const;
+  double node_weight(const PredictedTime& usual) const;
 };
 
 /// Changes of the run time, as shares of it: -0.5 is twice as fast.
-struct Forecast {
+struct PredictedChange {
   double expected = 0;
   double best = 0;
   double worst = 0;
@@ -46,10 +46,11 @@ struct Forecast {
 };
 
 /// Whether communication or computing falls by more than the model's own error.
-bool has_clear_gain(const Timing& before, const Timing& after);
+bool has_clear_gain(const PredictedTime& before, const PredictedTime& after);
 inline constexpr double least_gain = 0.02;
 
-Forecast forecast_of(const RunTime& run, const Timing& before, const Timing& after);
+PredictedChange predicted_change(const BaselineRun& run, const PredictedTime& before,
+                                 const PredictedTime& after);
 
 /// One link, with its bytes under the default placement and under another.
 struct Bottleneck {
@@ -60,10 +61,10 @@ struct Bottleneck {
 
 /// All that the model says of a placement, against the default.
 struct Prediction {
-  Timing before;
-  Timing after;
-  RunTime run;
-  Forecast forecast;
+  PredictedTime before;
+  PredictedTime after;
+  BaselineRun run;
+  PredictedChange change;
   std::vector<Bottleneck> bottlenecks;  // the default's busiest link, and the placement's if that is another
 };
 

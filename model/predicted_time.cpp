@@ -1,4 +1,4 @@
-#include "model/timing.hpp"
+#include "model/predicted_time.hpp"
 
 #include <algorithm>
 #include <numeric>
@@ -16,7 +16,7 @@ double node_seconds_of(const TimeModel& model, const Placement& placement) {
   return slowest + std::ranges::max(memory);
 }
 
-void add_turn(const LinkMap& map, const std::vector<double>& bytes, Timing& timing) {
+void add_turn(const LinkMap& map, const std::vector<double>& bytes, PredictedTime& time) {
   double busiest = 0;
   double busiest_known = 0;
   std::vector<double> by_kind(map.kinds().size(), 0);
@@ -26,29 +26,28 @@ void add_turn(const LinkMap& map, const std::vector<double>& bytes, Timing& timi
     busiest = std::max(busiest, seconds);
     if (!map.kinds()[link.kind].is_a_guess) busiest_known = std::max(busiest_known, seconds);
     by_kind[link.kind] = std::max(by_kind[link.kind], seconds);
-    timing.link_bytes[i] += bytes[i];
+    time.link_bytes[i] += bytes[i];
   }
-  timing.link_seconds += busiest;
-  timing.least_link_seconds += busiest_known;
-  timing.most_link_seconds += std::accumulate(by_kind.begin(), by_kind.end(), 0.0);
+  time.link_seconds += busiest;
+  time.least_link_seconds += busiest_known;
+  time.most_link_seconds += std::accumulate(by_kind.begin(), by_kind.end(), 0.0);
   for (std::size_t kind = 0; kind < by_kind.size(); ++kind)
-    timing.network_seconds += map.kinds()[kind].name == "bus" ? 0 : by_kind[kind];
+    time.network_seconds += map.kinds()[kind].name == "bus" ? 0 : by_kind[kind];
 }
 
 }  // namespace
 
-Timing time_of(const Traffic& traffic, const TimeModel& model, const Placement& placement) {
+PredictedTime predicted_time(const Traffic& traffic, const TimeModel& model, const Placement& placement) {
   const Machine& machine = model.machine();
   const LinkMap& map = model.links();
-  Timing timing;
+  PredictedTime time;
   const Speeds::Values& given = machine.parts().speeds.bandwidths;
-  timing.has_rates = machine.hosts().size() == 1
-                         ? given.contains("core")
-                         : std::ranges::any_of(map.kinds(), [&](const LinkKind& kind) {
-                             return kind.name != "bus" && given.contains(kind.name);
-                           });
-  timing.link_bytes.resize(map.links().size());
-  std::vector<std::vector<double>> bytes_in_turn(model.has_roles() ? turn_count : 1, timing.link_bytes);
+  time.has_rates = machine.hosts().size() == 1 ? given.contains("core")
+                                               : std::ranges::any_of(map.kinds(), [&](const LinkKind& kind) {
+                                                   return kind.name != "bus" && given.contains(kind.name);
+                                                 });
+  time.link_bytes.resize(map.links().size());
+  std::vector<std::vector<double>> bytes_in_turn(model.has_roles() ? turn_count : 1, time.link_bytes);
   std::vector<double> own(traffic.ranks, 0);
   for (const Flow& flow : traffic.flows) {
     const Slot from = placement[flow.from.value];
@@ -67,18 +66,18 @@ Timing time_of(const Traffic& traffic, const TimeModel& model, const Placement& 
       if (model.crosses_bus(from, to)) bytes_in_turn[within_role][map.bus_of(machine.host_of(from))] += bytes;
     }
   }
-  for (const Exchange& exchange : traffic.exchanges)
-    model.add_exchange(exchange, placement, bytes_in_turn[within_role], own);
-  timing.own_seconds = std::ranges::max(own);
-  timing.node_seconds = node_seconds_of(model, placement);
-  for (const std::vector<double>& bytes : bytes_in_turn) add_turn(map, bytes, timing);
+  for (const AllToAll& all_to_all : traffic.all_to_alls)
+    model.add_all_to_all(all_to_all, placement, bytes_in_turn[within_role], own);
+  time.own_seconds = std::ranges::max(own);
+  time.node_seconds = node_seconds_of(model, placement);
+  for (const std::vector<double>& bytes : bytes_in_turn) add_turn(map, bytes, time);
   const auto seconds_on = [&](std::uint32_t link) {
-    return timing.link_bytes[link] * map.links()[link].seconds_per_byte;
+    return time.link_bytes[link] * map.links()[link].seconds_per_byte;
   };
   for (std::uint32_t link = 0; link < map.links().size(); ++link) {
-    if (seconds_on(link) > seconds_on(timing.busiest_link)) timing.busiest_link = link;
+    if (seconds_on(link) > seconds_on(time.busiest_link)) time.busiest_link = link;
   }
-  return timing;
+  return time;
 }
 
 }  // namespace rankfit
