@@ -14,8 +14,6 @@
 namespace rankfit {
 namespace {
 
-using Node = CallTree::Node;
-
 constexpr double seconds_per_ns = 1e-9;
 constexpr std::uint64_t highest_thread = 1 << 20;
 constexpr std::uint64_t latest_ns = std::uint64_t{1} << 61;
@@ -75,7 +73,7 @@ class RunReader {
     run_.traffic_of_phases = std::exchange(profile.traffic_of_phases, {});
     run_.profile = std::move(profile);
     paths_.resolve();
-    const std::vector<Node> nodes = run_.tree.add(paths_);
+    const std::vector<CallTree::Node> nodes = run_.tree.add(paths_);
     for (Sample& sample : run_.samples) sample.node = nodes[sample.node];
     for (LockUse& use : run_.locks) use.node = nodes[use.node];
     for (RegionTotals& region : run_.regions) {
@@ -102,7 +100,7 @@ class RunReader {
   static std::uint32_t thread_in(const Record& record, JsonValue value) {
     return static_cast<std::uint32_t>(record.number(value, "thread", highest_thread));
   }
-  Node node_in(const Record& record, JsonValue value) const {
+  CallTree::Node node_in(const Record& record, JsonValue value) const {
     return nodes_[record.number(value, "path", nodes_.size() - 1)];
   }
 
@@ -277,17 +275,17 @@ class RunReader {
     for (const JsonValue element : record.list(has_calls ? "calls" : "samples")) {
       const auto entry = record.tuple<4>(element, "begin, duration, what, count");
       const std::int64_t begin = time_in(record, entry[0]);
-      const Node node = has_calls
-                            ? run_.tree.child(CallTree::root,
-                                              run_.tree.number_of({.function = decoded_text(record, entry[2]),
-                                                                   .origin = CodeFrame::Origin::mpi_call}))
-                            : static_cast<Node>(record.number(entry[2], "path", UINT32_MAX));
+      const CallTree::Node node =
+          has_calls ? run_.tree.child(CallTree::root,
+                                      run_.tree.number_of({.function = decoded_text(record, entry[2]),
+                                                           .origin = CodeFrame::Origin::mpi_call}))
+                    : static_cast<CallTree::Node>(record.number(entry[2], "path", UINT32_MAX));
       events.push_back({begin, begin + time_in(record, entry[1]), node, record.number(entry[3], "count")});
     }
   }
 
-  static void resolve_trace(RankTrace& trace, const std::vector<Node>& paths, const std::vector<Node>& nodes,
-                            const Where& where) {
+  static void resolve_trace(RankTrace& trace, const std::vector<CallTree::Node>& paths,
+                            const std::vector<CallTree::Node>& nodes, const Where& where) {
     for (auto& [thread, events] : trace.samples) {
       for (TraceEvent& event : events) {
         if (event.node >= paths.size())
@@ -340,8 +338,8 @@ class RunReader {
   bool with_traces_;
   RunData run_;
   CodePaths paths_;
-  std::vector<Node> nodes_;  // of the record that is being read
-  std::map<std::uint32_t, std::vector<Node>> paths_of_ranks_;
+  std::vector<CallTree::Node> nodes_;  // of the record that is being read
+  std::map<std::uint32_t, std::vector<CallTree::Node>> paths_of_ranks_;
   std::map<std::pair<std::uint32_t, std::uint32_t>, double> cpu_seconds_;  // by rank and thread
   std::map<std::string, std::uint64_t> dropped_;
 };

@@ -95,7 +95,7 @@ void write_as_csv(std::ostream& out, std::span<const HeuristicResult> results) {
 
 /// By hand, since JSON libraries round integers beyond 64 bits.
 void write_json(std::ostream& out, std::span<const HeuristicResult> results) {
-  std::vector<std::string> results;
+  std::vector<std::string> rows;
   for (const HeuristicResult& result : results) {
     std::string fields;
     const auto figures = plain_figures(result);
@@ -109,12 +109,12 @@ void write_json(std::ostream& out, std::span<const HeuristicResult> results) {
     for (const SeedResult& attempt : result.seeds)
       runs.push_back(fmt::format(R"({{"seed":{},"cost":{},"seconds":{:.4f}}})", attempt.seed, attempt.cost,
                                  attempt.seconds));
-    results.push_back(fmt::format(R"({{"input":{},"heuristic":{},{}"error":{},"runs":[{}]}})",
-                                  json_string(result.input), json_string(result.heuristic), fields,
-                                  result.error.empty() ? "null" : json_string(result.error),
-                                  fmt::join(runs, ",")));
+    rows.push_back(fmt::format(R"({{"input":{},"heuristic":{},{}"error":{},"runs":[{}]}})",
+                               json_string(result.input), json_string(result.heuristic), fields,
+                               result.error.empty() ? "null" : json_string(result.error),
+                               fmt::join(runs, ",")));
   }
-  fmt::print(out, "{{\"results\":[\n{}\n]}}\n", fmt::join(results, ",\n"));
+  fmt::print(out, "{{\"results\":[\n{}\n]}}\n", fmt::join(rows, ",\n"));
 }
 
 void write_as_page(std::ostream& out, std::span<const HeuristicResult> results) {

@@ -9,7 +9,7 @@
 #include "cli/prediction_text.hpp"
 #include "cli/trial_file.hpp"
 #include "core/text.hpp"
-#include "planner/store/placement_memory.hpp"
+#include "planner/store/placement_cache.hpp"
 
 namespace rankfit {
 namespace {
@@ -19,7 +19,7 @@ class PlacementChooser {
   PlacementChooser(const MapTask& task, const RunOptions& options, const SearchContext& context)
       : task_(task), options_(options), context_(context), request_(request_for(task, options)) {
     request_.wants_lower_bound = options.is_verbose;
-    if (context.budget.is_hasty && request_.search.effort == Effort::standard)
+    if (context.budget.is_short && request_.search.effort == Effort::standard)
       request_.search.effort = Effort::fast;
   }
 
@@ -36,8 +36,8 @@ class PlacementChooser {
               1};
     if (finding.objective && task_.machine.table() == nullptr) request_.objective = *finding.objective;
 
-    const Mapping mapping = recall_or_search();
-    const std::string origin = is_recalled_ ? " (as an earlier search found)" : "";
+    const Mapping mapping = load_or_search();
+    const std::string origin = is_cached_ ? " (as an earlier search found)" : "";
     const auto [prediction, verdict] = task_.judge(request_, mapping);
     if (options_.is_verbose)
       fmt::print(
@@ -76,18 +76,18 @@ class PlacementChooser {
     }
   }
 
-  Mapping recall_or_search() {
+  Mapping load_or_search() {
     // A mapper of the user's own may have changed, and a summary tells of the search itself.
-    std::optional<PlacementMemory> memory;
+    std::optional<PlacementCache> cache;
     if (context_.store && request_.chain.program.empty())
-      memory.emplace(*context_.store, request_, context_.budget.seconds);
-    if (auto recalled = memory && !options_.is_verbose ? memory->recall() : std::nullopt)
-      return is_recalled_ = true, std::move(*recalled);
+      cache.emplace(*context_.store, request_, context_.budget.seconds);
+    if (auto cached = cache && !options_.is_verbose ? cache->load() : std::nullopt)
+      return is_cached_ = true, std::move(*cached);
     request_.search.deadline =
         std::chrono::steady_clock::now() +
         std::chrono::ceil<std::chrono::microseconds>(std::chrono::duration<double>(context_.budget.seconds));
     Mapping mapping = find_mapping(request_);
-    if (memory && context_.may_write) memory->remember(mapping);
+    if (cache && context_.may_write) cache->save(mapping);
     return mapping;
   }
 
@@ -108,7 +108,7 @@ class PlacementChooser {
   const RunOptions& options_;
   const SearchContext& context_;
   MapRequest request_;
-  bool is_recalled_ = false;
+  bool is_cached_ = false;
   std::vector<std::string> notes_;
 };
 

@@ -1,7 +1,7 @@
 #pragma once
 
 #include "cli/launch_task.hpp"
-#include "planner/evidence/scorecard.hpp"
+#include "planner/evidence/measured_runs.hpp"
 
 namespace rankfit {
 

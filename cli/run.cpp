@@ -69,8 +69,8 @@ class RunCommand final : public Subcommand {
     const int standard_input = ::fcntl(STDIN_FILENO, F_DUPFD_CLOEXEC, 0);
     RunContext context{start_ns_, standard_input, is_dry_, !is_unwatched_};
     const auto plan_within = [&](double seconds) {
-      return RunPlan::unpacked(
-          run_in_subprocess([&] { return plan_run(options_, files, context).packed(); }, seconds, "mapping"));
+      return RunPlan::deserialised(run_in_subprocess(
+          [&] { return plan_run(options_, files, context).serialised(); }, seconds, "mapping"));
     };
     try {
       return plan_within(2 * options_.search.seconds().value_or(longest_search_seconds) + margin_seconds);

@@ -16,8 +16,8 @@
 #include "launch/starting_job.hpp"
 #include "launch/watch.hpp"
 #include "planner/evidence/flaws.hpp"
-#include "planner/history/expectation.hpp"
-#include "planner/store/placement_memory.hpp"
+#include "planner/history/lookup.hpp"
+#include "planner/store/placement_cache.hpp"
 #include "planner/store/schema.hpp"
 #include "profiler/parts/output_name.hpp"
 
@@ -76,7 +76,7 @@ class RunPlanner {
 
  private:
   void decline(const std::string& reason) {
-    plan_.is_declined = !restraint_ || !restraint_->is_for_comparison;
+    plan_.is_declined = !skip_reason_ || !skip_reason_->is_for_comparison;
     plan_.note.run.reason = reason;
     plan_.remarks = {as_typed_remark(options_, reason)};
   }
@@ -93,12 +93,12 @@ class RunPlanner {
     const std::optional<std::string> obstacle = attempt([&] { reader_.count_ranks(); });
     JobInputs inputs = reader_.inputs(context_.standard_input);
     if (!context_.is_dry && !context_.failure) conclude_abandoned_runs(*store_, 2, &inputs.identity());
-    Expectation expectation = expectation_of(*store_, inputs);
-    plan_.note = std::move(expectation.note);
-    runs_ = std::move(expectation.runs);
+    StoreLookup lookup = look_up_job(*store_, inputs);
+    plan_.note = std::move(lookup.note);
+    runs_ = std::move(lookup.runs);
     if (obstacle) return decline(*obstacle);
-    if (expectation.restraint && !options_.forces) restraint_ = {*expectation.restraint, true};
-    if (expectation.profile) return try_to_map(expectation.profile->string());
+    if (lookup.skip_reason && !options_.forces) skip_reason_ = {*lookup.skip_reason, true};
+    if (lookup.profile) return try_to_map(lookup.profile->string());
     plan_.remarks = {fmt::format("{}; it runs as typed{}, and is recorded in {}", plan_.note.run.reason,
                                  lost_options(options_), printable((store_->folder() / "").string()))};
   }
@@ -118,7 +118,7 @@ class RunPlanner {
   bool wants_devices() const { return options_.devices.gpu || options_.devices.nic; }
 
   void try_to_map(const std::optional<std::string>& stored) {
-    if (restraint_ && !wants_devices()) return decline(restraint_->reason);
+    if (skip_reason_ && !wants_devices()) return decline(skip_reason_->reason);
     plan_.note.was_planned = true;
     if (const auto fault = context_.failure ? context_.failure : attempt([&] { map(stored); }))
       decline(*fault);
@@ -130,14 +130,14 @@ class RunPlanner {
     note.run.ranks = task.job.ranks;
     note.run.nodes = hosts_used(task.machine, task.baseline.placement);
     if (!stored && !task.profile.loads.empty()) expect_given(task.profile);
-    if (!restraint_ && !options_.forces) restraint_ = restraint_by(runs_, note.run.nodes);
+    if (!skip_reason_ && !options_.forces) skip_reason_ = skip_reason_by_runs(runs_, note.run.nodes);
 
     const PlacementChoice choice =
-        restraint_ ? PlacementChoice{std::nullopt, restraint_->reason,
-                                     restraint_->is_for_comparison ? std::nullopt : std::optional(1.0)}
-                   : choose_placement(task, options_,
-                                      {stored ? stored : options_.input.file, store_, !context_.is_dry,
-                                       budget_for(task.profile)});
+        skip_reason_ ? PlacementChoice{std::nullopt, skip_reason_->reason,
+                                       skip_reason_->is_for_comparison ? std::nullopt : std::optional(1.0)}
+                     : choose_placement(task, options_,
+                                        {stored ? stored : options_.input.file, store_, !context_.is_dry,
+                                         budget_for(task.profile)});
     note.run.predicted_speedup = choice.predicted_speedup;
     if (choice.placement) {
       start(task, *choice.placement, choice, choice.reason);
@@ -148,7 +148,7 @@ class RunPlanner {
       start(task, task.baseline.placement, choice,
             "the ranks keep their default places, and get their devices: " + choice.reason);
     } else {
-      decline((restraint_ ? "" : "no gain: ") + choice.reason +
+      decline((skip_reason_ ? "" : "no gain: ") + choice.reason +
               (choice.notes.empty() ? "" : " (" + choice.notes.front() + ")"));
     }
   }
@@ -170,7 +170,7 @@ class RunPlanner {
     double length = run_seconds(profile);
     for (const MeasuredRun& run : runs_) length = std::max(length, run.mpi_seconds);
     if (store_ && !plan_.note.length_key.empty())
-      length = recall_length(*store_, plan_.note.length_key).value_or(length);
+      length = load_length(*store_, plan_.note.length_key).value_or(length);
     return search_budget(length * communication_share(profile));
   }
 
@@ -208,7 +208,7 @@ class RunPlanner {
   std::optional<Store> store_;
   RunPlan plan_;
   std::vector<MeasuredRun> runs_;
-  std::optional<Restraint> restraint_;
+  std::optional<SkipReason> skip_reason_;
   std::optional<std::string> unwatched_because_;
 };
 
@@ -226,13 +226,13 @@ void RunPlan::go_unwatched(const RunOptions& options, const std::string& reason)
   }
 }
 
-std::string RunPlan::packed() const {
+std::string RunPlan::serialised() const {
   std::string bytes;
   nlohmann::json::to_cbor(*this, bytes);
   return bytes;
 }
 
-RunPlan RunPlan::unpacked(const std::string& bytes) {
+RunPlan RunPlan::deserialised(const std::string& bytes) {
   return nlohmann::json::from_cbor(bytes).get<RunPlan>();
 }
 

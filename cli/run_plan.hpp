@@ -28,8 +28,8 @@ struct RunPlan {
   void go_unwatched(const RunOptions& options, const std::string& reason);
 
   /// For the way from one process to another.
-  std::string packed() const;
-  static RunPlan unpacked(const std::string& bytes);
+  std::string serialised() const;
+  static RunPlan deserialised(const std::string& bytes);
 };
 
 /// Looks the job up, and maps it onto today's hosts if that pays. It writes none of the launch's files.

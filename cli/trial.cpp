@@ -15,7 +15,7 @@
 #include "core/io/output_file.hpp"
 #include "core/text.hpp"
 #include "emitters/shown_line.hpp"
-#include "planner/history/expectation.hpp"
+#include "planner/history/lookup.hpp"
 #include "profiler/parts/parts.hpp"
 #include "report/html/page.hpp"
 
@@ -146,11 +146,11 @@ class TrialCommand final : public Subcommand {
     if (!store) return reader.task(std::nullopt);
     reader.count_ranks();
     JobInputs inputs = reader.inputs(STDIN_FILENO);
-    const Expectation expectation = expectation_of(*store, inputs);
-    if (!expectation.profile)
-      throw InputError({store->folder()}, "no stored profile fits this job: " + expectation.note.run.reason,
+    const StoreLookup lookup = look_up_job(*store, inputs);
+    if (!lookup.profile)
+      throw InputError({store->folder()}, "no stored profile fits this job: " + lookup.note.run.reason,
                        "record one with 'rankfit run' first, or name a profile");
-    options_.input.file = *expectation.profile;
+    options_.input.file = *lookup.profile;
     return reader.task(std::nullopt);
   } catch (const Declined& reason) {
     throw InputError({"rankfit"}, reason.what(), "no run was started");

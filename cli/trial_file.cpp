@@ -9,7 +9,7 @@
 #include "core/io/output_file.hpp"
 #include "core/text.hpp"
 #include "emitters/files/placement_builder.hpp"
-#include "planner/store/placement_memory.hpp"
+#include "planner/store/placement_cache.hpp"
 
 namespace rankfit {
 namespace {

@@ -79,7 +79,7 @@ ExitStatus Watch::run(const Launch& launch) {
   const auto start = std::chrono::steady_clock::now();
   const ExitStatus ended = run_job(launch.command, launch.environment,
                                    {.is_killed_with_us = true,
-                                    .watch = [&] { return pending_->show_life(), false; },
+                                    .watch = [&] { return pending_->heartbeat(), false; },
                                     .on_stop = [&] { pending_->mark_stopped(); }});
   launch_time_ = std::chrono::steady_clock::now() - start;
   return ended;

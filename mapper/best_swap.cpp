@@ -61,9 +61,9 @@ class Partners {
 };
 
 /// For each rank, the bytes that it has to any run of slots of a tree.
-class Ties {
+class TrafficByGroup {
  public:
-  Ties(const Partners& partners, const Machine& machine, const Placement& placement)
+  TrafficByGroup(const Partners& partners, const Machine& machine, const Placement& placement)
       : machine_(machine), placement_(placement) {
     std::vector<std::pair<std::uint32_t, std::uint64_t>> row;
     for (Vertex v = 0; v < placement.size(); ++v) {
@@ -159,7 +159,7 @@ class SwapFinder {
     if (machine_.table() != nullptr) {
       try_all_pairs(2 * static_cast<double>(partners_.arcs()) / ranks_ + 1,
                     [&](Vertex a, Vertex b) { return gain_on_table(a, b); });
-    } else if (const Ties ties(partners_, machine_, placement_);
+    } else if (const TrafficByGroup ties(partners_, machine_, placement_);
                std::ranges::is_sorted(machine_.levels(), {}, &Level::distance)) {
       try_offers(ties);
     } else {
@@ -210,7 +210,7 @@ class SwapFinder {
 
   /// Where distances grow outwards, a swap gains no more than its ranks' own gains, so one of the two has an
   /// offer of half the gain at least. The other is looked for only where the ranks' best offers leave hope.
-  void try_offers(const Ties& ties) {
+  void try_offers(const TrafficByGroup& ties) {
     std::vector<Vertex> order(ranks_);
     std::iota(order.begin(), order.end(), 0);
     const auto slot_of = [&](Vertex v) { return placement_[v].value; };

@@ -25,7 +25,7 @@ struct HostGraph {
     graph = problem.graph.contracted(host_of, static_cast<std::uint32_t>(destination.size()));
   }
 
-  Weight rise_by_trading(std::uint32_t a, std::uint32_t b) const {
+  Weight rise_by_swapping(std::uint32_t a, std::uint32_t b) const {
     Weight rise = 0;
     for (const auto& [own, other] : {std::pair(a, b), std::pair(b, a)}) {
       for (const Edge& edge : graph.edges(own)) {
@@ -103,11 +103,11 @@ void arrange_hosts(const Problem& problem, const Search& search, Placement& plac
       hosts.destination[units[unit]] = places[best[unit].value];
     if (hosts.cost() < before) hosts.move(placement);
   }
-  if (classes.size() > 1) trade_hosts_around({}, problem, search, placement);
+  if (classes.size() > 1) anneal_hosts_around({}, problem, search, placement);
 }
 
-void trade_hosts_around(const std::vector<bool>& is_fixed, const Problem& problem, const Search& search,
-                        Placement& placement) {
+void anneal_hosts_around(const std::vector<bool>& is_fixed, const Problem& problem, const Search& search,
+                         Placement& placement) {
   std::vector<bool> keeps_ranks(problem.machine.hosts().size(), false);
   for (std::size_t rank = 0; rank < is_fixed.size(); ++rank) {
     if (is_fixed[rank]) keeps_ranks[problem.machine.host_of(placement[rank])] = true;
@@ -135,12 +135,12 @@ void trade_hosts_around(const std::vector<bool>& is_fixed, const Problem& proble
   double temperature =
       static_cast<double>(cost) / count * std::min(0.2, static_cast<double>(trades) / count / count / 20);
   for (int stage = 0; stage < stages && !search.expired(); ++stage, temperature *= cooling) {
-    for (std::size_t trade = 0; trade < trades; ++trade) {
+    for (std::size_t swap_slots = 0; swap_slots < trades; ++swap_slots) {
       const HostNumbers& like =
           *class_of_each[random.below(static_cast<std::uint32_t>(class_of_each.size()))];
       const std::uint32_t a = like[random.below(static_cast<std::uint32_t>(like.size()))];
       const std::uint32_t b = like[random.below(static_cast<std::uint32_t>(like.size()))];
-      const Weight rise = hosts.rise_by_trading(a, b);
+      const Weight rise = hosts.rise_by_swapping(a, b);
       if (rise > 0 && random.fraction() >= std::exp(-static_cast<double>(rise) / temperature)) continue;
       std::swap(hosts.destination[a], hosts.destination[b]);
       cost += rise;

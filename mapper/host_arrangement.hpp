@@ -8,7 +8,7 @@ namespace rankfit {
 void arrange_hosts(const Problem& problem, const Search& search, Placement& placement);
 
 /// The same for any network, by annealing, while the hosts of the marked ranks keep theirs.
-void trade_hosts_around(const std::vector<bool>& is_fixed, const Problem& problem, const Search& search,
-                        Placement& placement);
+void anneal_hosts_around(const std::vector<bool>& is_fixed, const Problem& problem, const Search& search,
+                         Placement& placement);
 
 }  // namespace rankfit

@@ -145,7 +145,7 @@ class Mapper {
   /// Heuristics see only a tree. This adds what else the request says.
   Mapping judged(std::string made_by, Placement placement, bool may_arrange = true) {
     if (arena_.parts().host_distances && may_arrange) arrange_hosts(problem_, finish_, placement);
-    if (!is_pinned_.empty()) bring_home(is_pinned_, in_arena(baseline_), problem_, finish_, placement);
+    if (!is_pinned_.empty()) restore_pinned(is_pinned_, in_arena(baseline_), problem_, finish_, placement);
     memory_.relieve(is_pinned_, graph_, placement);
     return out_of_arena(std::move(made_by), placement);
   }
@@ -268,9 +268,9 @@ class Mapper {
     const WideCount least_cost = has_clear_gain(usual, plain) ? cheapest.metrics.cost : ~WideCount{0};
     const auto demerit = [&](const Mapping& mapping) {
       const PredictedTime time = predicted_time(request_.traffic, model, mapping.placement);
-      const double merit =
-          merit_of(time.communication(), node_weight * (time.node_seconds - usual.node_seconds),
-                   static_cast<double>(mapping.metrics.cost), static_cast<double>(baseline_.metrics.cost));
+      const double merit = objective_value(
+          time.communication(), node_weight * (time.node_seconds - usual.node_seconds),
+          static_cast<double>(mapping.metrics.cost), static_cast<double>(baseline_.metrics.cost));
       // Other loads on the links, for no clear gain, can only do harm where the model is wrong.
       const bool is_pointless = !has_clear_gain(usual, time) && time.link_bytes != usual.link_bytes &&
                                 request_.machine.hosts().size() > 1;

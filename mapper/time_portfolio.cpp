@@ -48,8 +48,8 @@ std::vector<Candidate> run_time_portfolio(const TimeProblem& task, const Search&
   std::vector<Candidate> results(runs);
   parallel_for(runs, [&](std::size_t i) {
     Candidate& result = results[i] = starts[i < heats.size() ? 0 : (i + i / heats.size()) % starts.size()];
-    shorten_time(task, search.piece(i, 2.0 / static_cast<double>(runs)), heats[i % heats.size()],
-                 result.placement);
+    refine_for_time(task, search.piece(i, 2.0 / static_cast<double>(runs)), heats[i % heats.size()],
+                    result.placement);
     result.made_by += "+time";
   });
   return results;

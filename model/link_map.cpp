@@ -135,11 +135,11 @@ std::string LinkMap::router_name(std::uint32_t router) const {
   return fmt::format("router ({})", fmt::join(place, ","));
 }
 
-std::vector<std::vector<Junction>> LinkMap::junctions() const {
-  std::vector<std::vector<Junction>> tiers;
+std::vector<std::vector<SwitchSpan>> LinkMap::switch_spans() const {
+  std::vector<std::vector<SwitchSpan>> tiers;
   // Neighbouring hosts share a junction if its links start at the same one.
   const auto add_tier = [&](std::uint32_t links_of_each, auto first_link_of, auto name_of_junction) {
-    std::vector<Junction>& tier = tiers.emplace_back();
+    std::vector<SwitchSpan>& tier = tiers.emplace_back();
     for (std::uint32_t host = 0; host < hosts_; ++host) {
       if (host > 0 && first_link_of(host) == first_link_of(host - 1)) continue;
       tier.push_back({host, name_of_junction(host), std::vector<std::uint32_t>(links_of_each)});

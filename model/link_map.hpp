@@ -23,7 +23,7 @@ struct Link {
 };
 
 /// A switch, a router or a group of routers, over a run of hosts.
-struct Junction {
+struct SwitchSpan {
   std::uint32_t first_host;
   std::string name;                  // empty if it has none
   std::vector<std::uint32_t> links;  // that lead away from it, other than to its hosts
@@ -47,7 +47,7 @@ class LinkMap {
   static std::array<std::uint32_t, 2> nic_of(std::uint32_t host) { return {2 * host, 2 * host + 1}; }
 
   /// The tiers above the hosts, the lowest first, and without the one that joins them all.
-  std::vector<std::vector<Junction>> junctions() const;
+  std::vector<std::vector<SwitchSpan>> switch_spans() const;
 
   /// Between the packages of a host, in both directions together.
   std::uint32_t bus_of(std::uint32_t host) const { return 2 * hosts_ + host; }

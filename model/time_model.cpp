@@ -29,7 +29,7 @@ TimeModel::TimeModel(const Machine& machine, std::span<const RankWork> work)
   for (const NodeLevel& level : machine.parts().nodes.front().levels)
     paths_.push_back(path_of(level, machine.parts().speeds));
   const auto socket_key = [](const Core& core) { return std::pair(core.package, core.memory_domain); };
-  seats_.reserve(machine.slots());
+  slot_traits_.reserve(machine.slots());
   for (Slot slot; slot.value < machine.slots(); ++slot.value) {
     const std::uint32_t host = machine.host_of(slot);
     const Core& core = machine.core(slot);
@@ -38,7 +38,7 @@ TimeModel::TimeModel(const Machine& machine, std::span<const RankWork> work)
       cores_of_socket_.push_back(
           static_cast<double>(std::ranges::count(machine.node_of(host).cores, socket_key(core), socket_key)));
     }
-    seats_.push_back(
+    slot_traits_.push_back(
         {core.package, sockets() - 1,
          std::ranges::any_of(std::span(&core, machine.parts().cores_per_rank), &Core::is_efficiency_core)});
   }

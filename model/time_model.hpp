@@ -54,14 +54,16 @@ class TimeModel {
   /// What a byte for another host costs its sender, beside its time on the links: no less than one that
   /// stays.
   double seconds_per_remote_byte() const { return seconds_per_remote_byte_; }
-  bool crosses_bus(Slot a, Slot b) const { return seats_[a.value].package != seats_[b.value].package; }
+  bool crosses_bus(Slot a, Slot b) const {
+    return slot_traits_[a.value].package != slot_traits_[b.value].package;
+  }
 
   /// A socket is the cores of one package that have the same local memory.
   std::uint32_t sockets() const { return static_cast<std::uint32_t>(cores_of_socket_.size()); }
-  std::uint32_t socket_of(Slot slot) const { return seats_[slot.value].socket; }
+  std::uint32_t socket_of(Slot slot) const { return slot_traits_[slot.value].socket; }
 
   double compute_seconds(std::uint32_t rank, Slot slot) const {
-    return work_[rank].compute_seconds * (seats_[slot.value].is_slow ? efficiency_core_slowness : 1);
+    return work_[rank].compute_seconds * (slot_traits_[slot.value].is_slow ? efficiency_core_slowness : 1);
   }
   /// What the rank adds to the time for which its socket's memory is busy.
   double memory_seconds(std::uint32_t rank, Slot slot) const {
@@ -73,7 +75,7 @@ class TimeModel {
                       std::span<double> own_seconds) const;
 
  private:
-  struct Seat {
+  struct SlotTraits {
     std::uint32_t package;
     std::uint32_t socket;
     bool is_slow;
@@ -85,7 +87,7 @@ class TimeModel {
   bool has_roles_;
   double seconds_per_remote_byte_;
   std::vector<Path> paths_;  // by level
-  std::vector<Seat> seats_;
+  std::vector<SlotTraits> slot_traits_;
   std::vector<double> cores_of_socket_;
 };
 

@@ -1,10 +1,10 @@
 rankfit_library(planner
-  SOURCES evidence/flaws.cpp evidence/scorecard.cpp evidence/traffic_signature.cpp
-          history/campaign.cpp history/conclusion.cpp history/expectation.cpp history/history.cpp
+  SOURCES evidence/flaws.cpp evidence/measured_runs.cpp evidence/traffic_signature.cpp
+          history/campaign.cpp history/conclusion.cpp history/history.cpp history/lookup.cpp
           history/loose_profiles.cpp history/recognition.cpp
           identity/differences.cpp identity/file_state.cpp identity/files_read.cpp identity/job_inputs.cpp
           layout/recorded_placement.cpp
-          store/pending_run.cpp store/placement_memory.cpp store/recordings.cpp store/run_log.cpp store/store.cpp
+          store/pending_run.cpp store/placement_cache.cpp store/recordings.cpp store/run_log.cpp store/store.cpp
           store/stored_json.cpp
   USES core format emitters mapper)
 target_compile_definitions(rankfit_planner PRIVATE RANKFIT_VERSION="${PROJECT_VERSION}")

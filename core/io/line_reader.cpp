@@ -45,7 +45,7 @@ bool LineReader::has_bytes() {
   if (status == Z_ERRNO)
     throw InputError({path_}, fmt::format("cannot read it ({})", std::strerror(errno)),
                      "name a readable file");
-  if (status != Z_OK) throw InputError({path_}, "the packed file is truncated or damaged", "copy it again");
+  if (status != Z_OK) throw InputError({path_}, "the gzip file is truncated or damaged", "copy it again");
   return !bytes_.empty();
 }
 
@@ -69,7 +69,7 @@ bool LineReader::read_line(Line& line) {
       const char ending = bytes_[used_bytes_++];
       if (ending == 0)
         throw InputError({path_, line.number}, "this is not UTF-8 text",
-                         "save it as UTF-8 if it is UTF-16, or unpack it");
+                         "save it as UTF-8 if it is UTF-16, or decompress it");
       if (ending == '\r' && has_bytes() && bytes_[used_bytes_] == '\n') ++used_bytes_;
       line.is_unterminated = false;
     }

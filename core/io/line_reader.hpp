@@ -16,8 +16,8 @@ inline constexpr std::size_t max_line_bytes = std::size_t{64} << 20;
 /// Of a file that describes a machine, and is read as a whole.
 inline constexpr std::size_t max_description_bytes = std::size_t{16} << 20;
 
-/// Reads a text file or pipe once, line by line, and unpacks it if gzip has packed it. Lines end in LF, CRLF
-/// or CR; a UTF-8 byte-order mark is dropped. A returned view lasts until the next call of `next`.
+/// Reads a text file or pipe once, line by line, and decompresses it if it is gzip-compressed. Lines end in
+/// LF, CRLF or CR; a UTF-8 byte-order mark is dropped. A returned view lasts until the next call of `next`.
 class LineReader {
  public:
   explicit LineReader(std::string path);

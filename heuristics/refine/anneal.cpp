@@ -53,7 +53,7 @@ Partition partition_at(const Problem& problem, std::size_t level, const Placemen
 }
 
 /// Ranks that have stayed keep their slots, and newcomers take the free ones.
-void seat(const Partition& partition, Placement& placement) {
+void assign_slots(const Partition& partition, Placement& placement) {
   for (std::uint32_t group = 0; group < partition.members.size(); ++group) {
     if (partition.members[group].empty()) continue;
     const SlotRange slots = partition.machine.levels()[partition.level].slots(group);
@@ -94,7 +94,7 @@ void anneal_from(std::size_t top, const Problem& problem, const Search& search, 
     const Weight gain = improve_partition(partition, work * (1 - rebuilding_share), search.piece(level));
 
     if (gain == 0) continue;
-    seat(partition, current);
+    assign_slots(partition, current);
     if (level > 0) {
       resect_groups(problem, search.piece(costs.size() + level), level,
                     attempts_within(problem, work * rebuilding_share), bisect_by_contraction, current);

@@ -58,7 +58,7 @@ class Population {
   /// Each new start gives its individuals a longer life, so the search is useful whenever it is stopped.
   Placement run() {
     for (members_.push_back(best_); is_running(); life_ *= 2, members_.clear()) {
-      breed(population_size, [&](const Search& search) { return founder(search); });
+      breed(population_size, [&](const Search& search) { return first_individual(search); });
       for (int idle = 0; idle < patience && is_running();) {
         const Weight before = median_cost();
         breed(brood_size, [&](const Search& search) { return child(search); });
@@ -84,7 +84,7 @@ class Population {
     return search_with_tabus({dense_, annealed}, tabu_share * life_, search.piece(2));
   }
 
-  Placement founder(const Search& search) const {
+  Placement first_individual(const Search& search) const {
     Placement start = best_.placement;
     Random(search.seed).shuffle(start);
     return lived(start, hot_, search);

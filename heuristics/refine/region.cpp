@@ -90,7 +90,7 @@ class Annealer {
     return stiffness_ * misfit * misfit;
   }
 
-  void set_tolls(std::uint32_t group) {
+  void set_link_prices(std::uint32_t group) {
     const int excess = state_.excess(group);
     entry_toll_[group] = prices_[group] + (penalty(excess + 1) - penalty(excess));
     staying_toll_[group] = prices_[group] + (penalty(excess) - penalty(excess - 1));
@@ -102,7 +102,7 @@ class Annealer {
     for (std::uint32_t group = 0; group < region_.groups(); ++group) {
       const auto excess = static_cast<float>(state_.excess(group));
       prices_[group] = std::max(0.0F, prices_[group] + price_step * stiffness_ * excess);
-      set_tolls(group);
+      set_link_prices(group);
       misfit += excess > 0 ? 2 * excess * excess : 0;
     }
     if (misfit == 0 && cost_ < best_cost_) {
@@ -115,7 +115,7 @@ class Annealer {
   /// Vertices deep inside a group are passed over until a neighbour moves.
   void wake_the_movable() {
     awake_count_ = 0;
-    for (std::uint32_t group = 0; group < region_.groups(); ++group) set_tolls(group);
+    for (std::uint32_t group = 0; group < region_.groups(); ++group) set_link_prices(group);
 
     for (Vertex v = 0; v < region_.vertices(); ++v) {
       const std::uint8_t own = state_.group_of()[v];
@@ -167,8 +167,8 @@ class Annealer {
       count += 1 - std::exchange(is_awake[neighbour], 1);
     });
     awake_count_ = count;
-    set_tolls(from);
-    set_tolls(to);
+    set_link_prices(from);
+    set_link_prices(to);
     spent_ += 10 + region_.links_of(v).size() * 2 / 3;
   }
 

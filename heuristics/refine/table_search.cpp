@@ -17,8 +17,8 @@ constexpr std::uint32_t most_nearby = 256;
 constexpr int walk_steps = 200;
 
 /// What does not change during a search.
-struct Terrain {
-  explicit Terrain(const Problem& whole)
+struct Neighbourhoods {
+  explicit Neighbourhoods(const Problem& whole)
       : problem(whole), table(*whole.machine.table()), nearby(table.slots), skews(whole.ranks()) {
     std::vector<std::uint64_t> ranked(table.slots);
     for (std::uint32_t slot = 0; slot < table.slots; ++slot) {
@@ -45,11 +45,11 @@ struct Terrain {
 
 class Walk {
  public:
-  Walk(const Terrain& terrain, Placement placement, std::uint64_t seed)
-      : terrain_(terrain),
-        graph_(terrain.problem.graph),
+  Walk(const Neighbourhoods& neighbourhoods, Placement placement, std::uint64_t seed)
+      : neighbourhoods_(neighbourhoods),
+        graph_(neighbourhoods.problem.graph),
         placement_(std::move(placement)),
-        occupants_(terrain.table.slots, nobody),
+        occupants_(neighbourhoods.table.slots, nobody),
         random_(seed) {
     for (Vertex v = 0; v < graph_.size(); ++v) occupants_[placement_[v].value] = v;
   }
@@ -86,7 +86,7 @@ class Walk {
     std::vector<Vertex> tried_by(occupants_.size(), nobody);
     for (Vertex v = 0; v < graph_.size() && work_done() < work && !search.expired(); ++v) {
       for (const Edge& edge : graph_.edges(v)) {
-        for (const Slot to : terrain_.nearby[placement_[edge.to].value]) {
+        for (const Slot to : neighbourhoods_.nearby[placement_[edge.to].value]) {
           if (std::exchange(tried_by[to.value], v) == v || loss(v, to) > -0.25) continue;
           move(v, to);
           has_moved = true;
@@ -103,13 +103,13 @@ class Walk {
     const std::span<const Edge> edges = graph_.edges(v);
     const Vertex partner =
         edges.empty() ? v : edges[random_.below(static_cast<std::uint32_t>(edges.size()))].to;
-    const std::vector<Slot>& slots = terrain_.nearby[placement_[partner].value];
+    const std::vector<Slot>& slots = neighbourhoods_.nearby[placement_[partner].value];
     return slots[random_.below(static_cast<std::uint32_t>(slots.size()))];
   }
 
   /// Of the rank's own edges, if it and `other` trade slots. An edge between the two counts half.
   double own_loss(Vertex v, Slot to, Vertex other) {
-    const DistanceTable& table = terrain_.table;
+    const DistanceTable& table = neighbourhoods_.table;
     const std::uint32_t from = placement_[v].value;
     const std::span<const Edge> edges = graph_.edges(v);
     edges_seen_ += edges.size() + 4;
@@ -131,7 +131,8 @@ class Walk {
       const std::uint32_t after = is_mutual ? from : before;
       const double there = static_cast<double>(table.at(to.value, after)) - table.at(from, before);
       const double back = static_cast<double>(table.at(after, to.value)) - table.at(before, from);
-      sum += (static_cast<double>(edges[i].weight) * (there + back) + terrain_.skews[v][i] * (there - back)) /
+      sum += (static_cast<double>(edges[i].weight) * (there + back) +
+              neighbourhoods_.skews[v][i] * (there - back)) /
              (is_mutual ? 4 : 2);
     }
     return sum;
@@ -148,7 +149,7 @@ class Walk {
     if (const Vertex other = occupants_[from.value]; other != nobody) placement_[other] = from;
   }
 
-  const Terrain& terrain_;
+  const Neighbourhoods& neighbourhoods_;
   const Graph& graph_;
   Placement placement_;
   std::vector<Vertex> occupants_;
@@ -166,11 +167,11 @@ void keep_if_better(const Problem& problem, const Placement& result, Placement& 
 /// One run is hot enough to melt the placement, and the other only mends it.
 void anneal_on_table(const Problem& problem, const Search& search, Placement& placement) {
   if (problem.graph.arcs() == 0) return;
-  const Terrain terrain(problem);
+  const Neighbourhoods neighbourhoods(problem);
   constexpr std::array heats{0.3, 0.03};
   std::array<Placement, heats.size()> results;
   parallel_for(heats.size(), [&](std::size_t run) {
-    Walk walk(terrain, placement, Random::derive(search.seed, run));
+    Walk walk(neighbourhoods, placement, Random::derive(search.seed, run));
     const double hot = walk.temperature_for(heats[run]);
     const double cold = std::min(hot / 8, double{walk.temperature_for(0.001)});
     walk.anneal(hot, cold, search.work(problem) / heats.size(), search);
@@ -180,8 +181,8 @@ void anneal_on_table(const Problem& problem, const Search& search, Placement& pl
 }
 
 void descend_on_table(const Problem& problem, const Search& search, Placement& placement) {
-  const Terrain terrain(problem);
-  Walk walk(terrain, placement, search.seed);
+  const Neighbourhoods neighbourhoods(problem);
+  Walk walk(neighbourhoods, placement, search.seed);
   const double work = std::max(1e7, search.work(problem));
   while (walk.improve_each_rank(work, search)) {
   }

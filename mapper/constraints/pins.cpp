@@ -24,9 +24,9 @@ bool are_alike(const Machine& machine, SlotRange a, SlotRange b, std::size_t lev
   return true;
 }
 
-class Trader {
+class SlotSwapper {
  public:
-  Trader(const Machine& machine, Placement& placement)
+  SlotSwapper(const Machine& machine, Placement& placement)
       : placement_(placement), occupants_(machine.slots(), vacant), is_settled_(machine.slots(), false) {
     for (Vertex rank = 0; rank < placement.size(); ++rank) occupants_[placement[rank].value] = rank;
   }
@@ -37,7 +37,7 @@ class Trader {
   }
   void settle(Slot slot) { is_settled_[slot.value] = true; }
 
-  void trade(std::uint32_t first_a, std::uint32_t first_b, std::uint32_t count) {
+  void swap_slots(std::uint32_t first_a, std::uint32_t first_b, std::uint32_t count) {
     for (std::uint32_t i = 0; i < count; ++i) {
       std::swap(occupants_[first_a + i], occupants_[first_b + i]);
       for (const std::uint32_t slot : {first_a + i, first_b + i}) {
@@ -56,27 +56,27 @@ class Trader {
 
 }  // namespace
 
-void bring_home(const std::vector<bool>& is_pinned, const Placement& homes, const Problem& problem,
-                const Search& search, Placement& placement) {
+void restore_pinned(const std::vector<bool>& is_pinned, const Placement& pinned_slots, const Problem& problem,
+                    const Search& search, Placement& placement) {
   const Machine& machine = problem.machine;
   const bool has_groups = machine.table() == nullptr;
   const Weight before = problem.cost(placement);
-  Trader trader(machine, placement);
+  SlotSwapper swapper(machine, placement);
   for (Vertex rank = 0; rank < problem.ranks(); ++rank) {
     if (!is_pinned[rank]) continue;
     for (std::size_t level = machine.levels().size(); has_groups && level-- > 0;) {
       const SlotRange here = machine.group_around(placement[rank], level);
-      const SlotRange home = machine.group_around(homes[rank], level);
-      if (here.begin != home.begin && !trader.has_settled(home) && !trader.has_settled(here) &&
+      const SlotRange home = machine.group_around(pinned_slots[rank], level);
+      if (here.begin != home.begin && !swapper.has_settled(home) && !swapper.has_settled(here) &&
           are_alike(machine, here, home, level))
-        trader.trade(here.begin, home.begin, here.size());
+        swapper.swap_slots(here.begin, home.begin, here.size());
     }
-    trader.trade(placement[rank].value, homes[rank].value, 1);
-    trader.settle(homes[rank]);
+    swapper.swap_slots(placement[rank].value, pinned_slots[rank].value, 1);
+    swapper.settle(pinned_slots[rank]);
   }
   if (!has_groups) return;
   if (machine.parts().host_distances || problem.cost(placement) > before)
-    trade_hosts_around(is_pinned, problem, search, placement);
+    anneal_hosts_around(is_pinned, problem, search, placement);
   if (!machine.parts().host_distances && problem.cost(placement) > before)
     swap_all_but(is_pinned, problem, search, placement);
 }

@@ -15,7 +15,7 @@ constexpr std::uint64_t dimensions_per_pair = 4;
 constexpr double resolution = 10'000;
 constexpr double bytes_of_a_message = 256;  // so that partners in many small messages count too
 
-class Signer {
+class SignatureBuilder {
  public:
   /// `pairs` pairs, which have the same key, send `each`.
   void add(std::uint64_t key, const Volume& each, double pairs) {
@@ -61,17 +61,17 @@ bool is_within(const TrafficSignature& a, const TrafficSignature& b, double dist
 double TrafficSignature::volume() const { return bytes + bytes_of_a_message * messages; }
 
 TrafficSignature signature_of(const Traffic& traffic) {
-  Signer signer;
+  SignatureBuilder builder;
   for (const Flow& flow : traffic.flows) {
-    if (flow.from != flow.to) signer.add(Random::derive(flow.from.value, flow.to.value), flow.volume, 1);
+    if (flow.from != flow.to) builder.add(Random::derive(flow.from.value, flow.to.value), flow.volume, 1);
   }
   for (const AllToAll& all_to_all : traffic.all_to_alls) {
     Fingerprint members;
     for (const Rank rank : all_to_all.members) members.add({rank.value});
     const auto size = static_cast<double>(all_to_all.members.size());
-    signer.add(members.value(), all_to_all.per_pair, size * (size - 1));
+    builder.add(members.value(), all_to_all.per_pair, size * (size - 1));
   }
-  return std::move(signer).finish();
+  return std::move(builder).finish();
 }
 
 bool is_same_traffic(const TrafficSignature& a, const TrafficSignature& b) {

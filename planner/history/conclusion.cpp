@@ -9,7 +9,7 @@
 #include "core/text.hpp"
 #include "planner/history/recognition.hpp"
 #include "planner/identity/files_read.hpp"
-#include "planner/store/placement_memory.hpp"
+#include "planner/store/placement_cache.hpp"
 #include "topology/speeds.hpp"
 
 namespace rankfit {
@@ -100,7 +100,7 @@ class RunConcluder {
     run_.communication_share = communication_share(profile_);
     const bool is_expected = note_.expected && is_like_traffic(*note_.expected, traffic_);
     if (note_.source == RunNote::Source::given) {
-      if (!note_.length_key.empty()) remember_length(store_, note_.length_key, measured_.mpi_seconds);
+      if (!note_.length_key.empty()) store_length(store_, note_.length_key, measured_.mpi_seconds);
       if (note_.expected && !is_expected)
         tell(fmt::format("warning: the traffic of this run was not that of {}; record the job anew",
                          printable(run_.profile)));

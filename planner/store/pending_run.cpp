@@ -109,10 +109,10 @@ PendingRun::Lock PendingRun::lock() {
   return errno == EWOULDBLOCK || lock_ < 0 ? Lock::held_by_another : Lock::unsupported;
 }
 
-void PendingRun::show_life() {
+void PendingRun::heartbeat() {
   const auto now = std::chrono::steady_clock::now();
-  if (now < last_sign_ + between_signs) return;
-  last_sign_ = now;
+  if (now < last_heartbeat_ + between_signs) return;
+  last_heartbeat_ = now;
   touch(folder_);
 }
 

@@ -35,7 +35,7 @@ class PendingRun {
   std::filesystem::path profile() const { return folder_ / "profile"; }
 
   /// Shows other hosts that the run goes on. Call it often; it seldom writes.
-  void show_life();
+  void heartbeat();
 
   /// The job has been told to stop, so rankfit may be killed at any moment.
   void mark_stopped() const;
@@ -58,7 +58,7 @@ class PendingRun {
   std::filesystem::path folder_;
   RunNote note_;
   int lock_ = -1;
-  std::chrono::steady_clock::time_point last_sign_ = std::chrono::steady_clock::now();
+  std::chrono::steady_clock::time_point last_heartbeat_ = std::chrono::steady_clock::now();
 };
 
 }  // namespace rankfit

@@ -2,7 +2,7 @@
 
 #include <span>
 
-#include "planner/evidence/scorecard.hpp"
+#include "planner/evidence/measured_runs.hpp"
 #include "planner/evidence/traffic_signature.hpp"
 #include "planner/identity/identity.hpp"
 #include "planner/store/store.hpp"

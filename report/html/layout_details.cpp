@@ -74,7 +74,7 @@ class LayoutWriter {
     all["default"] = seats(placements_.usual);
     all["mapped"] = seats(placements_.mapped);
     for (const std::uint32_t host : hosts_) all["hosts"].push_back(host_fields(host));
-    for (const std::vector<Junction>& tier : model_.links().junctions())
+    for (const std::vector<SwitchSpan>& tier : model_.links().switch_spans())
       all["tiers"].push_back(tier_fields(tier));
     return all;
   }
@@ -109,7 +109,7 @@ class LayoutWriter {
     return fields;
   }
 
-  PageData tier_fields(const std::vector<Junction>& tier) const {
+  PageData tier_fields(const std::vector<SwitchSpan>& tier) const {
     PageData list = PageData::array();
     const auto shown_before = [&](std::size_t i) {
       return (i < tier.size() ? std::ranges::lower_bound(hosts_, tier[i].first_host) : hosts_.end()) -

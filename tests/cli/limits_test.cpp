@@ -14,7 +14,7 @@ class Limits : public MpiSandbox {
   const std::string machine = " --hierarchy 2:4";
 };
 
-TEST_F(Limits, PackedAndPipedInputGivesThePlainFilesResult) {
+TEST_F(Limits, CompressedAndPipedInputGivesThePlainFilesResult) {
   for (const std::string& file : {edges, source_path("tests/formats/v1.profile")}) {
     const std::string plain = run("rankfit export " + file).out;
     ASSERT_THAT(plain, HasSubstr("MatrixMarket"));
@@ -22,7 +22,7 @@ TEST_F(Limits, PackedAndPipedInputGivesThePlainFilesResult) {
     EXPECT_EQ(run("cat in.gz | rankfit export -").out, plain);
     EXPECT_EQ(run("rankfit export - < " + file).out, plain);
     EXPECT_THAT(run("head -c -6 in.gz | rankfit export -"),
-                IsRefusedWith("standard input: the packed file is truncated"));
+                IsRefusedWith("standard input: the gzip file is truncated"));
   }
   const Result job = run("echo text | rankfit run - -- cat");
   EXPECT_EQ(job.out, "text\n");

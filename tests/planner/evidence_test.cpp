@@ -2,7 +2,7 @@
 
 #include "core/random.hpp"
 #include "planner/evidence/flaws.hpp"
-#include "planner/evidence/scorecard.hpp"
+#include "planner/evidence/measured_runs.hpp"
 #include "profiler/parts/gaps.hpp"
 #include "tests/support/sandbox.hpp"
 
@@ -83,7 +83,7 @@ MeasuredRun mapped_run(double seconds, double work = 1) {
 MeasuredRun failed_mapped_run() { return {.id = "", .was_mapped = true, .has_failed = true}; }
 
 std::string restraint_for(const std::vector<MeasuredRun>& runs, std::uint32_t nodes = 4) {
-  return restraint_by(runs, nodes).value_or(Restraint()).reason;
+  return skip_reason_by_runs(runs, nodes).value_or(SkipReason()).reason;
 }
 
 TEST(Scorecard, SlowerMeansForTheSameWorkOnLikeNodes) {
@@ -142,7 +142,7 @@ TEST(Scorecard, AJobThatFailsOnlyWhenMappedStaysAsTyped) {
   std::vector runs{typed_run(100), failed_mapped_run()};
   EXPECT_EQ(restraint_for(runs), "");
   runs.push_back(failed_mapped_run());
-  EXPECT_TRUE(restraint_by(runs, 4).value().is_for_comparison);
+  EXPECT_TRUE(skip_reason_by_runs(runs, 4).value().is_for_comparison);
   runs.push_back(typed_run(100));
   EXPECT_EQ(restraint_for(runs), "");
   runs.push_back(failed_mapped_run());

@@ -8,7 +8,7 @@
 #include "planner/history/conclusion.hpp"
 #include "planner/history/recognition.hpp"
 #include "planner/store/pending_run.hpp"
-#include "planner/store/placement_memory.hpp"
+#include "planner/store/placement_cache.hpp"
 #include "tests/support/sandbox.hpp"
 #include "topology/machine_description.hpp"
 #include "topology/node/hwloc_node.hpp"
@@ -109,10 +109,10 @@ TEST_F(StoreLibrary, AJobThatHangsWhenMappedStaysAsTypedForGood) {
   hang();
   hang();
   record("1", 5000);
-  EXPECT_FALSE(restraint_by(runs_of(store_, kin), 2));
+  EXPECT_FALSE(skip_reason_by_runs(runs_of(store_, kin), 2));
   hang();
   for (int run = 0; run < 40; ++run) record("1", 5000);
-  EXPECT_THAT(restraint_by(runs_of(store_, kin), 2).value().reason,
+  EXPECT_THAT(skip_reason_by_runs(runs_of(store_, kin), 2).value().reason,
               HasSubstr("failed whenever it was mapped"));
 }
 
@@ -151,13 +151,13 @@ TEST_F(StoreLibrary, ASearchIsRememberedForALikeAllocationUnderOtherNames) {
   const MapRequest request = request_on(first);
   Mapping mapping = find_mapping(request);
   mapping.was_cut_short = true;
-  PlacementMemory(store_, request, 1).remember(mapping);
+  PlacementCache(store_, request, 1).save(mapping);
 
   const Machine like = machine_of("x,y", "core:2");
   const Machine other = machine_of("a,b", "core:3");
-  EXPECT_EQ(PlacementMemory(store_, request_on(like), 1).recall().value().placement, mapping.placement);
-  EXPECT_FALSE(PlacementMemory(store_, request_on(other), 1).recall());
-  EXPECT_FALSE(PlacementMemory(store_, request, 5).recall()) << "there is time for a better search";
+  EXPECT_EQ(PlacementCache(store_, request_on(like), 1).load().value().placement, mapping.placement);
+  EXPECT_FALSE(PlacementCache(store_, request_on(other), 1).load());
+  EXPECT_FALSE(PlacementCache(store_, request, 5).load()) << "there is time for a better search";
 }
 
 TEST_F(StoreLibrary, HistoryRanksTheJobsOfSeveralFoldersByNodeHoursToGain) {

@@ -49,10 +49,10 @@ TEST_F(Links, JunctionsHaveTheirHostsAndTheLinksThatLeaveThem) {
   const Machine machine =
       machine_with("n[1-4]", R"("network": {"type": "fat-tree", "hosts": "n[0-7]", "fan_out": [2]})");
   const LinkMap map(machine);
-  const auto tiers = map.junctions();
+  const auto tiers = map.switch_spans();
   ASSERT_EQ(tiers.size(), 1);
   std::vector<std::string> found;
-  for (const Junction& leaf : tiers.front())
+  for (const SwitchSpan& leaf : tiers.front())
     found.push_back(fmt::format("{} {}: {}", leaf.name, leaf.first_host, map.name_of(leaf.links.back())));
   EXPECT_THAT(
       found, ElementsAre("leaf1 0: uplink of leaf1", "leaf2 1: uplink of leaf2", "leaf3 3: uplink of leaf3"));

@@ -12,9 +12,9 @@ using Counts = std::vector<std::uint32_t>;
 
 std::uint64_t divided_up(std::uint64_t whole, std::uint64_t parts) { return (whole + parts - 1) / parts; }
 
-class Planner {
+class BoxPlanner {
  public:
-  Planner(const Problem& problem, const std::vector<Axis>& axes, std::optional<double> steps_cost)
+  BoxPlanner(const Problem& problem, const std::vector<Axis>& axes, std::optional<double> steps_cost)
       : ranks_(problem.ranks()), machine_(problem.machine), axes_(axes), steps_cost_(steps_cost) {}
 
   std::optional<BoxPlan> best_plan() {
@@ -105,7 +105,7 @@ class Planner {
 
 std::optional<BoxPlan> plan_boxes(const Problem& problem, const std::vector<Axis>& axes,
                                   std::optional<double> steps_cost) {
-  return Planner(problem, axes, steps_cost).best_plan();
+  return BoxPlanner(problem, axes, steps_cost).best_plan();
 }
 
 }  // namespace rankfit

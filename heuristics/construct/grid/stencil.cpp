@@ -24,10 +24,10 @@ enum class Diagonals {
 
 /// The edges that seem to run along the axes. They are worked out on demand, because a graph that is no
 /// grid gives itself away within a few vertices.
-class Skeleton {
+class AxisEdges {
  public:
-  Skeleton(const Graph& graph, Weight haze, Diagonals diagonals)
-      : graph_(graph), haze_(haze), diagonals_(diagonals) {}
+  AxisEdges(const Graph& graph, Weight noise, Diagonals diagonals)
+      : graph_(graph), noise_(noise), diagonals_(diagonals) {}
 
   /// The heaviest first.
   std::vector<Vertex> neighbours(Vertex v) const {
@@ -54,7 +54,7 @@ class Skeleton {
     std::vector<Edge> edges;
     edges.reserve(graph_.edges(v).size());
     std::ranges::copy_if(graph_.edges(v), std::back_inserter(edges),
-                         [&](const Edge& edge) { return edge.weight > haze_; });
+                         [&](const Edge& edge) { return edge.weight > noise_; });
     return edges;
   }
 
@@ -72,7 +72,7 @@ class Skeleton {
       for (std::size_t j = 0; j < edges.size() && !is_diagonal; ++j) {
         if (strengths[j] <= margin * strengths[i]) continue;
         const Weight third = graph_.weight_between(edges[j].to, edges[i].to);
-        is_diagonal = third > haze_ && strength(edges[j].to, edges[i].to, third) > margin * strengths[i];
+        is_diagonal = third > noise_ && strength(edges[j].to, edges[i].to, third) > margin * strengths[i];
       }
       if (!is_diagonal) kept.push_back(edges[i]);
     }
@@ -87,18 +87,18 @@ class Skeleton {
     auto other = second.begin();
     for (const Edge& edge : first) {
       while (other != second.end() && other->to < edge.to) ++other;
-      if (other != second.end() && other->to == edge.to && std::min(edge.weight, other->weight) > haze_)
+      if (other != second.end() && other->to == edge.to && std::min(edge.weight, other->weight) > noise_)
         ++common;
     }
     const auto closed_degree = [&](std::span<const Edge> edges) {
       return 1 + static_cast<double>(
-                     std::ranges::count_if(edges, [&](const Edge& edge) { return edge.weight > haze_; }));
+                     std::ranges::count_if(edges, [&](const Edge& edge) { return edge.weight > noise_; }));
     };
     return common / std::sqrt(closed_degree(first) * closed_degree(second));
   }
 
   const Graph& graph_;
-  Weight haze_;
+  Weight noise_;
   Diagonals diagonals_;
   mutable std::unordered_map<Vertex, std::vector<Vertex>> remembered_;
 };
@@ -108,16 +108,16 @@ bool contains(const std::vector<Vertex>& vertices, Vertex v) {
 }
 
 /// Follows each axis through one vertex, and fills in the rest of the grid square by square.
-class Survey {
+class GridFitter {
  public:
-  Survey(const Skeleton& skeleton, std::uint32_t size) : skeleton_(skeleton), size_(size) {}
+  GridFitter(const AxisEdges& axis_edges, std::uint32_t size) : axis_edges_(axis_edges), size_(size) {}
 
   std::vector<Axis> from(Vertex origin) {
     is_placed_.assign(size_, false);
     is_placed_[origin] = true;
     std::vector<Line> lines;
     std::uint64_t cells = 1;
-    for (const Vertex first : skeleton_.neighbours(origin)) {
+    for (const Vertex first : axis_edges_.neighbours(origin)) {
       if (is_placed_[first] || cells == size_) continue;
       cells *= lines.emplace_back(follow(origin, first)).vertices.size();
       if (size_ % cells != 0) return {};
@@ -152,13 +152,13 @@ class Survey {
 
   /// A neighbour that makes no square with the step before lies straight on.
   std::optional<Vertex> straight_on(Vertex previous, Vertex current) const {
-    const std::vector<Vertex> behind = skeleton_.neighbours(previous);
-    const std::vector<Vertex> around = skeleton_.neighbours(current);
+    const std::vector<Vertex> behind = axis_edges_.neighbours(previous);
+    const std::vector<Vertex> around = axis_edges_.neighbours(current);
     if (around.size() > most_neighbours) return std::nullopt;
     for (const Vertex next : around) {
       if (next == previous) continue;
       const auto closes_square = [&](Vertex v) { return v != current && contains(behind, v); };
-      if (std::ranges::none_of(skeleton_.neighbours(next), closes_square)) return next;
+      if (std::ranges::none_of(axis_edges_.neighbours(next), closes_square)) return next;
     }
     return std::nullopt;
   }
@@ -187,8 +187,8 @@ class Survey {
       grid.push_back(line.vertices[step]);
       parents_.push_back(static_cast<std::uint32_t>(inner));
       for (std::size_t cell = 1; cell < layer; ++cell) {
-        const std::vector<Vertex> beside = skeleton_.neighbours(grid[step * layer + parents_[cell]]);
-        const std::vector<Vertex> below = skeleton_.neighbours(grid[inner + cell]);
+        const std::vector<Vertex> beside = axis_edges_.neighbours(grid[step * layer + parents_[cell]]);
+        const std::vector<Vertex> below = axis_edges_.neighbours(grid[inner + cell]);
         const auto found =
             std::ranges::find_if(below, [&](Vertex v) { return !is_placed_[v] && contains(beside, v); });
         if (found == below.end()) return false;
@@ -199,14 +199,14 @@ class Survey {
     return true;
   }
 
-  const Skeleton& skeleton_;
+  const AxisEdges& axis_edges_;
   std::uint32_t size_;
   std::vector<bool> is_placed_;
   std::vector<std::uint32_t> parents_;  // for each cell, a neighbouring one that is nearer to the origin
 };
 
 /// The weights that lie in the clear gaps between those of a vertex's edges, the greatest first.
-std::vector<Weight> haze_limits(const Graph& graph, Vertex v) {
+std::vector<Weight> noise_limits(const Graph& graph, Vertex v) {
   std::vector<Weight> weights;
   for (const Edge& edge : graph.edges(v)) weights.push_back(edge.weight);
   std::ranges::sort(weights, std::greater());
@@ -252,9 +252,9 @@ std::vector<Axis> recognise_stencil(const Graph& graph, int origins) {
   for (int tries = 0; tries < origins; ++tries) {
     const Vertex origin = random.below(graph.size());
     for (const Diagonals diagonals : {Diagonals::absent, Diagonals::lighter, Diagonals::less_overlapped}) {
-      for (const Weight haze : haze_limits(graph, origin)) {
-        const Skeleton skeleton(graph, haze, diagonals);
-        std::vector<Axis> axes = Survey(skeleton, graph.size()).from(origin);
+      for (const Weight noise : noise_limits(graph, origin)) {
+        const AxisEdges axis_edges(graph, noise, diagonals);
+        std::vector<Axis> axes = GridFitter(axis_edges, graph.size()).from(origin);
         // Any path through all vertices passes for a 1-D grid, but then most edges do not follow it.
         if (!axes.empty() && weigh_axes(graph, axes) > (axes.size() == 1 ? 0.8 : 0.5)) return axes;
       }

@@ -30,10 +30,10 @@ struct Schedule {
 };
 
 /// Which vertices may go to which hosts.
-class Rules {
+class HostConstraints {
  public:
-  Rules(std::vector<bool> is_fixed, std::vector<std::int64_t> needs, std::span<const std::int64_t> limits,
-        const TimeState& state)
+  HostConstraints(std::vector<bool> is_fixed, std::vector<std::int64_t> needs,
+                  std::span<const std::int64_t> limits, const TimeState& state)
       : is_fixed_(std::move(is_fixed)), needs_(std::move(needs)), room_(limits.begin(), limits.end()) {
     for (Vertex v = 0; v < needs_.size(); ++v) room_[state.host_of(v)] -= needs_[v];
   }
@@ -62,8 +62,8 @@ class Rules {
 /// The norm grows sharper as it cools, so that all loads count at first, and in the end only the peaks.
 /// Returns the best placement that a stage ended with, or the start.
 template <class Propose>
-Placement anneal_time(const Machine& machine, TimeState& state, Rules rules, const Schedule& schedule,
-                      const Search& search, Propose propose) {
+Placement anneal_time(const Machine& machine, TimeState& state, HostConstraints rules,
+                      const Schedule& schedule, const Search& search, Propose propose) {
   constexpr int stages = 48;
   constexpr double cooling = 1.0 / 40;
   constexpr int bluntest = 2;
@@ -73,7 +73,7 @@ Placement anneal_time(const Machine& machine, TimeState& state, Rules rules, con
   Placement best = state.placement();
   const auto merit_now = [&, first_cost = state.value().cost] {
     const TimeState::Peak peak = state.peak();
-    return merit_of(peak.communication, peak.node, state.value().cost, first_cost);
+    return objective_value(peak.communication, peak.node, state.value().cost, first_cost);
   };
   double best_merit = merit_now();
   const auto vertices = static_cast<double>(best.size());
@@ -150,7 +150,7 @@ class TimeSearch {
                     {setting().link_bytes, {}, static_cast<double>(units) / task_.flows.size(), 0});
     const auto hosts = static_cast<double>(machine_.hosts().size());
     const Placement traded =
-        anneal_time(machine_, state, Rules(is_fixed, needs, task_.memory_limits, state),
+        anneal_time(machine_, state, HostConstraints(is_fixed, needs, task_.memory_limits, state),
                     {hottest, updates(search), 200.0 * units * hosts}, search, [&](Random& random) {
                       const Vertex unit = random.below(units);
                       const std::vector<std::uint32_t>& like = *class_of[state.host_of(unit)];
@@ -205,8 +205,8 @@ class TimeSearch {
   void swap_ranks(const Search& search, double hottest, Propose propose) {
     if (search.expired()) return;
     TimeState state(task_.model, task_.flows, placement_, setting());
-    const Rules rules(task_.is_pinned, {task_.memory_needs.begin(), task_.memory_needs.end()},
-                      task_.memory_limits, state);
+    const HostConstraints rules(task_.is_pinned, {task_.memory_needs.begin(), task_.memory_needs.end()},
+                                task_.memory_limits, state);
     placement_ = anneal_time(machine_, state, rules, {hottest, updates(search), 5000.0 * task_.flows.size()},
                              search, [&](Random& random) { return propose(state, random); });
   }
@@ -259,13 +259,13 @@ class TimeSearch {
 
 }  // namespace
 
-double merit_of(double communication_seconds, double node_seconds, double cost, double usual_cost) {
+double objective_value(double communication_seconds, double node_seconds, double cost, double usual_cost) {
   return node_seconds +
          communication_seconds *
              std::pow((1 + std::max(0.0, cost)) / (1 + std::max(0.0, usual_cost)), weight_of_cost);
 }
 
-void shorten_time(const TimeProblem& task, const Search& search, double heat, Placement& placement) {
+void refine_for_time(const TimeProblem& task, const Search& search, double heat, Placement& placement) {
   TimeSearch steps(task, placement);
   if (task.problem.machine.hosts().size() > 1) {
     steps.trade_hosts(search.piece(0, 0.25), heat);

@@ -1,4 +1,4 @@
-#include "planner/history/expectation.hpp"
+#include "planner/history/lookup.hpp"
 
 #include <fmt/format.h>
 
@@ -12,8 +12,8 @@ namespace rankfit {
 namespace {
 
 /// Something that rankfit cannot see, such as a variable, decides the traffic of such a job.
-std::optional<std::string> restraint_by_surprises(const Recording& recording,
-                                                  std::span<const MeasuredRun> runs) {
+std::optional<std::string> skip_reason_by_surprises(const Recording& recording,
+                                                    std::span<const MeasuredRun> runs) {
   constexpr std::uint32_t most_awaited = 16;
   const auto alike = static_cast<std::uint32_t>(std::ranges::count(runs, false, &MeasuredRun::has_failed));
   const std::uint32_t awaited = std::min(2 * recording.surprises, most_awaited);
@@ -35,11 +35,11 @@ RunNote first_note(const JobInputs& job) {
   return note;
 }
 
-Expectation expectation_of(const Store& store, JobInputs& job) {
+StoreLookup look_up_job(const Store& store, JobInputs& job) {
   const Recognition known = recognise(store, job.identity(), job.folder(),
                                       [&](const Identity& recorded) { return job.seen_like(recorded); });
-  Expectation expectation{first_note(job), {}, {}, {}};
-  RunNote& note = expectation.note;
+  StoreLookup lookup{first_note(job), {}, {}, {}};
+  RunNote& note = lookup.note;
   note.identity = known.identity;
   note.outdated = known.outdated;
   if (known.recording) {
@@ -51,9 +51,9 @@ Expectation expectation_of(const Store& store, JobInputs& job) {
     note.run.job = known.recording->name.id;
     for (const RecordingName& name : known.is_variant ? known.kin : std::vector<RecordingName>())
       note.run.campaign.push_back(name.id);
-    expectation.runs = runs_of(store, known.kin);
-    expectation.restraint = restraint_by_surprises(*known.recording, expectation.runs);
-    if (!expectation.restraint) expectation.restraint = reason_not_to_plan(expectation.runs);
+    lookup.runs = runs_of(store, known.kin);
+    lookup.skip_reason = skip_reason_by_surprises(*known.recording, lookup.runs);
+    if (!lookup.skip_reason) lookup.skip_reason = reason_not_to_plan(lookup.runs);
   } else if (const auto loose = known.outdated.empty() ? loose_profile_of(store, job) : std::nullopt) {
     LineReader lines(store.folder() / *loose);
     note.source = RunNote::Source::loose;
@@ -62,10 +62,10 @@ Expectation expectation_of(const Store& store, JobInputs& job) {
   } else {
     note.run.action = Action::recorded;
     note.run.reason = known.reason;
-    return expectation;
+    return lookup;
   }
-  expectation.profile = store.folder() / note.run.profile;
-  return expectation;
+  lookup.profile = store.folder() / note.run.profile;
+  return lookup;
 }
 
 }  // namespace rankfit

@@ -11,16 +11,16 @@ std::string allocation_fingerprint(const MapRequest& request);
 
 /// The result of an earlier search for the same request on a like allocation. A search that found nothing is
 /// remembered as the default placement.
-class PlacementMemory {
+class PlacementCache {
  public:
   /// `seconds` are what a search may take now.
-  PlacementMemory(Store store, const MapRequest& request, double seconds);
+  PlacementCache(Store store, const MapRequest& request, double seconds);
 
   /// Nothing if the earlier search ran out of time, and there is now much more.
-  std::optional<Mapping> recall() const;
+  std::optional<Mapping> load() const;
 
   /// A store that cannot be written only forgets.
-  void remember(const Mapping& mapping) const;
+  void save(const Mapping& mapping) const;
 
  private:
   Store store_;
@@ -31,7 +31,7 @@ class PlacementMemory {
 
 /// How long a job took when it was last mapped from a profile of the user's, which may be that of a short
 /// test.
-std::optional<double> recall_length(const Store& store, const std::string& key);
-void remember_length(const Store& store, const std::string& key, double seconds);
+std::optional<double> load_length(const Store& store, const std::string& key);
+void store_length(const Store& store, const std::string& key, double seconds);
 
 }  // namespace rankfit

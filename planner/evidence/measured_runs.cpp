@@ -1,4 +1,4 @@
-#include "planner/evidence/scorecard.hpp"
+#include "planner/evidence/measured_runs.hpp"
 
 #include <fmt/format.h>
 
@@ -56,8 +56,8 @@ struct TypedTimes {
   bool have_like_length = false;
 };
 
-struct Scatter {
-  explicit Scatter(const std::vector<double>& values)
+struct SampleStatistics {
+  explicit SampleStatistics(const std::vector<double>& values)
       : count(static_cast<double>(values.size())), mean(std::reduce(values.begin(), values.end()) / count) {
     for (const double value : values) squares += (value - mean) * (value - mean);
   }
@@ -86,8 +86,8 @@ std::optional<double> slowdown_of(std::span<const MeasuredRun> mapped, std::span
   }
   if (excess.size() < 2) return std::nullopt;
   if (plainly_slower >= 2) return std::exp((excess[0] + excess[1]) / 2);
-  const Scatter a(excess);
-  const Scatter b(typed);
+  const SampleStatistics a(excess);
+  const SampleStatistics b(typed);
   const double freedom = a.count + b.count - 2;
   const double noise = std::max(least_noise, std::sqrt((a.squares + b.squares) / freedom));
   constexpr double chance_on_both_sides = 0.05;
@@ -98,7 +98,7 @@ std::optional<double> slowdown_of(std::span<const MeasuredRun> mapped, std::span
 
 /// A job may fail for any reason. The placement is to blame if it fails again after a run as typed has
 /// succeeded.
-std::optional<Restraint> restraint_by_failures(std::span<const MeasuredRun> runs) {
+std::optional<SkipReason> skip_reason_by_failures(std::span<const MeasuredRun> runs) {
   int failures = 0;
   bool has_run_as_typed = false;
   bool has_failed_again = false;
@@ -114,9 +114,9 @@ std::optional<Restraint> restraint_by_failures(std::span<const MeasuredRun> runs
     }
   }
   if (has_failed_again)
-    return Restraint{"this job has failed whenever it was mapped, and succeeded as typed"};
+    return SkipReason{"this job has failed whenever it was mapped, and succeeded as typed"};
   if (failures >= 2 && !has_run_as_typed)
-    return Restraint{"the last mapped runs of this job have failed", true};
+    return SkipReason{"the last mapped runs of this job have failed", true};
   return std::nullopt;
 }
 
@@ -129,9 +129,9 @@ std::optional<Saving> saving_of(const MeasuredRun& mapped, std::span<const Measu
                 static_cast<std::uint32_t>(typed.least.size())};
 }
 
-std::optional<Restraint> restraint_by(std::span<const MeasuredRun> runs, std::uint32_t nodes) {
+std::optional<SkipReason> skip_reason_by_runs(std::span<const MeasuredRun> runs, std::uint32_t nodes) {
   constexpr std::size_t runs_before_comparing = 3;
-  if (std::optional<Restraint> restraint = restraint_by_failures(runs)) return restraint;
+  if (std::optional<SkipReason> skip_reason = skip_reason_by_failures(runs)) return skip_reason;
   std::vector<MeasuredRun> mapped;
   for (const MeasuredRun& run : runs) {
     if (run.was_mapped && !run.has_failed && run.nodes == nodes) mapped.push_back(run);
@@ -144,10 +144,10 @@ std::optional<Restraint> restraint_by(std::span<const MeasuredRun> runs, std::ui
     uncompared = run.was_mapped && !saving_of(run, runs) ? uncompared + 1 : 0;
   }
   if (const std::optional<double> slowdown = slowdown_of(mapped, runs))
-    return Restraint{fmt::format("mapped runs of this job took {:.0f}% longer than those as typed",
-                                 100 * (*slowdown - 1))};
+    return SkipReason{fmt::format("mapped runs of this job took {:.0f}% longer than those as typed",
+                                  100 * (*slowdown - 1))};
   if (uncompared >= runs_before_comparing && typed < runs_before_comparing)
-    return Restraint{"no run as typed is like the mapped ones, so this one is timed for comparison", true};
+    return SkipReason{"no run as typed is like the mapped ones, so this one is timed for comparison", true};
   return std::nullopt;
 }
 

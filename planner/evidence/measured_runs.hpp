@@ -37,13 +37,13 @@ struct Saving {
 std::optional<Saving> saving_of(const MeasuredRun& mapped, std::span<const MeasuredRun> runs);
 
 /// Why a job with a good profile is to run as typed all the same.
-struct Restraint {
+struct SkipReason {
   std::string reason;
   bool is_for_comparison = false;  // only this once, to learn the time or the result as typed
 };
 
 /// For a job on that many nodes.
-std::optional<Restraint> restraint_by(std::span<const MeasuredRun> runs, std::uint32_t nodes);
+std::optional<SkipReason> skip_reason_by_runs(std::span<const MeasuredRun> runs, std::uint32_t nodes);
 
 /// Why it does not pay even to look at the machine.
 std::optional<std::string> reason_not_to_plan(std::span<const MeasuredRun> runs);
@@ -52,7 +52,7 @@ inline constexpr double longest_search_seconds = 10;
 
 struct SearchBudget {
   double seconds;
-  bool is_hasty = false;  // so the search takes its least effort, and mostly ends well before that
+  bool is_short = false;  // so the search takes its least effort, and mostly ends well before that
 };
 
 /// For a run with that much time in communication.

@@ -1,4 +1,4 @@
-#include "planner/store/placement_memory.hpp"
+#include "planner/store/placement_cache.hpp"
 
 #include <unistd.h>
 
@@ -105,13 +105,13 @@ std::string allocation_fingerprint(const MapRequest& request) {
   return print.text();
 }
 
-PlacementMemory::PlacementMemory(Store store, const MapRequest& request, double seconds)
+PlacementCache::PlacementCache(Store store, const MapRequest& request, double seconds)
     : store_(std::move(store)),
       request_(request),
       seconds_(seconds),
       path_(store_.placements() / (key_of(request) + ".json")) {}
 
-std::optional<Mapping> PlacementMemory::recall() const {
+std::optional<Mapping> PlacementCache::load() const {
   const auto stored = read_stored_as<StoredPlacement>(path_, "search");
   if (!stored || stored->slots.size() != request_.traffic.ranks ||
       (stored->cut_short_after && seconds_ >= 2 * *stored->cut_short_after))
@@ -130,17 +130,17 @@ std::optional<Mapping> PlacementMemory::recall() const {
   return mapping;
 }
 
-void PlacementMemory::remember(const Mapping& mapping) const {
+void PlacementCache::save(const Mapping& mapping) const {
   StoredPlacement stored{mapping.made_by, {}, mapping.was_cut_short ? std::optional(seconds_) : std::nullopt};
   for (const Slot slot : mapping.placement) stored.slots.push_back(slot.value);
   keep(store_, path_, "search", stored);
 }
 
-std::optional<double> recall_length(const Store& store, const std::string& key) {
+std::optional<double> load_length(const Store& store, const std::string& key) {
   return read_stored_as<double>(store.placements() / (key + ".length.json"), "length");
 }
 
-void remember_length(const Store& store, const std::string& key, double seconds) {
+void store_length(const Store& store, const std::string& key, double seconds) {
   keep(store, store.placements() / (key + ".length.json"), "length", seconds);
 }
 
