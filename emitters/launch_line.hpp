@@ -6,9 +6,9 @@
 #include <string_view>
 #include <vector>
 
-namespace rankfit {
+#include "core/process/command.hpp"
 
-using Command = std::vector<std::string>;
+namespace rankfit {
 
 /// A variable that the ranks must get.
 struct Variable {

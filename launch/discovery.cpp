@@ -3,9 +3,10 @@
 #include <fmt/format.h>
 
 #include <algorithm>
+#include <chrono>
+#include <map>
 
 #include "core/process/environment.hpp"
-#include "core/process/filter.hpp"
 #include "core/process/subprocess.hpp"
 #include "emitters/formats.hpp"
 #include "launch/survey.hpp"
@@ -185,7 +186,8 @@ class Discovery {
 
   static std::string slurm_topology() try {
     const TimeoutPause pause;
-    return ask({"env", "-u", "SLURM_TOPO_LEN", "scontrol", "show", "topology"}, std::chrono::seconds(5));
+    return output_of({"env", "-u", "SLURM_TOPO_LEN", "scontrol", "show", "topology"},
+                     std::chrono::seconds(5));
   } catch (const InputError&) {
     return "";
   }

@@ -7,11 +7,11 @@
 #include <unistd.h>
 
 #include <cerrno>
+#include <filesystem>
 #include <sstream>
 
 #include "core/process/environment.hpp"
 #include "core/text.hpp"
-#include "launch/job_process.hpp"
 #include "launch/profiling/runtimes.hpp"
 #include "planner/store/store.hpp"
 #include "topology/node/hwloc_node.hpp"
@@ -22,7 +22,7 @@ namespace {
 constexpr const char* rebuild = "load that MPI's module, and build rankfit again with its mpicc on the PATH";
 
 std::string ask_the_probe(const std::string& question, const std::string& list) {
-  const std::string answer = output_of({runtime_folder() / "rankfit-probe", question, list});
+  const std::string answer = cached_output_of({runtime_folder() / "rankfit-probe", question, list});
   return answer.substr(0, answer.find('\0'));
 }
 
@@ -35,7 +35,7 @@ std::string family_name(const MpiLibrary& library) {
 HealthCheck check_runtime(const MpiLibrary& library, const std::string& topic, const std::string& finding) {
   try {
     const std::filesystem::path runtime = runtimes_for(library).front();
-    if (output_of({"ldd", runtime}).find("not found") != std::string::npos)
+    if (cached_output_of({"ldd", runtime}).find("not found") != std::string::npos)
       return {HealthCheck::problem, topic,
               fmt::format("{}, but {} cannot be loaded", finding, runtime.string()),
               "run ldd on it, and build rankfit on a system like this one"};

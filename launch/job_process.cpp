@@ -12,9 +12,6 @@
 #include <array>
 #include <csignal>
 #include <cstring>
-#include <filesystem>
-#include <map>
-#include <memory>
 #include <system_error>
 #include <utility>
 
@@ -193,16 +190,6 @@ void exit_as(const ExitStatus& ended) {
     std::raise(ended.signal);
   }
   std::exit(ended.exit_status);
-}
-
-std::string output_of(const Command& command) {
-  const std::string line = shell_line(command) + " </dev/null 2>/dev/null";
-  static std::map<std::string, std::string> answers;
-  const auto [answer, is_new] = answers.try_emplace(line);
-  if (!is_new) return answer->second;
-  const std::unique_ptr<std::FILE, int (*)(std::FILE*)> pipe(::popen(line.c_str(), "re"), ::pclose);
-  for (int c = 0; pipe && (c = std::fgetc(pipe.get())) != EOF;) answer->second += static_cast<char>(c);
-  return answer->second;
 }
 
 }  // namespace rankfit

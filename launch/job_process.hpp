@@ -45,8 +45,4 @@ ExitStatus run_job(const Command& command, std::span<const Variable> variables,
 /// Ends this process in the same way.
 [[noreturn]] void exit_as(const ExitStatus& ended);
 
-/// What a quick query prints; nothing if it cannot be run. It does not touch our standard input,
-/// and is asked only once.
-std::string output_of(const Command& command);
-
 }  // namespace rankfit

@@ -1,16 +1,14 @@
 #include "launch/starting_job.hpp"
 
-#include <fmt/format.h>
-
 #include <algorithm>
 #include <filesystem>
+#include <map>
 #include <regex>
 
 #include "core/process/environment.hpp"
 #include "core/text.hpp"
 #include "emitters/formats.hpp"
 #include "emitters/launchers/openmpi.hpp"
-#include "launch/job_process.hpp"
 #include "launch/profiling/runtimes.hpp"
 
 namespace rankfit {
@@ -65,7 +63,7 @@ Job starting_job(const Command& launch, const std::string& profiled_library) {
   Job job{0, launch, {}, profiled_library};
   job.starts_now = true;
   if (const auto at = find_launcher(launch, mpirun_names)) {
-    job.mpirun_version = "version: " + output_of({launch[*at], "--version"});
+    job.mpirun_version = "version: " + cached_output_of({launch[*at], "--version"});
     if (job.mpirun().name == Vendor::open_mpi)
       job.site_parameters = site_parameters_of(launch[*at], job.mpirun());
   }

@@ -3,15 +3,16 @@
 #include <fmt/format.h>
 
 #include <algorithm>
+#include <chrono>
 #include <map>
 #include <sstream>
 
 #include "core/process/environment.hpp"
-#include "core/process/filter.hpp"
 #include "core/process/subprocess.hpp"
 #include "core/text.hpp"
 #include "emitters/formats.hpp"
 #include "launch/plan_files.hpp"
+#include "planner/store/stored_json.hpp"
 #include "topology/allocation/host_list.hpp"
 #include "topology/machine_description.hpp"
 #include "topology/node/affinity.hpp"
@@ -29,7 +30,7 @@ constexpr std::chrono::seconds survey_patience(30);
 std::vector<HostReport> gather_reports(const Command& command, const std::vector<std::string>& names,
                                        const std::vector<Host>& hosts) {
   const TimeoutPause pause;
-  const std::string output = ask(command, survey_patience);
+  const std::string output = output_of(command, survey_patience);
   std::map<std::string_view, std::string> texts;
   for (const std::string_view line : words(output, "\r\n")) {
     const std::size_t mark = line.find(report_mark);

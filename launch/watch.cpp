@@ -4,8 +4,13 @@
 #include <fmt/ranges.h>
 
 #include <algorithm>
+#include <array>
+#include <chrono>
 #include <csignal>
+#include <filesystem>
 #include <fstream>
+#include <memory>
+#include <stdexcept>
 
 #include "core/process/subprocess.hpp"
 #include "core/text.hpp"
@@ -32,7 +37,7 @@ Outcome outcome_of(const ExitStatus& ended) {
 /// Once, for all ranks on nodes like this one.
 void ask_about_counters(const std::string& parts_folder) {
   const std::string answer =
-      output_of({runtime_folder() / "rankfit-probe", "counters", parts::usual_counters});
+      cached_output_of({runtime_folder() / "rankfit-probe", "counters", parts::usual_counters});
   if (answer.ends_with('\0'))
     std::ofstream(parts::counters_path(parts_folder, parts::node_kind())) << answer.c_str();
 }

@@ -4,17 +4,20 @@
 #include <fmt/ranges.h>
 
 #include <algorithm>
+#include <chrono>
 #include <filesystem>
+#include <memory>
+#include <system_error>
 #include <utility>
 
-#include "core/process/filter.hpp"
+#include "core/process/capture.hpp"
 #include "core/text.hpp"
 
 namespace rankfit {
 namespace {
 
 constexpr std::chrono::seconds usual_patience(600);
-constexpr WideCount most_exchange_pairs = 50'000'000;
+constexpr WideCount most_all_to_all_pairs = 50'000'000;
 
 void write_machine(std::FILE* file, const Machine& machine) {
   if (const DistanceTable* table = machine.table()) {
@@ -77,6 +80,14 @@ Placement read_answer(std::string_view answer, const Problem& problem, Where whe
   return placement;
 }
 
+std::string_view remedy_for(CapturedOutput::End end) {
+  using End = CapturedOutput::End;
+  return end == End::printed_too_much ? "have it print only its answer"
+         : end == End::timed_out      ? "allow more with --time-limit"
+         : end == End::not_started    ? "give the path of an executable file"
+                                      : "mend it, or use another";
+}
+
 }  // namespace
 
 Placement map_externally(const std::string& command, const Problem& problem, const Search& search,
@@ -85,22 +96,32 @@ Placement map_externally(const std::string& command, const Problem& problem, con
   WideCount pairs = 0;
   for (const AllToAll& all_to_all : problem.traffic.all_to_alls)
     pairs += WideCount{all_to_all.members.size()} * all_to_all.members.size();
-  if (pairs > most_exchange_pairs)
+  if (pairs > most_all_to_all_pairs)
     throw InputError(where, "the job's all-to-alls have too many pairs to write out",
                      "use a built-in heuristic");
 
-  Filter filter;
+  Command program;
   if (std::error_code ignored; std::filesystem::is_regular_file(command, ignored)) {
-    filter.command = {std::filesystem::absolute(command)};
+    program = {std::filesystem::absolute(command)};
   } else {
-    for (const std::string_view word : words(command)) filter.command.emplace_back(word);
+    for (const std::string_view word : words(command)) program.emplace_back(word);
   }
   const auto now = std::chrono::steady_clock::now();
-  filter.deadline = search.deadline.value_or(now + usual_patience);
-  filter.most_output = (std::size_t{1} << 20) + std::size_t{64} * problem.ranks();
-  const double seconds = std::max(0.0, std::chrono::duration<double>(filter.deadline - now).count());
-  filter.write_input = [&](std::FILE* file) { write_problem(file, problem, search, baseline, seconds); };
-  return read_answer(run_filter(filter, where), problem, where);
+  const CaptureLimits limits{search.deadline.value_or(now + usual_patience),
+                             (std::size_t{1} << 20) + std::size_t{64} * problem.ranks()};
+  // With a file, unlike a pipe, the program need not read all of its input before it answers.
+  const std::unique_ptr<std::FILE, int (*)(std::FILE*)> input(std::tmpfile(), std::fclose);
+  if (input)
+    write_problem(input.get(), problem, search, baseline,
+                  std::max(0.0, std::chrono::duration<double>(limits.deadline - now).count()));
+  if (!input || std::fseek(input.get(), 0, SEEK_SET) != 0)
+    throw std::system_error(errno, std::generic_category(), "cannot write a temporary file");
+
+  const CapturedOutput answer = capture_output(program, limits, ::fileno(input.get()));
+  if (answer.end != CapturedOutput::End::not_started) fmt::print(stderr, "{}", answer.errors);
+  if (const std::optional<std::string> failure = answer.failure())
+    throw InputError(where, *failure, remedy_for(answer.end));
+  return read_answer(answer.output, problem, where);
 }
 
 }  // namespace rankfit

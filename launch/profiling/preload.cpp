@@ -6,13 +6,12 @@
 #include <algorithm>
 #include <cstdlib>
 #include <filesystem>
+#include <map>
 
 #include "core/process/environment.hpp"
-#include "core/text.hpp"
 #include "emitters/launchers/hydra.hpp"
 #include "emitters/launchers/openmpi.hpp"
 #include "emitters/launchers/slurm.hpp"
-#include "launch/job_process.hpp"
 #include "launch/profiling/runtimes.hpp"
 #include "launch/starting_job.hpp"
 
@@ -43,9 +42,10 @@ EnvironmentList configured_environment_list(const Command& command, const std::s
   const bool asks = library.version < 5U;
   const std::string info = fs::path(find_program(mpirun).value_or(mpirun)).replace_filename("ompi_info");
   // Loading the components would take most of its time.
-  const std::string report = asks ? output_of({"env", "OMPI_MCA_mca_base_component_path=/dev/null", info,
-                                               "--parsable", "--param", "mca", "base", "--level", "9"})
-                                  : "";
+  const std::string report =
+      asks ? cached_output_of({"env", "OMPI_MCA_mca_base_component_path=/dev/null", info, "--parsable",
+                               "--param", "mca", "base", "--level", "9"})
+           : "";
   const auto in_files =
       asks ? std::map<std::string, std::string>() : starting_job(command, "").site_parameters;
   const auto value_of = [&](const std::string& parameter, const std::string& usual) {

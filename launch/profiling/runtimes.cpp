@@ -10,9 +10,8 @@
 
 #include "core/process/environment.hpp"
 #include "core/text.hpp"
-#include "emitters/formats.hpp"
+#include "emitters/job.hpp"
 #include "emitters/launchers/openmpi.hpp"
-#include "launch/job_process.hpp"
 
 namespace rankfit {
 namespace {
@@ -69,7 +68,7 @@ std::vector<std::string> runtime_names() {
 }
 
 std::optional<MpiLibrary> library_of_launcher(const std::string& launcher) {
-  const Vendor vendor(output_of({launcher, "--version"}));
+  const Vendor vendor(cached_output_of({launcher, "--version"}));
   if (vendor.name == Vendor::open_mpi) return MpiLibrary{"openmpi", vendor.version};
   if (vendor.name == Vendor::mpich || vendor.name == Vendor::intel) return MpiLibrary{"mpich", std::nullopt};
   return std::nullopt;
@@ -77,7 +76,7 @@ std::optional<MpiLibrary> library_of_launcher(const std::string& launcher) {
 
 std::string libraries_of(const std::string& word) {
   const std::optional<std::string> program = word.starts_with('-') ? std::nullopt : find_program(word);
-  return program && is_elf_file(*program) ? output_of({"ldd", *program}) : "";
+  return program && is_elf_file(*program) ? cached_output_of({"ldd", *program}) : "";
 }
 
 std::vector<std::string> linked_libraries(const Command& command) {

@@ -3,9 +3,10 @@
 #include <fmt/format.h>
 
 #include <algorithm>
+#include <chrono>
 
+#include "core/process/capture.hpp"
 #include "core/process/environment.hpp"
-#include "core/process/filter.hpp"
 #include "core/text.hpp"
 #include "topology/allocation/host_list.hpp"
 #include "topology/node/node.hpp"
@@ -68,7 +69,7 @@ Allocation lsf_allocation(const std::string& variable) {
 
 /// Flux names a host once for each broker on it, which says nothing about slots.
 Allocation flux_allocation() {
-  const std::string list = ask({"flux", "getattr", "hostlist"}, std::chrono::seconds(10));
+  const std::string list = output_of({"flux", "getattr", "hostlist"}, std::chrono::seconds(10));
   Allocation job{"Flux", parse_hosts(list.substr(0, list.find('\n')), {"flux getattr hostlist"})};
   for (Host& host : job.hosts) host.slots.reset();
   return job;
