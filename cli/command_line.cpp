@@ -104,7 +104,7 @@ int run_command_line(int argc, char** argv) {
   }
   const std::vector<Argument> arguments =
       argc > 1 && argv[1][0] != '-'
-          ? find_by_name(subcommands(), argv[1], "command", {"rankfit"}).command().arguments()
+          ? find_by_name(subcommands(), argv[1], "command", {}).command().arguments()
           : std::vector<Argument>();
   try {
     const int end = without_further_monitoring_files(take_command(arguments, argc, argv), argv);

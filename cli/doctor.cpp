@@ -23,7 +23,7 @@ std::vector<HealthCheck> check_machine(const MachineOptions& options) try {
   found.push_back(
       {HealthCheck::fine, "hosts",
        printable(fmt::format("{}, from {}", counted(machine.hosts().size(), "host"), origins.hosts))});
-  if (origins.hosts == "this host") {
+  if (origins.is_this_host_alone) {
     found.back().level = HealthCheck::note;
     found.back().remedy = "run 'rankfit doctor' in a batch job too, to see what a job would get";
   }

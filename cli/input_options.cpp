@@ -93,8 +93,7 @@ std::vector<Argument> InputOptions::before(const std::vector<Argument>& own, std
 
 void InputOptions::check() const {
   if (file && grid_) throw InputError({"--grid"}, quote(*file) + " is given too", "keep one of them");
-  if (!file && !grid_)
-    throw InputError({"rankfit"}, "the input is required", "give a profile, a matrix or --grid");
+  if (!file && !grid_) throw InputError({}, "the input is required", "give a profile, a matrix or --grid");
   if (!grid_ && (periodic_ || weights_ || order_))
     throw InputError({*file}, "there are options for a grid, but no grid",
                      "give --grid in place of the file");

@@ -4,14 +4,13 @@
 
 #include <algorithm>
 #include <filesystem>
+#include <stdexcept>
 
 #include "cli/input.hpp"
 #include "core/process/environment.hpp"
 #include "core/text.hpp"
-#include "launch/job_process.hpp"
 #include "launch/profiling/runtimes.hpp"
 #include "launch/starting_job.hpp"
-#include "profiler/parts/gaps.hpp"
 
 namespace rankfit {
 namespace {
@@ -171,7 +170,7 @@ MapTask LaunchReader::task(const std::optional<std::string>& stored) {
                         counted(hosts, "node")));
   JobLayout stage = options_.job.stage(std::move(machine), profile, job_, &format, "the launch line");
   if (&format == &mpich_format && !launch_options_.binding &&
-      stage.machine.parts().origins.hosts == "this host" && 2 * job_.ranks <= stage.machine.slots() &&
+      stage.machine.parts().origins.is_this_host_alone && 2 * job_.ranks <= stage.machine.slots() &&
       !options_.forces)
     decline("Hydra leaves these few ranks unbound, and other jobs on this host may want the same cores");
   return {std::move(stage), std::move(profile), job_, format};

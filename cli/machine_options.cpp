@@ -5,6 +5,7 @@
 
 #include <algorithm>
 #include <filesystem>
+#include <set>
 
 #include "core/process/environment.hpp"
 #include "core/text.hpp"
@@ -131,7 +132,7 @@ void MachineOptions::choose_hosts(MachineDescription& description, const Profile
                           shell_line(job.launch).find("oversubscribe") != std::string::npos;
     if (hosts_ || hostfile_ || !is_local) return;
   }
-  if (allocation) return take(allocation->hosts, fmt::format("the {} job", allocation->system));
+  if (allocation) return take(allocation->hosts, fmt::format("the {} job", name_of(allocation->system)));
   if (!job.starts_now) {
     if (description.hosts) return;
     if (description.network && !description.network->is_flat())
@@ -147,6 +148,7 @@ void MachineOptions::choose_hosts(MachineDescription& description, const Profile
     if (!distances_) description.distances.reset();
   }
   take(hosts_named({this_host_name()}, {"this host"}), "this host");
+  description.origins.is_this_host_alone = true;
 }
 
 MachineDescription MachineOptions::description(const Profile& profile, const Job& job) const {

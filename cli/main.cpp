@@ -2,8 +2,6 @@
 #include <iostream>
 
 #include "cli/command_line.hpp"
-#include "cli/openmp_settings.hpp"
-#include "core/process/environment.hpp"
 
 namespace rankfit {
 namespace {
@@ -63,8 +61,7 @@ int main(int argc, char** argv) {
     rankfit::restore_openmp_settings();
     return rankfit::run_command_line(argc, argv);
   } catch (const rankfit::InputError& error) {
-    std::cerr << (std::string_view(error.what()).starts_with("rankfit: ") ? "" : "rankfit: ") << error.what()
-              << '\n';
+    std::cerr << "rankfit: " << error.what() << '\n';
     return rankfit::bad_input_status;
   } catch (const std::bad_alloc&) {
     std::cerr << "rankfit: out of memory\n";

@@ -75,7 +75,7 @@ std::string describe_origins(const Machine& machine) {
                                   ? "; no network is given, so the nodes are equidistant"
                                   : "; network from " + origins.network;
   return printable(fmt::format(
-      "{}; {} from {}{}", origins.hosts == "this host" ? "this host alone" : "hosts from " + origins.hosts,
+      "{}; {} from {}{}", origins.is_this_host_alone ? "this host alone" : "hosts from " + origins.hosts,
       shapes == 1 ? "node shape" : fmt::format("{} node shapes", shapes), origins.nodes, network));
 }
 

@@ -2,6 +2,8 @@
 #include <fmt/format.h>
 #include <unistd.h>
 
+#include <chrono>
+#include <stdexcept>
 #include <utility>
 
 #include "cli/command_line.hpp"
@@ -53,8 +55,7 @@ class RunCommand final : public Subcommand {
         say("note: the files that the command names exist only in a real run, or with --keep-files");
       return show(plan.start.launch, files);
     } catch (const std::exception& error) {
-      std::string_view reason = error.what();
-      if (reason.starts_with("rankfit: ")) reason.remove_prefix(reason.find(' ') + 1);
+      const std::string_view reason = error.what();
       say(is_strict_ ? fmt::format("not starting the job: {}", reason) : as_typed_remark(options_, reason));
     }
     if (is_strict_) return bad_input_status;

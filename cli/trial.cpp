@@ -153,7 +153,7 @@ class TrialCommand final : public Subcommand {
     options_.input.file = *lookup.profile;
     return reader.task(std::nullopt);
   } catch (const Declined& reason) {
-    throw InputError({"rankfit"}, reason.what(), "no run was started");
+    throw InputError({}, reason.what(), "no run was started");
   }
 
   int run() override {

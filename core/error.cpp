@@ -7,17 +7,17 @@
 namespace rankfit {
 namespace {
 
-std::string describe(const Where& where) {
-  const std::string source = printable(where.source);
-  return where.line == 0 ? source : fmt::format("{}:{}", source, where.line);
+std::string prefix_for(const Where& where) {
+  if (where.source.empty()) return "";
+  return printable(where.source) + (where.line == 0 ? ": " : fmt::format(":{}: ", where.line));
 }
 
 }  // namespace
 
 InputError::InputError(const Where& where, std::string_view cause, std::string_view remedy)
-    : std::runtime_error(fmt::format("{}: {}; {}", describe(where), cause, remedy)) {}
+    : std::runtime_error(fmt::format("{}{}; {}", prefix_for(where), cause, remedy)) {}
 
 InputError::InputError(const Where& where, const InputError& inner)
-    : std::runtime_error(fmt::format("{}: {}", describe(where), inner.what())) {}
+    : std::runtime_error(prefix_for(where) + inner.what()) {}
 
 }  // namespace rankfit

@@ -13,7 +13,8 @@ struct Where {
   std::size_t line = 0;
 };
 
-/// Something that the user can put right. It reads "source:line: cause; remedy".
+/// Something that the user can put right. It reads "source:line: cause; remedy", or starts with the cause if
+/// there is no source.
 class InputError : public std::runtime_error {
  public:
   InputError(const Where& where, std::string_view cause, std::string_view remedy);

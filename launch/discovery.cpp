@@ -6,6 +6,7 @@
 #include <chrono>
 #include <map>
 
+#include "core/process/capture.hpp"
 #include "core/process/environment.hpp"
 #include "core/process/subprocess.hpp"
 #include "emitters/formats.hpp"
@@ -25,7 +26,7 @@ class Discovery {
         hosts_(description.hosts.value()),
         inputs_(inputs),
         has_this_host_(std::ranges::any_of(hosts_, is_this_host, &Host::name)) {
-    if (!inputs.allocation || inputs.allocation->system != "Slurm") return;
+    if (!inputs.allocation || inputs.allocation->system != BatchSystem::slurm) return;
     for (std::size_t i = 0; i < inputs.allocation->hosts.size(); ++i)
       slurm_cpus_[host_key(inputs.allocation->hosts[i].name)] =
           inputs.allocation->cpus.empty() ? 0 : inputs.allocation->cpus[i];
@@ -47,7 +48,7 @@ class Discovery {
     } else if (!can_survey() || (has_evidence && std::ranges::all_of(hosts_, [&](const Host& host) {
                                    return is_whole(host, is_the_users_word);
                                  }))) {
-      if (!has_evidence && !has_this_host_ && description_.origins.nodes == "this host")
+      if (!has_evidence && !has_this_host_ && assumes_this_node_)
         note("this host stands for nodes that it may not be like; describe a compute node with --node");
       return;
     } else if (!survey(inputs_.job.starts_now && !is_the_users_word)) {
@@ -136,6 +137,7 @@ class Discovery {
     if (!origin.empty()) origin += " and ";
     if (hosts_of_kind.empty()) {
       description_.nodes.set_usual(node_of_this_host());
+      assumes_this_node_ = origin.empty();
       origin += "this host";
       return has_this_host_;
     }
@@ -154,8 +156,7 @@ class Discovery {
         is_in_slurm_job_ ? slurm_cpus_.at(host_key(host.name)) : host.slots.value_or(0);
     if (cpus == 0) return is_trusted;
     // To a batch system, as many CPUs as there are cores may be half of the cores.
-    const bool may_count_cores =
-        !is_in_slurm_job_ && (!inputs_.allocation || description_.origins.nodes == "this host");
+    const bool may_count_cores = !is_in_slurm_job_ && (!inputs_.allocation || assumes_this_node_);
     return (node.is_whole || is_trusted) &&
            (cpus == node.cpu_count() || (may_count_cores && cpus == node.core_count()));
   }
@@ -207,6 +208,7 @@ class Discovery {
   const DiscoveryInputs& inputs_;
   bool has_this_host_;
   bool is_in_slurm_job_ = false;
+  bool assumes_this_node_ = false;  // for all hosts, as nothing else describes any
   std::map<std::string, std::uint32_t> slurm_cpus_;
   std::vector<HostReport> reports_;
 };

@@ -51,6 +51,7 @@ struct Origins {
   std::string nodes;
   std::string network;
   std::vector<std::string> notes;
+  bool is_this_host_alone = false;  // as nothing names any hosts
 };
 
 /// What a machine is built from.

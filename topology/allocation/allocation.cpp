@@ -3,6 +3,7 @@
 #include <fmt/format.h>
 
 #include <algorithm>
+#include <array>
 #include <chrono>
 
 #include "core/process/capture.hpp"
@@ -38,7 +39,7 @@ std::vector<std::uint32_t> slurm_counts(const std::string& variable, std::size_t
 }
 
 Allocation slurm_allocation() {
-  Allocation job{"Slurm", parse_hosts(environment(slurm_hosts), {slurm_hosts})};
+  Allocation job{BatchSystem::slurm, parse_hosts(environment(slurm_hosts), {slurm_hosts})};
   job.cpus = slurm_counts("SLURM_JOB_CPUS_PER_NODE", job.hosts.size());
   const std::string tasks_variable = "SLURM_TASKS_PER_NODE";
   const std::vector<std::uint32_t> tasks = slurm_counts(tasks_variable, job.hosts.size());
@@ -60,7 +61,7 @@ Allocation lsf_allocation(const std::string& variable) {
     throw InputError({variable}, "a host has no slot count", "name the hosts with --hosts");
   std::string list;
   for (std::size_t i = 0; i < fields.size(); i += 2) list += fmt::format("{}:{},", fields[i], fields[i + 1]);
-  Allocation job{"LSF", parse_hosts(list, {variable})};
+  Allocation job{BatchSystem::lsf, parse_hosts(list, {variable})};
   // Under IBM's cluster manager the first host only starts the job.
   if (!environment("CSM_ALLOCATION_ID").empty() && job.hosts.size() > 1 && job.hosts.front().slots == 1)
     job.hosts.erase(job.hosts.begin());
@@ -70,12 +71,17 @@ Allocation lsf_allocation(const std::string& variable) {
 /// Flux names a host once for each broker on it, which says nothing about slots.
 Allocation flux_allocation() {
   const std::string list = output_of({"flux", "getattr", "hostlist"}, std::chrono::seconds(10));
-  Allocation job{"Flux", parse_hosts(list.substr(0, list.find('\n')), {"flux getattr hostlist"})};
+  Allocation job{BatchSystem::flux, parse_hosts(list.substr(0, list.find('\n')), {"flux getattr hostlist"})};
   for (Host& host : job.hosts) host.slots.reset();
   return job;
 }
 
 }  // namespace
+
+std::string_view name_of(BatchSystem system) {
+  constexpr std::array names{"Slurm", "Flux", "PBS", "LSF", "Grid Engine", "LoadLeveler", "Cobalt", "OAR"};
+  return names[static_cast<std::size_t>(system)];
+}
 
 bool inside_slurm_job() { return !environment(slurm_hosts).empty(); }
 
@@ -83,17 +89,17 @@ std::optional<Allocation> present_allocation() {
   if (!environment("FLUX_URI").empty()) return flux_allocation();
   if (inside_slurm_job()) return slurm_allocation();
   if (const std::string file(environment("PBS_NODEFILE")); !file.empty())
-    return Allocation{"PBS", read_hostfile(file)};
+    return Allocation{BatchSystem::pbs, read_hostfile(file)};
   if (!environment("LSB_MCPU_HOSTS").empty()) return lsf_allocation("LSB_MCPU_HOSTS");
   if (const std::string file(environment("LSB_DJOB_HOSTFILE")); !file.empty())
-    return Allocation{"LSF", read_hostfile(file)};
+    return Allocation{BatchSystem::lsf, read_hostfile(file)};
   if (const std::string_view list = environment("LSB_HOSTS"); !list.empty())
-    return Allocation{"LSF", parse_hosts(list, {"LSB_HOSTS"})};
+    return Allocation{BatchSystem::lsf, parse_hosts(list, {"LSB_HOSTS"})};
   // Launchers know these too, so their jobs must not be taken for this host alone.
-  for (const auto& [system, variable] : {std::pair("Grid Engine", "PE_HOSTFILE"),
-                                         {"LoadLeveler", "LOADL_HOSTFILE"},
-                                         {"Cobalt", "COBALT_NODEFILE"},
-                                         {"OAR", "OAR_NODEFILE"}}) {
+  for (const auto& [system, variable] : {std::pair(BatchSystem::grid_engine, "PE_HOSTFILE"),
+                                         {BatchSystem::load_leveler, "LOADL_HOSTFILE"},
+                                         {BatchSystem::cobalt, "COBALT_NODEFILE"},
+                                         {BatchSystem::oar, "OAR_NODEFILE"}}) {
     if (const std::string file(environment(variable)); !file.empty())
       return Allocation{system, read_hostfile(file)};
   }

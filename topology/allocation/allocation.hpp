@@ -8,9 +8,13 @@
 
 namespace rankfit {
 
+enum class BatchSystem { slurm, flux, pbs, lsf, grid_engine, load_leveler, cobalt, oar };
+
+std::string_view name_of(BatchSystem system);
+
 /// The hosts that a batch system has given the job in which this process runs.
 struct Allocation {
-  std::string system;  // such as "Slurm"
+  BatchSystem system;
   std::vector<Host> hosts;
   std::vector<std::uint32_t> cpus{};  // of each host, where the system counts them apart from the slots
 };
