@@ -9,7 +9,7 @@
 #include "cli/prediction_text.hpp"
 #include "core/process/interrupt.hpp"
 #include "core/text.hpp"
-#include "emitters/shown_line.hpp"
+#include "emitters/line/shown_line.hpp"
 
 namespace rankfit {
 namespace {

@@ -9,7 +9,7 @@
 #include "cli/metrics_text.hpp"
 #include "cli/report.hpp"
 #include "cli/stacks_text.hpp"
-#include "emitters/shown_line.hpp"
+#include "emitters/line/shown_line.hpp"
 #include "mapper/verdict.hpp"
 
 namespace rankfit {

@@ -8,7 +8,7 @@
 #include "cli/launch_task.hpp"
 #include "cli/metrics_text.hpp"
 #include "cli/prediction_text.hpp"
-#include "emitters/shown_line.hpp"
+#include "emitters/line/shown_line.hpp"
 
 namespace rankfit {
 namespace {

@@ -10,7 +10,7 @@
 #include "cli/run_plan.hpp"
 #include "core/io/output_file.hpp"
 #include "core/process/subprocess.hpp"
-#include "emitters/shown_line.hpp"
+#include "emitters/line/shown_line.hpp"
 #include "launch/binding/verification.hpp"
 #include "launch/watch.hpp"
 

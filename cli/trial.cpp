@@ -14,7 +14,7 @@
 #include "cli/trial_results.hpp"
 #include "core/io/output_file.hpp"
 #include "core/text.hpp"
-#include "emitters/shown_line.hpp"
+#include "emitters/line/shown_line.hpp"
 #include "planner/history/lookup.hpp"
 #include "profiler/parts/parts.hpp"
 #include "report/html/page.hpp"

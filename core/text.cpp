@@ -36,6 +36,11 @@ std::vector<std::string_view> words(std::string_view text, std::string_view sepa
   return found;
 }
 
+bool is_among(std::string_view name, std::string_view names) {
+  const auto list = words(names);
+  return std::ranges::find(list, name) != list.end();
+}
+
 std::vector<std::string_view> split(std::string_view text, char separator) {
   std::vector<std::string_view> pieces;
   for (std::size_t end = text.find(separator); end != std::string_view::npos; end = text.find(separator)) {

@@ -22,6 +22,9 @@ std::string_view strip_comment(std::string_view line);
 /// The runs of characters between separators; there are no empty ones.
 std::vector<std::string_view> words(std::string_view text, std::string_view separators = blanks);
 
+/// Whether `name` is one of the blank-separated `names`.
+bool is_among(std::string_view name, std::string_view names);
+
 /// Every trimmed piece between separators, the empty ones too.
 std::vector<std::string_view> split(std::string_view text, char separator);
 

@@ -3,7 +3,7 @@
 #include <optional>
 #include <span>
 
-#include "emitters/job.hpp"
+#include "emitters/line/launch_options.hpp"
 #include "topology/machine.hpp"
 
 namespace rankfit {
@@ -21,6 +21,10 @@ struct DefaultPolicy {
   Distribution distribution;
   Binding binding;
   bool starts_on_own_host = false;
+  bool binds = true;              // or else `binding` is only where unbound ranks are taken to run
+  bool keeps_to_own_cpus = true;  // that the launcher itself was started on
+  bool grants_cpus =
+      false;  // a count of CPUs for each rank makes it choose a host's CPUs, and run other steps on the rest
 
   bool wraps_around() const {
     return distribution == Distribution::wrap_by_slots || distribution == Distribution::wrap_by_cores;

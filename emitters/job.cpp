@@ -1,71 +1,41 @@
 #include "emitters/job.hpp"
 
-#include <array>
-#include <filesystem>
+#include <algorithm>
 
-#include "core/ids.hpp"
-#include "core/text.hpp"
+#include "core/process/capture.hpp"
+#include "core/process/environment.hpp"
+#include "core/process/linked_libraries.hpp"
+#include "emitters/formats.hpp"
 
 namespace rankfit {
 
-Vendor::Vendor(const std::string& version_text) {
-  // Libraries that derive from MPICH mention it, so it comes last.
-  constexpr std::array<std::pair<std::string_view, Name>, 8> marks{{{"Open MPI", open_mpi},
-                                                                    {"OpenRTE", open_mpi},
-                                                                    {"Intel(R) MPI", intel},
-                                                                    {"CRAY MPICH", cray},
-                                                                    {"mpiexec version", cray},
-                                                                    {"HYDRA", mpich},
-                                                                    {"MVAPICH", mpich},
-                                                                    {"MPICH", mpich}}};
-  for (const auto& [mark, vendor] : marks) {
-    const std::size_t at = version_text.find(mark);
-    if (at == std::string::npos) continue;
-    name = vendor;
-    const auto fields = words(std::string_view(version_text).substr(at + mark.size()), " \t\n:)v.,");
-    for (std::size_t i = 0; i < fields.size() && version == 0; ++i)
-      version = static_cast<std::uint32_t>(parse_digits(fields[i]).value_or(0));
-    return;
-  }
+StartingJob::StartingJob(Command line, const MpiLibrary& recorded_library)
+    : Job{0, std::move(line), {}, recorded_library, recorded_library} {
+  if (const auto at = find_launcher(launch, mpirun_names)) mpirun = library_of_mpirun(launch[*at]);
+  const Format* format = own_format(*this);
+  if (format == nullptr) return;
+  program = format->launcher->own_line(*this).value().sections.front().program;
+  if (!program.empty() && program.front() == "--") program.erase(program.begin());
+
+  const std::optional<LinkedMpi> linked = linked_mpi(leading_words(*this));
+  const bool is_in_cray_environment = !environment("CRAY_MPICH_VERSION").empty();
+  if (linked ? linked->library.vendor == MpiLibrary::Vendor::cray
+             : is_in_cray_environment && library.vendor == MpiLibrary::Vendor::unknown)
+    library = {MpiLibrary::Vendor::cray, MpiLibrary::Abi::mpich};
 }
 
-void LaunchOptions::note_conflict(const Option& option) { note_conflict(shell_line(option.words)); }
-
-void LaunchOptions::note_conflict(const std::string& choice) {
-  if (conflict.empty()) conflict = choice;
+MpiLibrary library_of_mpirun(const std::string& path) {
+  return MpiLibrary::from_version_text(cached_output_of({path, "--version"}));
 }
 
-void LaunchOptions::note_obstacle(const std::string& reason) {
-  if (obstacle.empty()) obstacle = reason;
+MpiLibrary usual_library(const Command& line) {
+  const std::optional<std::size_t> at = find_launcher(line, mpirun_names);
+  return library_of_mpirun(at ? line[*at] : "mpirun");
 }
 
-void LaunchOptions::note_mapping(const Option& option) {
-  mapping_options.insert(mapping_options.end(), option.words.begin(), option.words.end());
-}
-
-bool LaunchOptions::can_read_host_file() {
-  std::error_code ignored;
-  if (host_file.empty() || std::filesystem::is_regular_file(host_file, ignored)) return !host_file.empty();
-  note_obstacle("the host file " + quote(host_file) + " is not a plain file");
-  return false;
-}
-
-std::optional<std::uint32_t> LaunchOptions::count_in(std::string_view text) {
-  const std::optional<std::uint64_t> count = parse_digits(text);
-  if (count > 0U && count <= max_ranks) return static_cast<std::uint32_t>(*count);
-  note_obstacle("the launch line has " + quote(text) + " where a count is expected");
-  return std::nullopt;
-}
-
-void LaunchOptions::count_ranks(const LaunchLine& line, std::string_view names) {
-  for (const Section& section : line.sections) {
-    std::optional<std::uint32_t> count;
-    for (const Option& option : section.options) {
-      if (is_among(option.name, names)) count = count_in(option.value());
-    }
-    if (count) ranks = std::min(max_ranks, ranks.value_or(0) + *count);
-    if (!count && line.sections.size() > 1) note_obstacle("one of the programs has no number of ranks");
-  }
+std::span<const std::string> leading_words(const Job& job) {
+  constexpr std::size_t most_words = 8;
+  return std::span(job.program).first(std::min(most_words, job.program.size()));
 }
 
 }  // namespace rankfit

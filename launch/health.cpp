@@ -10,8 +10,11 @@
 #include <filesystem>
 #include <sstream>
 
+#include "core/process/capture.hpp"
 #include "core/process/environment.hpp"
+#include "core/process/linked_libraries.hpp"
 #include "core/text.hpp"
+#include "emitters/any_launcher.hpp"
 #include "launch/profiling/runtimes.hpp"
 #include "planner/store/store.hpp"
 #include "topology/node/hwloc_node.hpp"
@@ -26,16 +29,10 @@ std::string ask_the_probe(const std::string& question, const std::string& list) 
   return answer.substr(0, answer.find('\0'));
 }
 
-std::string family_name(const MpiLibrary& library) {
-  return library.family != "openmpi" ? "MPICH or its kin"
-         : library.version           ? fmt::format("Open MPI {}", *library.version)
-                                     : "Open MPI";
-}
-
 HealthCheck check_runtime(const MpiLibrary& library, const std::string& topic, const std::string& finding) {
   try {
-    const std::filesystem::path runtime = runtimes_for(library).front();
-    if (cached_output_of({"ldd", runtime}).find("not found") != std::string::npos)
+    const std::filesystem::path runtime = runtimes_for(library).front().path;
+    if (lacks_a_library(runtime))
       return {HealthCheck::problem, topic,
               fmt::format("{}, but {} cannot be loaded", finding, runtime.string()),
               "run ldd on it, and build rankfit on a system like this one"};
@@ -50,10 +47,10 @@ HealthCheck check_runtime(const MpiLibrary& library, const std::string& topic, c
 
 std::vector<HealthCheck> check_launchers() {
   std::vector<HealthCheck> found;
-  std::optional<std::string> mpirun = find_program("mpirun");
-  if (!mpirun) mpirun = find_program("mpiexec");
-  if (const auto library = mpirun ? library_of_launcher(*mpirun) : std::nullopt) {
-    found.push_back(check_runtime(*library, "MPI library", family_name(*library)));
+  const auto [mpirun, others] = installed_launchers();
+  if (const MpiLibrary library = mpirun ? library_of_mpirun(*mpirun) : MpiLibrary();
+      library.abi != MpiLibrary::Abi::unknown) {
+    found.push_back(check_runtime(library, "MPI library", library.abi_text()));
     found.push_back({HealthCheck::fine, "launcher", printable(*mpirun)});
   } else {
     found.push_back({HealthCheck::note, "MPI library",
@@ -65,10 +62,7 @@ std::vector<HealthCheck> check_launchers() {
                        printable(*mpirun) + " is not that of Open MPI, MPICH or Intel MPI, or does not start",
                        "try it with --version; 'rankfit run' would start its jobs as typed"});
   }
-  for (const char* name : {"srun", "flux"}) {
-    if (const auto path = find_program(name))
-      found.push_back({HealthCheck::fine, "launcher", printable(*path)});
-  }
+  for (const std::string& path : others) found.push_back({HealthCheck::fine, "launcher", printable(path)});
   if (found.size() == 1)
     found.push_back({HealthCheck::problem, "launcher",
                      "there is no mpirun, mpiexec, srun or flux on the PATH", "load your MPI's module"});
@@ -89,13 +83,14 @@ HealthCheck check_program(const std::string& program) {
     return {HealthCheck::note, "program", name + " does not link MPI dynamically",
             "a script, or a program that loads MPI later, can be profiled; one with a static MPI must be "
             "linked anew"};
-  if (libraries_of(program).find("not found") != std::string::npos)
+  if (lacks_a_library(find_program(program).value()))
     return {HealthCheck::problem, "program", name + " lacks a library",
             "run ldd on it, and load the modules that it was built with"};
-  const std::string finding = fmt::format("{} links {}", name, family_name(*library));
-  if (const auto loaded = library_of_launcher("mpirun"); loaded && loaded->family != library->family)
+  const std::string finding = fmt::format("{} links {}", name, library->abi_text());
+  if (const MpiLibrary loaded = usual_library({});
+      loaded.abi != MpiLibrary::Abi::unknown && loaded.abi != library->abi)
     return {HealthCheck::problem, "program",
-            fmt::format("{}, but mpirun is that of {}", finding, family_name(*loaded)),
+            fmt::format("{}, but mpirun is that of {}", finding, loaded.abi_text()),
             "load the MPI module that it was built with, or start it with that MPI's own launcher"};
   return check_runtime(*library, "program", finding);
 }

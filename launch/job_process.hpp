@@ -6,7 +6,7 @@
 #include <span>
 #include <string>
 
-#include "emitters/launch_line.hpp"
+#include "emitters/line/launch_line.hpp"
 
 namespace rankfit {
 

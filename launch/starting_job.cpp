@@ -1,15 +1,13 @@
 #include "launch/starting_job.hpp"
 
 #include <algorithm>
-#include <filesystem>
-#include <map>
 #include <regex>
 
+#include "core/process/capture.hpp"
 #include "core/process/environment.hpp"
 #include "core/text.hpp"
 #include "emitters/formats.hpp"
-#include "emitters/launchers/openmpi.hpp"
-#include "launch/profiling/runtimes.hpp"
+#include "emitters/launchers/openmpi/openmpi.hpp"
 
 namespace rankfit {
 namespace {
@@ -23,39 +21,6 @@ bool links(const Job& job, const char* library_pattern) {
 }
 
 /// What the files of this installation and of the user set.
-std::map<std::string, std::string> site_parameters_of(const std::string& mpirun, const Vendor& vendor) {
-  std::error_code ignored;
-  const std::filesystem::path program =
-      std::filesystem::canonical(find_program(mpirun).value_or(mpirun), ignored);
-  std::map<std::string, std::string> parameters;
-  const std::filesystem::path prefix = program.parent_path().parent_path();
-  const std::filesystem::path settings = prefix == "/usr" ? "/etc/openmpi" : prefix / "etc";
-  const std::string hosts =
-      settings / (vendor.version < 5 ? "openmpi-default-hostfile" : "prte-default-hostfile");
-  if (std::filesystem::is_regular_file(hosts, ignored) && LineReader(hosts).next_uncommented())
-    parameters["orte_default_hostfile"] = hosts;
-  const std::filesystem::path home(environment("HOME"));
-  std::vector<std::filesystem::path> files{settings / "openmpi-mca-params.conf",
-                                           settings / "prte-mca-params.conf",
-                                           home / ".openmpi/mca-params.conf", home / ".prte/mca-params.conf"};
-  for (const std::string_view file : words(environment("OMPI_MCA_mca_base_param_files"), ",:"))
-    files.emplace_back(file);
-  for (const std::filesystem::path& file : files) {
-    if (!std::filesystem::is_regular_file(file, ignored) ||
-        (vendor.version < 5 && file.string().find("prte") != std::string::npos))
-      continue;
-    LineReader lines(file);
-    while (const auto line = lines.next_uncommented()) {
-      const std::size_t equals = line->find('=');
-      const std::string name(trim(line->substr(0, equals)));
-      std::string value(equals == std::string_view::npos ? "" : trim(line->substr(equals + 1)));
-      std::erase(value, '"');
-      parameters[name] = value;
-      if (value.empty() || is_among(value, "false 0")) parameters.erase(name);
-    }
-  }
-  return parameters;
-}
 
 }  // namespace
 

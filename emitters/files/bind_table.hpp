@@ -25,7 +25,7 @@ struct BindTable {
     std::vector<std::uint32_t> ranks;  // one for each place of the layout
   };
 
-  std::string rank_variable;     // in which the launcher numbers its processes
+  std::string rank_variable{};   // in which the launcher numbers its processes
   bool binds = true;             // or else the launcher has
   bool stays_inside = false;     // the CPUs that a process starts with are all that its job owns there
   bool counts_places = false;    // the launcher's number is a position in this table, not the rank

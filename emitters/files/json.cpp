@@ -6,7 +6,7 @@
 #include "core/io/json_file.hpp"
 #include "core/text.hpp"
 #include "emitters/files/placement_builder.hpp"
-#include "emitters/formats.hpp"
+#include "emitters/known_formats.hpp"
 
 namespace rankfit {
 namespace {

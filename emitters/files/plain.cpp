@@ -2,7 +2,7 @@
 
 #include "core/text.hpp"
 #include "emitters/files/placement_builder.hpp"
-#include "emitters/formats.hpp"
+#include "emitters/known_formats.hpp"
 
 namespace rankfit {
 namespace {

@@ -6,59 +6,60 @@
 
 #include "core/text.hpp"
 #include "emitters/files/placement_builder.hpp"
-#include "emitters/launchers/openmpi.hpp"
-#include "emitters/launchers/slurm.hpp"
+#include "emitters/known_formats.hpp"
+#include "emitters/launchers/slurm/slurm.hpp"
 
 namespace rankfit {
 namespace {
 
 constexpr const char* method_variable = "MPICH_RANK_REORDER_METHOD";
 
-OptionShape pals_option(std::string_view word, std::string_view /*next_word*/) {
-  return long_option(word, [](std::string_view name) {
-    return is_among(name,
-                    "n np ppn d depth cpu-bind mem-bind gpu-bind hostfile hosts hostlist env genv envlist "
-                    "genvlist wdir path umask timeout "
-                    "pmi rlimits configfile");
-  });
+void read_pals_binding(const Option& option, LaunchOptions& options) {
+  if (!is_among(option.value(), "depth core")) effects::conflict(option, options);
 }
+
+constexpr auto pals_rules = [] {
+  using enum OptionRole;
+  using namespace effects;
+  using Options = LaunchOptions;
+  return std::to_array<OptionRule>({
+      {"n np", Takes::value, rank_count},
+      {"ppn", Takes::value, placement, {count<&Options::ranks_per_host>, mapping}},
+      {"hostfile", Takes::value, placement, {text<&Options::host_file>}},
+      {"hosts hostlist", Takes::value, placement, {text<&Options::host_list>}},
+      {"d depth", Takes::value, cpu_count, {count<&Options::cores_per_rank>}},
+      {"cpu-bind", Takes::value, binding, {read_pals_binding}},
+      {"mem-bind", Takes::value, other, {read_pals_binding}},
+      {"wdir", Takes::value, other, {text<&Options::folder>}},
+      {"gpu-bind env genv envlist genvlist path umask timeout pmi rlimits configfile", Takes::value},
+  });
+}();
 
 bool is_srun(const LaunchLine& line) { return file_name_of(line.head.back()) == "srun"; }
 
 std::optional<LaunchLine> own_cray_line(const Job& job) {
-  if (const auto at = find_launcher(job.launch, mpirun_names))
-    return job.mpirun().name == Vendor::cray ? std::optional(parse_launch_line(job.launch, *at, pals_option))
-                                             : std::nullopt;
-  return job.library().name == Vendor::cray ? slurm_format.launcher->own_line(job) : std::nullopt;
+  constexpr MpiLibrary::Vendor cray = MpiLibrary::Vendor::cray;
+  const auto at = find_launcher(job.launch, mpirun_names);
+  if (!at) return job.library.vendor == cray ? slurm_format.launcher->own_line(job) : std::nullopt;
+  if (job.mpirun.vendor != cray) return std::nullopt;
+  return parse_launch_line(job.launch, *at, {OptionTable::Syntax::any_dashes, pals_rules});
 }
 
-LaunchOptions pals_launch_options(const LaunchLine& line) {
-  LaunchOptions launch_options;
-  launch_options.count_ranks(line, "n np");
-  for (const Option& option : line.sections.front().options) {
-    const std::string value = option.value();
-    if (option.name == "ppn") launch_options.ranks_per_host = launch_options.count_in(value);
-    if (option.name == "ppn") launch_options.note_mapping(option);
-    if (is_among(option.name, "d depth")) launch_options.cores_per_rank = launch_options.count_in(value);
-    if (option.name == "hostfile") launch_options.host_file = value;
-    if (is_among(option.name, "hosts hostlist")) launch_options.host_list = value;
-    if (option.name == "wdir") launch_options.folder = value;
-    if (is_among(option.name, "cpu-bind mem-bind") && !is_among(value, "depth core"))
-      launch_options.note_conflict(option);
-  }
-  if (!launch_options.ranks_per_host || line.sections.size() > 1)
-    launch_options.note_obstacle("a rank order needs one program, and --ppn");
-  return launch_options;
+LaunchOptions recorded_cray_options(const LaunchLine& line) {
+  if (is_srun(line)) return recorded_srun_options(line);
+  LaunchOptions options;
+  options.read(line);
+  if (!options.ranks_per_host || line.sections.size() > 1)
+    options.note_obstacle("a rank order needs one program, and --ppn");
+  return options;
 }
 
-LaunchOptions cray_launch_options(const LaunchLine& line, const Job& job) {
-  LaunchOptions launch_options =
-      is_srun(line) ? slurm_format.launcher->launch_options(line, job) : pals_launch_options(line);
-  if (job.starts_now && !line.variable(method_variable).empty())
-    launch_options.note_conflict(method_variable);
-  if (job.starts_now && job.library().name != Vendor::cray)
-    launch_options.note_obstacle("the program is not known to use Cray MPICH");
-  return launch_options;
+LaunchOptions starting_cray_options(const LaunchLine& line, const StartingJob& job) {
+  LaunchOptions options = is_srun(line) ? starting_srun_options(line, job) : recorded_cray_options(line);
+  if (!line.variable(method_variable).empty()) options.note_conflict(method_variable);
+  if (job.library.vendor != MpiLibrary::Vendor::cray)
+    options.note_obstacle("the program is not known to use Cray MPICH");
+  return options;
 }
 
 DefaultPolicy cray_policy(const Job& job) {
@@ -67,39 +68,59 @@ DefaultPolicy cray_policy(const Job& job) {
                                  : slurm_format.launcher->policy(job);
 }
 
-/// The library renumbers the ranks. The launcher knows nothing of it, and keeps its blocks and its numbers.
-Launch cray_start(const LaunchRequest& plan) {
-  std::vector<std::uint32_t> counts = plan.machine.ranks_per_host(plan.placement);
+std::vector<std::uint32_t> ranks_of_used_hosts(const LaunchRequest& request) {
+  std::vector<std::uint32_t> counts = request.machine.ranks_per_host(request.placement);
   std::erase(counts, 0);
-  if (plan.job.starts_now && std::ranges::min(counts) != std::ranges::max(counts))
+  return counts;
+}
+
+void check_equal_blocks(const LaunchRequest& request) {
+  if (const auto counts = ranks_of_used_hosts(request); std::ranges::min(counts) != std::ranges::max(counts))
     throw InputError(
         {"MPICH_RANK_ORDER"},
         "the hosts have different numbers of ranks, and the launcher's blocks are then not certain",
         "give each as many");
-  LaunchLine line = own_cray_line(plan.job).value_or(
-      LaunchLine{{"srun"},
-                 {{{{"", {"-N", std::to_string(counts.size()), "-n", std::to_string(plan.job.ranks)}}},
-                   plan.job.program}}});
-  const std::vector<Variable> settings{{method_variable, "3"}, {"MPICH_RANK_REORDER_FILE", plan.file}};
+}
+
+/// The library renumbers the ranks. The launcher knows nothing of it, and keeps its blocks and its numbers.
+Launch cray_start(const LaunchRequest& request) {
+  const std::vector<std::uint32_t> counts = ranks_of_used_hosts(request);
+  LaunchLine line =
+      own_cray_line(request.job)
+          .value_or(LaunchLine{
+              {"srun"},
+              {{{{"", {"-N", std::to_string(counts.size()), "-n", std::to_string(request.job.ranks)}}},
+                request.job.program}}});
+  const std::vector<Variable> settings{{method_variable, "3"}, {"MPICH_RANK_REORDER_FILE", request.file}};
   if (is_srun(line)) {
-    line.remove_options("m distribution");
+    for (Section& section : line.sections) section.remove_options("m distribution");
     line.sections.front().options.push_back({"m", {"--distribution=block"}});
-    return srun_wrapped(plan, std::move(line), {"", true, true, true}, settings);
+    return srun_wrapped(request, std::move(line), {.stays_inside = true, .counts_places = true}, settings);
   }
-  line.remove_options("cpu-bind");
+  line.remove_options({OptionRole::binding});
   line.sections.front().options.push_back({"cpu-bind", {"--cpu-bind", "none"}});
-  plan.wrap(line, {"PALS_RANKID", true, false, true});
+  request.wrap(line, {.rank_variable = "PALS_RANKID", .counts_places = true});
   return line.launch(settings);
 }
 
-constexpr Launcher cray_launcher{"the launcher",
-                                 "PALS_RANKID",
-                                 [](const Vendor& library) { return library.name == Vendor::cray; },
-                                 own_cray_line,
-                                 cray_launch_options,
-                                 cray_policy,
-                                 cray_start,
-                                 true};
+Launch pass_through_cray(LaunchLine line, const Job& job, std::span<const Variable> variables) {
+  if (is_srun(line)) return slurm_format.launcher->pass_variables(std::move(line), job, variables);
+  return {line.words(), {variables.begin(), variables.end()}};
+}
+
+constexpr Launcher cray_launcher{
+    .program = "the launcher",
+    .rank_variable = "PALS_RANKID",
+    .can_start = [](const MpiLibrary& library) { return library.vendor == MpiLibrary::Vendor::cray; },
+    .own_line = own_cray_line,
+    .recorded_options = recorded_cray_options,
+    .starting_options = starting_cray_options,
+    .policy = cray_policy,
+    .start = cray_start,
+    .check_start = check_equal_blocks,
+    .reads_file_on_nodes = true,
+    .pass_variables = pass_through_cray,
+};
 
 bool looks_like_cray(std::string_view line) {
   return line.find_first_not_of("0123456789,- \t") == std::string_view::npos &&

@@ -1,90 +1,105 @@
-#include <fmt/format.h>
-
 #include <algorithm>
 
 #include "core/process/environment.hpp"
-#include "core/text.hpp"
 #include "emitters/files/host_order.hpp"
 #include "topology/allocation/host_list.hpp"
 
 namespace rankfit {
 namespace {
 
-OptionShape flux_option(std::string_view word, std::string_view /*next_word*/) {
-  return getopt_option(word, "nNcgtqoSB", "exclusive label-io unbuffered verbose quiet dry-run debug");
-}
-
-std::optional<LaunchLine> own_flux_line(const Job& job) {
-  const auto at = find_launcher(job.launch, "flux");
-  if (!at || *at + 1 == job.launch.size() || job.launch[*at + 1] != "run") return std::nullopt;
-  return parse_launch_line(job.launch, *at + 1, flux_option);
-}
-
 bool sets_affinity(const Option& option) {
   return is_among(option.name, "o setopt") && option.value().starts_with("cpu-affinity");
 }
 
-LaunchOptions flux_launch_options(const LaunchLine& line, const Job& /*job*/) {
-  LaunchOptions launch_options;
-  launch_options.count_ranks(line, "n ntasks");
-  for (const Option& option : line.sections.front().options) {
-    const std::string value = option.value();
-    if (is_among(option.name, "N nodes")) launch_options.hosts_wanted = launch_options.count_in(value);
-    if (is_among(option.name, "c cores-per-task"))
-      launch_options.cores_per_rank = launch_options.count_in(value);
-    if (option.name == "tasks-per-node") launch_options.ranks_per_host = launch_options.count_in(value);
-    if (option.name == "cwd") launch_options.folder = value;
-    if (is_among(option.name, "taskmap tasks-per-node")) launch_options.note_mapping(option);
-    if (option.name == "taskmap") launch_options.is_cyclic = value == "cyclic";
-    if ((option.name == "taskmap" && value != "block") ||
-        (sets_affinity(option) && !value.ends_with("per-task")))
-      launch_options.note_conflict(option);
-    if (is_among(option.name, "requires cores tasks-per-core"))
-      launch_options.note_obstacle(quote(option.words.front()) + " does not go with a placement");
-  }
-  if (environment("FLUX_URI").empty())
-    launch_options.note_obstacle(
-        "Flux has yet to choose the nodes; use 'rankfit run' inside 'flux batch' or 'flux alloc'");
-  if (!launch_options.hosts_wanted)
-    launch_options.note_obstacle("without -N, Flux decides itself which nodes the job gets");
-  return launch_options;
+void read_shell_option(const Option& option, LaunchOptions& options) {
+  if (sets_affinity(option) && !option.value().ends_with("per-task")) effects::conflict(option, options);
 }
 
-Launch flux_start(const LaunchRequest& plan) {
-  LaunchLine line = own_flux_line(plan.job).value_or(LaunchLine{{"flux", "run"}, {{{}, plan.job.program}}});
+void read_taskmap(const Option& option, LaunchOptions& options) {
+  options.is_cyclic = option.value() == "cyclic";
+  if (option.value() != "block") effects::conflict(option, options);
+}
+
+constexpr auto flux_rules = [] {
+  using enum OptionRole;
+  using namespace effects;
+  using Options = LaunchOptions;
+  return std::to_array<OptionRule>({
+      {"n ntasks", Takes::value, rank_count},
+      {"N nodes", Takes::value, placement, {count<&Options::hosts_wanted>}},
+      {"taskmap", Takes::value, placement, {mapping, read_taskmap}},
+      {"x exclusive", Takes::nothing, placement},
+      {"c cores-per-task", Takes::value, cpu_count, {count<&Options::cores_per_rank>}},
+      {"tasks-per-node", Takes::value, other, {count<&Options::ranks_per_host>, mapping}},
+      {"o setopt", Takes::value, other, {read_shell_option}},
+      {"cwd", Takes::value, other, {text<&Options::folder>}},
+      {"requires cores tasks-per-core", Takes::value, other, {obstacle}},
+      {"g t q S B", Takes::value},
+      {"label-io unbuffered verbose quiet dry-run debug", Takes::nothing},
+  });
+}();
+
+std::optional<LaunchLine> own_flux_line(const Job& job) {
+  const auto at = find_launcher(job.launch, "flux");
+  if (!at || *at + 1 == job.launch.size() || job.launch[*at + 1] != "run") return std::nullopt;
+  return parse_launch_line(job.launch, *at + 1, {OptionTable::Syntax::getopt, flux_rules});
+}
+
+LaunchOptions flux_options(const LaunchLine& line, LaunchOptions options) {
+  options.read(line);
+  if (!options.hosts_wanted)
+    options.note_obstacle("without -N, Flux decides itself which nodes the job gets");
+  return options;
+}
+
+LaunchOptions starting_flux_options(const LaunchLine& line, const StartingJob& /*job*/) {
+  LaunchOptions options;
+  if (environment("FLUX_URI").empty())
+    options.note_obstacle(
+        "Flux has yet to choose the nodes; use 'rankfit run' inside 'flux batch' or 'flux alloc'");
+  return flux_options(line, std::move(options));
+}
+
+Launch flux_start(const LaunchRequest& request) {
+  LaunchLine line =
+      own_flux_line(request.job).value_or(LaunchLine{{"flux", "run"}, {{{}, request.job.program}}});
   Section& section = line.sections.front();
-  section.remove_options("N nodes taskmap x exclusive");
+  line.remove_options({OptionRole::placement});
   std::erase_if(section.options, sets_affinity);
-  const std::vector<std::uint32_t> counts = plan.machine.ranks_per_host(plan.placement);
+  const std::vector<std::uint32_t> counts = request.machine.ranks_per_host(request.placement);
   std::vector<std::string> hosts;
-  for (const std::uint32_t host : plan.machine.launch_order()) {
-    if (counts[host] > 0) hosts.push_back(plan.machine.hosts()[host].name);
+  for (const std::uint32_t host : request.machine.launch_order()) {
+    if (counts[host] > 0) hosts.push_back(request.machine.hosts()[host].name);
   }
   // The file does not choose the nodes.
   Command added{"-N",
                 std::to_string(hosts.size()),
                 "--exclusive",
                 "--requires=host:" + compress_host_list(hosts),
-                "--taskmap=hostfile:" + plan.file,
+                "--taskmap=hostfile:" + request.file,
                 "-o",
-                plan.wrapper ? "cpu-affinity=off" : "cpu-affinity=per-task"};
+                request.wrapper ? "cpu-affinity=off" : "cpu-affinity=per-task"};
   if (!section.has_option("n ntasks tasks-per-node"))
-    added.insert(added.end(), {"-n", std::to_string(plan.job.ranks)});
+    added.insert(added.end(), {"-n", std::to_string(request.job.ranks)});
   section.options.insert(section.options.begin(), {"", added});
-  plan.wrap(line, {"FLUX_TASK_RANK"});
+  request.wrap(line, {"FLUX_TASK_RANK"});
   return line.launch();
 }
 
-constexpr Launcher flux_launcher{"flux run",
-                                 "FLUX_TASK_RANK",
-                                 [](const Vendor& /*library*/) { return true; },
-                                 own_flux_line,
-                                 flux_launch_options,
-                                 [](const Job& /*job*/) {
-                                   return DefaultPolicy{Distribution::even, Binding::spread};
-                                 },
-                                 flux_start,
-                                 true};
+constexpr Launcher flux_launcher{
+    .program = "flux run",
+    .rank_variable = "FLUX_TASK_RANK",
+    .can_start = [](const MpiLibrary& /*library*/) { return true; },
+    .own_line = own_flux_line,
+    .recorded_options = [](const LaunchLine& line) { return flux_options(line, {}); },
+    .starting_options = starting_flux_options,
+    .policy =
+        [](const Job& /*job*/) {
+          return DefaultPolicy{Distribution::even, Binding::spread};
+        },
+    .start = flux_start,
+    .reads_file_on_nodes = true,
+};
 
 Placement read_flux(LineReader& lines, const Machine& machine, std::uint32_t ranks) {
   return read_host_order(lines, machine, ranks, Binding::spread);

@@ -3,7 +3,7 @@
 #include <optional>
 #include <string>
 
-#include "emitters/launch_line.hpp"
+#include "emitters/line/launch_line.hpp"
 
 namespace rankfit {
 

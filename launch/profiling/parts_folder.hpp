@@ -4,7 +4,7 @@
 #include <string>
 #include <vector>
 
-#include "emitters/launch_line.hpp"
+#include "emitters/line/launch_line.hpp"
 
 namespace rankfit {
 

@@ -2,7 +2,7 @@
 
 #include <vector>
 
-#include "emitters/launch_line.hpp"
+#include "emitters/line/launch_line.hpp"
 
 namespace rankfit {
 

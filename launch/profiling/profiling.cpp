@@ -9,6 +9,7 @@
 #include "core/io/output_file.hpp"
 #include "core/process/environment.hpp"
 #include "core/text.hpp"
+#include "emitters/any_launcher.hpp"
 #include "launch/profiling/parts_folder.hpp"
 #include "launch/profiling/preload.hpp"
 #include "profiler/parts/parts.hpp"
@@ -43,11 +44,6 @@ std::vector<std::string> save_profile(const PartsFolder& folder, const std::stri
 }
 
 }  // namespace
-
-bool is_one_of_several_ranks() {
-  return parse_digits(environment("OMPI_COMM_WORLD_SIZE")) > 1U ||
-         parse_digits(environment("MPI_LOCALNRANKS")) > 1U;
-}
 
 ProfiledRun profile_job(const Command& command, const std::string& output, Profiling profiling) {
   std::vector<Variable>& settings = profiling.settings;

@@ -19,9 +19,6 @@ struct Profiling {
   std::optional<HangPolicy> hangs{};
 };
 
-/// Whether a launcher has started this process, where it should have been the other way round.
-bool is_one_of_several_ranks();
-
 /// Runs the job with the runtime preloaded, and leaves one profile. It throws only before the job starts.
 ProfiledRun profile_job(const Command& command, const std::string& output, Profiling profiling);
 

@@ -2,7 +2,7 @@
 
 #include <sys/types.h>
 
-#include "emitters/launch_line.hpp"
+#include "emitters/line/launch_line.hpp"
 #include "measure/calibrate/message_benchmark.hpp"
 
 namespace rankfit {

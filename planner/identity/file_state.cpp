@@ -14,7 +14,7 @@
 
 #include "core/digest.hpp"
 #include "core/text.hpp"
-#include "emitters/launch_line.hpp"
+#include "emitters/line/launch_line.hpp"
 #include "profiler/parts/output_name.hpp"
 
 namespace rankfit {

@@ -3,7 +3,7 @@
 #include <map>
 #include <string>
 
-#include "emitters/launch_line.hpp"
+#include "emitters/line/launch_line.hpp"
 #include "planner/identity/file_state.hpp"
 
 namespace rankfit {

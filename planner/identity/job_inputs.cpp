@@ -2,10 +2,13 @@
 
 #include <algorithm>
 #include <cctype>
+#include <map>
 
 #include "core/digest.hpp"
 #include "core/process/environment.hpp"
+#include "core/process/linked_libraries.hpp"
 #include "core/text.hpp"
+#include "emitters/any_launcher.hpp"
 #include "emitters/formats.hpp"
 #include "profiler/parts/output_name.hpp"
 #include "profiler/parts/variable_values.hpp"
@@ -26,12 +29,13 @@ std::map<std::string, std::uint16_t> variables_on(const Command& launch) {
 }
 
 /// A copy of a library in another folder is the same one.
-std::uint64_t fingerprint_of_libraries(std::span<const std::string> libraries) {
+std::uint64_t fingerprint_of_libraries(const Command& programs) {
   Fingerprint print;
-  for (const std::string& library : libraries) {
+  for (const LinkedLibrary& library : linked_libraries(programs)) {
+    if (!library.path.starts_with('/')) continue;
     std::error_code ignored;
-    print.add_text(file_name_of(library));
-    print.add({fs::file_size(library, ignored)});
+    print.add_text(file_name_of(library.path));
+    print.add({fs::file_size(library.path, ignored)});
   }
   return print.value();
 }
@@ -65,7 +69,7 @@ Command program_words(const Job& job) {
     }
     // Several programs may share out the same number of ranks in another way.
     for (const Option& option : section.options) {
-      if (sections.size() > 1 && is_among(option.name, "n np c ntasks"))
+      if (sections.size() > 1 && option.role() == OptionRole::rank_count)
         all.push_back("ranks=" + option.value());
     }
   }
@@ -155,14 +159,11 @@ InputPlace InputFinder::place_of(const std::string& path, std::span<const std::s
   return best.anchor == InputPlace::Anchor::folder ? around_a_word(best.path, all) : best;
 }
 
-JobInputs::JobInputs(const Job& job, const FileState& standard_input, std::span<const std::string> libraries)
-    : identity_{job.ranks,
-                program_words(job),
-                variables_on(job.launch),
-                fingerprint_of_libraries(libraries),
-                {}},
+JobInputs::JobInputs(const StartingJob& job, const FileState& standard_input)
+    : identity_{job.ranks, program_words(job), variables_on(job.launch), 0, {}},
       folder_(without_last_slash((fs::current_path() / launch_options_of(job).folder).lexically_normal())),
       finder_(folder_, identity_.words) {
+  identity_.libraries = fingerprint_of_libraries(identity_.words);
   const std::string input_file = launch_options_of(job).input_file;
   const FileState redirected = input_file.empty() ? FileState() : state_of_file(input_file);
   identity_.inputs[{InputPlace::Anchor::standard_input}] =

@@ -1,6 +1,7 @@
 #pragma once
 
 #include <filesystem>
+#include <map>
 #include <span>
 
 #include "emitters/job.hpp"
@@ -34,8 +35,8 @@ class InputFinder {
 /// A job that is about to start. It reads each file once, when that is first asked for.
 class JobInputs {
  public:
-  /// `libraries` are the paths of those that its programs link.
-  JobInputs(const Job& job, const FileState& standard_input, std::span<const std::string> libraries);
+  /// `standard_input` is what the job will find there.
+  JobInputs(const StartingJob& job, const FileState& standard_input);
 
   /// With the standard input and the files on the line.
   const Identity& identity() const { return identity_; }

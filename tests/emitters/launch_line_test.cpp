@@ -1,8 +1,8 @@
 #include "core/text.hpp"
 #include "emitters/formats.hpp"
-#include "emitters/launchers/openmpi.hpp"
-#include "emitters/launchers/slurm.hpp"
-#include "emitters/shown_line.hpp"
+#include "emitters/launchers/openmpi/openmpi.hpp"
+#include "emitters/launchers/slurm/slurm.hpp"
+#include "emitters/line/shown_line.hpp"
 #include "tests/support/generators.hpp"
 #include "tests/support/sandbox.hpp"
 

@@ -1,5 +1,3 @@
-// A libFuzzer target for the reader that RANKFIT_FUZZ names. Anything but a result or an InputError is a
-// fault.
 #include <fmt/format.h>
 #include <sys/mman.h>
 #include <unistd.h>
@@ -13,13 +11,17 @@
 #include "core/matrix/matrix_file.hpp"
 #include "core/process/environment.hpp"
 #include "core/text.hpp"
+#include "emitters/any_launcher.hpp"
 #include "emitters/formats.hpp"
-#include "emitters/shown_line.hpp"
+#include "emitters/line/shown_line.hpp"
 #include "measure/quality/suite.hpp"
 #include "topology/allocation/host_list.hpp"
 #include "topology/machine_file.hpp"
 #include "topology/network/network_file.hpp"
 #include "topology/node/hwloc_node.hpp"
+
+// A libFuzzer target for the reader that RANKFIT_FUZZ names. Anything but a result or an InputError is a
+// fault.
 
 namespace rankfit {
 namespace {
@@ -99,7 +101,9 @@ void fuzz_placement(const std::string& text) {
 /// Host files, suites and launch lines are simple enough to share their time.
 void fuzz_lines(const std::string& text) {
   if (text.starts_with("version")) return void(Suite(as_file(text)));
-  Job job{4, {}, {"./app"}, text.size() % 2 == 0 ? "Open MPI v4.1.4" : "MPICH Version: 4.0.2"};
+  RecordedJob job(
+      4, {}, {"./app"},
+      MpiLibrary::from_version_text(text.size() % 2 == 0 ? "Open MPI v4.1.4" : "MPICH Version: 4.0.2"));
   for (const std::string_view word : words(text)) job.launch.emplace_back(word);
   shown_line(job.launch);
   if (own_format(job) != nullptr) return void(launch_options_of(job));

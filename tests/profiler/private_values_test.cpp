@@ -1,7 +1,7 @@
 #include <fmt/format.h>
 
 #include "core/text.hpp"
-#include "emitters/shown_line.hpp"
+#include "emitters/line/shown_line.hpp"
 #include "profiler/parts/variable_values.hpp"
 #include "tests/support/sandbox.hpp"
 

@@ -7,7 +7,7 @@
 #include "core/text.hpp"
 #include "emitters/files/host_order.hpp"
 #include "emitters/files/placement_builder.hpp"
-#include "emitters/launchers/hydra.hpp"
+#include "emitters/launchers/hydra/hydra.hpp"
 
 namespace rankfit {
 namespace {
@@ -100,15 +100,21 @@ Placement read_mpich(LineReader& lines, const Machine& machine, std::uint32_t ra
   return std::move(builder).finish(lines.where());
 }
 
-LaunchOptions mpich_launch_options(const LaunchLine& line, const Job& job) {
-  LaunchOptions launch_options = hydra_launch_options(line, job);
-  for (const char* variable : {"HYDRA_BINDING", "HYDRA_MAPPING", "MV2_CPU_MAPPING", "MVP_CPU_MAPPING"}) {
-    if (job.starts_now && !hydra_variable(line, variable).empty()) launch_options.note_conflict(variable);
-  }
-  if (launch_options.ranks > most_renumbered_ranks)
-    launch_options.note_obstacle(
+LaunchOptions recorded_mpich_options(const LaunchLine& line) {
+  LaunchOptions options = hydra_options(line);
+  if (options.ranks > most_renumbered_ranks)
+    options.note_obstacle(
         fmt::format("Hydra takes placements of up to {} ranks; srun takes more", most_renumbered_ranks));
-  if (job.starts_now && launch_options.can_read_host_file()) {
+  return options;
+}
+
+LaunchOptions starting_mpich_options(const LaunchLine& line, const StartingJob& /*job*/) {
+  LaunchOptions launch_options = recorded_mpich_options(line);
+  if (!launch_options.names_hosts()) launch_options.host_file = line.variable("HYDRA_HOST_FILE");
+  for (const char* variable : {"HYDRA_BINDING", "HYDRA_MAPPING", "MV2_CPU_MAPPING", "MVP_CPU_MAPPING"}) {
+    if (!hydra_variable(line, variable).empty()) launch_options.note_conflict(variable);
+  }
+  if (launch_options.can_read_host_file()) {
     LineReader lines(launch_options.host_file);
     while (const auto entry = lines.next_uncommented()) {
       if (entry->find("binding=") != std::string_view::npos)
@@ -122,53 +128,71 @@ LaunchOptions mpich_launch_options(const LaunchLine& line, const Job& job) {
 
 /// Any other placement starts in blocks, and the wrapper tells each process which rank it is. Hydra's own
 /// -rankmap cannot serve: it crashes on long maps, and MPICH misreads many short ones.
-Launch start_renumbered(const LaunchRequest& plan, LaunchLine line) {
-  const Machine& machine = plan.machine;
-  const Slot first = plan.placement.front();
-  const bool rank_0_leads = std::ranges::none_of(plan.placement, [&](Slot slot) {
-    return machine.host_of(slot) == machine.host_of(first) && slot < first;
-  });
+Launch start_renumbered(const LaunchRequest& request, LaunchLine line) {
+  const Machine& machine = request.machine;
+  const Slot first = request.placement.front();
+
   const auto refuse = [](std::string_view cause) {
     throw InputError({"mpiexec"}, cause, "start the job with srun, or keep the default");
   };
   if (line.sections.size() > 1) refuse("Hydra cannot give several programs this order of hosts");
-  if (plan.job.ranks > most_renumbered_ranks)
+  if (request.job.ranks > most_renumbered_ranks)
     refuse(fmt::format("Hydra cannot give more than {} ranks this order of hosts", most_renumbered_ranks));
-  if (plan.job.mpirun().version > newest_renumbered_hydra)
+  if (request.job.mpirun.version > newest_renumbered_hydra)
     refuse("this Hydra is newer than those known to take any order of hosts");
-  // The launcher's first process gets the standard input.
-  if (!rank_0_leads && plan.job.starts_now)
-    throw InputError({"--pin"}, "rank 0 must stay first for Hydra to take this order of hosts", "pin it too");
+
   if (line.sections.front().has_option("outfile-pattern errfile-pattern"))
     refuse("with this order of hosts, Hydra would give the ranks' files wrong numbers");
   std::vector<std::uint32_t> order = machine.launch_order();
   std::stable_partition(order.begin(), order.end(),
                         [&](std::uint32_t host) { return host == machine.host_of(first); });
   std::vector<Option>& options = line.sections.front().options;
-  options.insert(options.begin(), {"hosts", {"-hosts", hosts_with_counts(machine, plan.placement, order)}});
-  plan.wrap(line, {"PMI_RANK", true, false, true, true}, order);
+  options.insert(options.begin(),
+                 {"hosts", {"-hosts", hosts_with_counts(machine, request.placement, order)}});
+  request.wrap(line, {.rank_variable = "PMI_RANK", .counts_places = true, .renumbers_hydra = true}, order);
   return line.launch();
 }
 
-Launch mpich_start(const LaunchRequest& plan) {
-  LaunchLine line = bare_hydra_line(plan.job, Vendor::mpich);
-  if (plan.wrapper && !as_turns(plan.machine, plan.placement)) return start_renumbered(plan, std::move(line));
+Launch mpich_start(const LaunchRequest& request) {
+  LaunchLine line = bare_hydra_line(request.job, MpiLibrary::Vendor::mpich);
+  if (request.wrapper && !as_turns(request.machine, request.placement))
+    return start_renumbered(request, std::move(line));
   std::vector<Option>& options = line.sections.front().options;
-  options.insert(options.begin(), {"f", {"-f", plan.file}});
-  plan.wrap(line, {"PMI_RANK", false});
+  options.insert(options.begin(), {"f", {"-f", request.file}});
+  request.wrap(line, {.rank_variable = "PMI_RANK", .binds = false});
   return line.launch();
+}
+
+/// The launcher's first process gets the standard input.
+void check_rank_0_leads(const LaunchRequest& request) {
+  const Slot first = request.placement.front();
+  const auto comes_before = [&](Slot slot) {
+    return request.machine.host_of(slot) == request.machine.host_of(first) && slot < first;
+  };
+  if (!as_turns(request.machine, request.placement) && std::ranges::any_of(request.placement, comes_before))
+    throw InputError({"--pin"}, "rank 0 must stay first for Hydra to take this order of hosts", "pin it too");
 }
 
 constexpr Launcher mpich_launcher{
-    "mpiexec",
-    "PMI_RANK",
-    [](const Vendor& library) { return library.name != Vendor::open_mpi; },
-    [](const Job& job) { return hydra_line(job, Vendor::mpich); },
-    mpich_launch_options,
-    [](const Job& /*job*/) {
-      return DefaultPolicy{Distribution::wrap_by_slots, Binding::by_memory_domain};
-    },
-    mpich_start};
+    .program = "mpiexec",
+    .rank_variable = "PMI_RANK",
+    .size_variable = "MPI_LOCALNRANKS",
+    .can_start = [](const MpiLibrary& library) { return library.vendor != MpiLibrary::Vendor::open_mpi; },
+    .own_line = [](const Job& job) { return hydra_line(job, MpiLibrary::Vendor::mpich); },
+    .recorded_options = recorded_mpich_options,
+    .starting_options = starting_mpich_options,
+    .policy =
+        [](const Job& /*job*/) {
+          return DefaultPolicy{.distribution = Distribution::wrap_by_slots,
+                               .binding = Binding::by_memory_domain,
+                               .binds = false};
+        },
+    .start = mpich_start,
+    .check_start = check_rank_0_leads,
+    .pass_variables = pass_through_hydra,
+    // Its own file would bind to a CPU that the job may not own.
+    .write_survey = write_hydra_hosts,
+};
 
 bool looks_like_mpich(std::string_view line) {
   return lowercase(line).find(binding_key) != std::string::npos;

@@ -7,7 +7,7 @@
 #include "core/io/line_reader.hpp"
 #include "core/process/environment.hpp"
 #include "core/text.hpp"
-#include "emitters/launchers/openmpi.hpp"
+#include "emitters/launchers/openmpi/openmpi.hpp"
 
 namespace rankfit {
 namespace {
@@ -63,9 +63,8 @@ void check_files(const Section& section, std::span<const Variable> variables) {
 
 }  // namespace
 
-Command mpirun_passing(const Command& command, std::size_t launcher, std::span<const Variable> variables,
+Command mpirun_passing(LaunchLine line, std::span<const Variable> variables,
                        const EnvironmentList& configured) {
-  LaunchLine line = parse_launch_line(command, launcher, mpirun_option);
   std::string list = configured.items;
   std::string delimiter = configured.delimiter;
   for (Section& section : line.sections) {

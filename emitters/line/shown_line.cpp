@@ -1,4 +1,4 @@
-#include "emitters/shown_line.hpp"
+#include "emitters/line/shown_line.hpp"
 
 #include <fmt/format.h>
 #include <fmt/ranges.h>

@@ -1,4 +1,4 @@
-#include "emitters/launch_line.hpp"
+#include "emitters/line/launch_line.hpp"
 
 #include <unistd.h>
 
@@ -13,15 +13,8 @@ std::string Variable::merged_with(std::string_view existing) const {
   return is_path_list && !existing.empty() ? value + ":" + std::string(existing) : value;
 }
 
-std::string Option::value() const {
-  if (words.size() > 1) return words.back();
-  const std::size_t end = words.front().find(name) + name.size();
-  return words.front().substr(words.front()[end] == '=' ? end + 1 : end);
-}
-
-bool is_among(std::string_view name, std::string_view names) {
-  const auto list = words(names);
-  return std::ranges::find(list, name) != list.end();
+bool Section::has_option(OptionRole role) const {
+  return std::ranges::count(options, role, &Option::role) > 0;
 }
 
 bool Section::has_option(std::string_view names) const {
@@ -64,8 +57,10 @@ Command LaunchLine::variables_from(std::string_view prefix) const {
   return names;
 }
 
-void LaunchLine::remove_options(std::string_view names) {
-  for (Section& section : sections) section.remove_options(names);
+void LaunchLine::remove_options(std::initializer_list<OptionRole> roles) {
+  for (Section& section : sections)
+    std::erase_if(section.options,
+                  [&](const Option& option) { return std::ranges::count(roles, option.role()) > 0; });
 }
 
 void LaunchLine::put_before_programs(const Command& wrapper) {
@@ -84,24 +79,6 @@ Launch LaunchLine::launch(std::vector<Variable> settings, const Command& unset) 
   Command command = words();
   command.insert(command.begin() + static_cast<std::ptrdiff_t>(launcher), prefix.begin(), prefix.end());
   return {command, {}};
-}
-
-OptionShape long_option(std::string_view word, bool (*takes_value)(std::string_view name)) {
-  const std::string_view body = word.substr(std::min(word.find_first_not_of('-'), word.size()));
-  const std::string name(body.substr(0, body.find('=')));
-  return {name, name.size() == body.size() && takes_value(name) ? 1U : 0U};
-}
-
-OptionShape getopt_option(std::string_view word, std::string_view short_with_values,
-                          std::string_view switches) {
-  if (word.starts_with("--")) {
-    const std::size_t equals = word.find('=');
-    const std::string name(word.substr(2, equals - 2));
-    return {name, equals == std::string_view::npos && !is_among(name, switches) ? 1U : 0U};
-  }
-  const std::size_t valued = word.find_first_of(short_with_values);
-  return {std::string(word.substr(valued == std::string_view::npos ? 1 : valued, 1)),
-          valued == word.size() - 1 ? 1U : 0U};
 }
 
 std::string_view file_name_of(std::string_view path) { return path.substr(path.rfind('/') + 1); }
@@ -123,7 +100,7 @@ std::optional<std::size_t> find_launcher(const Command& command, std::string_vie
   return std::nullopt;
 }
 
-LaunchLine parse_launch_line(const Command& command, std::size_t launcher, OptionSyntax* syntax) {
+LaunchLine parse_launch_line(const Command& command, std::size_t launcher, const OptionTable& table) {
   auto word = command.begin() + static_cast<std::ptrdiff_t>(launcher) + 1;
   LaunchLine line{{command.begin(), word}, {{}}};
   while (word != command.end()) {
@@ -132,10 +109,7 @@ LaunchLine parse_launch_line(const Command& command, std::size_t launcher, Optio
       line.sections.emplace_back();
       ++word;
     } else if (section.program.empty() && word->starts_with('-') && *word != "--") {
-      OptionShape shape = syntax(*word, word + 1 == command.end() ? "" : std::string_view(word[1]));
-      const auto end = word + std::min(static_cast<std::ptrdiff_t>(shape.values) + 1, command.end() - word);
-      section.options.push_back({std::move(shape.name), {word, end}});
-      word = end;
+      word += std::ssize(section.options.emplace_back(table.parse({word, command.end()})).words);
     } else {
       section.program.push_back(*word++);
     }

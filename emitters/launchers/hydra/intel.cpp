@@ -4,7 +4,7 @@
 
 #include "core/text.hpp"
 #include "emitters/files/host_order.hpp"
-#include "emitters/launchers/hydra.hpp"
+#include "emitters/launchers/hydra/hydra.hpp"
 #include "topology/allocation/allocation.hpp"
 
 namespace rankfit {
@@ -14,9 +14,9 @@ constexpr const char* respect_variable = "I_MPI_JOB_RESPECT_PROCESS_PLACEMENT";
 
 bool says_no(const std::string& value) { return is_among(lowercase(value), "0 no off disable false"); }
 
-LaunchOptions intel_launch_options(const LaunchLine& line, const Job& job) {
-  LaunchOptions launch_options = hydra_launch_options(line, job);
-  if (!job.starts_now) return launch_options;
+LaunchOptions starting_intel_options(const LaunchLine& line, const StartingJob& /*job*/) {
+  LaunchOptions launch_options = hydra_options(line);
+  if (!launch_options.names_hosts()) launch_options.host_file = line.variable("I_MPI_HYDRA_HOST_FILE");
   if (const std::string count = line.variable("I_MPI_PERHOST");
       !count.empty() && !launch_options.ranks_per_host)
     launch_options.ranks_per_host = launch_options.count_in(count);
@@ -41,25 +41,32 @@ LaunchOptions intel_launch_options(const LaunchLine& line, const Job& job) {
   return launch_options;
 }
 
-Launch intel_start(const LaunchRequest& plan) {
-  LaunchLine line = bare_hydra_line(plan.job, Vendor::intel);
+Launch intel_start(const LaunchRequest& request) {
+  LaunchLine line = bare_hydra_line(request.job, MpiLibrary::Vendor::intel);
   std::vector<Option>& options = line.sections.front().options;
-  options.insert(options.begin(), {"machinefile", {"-machinefile", plan.file}});
+  options.insert(options.begin(), {"machinefile", {"-machinefile", request.file}});
   std::vector<Variable> settings{{respect_variable, "0"}};
-  if (plan.wrapper) settings.push_back({"I_MPI_PIN", "off"});
-  plan.wrap(line, {"PMI_RANK"});
+  if (request.wrapper) settings.push_back({"I_MPI_PIN", "off"});
+  request.wrap(line, {"PMI_RANK"});
   return line.launch(settings);
 }
 
-constexpr Launcher intel_launcher{"mpiexec",
-                                  "PMI_RANK",
-                                  [](const Vendor& library) { return library.name != Vendor::open_mpi; },
-                                  [](const Job& job) { return hydra_line(job, Vendor::intel); },
-                                  intel_launch_options,
-                                  [](const Job& /*job*/) {
-                                    return DefaultPolicy{Distribution::wrap_by_cores, Binding::spread};
-                                  },
-                                  intel_start};
+constexpr Launcher intel_launcher{
+    .program = "mpiexec",
+    .rank_variable = "PMI_RANK",
+    .size_variable = "MPI_LOCALNRANKS",
+    .can_start = [](const MpiLibrary& library) { return library.vendor != MpiLibrary::Vendor::open_mpi; },
+    .own_line = [](const Job& job) { return hydra_line(job, MpiLibrary::Vendor::intel); },
+    .recorded_options = hydra_options,
+    .starting_options = starting_intel_options,
+    .policy =
+        [](const Job& /*job*/) {
+          return DefaultPolicy{Distribution::wrap_by_cores, Binding::spread};
+        },
+    .start = intel_start,
+    .pass_variables = pass_through_hydra,
+    .write_survey = write_hydra_hosts,
+};
 
 bool looks_like_intel(std::string_view line) {
   const auto fields = split(line, ':');
@@ -71,14 +78,9 @@ Placement read_intel(LineReader& lines, const Machine& machine, std::uint32_t ra
   return read_host_order(lines, machine, ranks, Binding::spread);
 }
 
-void write_intel(std::ostream& out, const Machine& machine, const Placement& placement) {
-  for (const HostRun& run : host_runs(machine, placement))
-    fmt::print(out, "{}:{}\n", machine.hosts()[run.host].name, run.ranks);
-}
-
 }  // namespace
 
-constexpr Format intel_format{"intel",    &intel_launcher, looks_like_intel,
-                              read_intel, write_intel,     Format::Holds::hosts};
+constexpr Format intel_format{"intel",    &intel_launcher,   looks_like_intel,
+                              read_intel, write_hydra_hosts, Format::Holds::hosts};
 
 }  // namespace rankfit

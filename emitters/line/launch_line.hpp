@@ -7,6 +7,7 @@
 #include <vector>
 
 #include "core/process/command.hpp"
+#include "emitters/line/option_table.hpp"
 
 namespace rankfit {
 
@@ -20,21 +21,13 @@ struct Variable {
   std::string merged_with(std::string_view existing) const;
 };
 
-/// A launcher's option with its values, as typed.
-struct Option {
-  std::string name;  // without dashes or value
-  Command words;
-
-  /// From "--name=value", "-nvalue" or the last word.
-  std::string value() const;
-};
-
 /// Options, and the program that they apply to. A line for several programs has one for each.
 struct Section {
   std::vector<Option> options;
   Command program;
 
   bool has_option(std::string_view names) const;
+  bool has_option(OptionRole role) const;
   void remove_options(std::string_view names);
 };
 
@@ -56,34 +49,20 @@ struct LaunchLine {
   /// The names that start so, among those.
   Command variables_from(std::string_view prefix) const;
 
-  void remove_options(std::string_view names);
+  void remove_options(std::initializer_list<OptionRole> roles);
   void put_before_programs(const Command& wrapper);
 
   /// With variables that are set or removed for the launcher alone, not for a prefix such as salloc.
   Launch launch(std::vector<Variable> settings = {}, const Command& unset = {}) const;
 };
 
-/// Names the option that starts with `word`, and counts the words that it takes after that.
-struct OptionShape {
-  std::string name;
-  std::size_t values;
-};
-using OptionSyntax = OptionShape(std::string_view word, std::string_view next_word);
-
-/// For launchers whose long options have one dash or two, and may have their value after '='.
-OptionShape long_option(std::string_view word, bool (*takes_value)(std::string_view name));
-
-/// For launchers that read their options with getopt. A long one takes a value unless it is among `switches`.
-OptionShape getopt_option(std::string_view word, std::string_view short_with_values,
-                          std::string_view switches);
-
-/// Whether `name` is one of the blank-separated `names`.
-bool is_among(std::string_view name, std::string_view names);
+/// The launchers of several MPI libraries are installed under these names.
+inline constexpr std::string_view mpirun_names = "mpirun mpiexec orterun prterun";
 
 /// The position of one of the launchers: at the start, or behind a prefix such as env or time.
 std::optional<std::size_t> find_launcher(const Command& command, std::string_view launchers);
 
-LaunchLine parse_launch_line(const Command& command, std::size_t launcher, OptionSyntax* syntax);
+LaunchLine parse_launch_line(const Command& command, std::size_t launcher, const OptionTable& table);
 
 /// A line that starts with NAME=value, which only a shell understands, gets env in front.
 Command with_env_for_settings(Command command);

@@ -1,0 +1,93 @@
+#include "emitters/launchers/openmpi/openmpi.hpp"
+
+#include "emitters/files/host_order.hpp"
+#include "emitters/files/rankfile.hpp"
+#include "emitters/known_formats.hpp"
+#include "topology/allocation/allocation.hpp"
+
+namespace rankfit {
+namespace {
+
+std::optional<LaunchLine> own_mpirun_line(const Job& job) {
+  const auto at = find_launcher(job.launch, mpirun_names);
+  if (!at || job.mpirun.vendor != MpiLibrary::Vendor::open_mpi) return std::nullopt;
+  return parse_launch_line(job.launch, *at, mpirun_table);
+}
+
+bool has_mpirun_5(const Job& job) {
+  return job.mpirun.vendor == MpiLibrary::Vendor::open_mpi && job.mpirun.version >= 5;
+}
+
+/// Version 4 gives two ranks neighbouring cores, and sends more round the NUMA nodes.
+DefaultPolicy mpirun_policy(const Job& job) {
+  return {.distribution = Distribution::fill,
+          .binding = !has_mpirun_5(job) && job.ranks > 2 ? Binding::by_memory_domain : Binding::by_core,
+          .starts_on_own_host = !has_mpirun_5(job),
+          .keeps_to_own_cpus = false};
+}
+
+/// Beside a policy from its files, version 4 refuses a rankfile, and 5 may drop its cores.
+void override_site_policies(const LaunchRequest& request, Section& section) {
+  const bool is_version_5 = has_mpirun_5(request.job);
+  for (const Option& setting : request.launch_options.site_options) {
+    const std::string parameter(parameter_of(setting));
+    const std::string_view policy = option_for(parameter);
+    if (!is_among(policy, "map-by rank-by bind-to") ||
+        is_version_5 != (parameter.find("_default_") != std::string::npos))
+      continue;
+    section.options.push_back(
+        {"mca", is_version_5 ? Command{"--prtemca", parameter, policy == "rank-by" ? "slot" : "core"}
+                             : Command{"--mca", parameter, ""}});
+  }
+}
+
+Launch mpirun_start(const LaunchRequest& request) {
+  const Job& job = request.job;
+  LaunchLine line = own_mpirun_line(job).value_or(LaunchLine{{"mpirun"}, {{{}, job.program}}});
+  line.remove_options({OptionRole::placement, OptionRole::binding, OptionRole::cpu_count});
+  for (Section& section : line.sections)
+    std::erase_if(section.options,
+                  [](const Option& option) { return !option_for(parameter_of(option)).empty(); });
+  Section& first = line.sections.front();
+  if (line.sections.size() == 1 && !first.has_option(OptionRole::rank_count) && !first.has_option("app"))
+    first.options.push_back({"n", {"-n", std::to_string(job.ranks)}});
+  override_site_policies(request, first);
+
+  // Version 4 rejects the form that version 5 asks for; 5 takes the old one with a warning. Only 4 takes the
+  // rankfile for a host file.
+  if (has_mpirun_5(job) && (!inside_slurm_job() || request.launch_options.names_hosts()))
+    first.options.push_back(
+        {"H", {"-H", hosts_with_counts(request.machine, request.placement, request.machine.launch_order())}});
+  const bool has_new_form = has_mpirun_5(job) && request.file.find(':') == std::string::npos;
+  first.options.push_back({"", has_new_form ? Command{"--map-by", "rankfile:file=" + request.file}
+                                            : Command{"--rankfile", request.file}});
+  request.wrap(line, {.rank_variable = std::string(openmpi_format.launcher->rank_variable), .binds = false});
+  return line.launch({}, placement_variables(line));
+}
+
+Launch pass_through_mpirun(LaunchLine line, const Job& job, std::span<const Variable> variables) {
+  const EnvironmentList configured = configured_environment_list(line.head.back(), job.mpirun.version);
+  return {mpirun_passing(std::move(line), variables, configured), {}};
+}
+
+constexpr Launcher mpirun_launcher{
+    .program = "mpirun",
+    .rank_variable = "OMPI_COMM_WORLD_RANK",
+    .size_variable = "OMPI_COMM_WORLD_SIZE",
+    .serves = "Open MPI",
+    .can_start = [](const MpiLibrary& library) { return library.vendor == MpiLibrary::Vendor::open_mpi; },
+    .own_line = own_mpirun_line,
+    .recorded_options = recorded_mpirun_options,
+    .starting_options = starting_mpirun_options,
+    .policy = mpirun_policy,
+    .start = mpirun_start,
+    .pass_variables = pass_through_mpirun,
+    .write_survey = write_rankfile,
+};
+
+}  // namespace
+
+constexpr Format openmpi_format{"openmpi",     &mpirun_launcher, is_rankfile_line,
+                                read_rankfile, write_rankfile,   Format::Holds::cores};
+
+}  // namespace rankfit
