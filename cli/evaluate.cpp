@@ -50,7 +50,8 @@ void write_json(std::ostream& out, std::uint32_t ranks, const Machine& machine, 
                 const Metrics& baseline, const Prospects& prospects) {
   std::vector<std::string> levels;
   for (std::size_t i = 0;
-       i < machine.levels().size() && machine.table() == nullptr && !machine.parts().host_distances; ++i) {
+       i < machine.levels().size() && machine.distance_matrix() == nullptr && !machine.parts().host_distances;
+       ++i) {
     levels.push_back(fmt::format(R"({{"name":"{}","distance":{},"bytes":{}}})", machine.levels()[i].name,
                                  machine.levels()[i].distance, metrics.bytes_by_level[i]));
   }
@@ -88,7 +89,7 @@ void write_text(std::ostream& out, std::uint32_t ranks, const Machine& machine, 
                                          communication_remark(prediction, baseline != nullptr))
         << describe_prediction(prediction, baseline != nullptr);
   }
-  if (machine.table() != nullptr || machine.parts().host_distances) return;
+  if (machine.distance_matrix() != nullptr || machine.parts().host_distances) return;
   fmt::print(out, "bytes by the level that the two ranks share:\n");
   for (std::size_t i = 0; i < machine.levels().size(); ++i) {
     fmt::print(out, "  {:<14}{}\n", machine.levels()[i].name, byte_size(metrics.bytes_by_level[i]));

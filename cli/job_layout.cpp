@@ -19,7 +19,7 @@ using HostOfRank = std::vector<std::uint32_t>;
 
 [[noreturn]] void refuse_for_lack_of_room(const Machine& machine, const LayoutRequest& request) {
   const std::uint32_t ranks = request.job.ranks;
-  if (machine.table() != nullptr) {
+  if (machine.distance_matrix() != nullptr) {
     throw InputError({request.input},
                      fmt::format("there are more ranks ({}) than slots ({})", ranks, machine.slots()),
                      "give the distance matrix a row for each core, not for each node");

@@ -184,7 +184,7 @@ MapRequest request_for(const MapTask& task, const RunOptions& options) {
     keep_to_granted_slots(request);
   const bool has_gpus =
       std::ranges::any_of(task.machine.parts().nodes, [](const Node& node) { return !node.gpus.empty(); });
-  if (has_gpus && !options.devices.gpu && !request.may_pack && task.machine.table() == nullptr)
+  if (has_gpus && !options.devices.gpu && !request.may_pack && task.machine.distance_matrix() == nullptr)
     keep_order_on_hosts(request);
   return request;
 }

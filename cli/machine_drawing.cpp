@@ -131,7 +131,7 @@ std::string node_heading(const Node& node) {
 void draw_machine(std::ostream& out, const Machine& machine) {
   out << describe_machine(machine) << '\n';
   if (const std::string origins = describe_origins(machine); !origins.empty()) out << origins << '\n';
-  if (machine.table() != nullptr) return;
+  if (machine.distance_matrix() != nullptr) return;
   out << '\n';
   draw(out,
        machine.hosts().size() == 1 ? host_branches(machine, 0, 1).front()

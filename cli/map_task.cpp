@@ -43,7 +43,7 @@ MapRequest MapTask::request(const Chain& chain, const Search& search, const Sear
 }
 
 std::optional<Prediction> MapTask::predict(const Machine& reach, const Placement& placement) const {
-  if (machine.table() != nullptr) return std::nullopt;
+  if (machine.distance_matrix() != nullptr) return std::nullopt;
   return rankfit::predict(profile.traffic, profile.loads, {machine, baseline.placement}, {reach, placement});
 }
 

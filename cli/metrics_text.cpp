@@ -49,9 +49,9 @@ std::string describe_problem(std::uint32_t ranks, const Machine& machine) {
 }
 
 std::string describe_machine(const Machine& machine) {
-  if (machine.table() != nullptr)
+  if (machine.distance_matrix() != nullptr)
     return fmt::format("{}; distances from a matrix", counted(machine.slots(), "slot"));
-  const DistanceTable* between_hosts = machine.parts().host_distances.get();
+  const DistanceMatrix* between_hosts = machine.parts().host_distances.get();
   std::vector<std::string> distances;
   for (const Level& level :
        std::span(machine.levels())

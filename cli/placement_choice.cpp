@@ -34,7 +34,8 @@ class PlacementChooser {
     if (finding.keeps_default && !options_.forces)
       return {std::nullopt, fmt::format("the trial in {} found no faster placement", printable(trial_file())),
               1};
-    if (finding.objective && task_.machine.table() == nullptr) request_.objective = *finding.objective;
+    if (finding.objective && task_.machine.distance_matrix() == nullptr)
+      request_.objective = *finding.objective;
 
     const Mapping mapping = load_or_search();
     const std::string origin = is_cached_ ? " (as an earlier search found)" : "";

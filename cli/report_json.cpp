@@ -124,7 +124,8 @@ Fields mapping_fields(const MappedRun& mapped) {
   const Metrics& before = mapped.mapping.baseline_metrics;
   const Metrics& after = mapped.mapping.metrics;
   Fields levels = Fields::array();
-  for (std::size_t level = 0; machine.table() == nullptr && level < machine.levels().size(); ++level) {
+  for (std::size_t level = 0; machine.distance_matrix() == nullptr && level < machine.levels().size();
+       ++level) {
     levels.push_back({{"name", machine.levels()[level].name}, {"off_node", level > machine.host_level()}});
     levels.back().update(both_of(before.bytes_by_level[level], after.bytes_by_level[level]));
   }

@@ -71,7 +71,7 @@ Search SearchOptions::search() const {
 Objective SearchOptions::objective_on(const Machine& machine) const {
   if (!objective) return machine.parts().prefers_distance ? Objective::distance : Objective::time;
   const Objective chosen = find_by_name(objectives, *objective, "objective", {"--objective"}).objective;
-  if (chosen == Objective::time && machine.table() != nullptr)
+  if (chosen == Objective::time && machine.distance_matrix() != nullptr)
     throw InputError({"--objective"}, "a distance matrix has no links to predict a time for",
                      "use 'distance', or describe the network in a machine file");
   return chosen;

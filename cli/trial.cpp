@@ -62,7 +62,7 @@ std::vector<Proposal> propose(const MapTask& task, const RunOptions& options, st
   std::vector<Proposal> chosen;
   for (std::uint32_t turn = 0; turn <= count && chosen.size() < count; ++turn) {
     MapRequest request = request_for(task, options);
-    request.objective = turn == 1 && task.machine.table() == nullptr ? other : own;
+    request.objective = turn == 1 && task.machine.distance_matrix() == nullptr ? other : own;
     const bool has_own_seed = turn > 0 && request.objective == own;
     if (has_own_seed) request.search.seed += turn;
     Proposal next{fmt::format("{}{}", request.objective == Objective::time ? "by-time" : "by-distance",

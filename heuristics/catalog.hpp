@@ -29,7 +29,7 @@ struct Heuristic {
   std::string_view summary;
   Constructor* construct = nullptr;
   Refiner* refine = nullptr;
-  bool needs_tree = false;  // and so works on a stand-in for a table of distances
+  bool needs_tree = false;  // and so works on a stand-in for a distance matrix
   std::uint32_t most_ranks = max_ranks;
   std::uint32_t most_slots = max_slots;
 

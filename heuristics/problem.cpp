@@ -7,7 +7,7 @@ namespace rankfit {
 
 Weight Problem::cost(const Placement& placement) const {
   Weight total = 0;
-  if (const DistanceTable* table = machine.table(); table != nullptr && !table->is_symmetric) {
+  if (const DistanceMatrix* matrix = machine.distance_matrix(); matrix != nullptr && !matrix->is_symmetric) {
     for_each_pair(traffic, [&](const Flow& flow) {
       total += static_cast<Weight>(flow.volume.bytes >> graph.shift()) *
                machine.distance(placement[flow.from.value], placement[flow.to.value]);
@@ -44,7 +44,8 @@ double Search::work(const Problem& problem) const {
 Graph graph_for(const Traffic& traffic, const Machine& machine) {
   Weight distance_sum = 1;
   for (const Level& level : machine.levels()) distance_sum += level.distance;
-  if (const auto& table = machine.parts().host_distances) distance_sum += std::ranges::max(table->distances);
+  if (const auto& matrix = machine.parts().host_distances)
+    distance_sum += std::ranges::max(matrix->distances);
   return Graph::from_traffic(traffic, (Weight{1} << 59) / distance_sum);
 }
 

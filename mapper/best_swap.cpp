@@ -156,9 +156,9 @@ class SwapFinder {
 
   /// The best comes last. Nothing if the search would take too long.
   std::optional<std::vector<Swap>> run() {
-    if (machine_.table() != nullptr) {
+    if (machine_.distance_matrix() != nullptr) {
       try_all_pairs(2 * static_cast<double>(partners_.arcs()) / ranks_ + 1,
-                    [&](Vertex a, Vertex b) { return gain_on_table(a, b); });
+                    [&](Vertex a, Vertex b) { return gain_on_matrix(a, b); });
     } else if (const TrafficByGroup ties(partners_, machine_, placement_);
                std::ranges::is_sorted(machine_.levels(), {}, &Level::distance)) {
       try_offers(ties);
@@ -190,8 +190,8 @@ class SwapFinder {
     }
   }
 
-  Gain gain_on_table(Vertex a, Vertex b) const {
-    const DistanceTable& table = *machine_.table();
+  Gain gain_on_matrix(Vertex a, Vertex b) const {
+    const DistanceMatrix& matrix = *machine_.distance_matrix();
     Gain gain = 0;
     for (const auto& [rank, other] : {std::pair(a, b), std::pair(b, a)}) {
       const std::uint32_t from = placement_[rank].value;
@@ -200,9 +200,9 @@ class SwapFinder {
         if (arc.partner == other && !arc.is_outgoing) continue;
         const std::uint32_t before = placement_[arc.partner].value;
         const std::uint32_t after = arc.partner == other ? from : before;
-        gain += Gain{arc.bytes} * (arc.is_outgoing || table.is_symmetric
-                                       ? Weight{table.at(from, before)} - table.at(to, after)
-                                       : Weight{table.at(before, from)} - table.at(after, to));
+        gain += Gain{arc.bytes} * (arc.is_outgoing || matrix.is_symmetric
+                                       ? Weight{matrix.at(from, before)} - matrix.at(to, after)
+                                       : Weight{matrix.at(before, from)} - matrix.at(after, to));
       }
     }
     return gain;
@@ -262,8 +262,8 @@ class SwapFinder {
 
 SwapCheck find_best_swap(const Traffic& traffic, const Machine& machine, const Placement& placement) {
   if (machine.parts().host_distances) {
-    const std::optional<Machine> table = machine.as_table();
-    return table ? find_best_swap(traffic, *table, placement) : SwapCheck{false, std::nullopt};
+    const std::optional<Machine> matrix = machine.as_distance_matrix();
+    return matrix ? find_best_swap(traffic, *matrix, placement) : SwapCheck{false, std::nullopt};
   }
   if (!Partners::can_hold(traffic)) return {false, {}};
   const auto swaps = SwapFinder(Partners(traffic), machine, placement, {}, true).run();
@@ -273,8 +273,8 @@ SwapCheck find_best_swap(const Traffic& traffic, const Machine& machine, const P
 void make_locally_optimal(const Traffic& traffic, const Machine& machine, const Search& search,
                           Placement& placement) {
   if (machine.parts().host_distances) {
-    if (const std::optional<Machine> table = machine.as_table())
-      make_locally_optimal(traffic, *table, search, placement);
+    if (const std::optional<Machine> matrix = machine.as_distance_matrix())
+      make_locally_optimal(traffic, *matrix, search, placement);
     return;
   }
   if (search.expired() || !Partners::can_hold(traffic)) return;

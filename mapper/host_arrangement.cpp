@@ -58,12 +58,12 @@ struct HostGraph {
   Graph graph;
 };
 
-Machine machine_of(DistanceTable table) {
+Machine machine_of(DistanceMatrix matrix) {
   MachineDescription description;
-  description.hierarchy = {fmt::format("1:{}", table.slots), {}};
+  description.hierarchy = {fmt::format("1:{}", matrix.slots), {}};
   MachineParts parts = parts_of(description);
-  parts.distances = {0, std::ranges::max(table.distances)};
-  parts.table = std::make_shared<const DistanceTable>(std::move(table));
+  parts.distances = {0, std::ranges::max(matrix.distances)};
+  parts.distance_matrix = std::make_shared<const DistanceMatrix>(std::move(matrix));
   return Machine(std::move(parts));
 }
 

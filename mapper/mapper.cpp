@@ -7,7 +7,7 @@
 #include "core/parallel.hpp"
 #include "heuristics/construct/external.hpp"
 #include "heuristics/exact/exact.hpp"
-#include "heuristics/support/slot_tree.hpp"
+#include "heuristics/qap/slot_tree.hpp"
 #include "mapper/best_swap.hpp"
 #include "mapper/bounds/lower_bound.hpp"
 #include "mapper/constraints/memory_budget.hpp"
@@ -29,7 +29,7 @@ Search ending_earlier(Search search, Clock::duration reserve) {
 }
 
 Machine arena_for(const MapRequest& request) {
-  if (request.may_pack || request.machine.table() != nullptr) return request.machine;
+  if (request.may_pack || request.machine.distance_matrix() != nullptr) return request.machine;
   return request.machine.limited_to(request.machine.ranks_per_host(request.baseline));
 }
 
@@ -110,7 +110,7 @@ class Mapper {
   WideCount lower_bound() const {
     Search search = search_.piece(0, share_for_bound);
     if (search.deadline) search.deadline = Clock::now() + (*search.deadline - Clock::now()) / 10;
-    const bool may_pack = request_.may_pack || arena_.table() != nullptr;
+    const bool may_pack = request_.may_pack || arena_.distance_matrix() != nullptr;
     return cost_lower_bound({request_.traffic, graph_, request_.machine},
                             may_pack ? max_slots : baseline_.metrics.most_ranks_on_a_host, search);
   }
@@ -173,10 +173,10 @@ class Mapper {
       if (heuristic.refine != nullptr) heuristic.refine(problem, search_, placement);
       return placement;
     };
-    if (!heuristic.needs_tree || arena_.table() == nullptr) return apply_to(problem_);
-    const SlotTree tree(*arena_.table());
-    placement = tree.from_table(placement);
-    return tree.to_table(apply_to({request_.traffic, graph_, tree.machine()}));
+    if (!heuristic.needs_tree || arena_.distance_matrix() == nullptr) return apply_to(problem_);
+    const SlotTree tree(*arena_.distance_matrix());
+    placement = tree.from_matrix(placement);
+    return tree.to_matrix(apply_to({request_.traffic, graph_, tree.machine()}));
   }
 
   Mapping refined(const Mapping& start, const Heuristic& refiner) {
@@ -224,8 +224,9 @@ class Mapper {
     Mapping best = baseline_;
     if (!best.fits_memory) best = judged(best.made_by, in_arena(best), false);
     if (search_.expired() || baseline_.metrics.cost == 0) return best;
-    const bool is_tiny = arena_.table() == nullptr ? problem_.ranks() <= search_.by_effort(10U, 14U, 16U)
-                                                   : arena_.slots() <= search_.by_effort(6U, 10U, 12U);
+    const bool is_tiny = arena_.distance_matrix() == nullptr
+                             ? problem_.ranks() <= search_.by_effort(10U, 14U, 16U)
+                             : arena_.slots() <= search_.by_effort(6U, 10U, 12U);
     if (is_tiny) best = solved_from(best, search_);
     if (is_tiny && best.metrics.cost == optimum_) return best;
     for (Candidate& candidate : run_portfolio(problem_, search_, {baseline_.made_by, in_arena(baseline_)}))

@@ -25,7 +25,7 @@ struct MapRequest {
   bool wants_lower_bound = false;
   std::vector<Rank> pinned{};                 // stay where the baseline has them
   std::vector<std::uint64_t> peak_memory{};   // of each rank, if it is known
-  Objective objective = Objective::distance;  // time needs a machine without a table of distances
+  Objective objective = Objective::distance;  // time needs a machine without a distance matrix
   std::span<const RankLoad> loads{};
 };
 

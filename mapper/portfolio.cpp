@@ -5,13 +5,13 @@
 
 #include "core/parallel.hpp"
 #include "heuristics/catalog.hpp"
-#include "heuristics/construct/grid/folding.hpp"
 #include "heuristics/construct/grid/grid.hpp"
 #include "heuristics/construct/multisection.hpp"
+#include "heuristics/qap/folding.hpp"
+#include "heuristics/qap/slot_tree.hpp"
 #include "heuristics/refine/anneal.hpp"
 #include "heuristics/support/background.hpp"
 #include "heuristics/support/dense_state.hpp"
-#include "heuristics/support/slot_tree.hpp"
 
 namespace rankfit {
 
@@ -183,14 +183,15 @@ std::vector<Candidate> run_on_tree(const Problem& full, Search search, const Can
   return last.candidates();
 }
 
-std::vector<Candidate> run_on_table(const Problem& problem, const Search& search, const Candidate& baseline) {
-  const SlotTree tree(*problem.machine.table());
+std::vector<Candidate> run_on_matrix(const Problem& problem, const Search& search,
+                                     const Candidate& baseline) {
+  const SlotTree tree(*problem.machine.distance_matrix());
   Pool pool(problem);
   pool.add(baseline.made_by, baseline.placement);
   const Search on_tree = tree.is_exact() ? search : Search{search.seed, Effort::fast, search.deadline};
   for (Candidate& candidate : run_on_tree({problem.traffic, problem.graph, tree.machine()}, on_tree,
-                                          {baseline.made_by, tree.from_table(baseline.placement)}))
-    pool.add(std::move(candidate.made_by), tree.to_table(candidate.placement));
+                                          {baseline.made_by, tree.from_matrix(baseline.placement)}))
+    pool.add(std::move(candidate.made_by), tree.to_matrix(candidate.placement));
   if (!tree.is_exact() && !search.expired()) {
     if (auto folded = fold_onto_lattice(problem, search, recognise_stencil(problem.graph)))
       pool.add("grid", std::move(*folded));
@@ -225,7 +226,7 @@ bool do_all_ranks_talk(const Problem& problem) {
 std::vector<Candidate> run_portfolio(const Problem& problem, const Search& search,
                                      const Candidate& baseline) {
   const Machine& machine = problem.machine;
-  if (machine.table() != nullptr) return run_on_table(problem, search, baseline);
+  if (machine.distance_matrix() != nullptr) return run_on_matrix(problem, search, baseline);
   const std::uint32_t hosts_needed = machine.host_of(Slot(problem.ranks() - 1)) + 1;
   if (hosts_needed == machine.hosts().size() || !do_all_ranks_talk(problem))
     return run_on_tree(problem, search, baseline);

@@ -48,7 +48,7 @@ void add_all_to_all(const AllToAll& all_to_all, const Machine& machine, const Pl
   }
 }
 
-WideCount cost_by_table(const Traffic& traffic, const Machine& machine, const Placement& placement) {
+WideCount cost_by_matrix(const Traffic& traffic, const Machine& machine, const Placement& placement) {
   WideCount cost = 0;
   for (const Flow& flow : traffic.flows)
     cost +=
@@ -71,16 +71,16 @@ std::map<std::uint32_t, WideCount> members_by_host(const AllToAll& all_to_all, c
 }
 
 WideCount cost_between_hosts(const Traffic& traffic, const Machine& machine, const Placement& placement) {
-  const DistanceTable& table = *machine.parts().host_distances;
+  const DistanceMatrix& matrix = *machine.parts().host_distances;
   WideCount cost = 0;
   for (const Flow& flow : traffic.flows)
     cost += WideCount{flow.volume.bytes} *
-            table.at(machine.host_of(placement[flow.from.value]), machine.host_of(placement[flow.to.value]));
+            matrix.at(machine.host_of(placement[flow.from.value]), machine.host_of(placement[flow.to.value]));
   for (const AllToAll& all_to_all : traffic.all_to_alls) {
     const auto members = members_by_host(all_to_all, machine, placement);
     for (const auto& [from, senders] : members) {
       for (const auto& [to, receivers] : members)
-        cost += senders * receivers * all_to_all.per_pair.bytes * table.at(from, to);
+        cost += senders * receivers * all_to_all.per_pair.bytes * matrix.at(from, to);
     }
   }
   return cost;
@@ -123,7 +123,7 @@ Metrics evaluate(const Traffic& traffic, const Machine& machine, const Placement
   }
 
   if (machine.parts().host_distances) metrics.cost += cost_between_hosts(traffic, machine, placement);
-  if (machine.table() != nullptr) metrics.cost = cost_by_table(traffic, machine, placement);
+  if (machine.distance_matrix() != nullptr) metrics.cost = cost_by_matrix(traffic, machine, placement);
 
   const auto per_host = run_lengths(used, [&](Slot slot) { return machine.host_of(slot); });
   metrics.hosts_used = static_cast<std::uint32_t>(per_host.size());

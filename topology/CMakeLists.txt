@@ -1,5 +1,5 @@
 rankfit_library(topology
-  SOURCES distance_table.cpp machine.cpp machine_description.cpp machine_file.cpp speeds.cpp
+  SOURCES distance_matrix.cpp machine.cpp machine_description.cpp machine_file.cpp speeds.cpp
           allocation/allocation.cpp allocation/host_list.cpp allocation/hosts.cpp
           network/fabric.cpp network/host_paths.cpp network/infiniband.cpp network/network.cpp
           network/network_file.cpp network/network_json.cpp network/slurm_topology.cpp network/slurm_yaml.cpp

@@ -153,13 +153,13 @@ Machine Machine::limited_to(std::span<const std::uint32_t> slots_of_each) const 
       limited.tiers[tier].group_of_host.push_back(parts_.tiers[tier].group_of_host[i]);
   }
   if (parts_.host_distances && kept.size() < hosts().size())
-    limited.host_distances = std::make_shared<const DistanceTable>(parts_.host_distances->among(kept));
+    limited.host_distances = std::make_shared<const DistanceMatrix>(parts_.host_distances->among(kept));
   return Machine(std::move(limited));
 }
 
-std::optional<Machine> Machine::as_table() const {
-  if (slots() > max_table_slots) return std::nullopt;
-  DistanceTable all{slots(), {}};
+std::optional<Machine> Machine::as_distance_matrix() const {
+  if (slots() > max_matrix_slots) return std::nullopt;
+  DistanceMatrix all{slots(), {}};
   all.distances.reserve(std::size_t{slots()} * slots());
   for (Slot a; a.value < slots(); ++a.value) {
     for (Slot b; b.value < slots(); ++b.value) {
@@ -168,7 +168,7 @@ std::optional<Machine> Machine::as_table() const {
     }
   }
   Machine copy = *this;
-  copy.parts_.table = std::make_shared<const DistanceTable>(std::move(all));
+  copy.parts_.distance_matrix = std::make_shared<const DistanceMatrix>(std::move(all));
   copy.parts_.host_distances.reset();
   return copy;
 }

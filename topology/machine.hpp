@@ -8,7 +8,7 @@
 
 #include "core/ids.hpp"
 #include "topology/allocation/hosts.hpp"
-#include "topology/distance_table.hpp"
+#include "topology/distance_matrix.hpp"
 #include "topology/network/network.hpp"
 #include "topology/node/node.hpp"
 #include "topology/speeds.hpp"
@@ -65,10 +65,11 @@ struct MachineParts {
   bool host_names_are_made_up = false;
   bool spreads_over_packages =
       false;  // the slots of a host that has few, also where the packages share their memory
-  std::shared_ptr<const DistanceTable> table;  // if there is one, it replaces the levels' distances
+  std::shared_ptr<const DistanceMatrix>
+      distance_matrix;  // if there is one, it replaces the levels' distances
   /// Between the hosts of a network that is no tree. The tiers then only stand in for it, and never
   /// overstate.
-  std::shared_ptr<const DistanceTable> host_distances;
+  std::shared_ptr<const DistanceMatrix> host_distances;
   std::optional<Torus> torus;                 // that holds all the hosts; its own list of them is empty
   std::uint32_t routers_per_group = 0;        // of a dragonfly
   std::vector<std::uint32_t> static_uplinks;  // as the network has them
@@ -95,8 +96,8 @@ class Machine {
   /// The same hosts, each with at most its number of slots. Those with none are left out.
   Machine limited_to(std::span<const std::uint32_t> slots_of_each) const;
 
-  /// The same slots with all their distances in a table, if there are few enough for one.
-  std::optional<Machine> as_table() const;
+  /// The same slots with all their distances in a matrix, if there are few enough for one.
+  std::optional<Machine> as_distance_matrix() const;
 
   std::vector<std::uint32_t> ranks_per_host(const Placement& placement) const;
 
@@ -139,14 +140,14 @@ class Machine {
   }
 
   /// Null for a tree.
-  const DistanceTable* table() const { return parts_.table.get(); }
+  const DistanceMatrix* distance_matrix() const { return parts_.distance_matrix.get(); }
 
-  /// False for a table of distances alone, in which each slot only stands in for a host.
-  bool knows_its_hosts() const { return !parts_.table || !parts_.host_names_are_made_up; }
+  /// False for a distance matrix alone, in which each slot only stands in for a host.
+  bool knows_its_hosts() const { return !parts_.distance_matrix || !parts_.host_names_are_made_up; }
 
   /// Leaves `host_distances` aside.
   std::uint32_t distance(Slot a, Slot b) const {
-    if (parts_.table) return parts_.table->at(a.value, b.value);
+    if (parts_.distance_matrix) return parts_.distance_matrix->at(a.value, b.value);
     return a == b ? 0 : levels_[common_level(a, b)].distance;
   }
 

@@ -81,29 +81,29 @@ MachineParts parts_of_hierarchy(const Setting& hierarchy, const std::optional<st
 }
 
 /// The hosts share the slots equally, in order. Without any, each slot is a host.
-MachineParts parts_of_table(const MachineDescription& description) {
+MachineParts parts_of_matrix(const MachineDescription& description) {
   const Setting& file = *description.distance_matrix;
   if (description.hierarchy || !description.nodes.empty() || description.distances || description.network ||
       !description.speeds.empty()) {
     throw InputError(file.where, "a distance matrix describes the whole machine",
                      "leave out the hierarchy, node, network, distances and speeds");
   }
-  const auto table = std::make_shared<const DistanceTable>(read_distance_table(file.text));
-  const std::size_t hosts = description.hosts ? description.hosts->size() : table->slots;
+  const auto matrix = std::make_shared<const DistanceMatrix>(read_distance_matrix(file.text));
+  const std::size_t hosts = description.hosts ? description.hosts->size() : matrix->slots;
   const auto has_other_slots = [&](const Host& host) {
-    return host.slots && *host.slots * hosts != table->slots;
+    return host.slots && *host.slots * hosts != matrix->slots;
   };
-  if (table->slots % hosts != 0 ||
+  if (matrix->slots % hosts != 0 ||
       (description.hosts && std::ranges::any_of(*description.hosts, has_other_slots))) {
     throw InputError({description.hosts->front().where.source},
                      fmt::format("its {} hosts do not share the {} slots of the distance matrix equally",
-                                 hosts, table->slots),
+                                 hosts, matrix->slots),
                      "give hosts of one size, in the order of the slots");
   }
   MachineParts parts =
-      parts_of_hierarchy({fmt::format("{}:{}", table->slots / hosts, hosts), file.where}, description.hosts);
-  parts.distances = {0, std::ranges::max(table->distances)};
-  parts.table = table;
+      parts_of_hierarchy({fmt::format("{}:{}", matrix->slots / hosts, hosts), file.where}, description.hosts);
+  parts.distances = {0, std::ranges::max(matrix->distances)};
+  parts.distance_matrix = matrix;
   parts.prefers_distance = true;
   return parts;
 }
@@ -217,7 +217,7 @@ void MachineDescription::unfold_hierarchy() {
 }
 
 MachineParts parts_of(const MachineDescription& description) {
-  if (description.distance_matrix) return parts_of_table(description);
+  if (description.distance_matrix) return parts_of_matrix(description);
   if (description.hierarchy && (!description.nodes.empty() || description.network)) {
     throw InputError(
         description.hierarchy->where,
@@ -241,7 +241,7 @@ MachineParts parts_of(const MachineDescription& description) {
 }
 
 Machine build_machine(MachineParts parts, std::uint32_t cores_per_rank, const Where& where) {
-  if (parts.table && cores_per_rank != 1)
+  if (parts.distance_matrix && cores_per_rank != 1)
     throw InputError(where, "a distance matrix describes the whole machine", "leave out the cores per rank");
   for (const Node& node : parts.nodes) {
     if (cores_per_rank <= node.core_count()) continue;

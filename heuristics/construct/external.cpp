@@ -20,10 +20,10 @@ constexpr std::chrono::seconds usual_patience(600);
 constexpr WideCount most_all_to_all_pairs = 50'000'000;
 
 void write_machine(std::FILE* file, const Machine& machine) {
-  if (const DistanceTable* table = machine.table()) {
+  if (const DistanceMatrix* matrix = machine.distance_matrix()) {
     fmt::print(file, "\"distances\":[");
-    for (std::uint32_t slot = 0; slot < table->slots; ++slot)
-      fmt::print(file, "{}[{}]", slot == 0 ? "" : ",\n", fmt::join(table->row(slot), ","));
+    for (std::uint32_t slot = 0; slot < matrix->slots; ++slot)
+      fmt::print(file, "{}[{}]", slot == 0 ? "" : ",\n", fmt::join(matrix->row(slot), ","));
   } else {
     fmt::print(file, "\"levels\":[");
     for (const Level& level : machine.levels()) {

@@ -1,26 +1,26 @@
 #include "heuristics/exact/exact.hpp"
 
 #include "heuristics/catalog.hpp"
+#include "heuristics/qap/slot_tree.hpp"
 #include "heuristics/support/dense_state.hpp"
-#include "heuristics/support/slot_tree.hpp"
 
 namespace rankfit {
 
 Solution solve_exactly(const Problem& problem, const Search& search, const Placement& start) {
-  const DistanceTable* table = problem.machine.table();
-  if (table == nullptr) {
+  const DistanceMatrix* matrix = problem.machine.distance_matrix();
+  if (matrix == nullptr) {
     const std::optional<Placement> optimum = optimum_on_tree(problem.traffic, problem.machine, search);
     return {optimum.value_or(start), optimum.has_value()};
   }
-  if (const SlotTree tree(*table); tree.is_exact()) {
+  if (const SlotTree tree(*matrix); tree.is_exact()) {
     const std::optional<Placement> optimum = optimum_on_tree(problem.traffic, tree.machine(), search);
-    return {optimum ? tree.to_table(*optimum) : start, optimum.has_value()};
+    return {optimum ? tree.to_matrix(*optimum) : start, optimum.has_value()};
   }
   // The cheaper the first placement, the more branches are cut.
   Placement first = start;
-  (table->slots <= max_dense_slots ? refine_by_population : refine_by_annealing)(
+  (matrix->slots <= max_dense_slots ? refine_by_population : refine_by_annealing)(
       problem, {search.seed, Effort::standard, search.deadline}, first);
-  return optimum_on_table(problem.traffic, *table, search, first);
+  return optimum_on_matrix(problem.traffic, *matrix, search, first);
 }
 
 }  // namespace rankfit

@@ -22,10 +22,10 @@ std::optional<Placement> optimum_on_tree(const Traffic& traffic, const Machine& 
                                          const Search& search);
 
 /// Branch and bound, which looks for a placement that is cheaper than `start`.
-Solution optimum_on_table(const Traffic& traffic, const DistanceTable& table, const Search& search,
-                          const Placement& start);
+Solution optimum_on_matrix(const Traffic& traffic, const DistanceMatrix& matrix, const Search& search,
+                           const Placement& start);
 
 /// The bound with which that search begins (Gilmore and Lawler's). Takes time of ranks squared times slots.
-WideCount assignment_bound(const Traffic& traffic, const DistanceTable& table);
+WideCount assignment_bound(const Traffic& traffic, const DistanceMatrix& matrix);
 
 }  // namespace rankfit

@@ -89,10 +89,10 @@ class SubsetSearch {
     const std::uint32_t least = size_of(set) - std::min(size_of(set), first.capacity);
     std::pair<ExactCost, Subset> best{-(ExactCost{1} << 126), 0};
     static const std::vector<std::uint8_t> sizes = [] {
-      std::vector<std::uint8_t> table(std::size_t{1} << max_exact_ranks);
-      for (Subset each = 0; each < table.size(); ++each)
-        table[each] = static_cast<std::uint8_t>(size_of(each));
-      return table;
+      std::vector<std::uint8_t> matrix(std::size_t{1} << max_exact_ranks);
+      for (Subset each = 0; each < matrix.size(); ++each)
+        matrix[each] = static_cast<std::uint8_t>(size_of(each));
+      return matrix;
     }();
     for (Subset part = set;; part = (part - 1) & set) {
       if (sizes[part] >= least && sizes[part] <= second.capacity &&

@@ -5,7 +5,7 @@
 
 #include "core/parallel.hpp"
 #include "heuristics/catalog.hpp"
-#include "heuristics/refine/table_search.hpp"
+#include "heuristics/qap/sparse_search.hpp"
 #include "heuristics/support/gain_table.hpp"
 
 namespace rankfit {
@@ -103,7 +103,7 @@ class SwapSearch {
 }  // namespace
 
 void refine_by_swaps(const Problem& problem, const Search& search, Placement& placement) {
-  if (problem.machine.table() != nullptr) return descend_on_table(problem, search, placement);
+  if (problem.machine.distance_matrix() != nullptr) return descend_on_matrix(problem, search, placement);
   swap_all_but({}, problem, search, placement);
 }
 

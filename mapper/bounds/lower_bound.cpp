@@ -69,7 +69,7 @@ WideCount bound_on_tree(const Problem& problem, std::uint32_t ranks_per_host, co
 }
 
 /// Each rank has those to whom it sends most on the nearest slots that any slot has.
-WideCount bound_by_nearest_slots(const Traffic& traffic, const DistanceTable& table) {
+WideCount bound_by_nearest_slots(const Traffic& traffic, const DistanceMatrix& matrix) {
   std::vector<std::vector<std::uint64_t>> sent(traffic.ranks);
   for_each_pair(traffic, [&](const Flow& flow) {
     if (flow.from != flow.to) sent[flow.from.value].push_back(flow.volume.bytes);
@@ -78,8 +78,8 @@ WideCount bound_by_nearest_slots(const Traffic& traffic, const DistanceTable& ta
   // The first is the slot's distance to itself.
   std::vector<std::uint32_t> nearest(partners + 1, max_distance);
   std::vector<std::uint32_t> row(partners + 1);
-  for (std::uint32_t slot = 0; slot < table.slots; ++slot) {
-    std::ranges::partial_sort_copy(table.row(slot), row);
+  for (std::uint32_t slot = 0; slot < matrix.slots; ++slot) {
+    std::ranges::partial_sort_copy(matrix.row(slot), row);
     for (std::size_t i = 0; i < row.size(); ++i) nearest[i] = std::min(nearest[i], row[i]);
   }
   WideCount cost = 0;
@@ -93,10 +93,10 @@ WideCount bound_by_nearest_slots(const Traffic& traffic, const DistanceTable& ta
 }  // namespace
 
 WideCount cost_lower_bound(const Problem& problem, std::uint32_t ranks_per_host, const Search& search) {
-  const DistanceTable* table = problem.machine.table();
-  if (table == nullptr) return bound_on_tree(problem, ranks_per_host, search);
-  return table->slots <= max_dense_slots ? assignment_bound(problem.traffic, *table)
-                                         : bound_by_nearest_slots(problem.traffic, *table);
+  const DistanceMatrix* matrix = problem.machine.distance_matrix();
+  if (matrix == nullptr) return bound_on_tree(problem, ranks_per_host, search);
+  return matrix->slots <= max_dense_slots ? assignment_bound(problem.traffic, *matrix)
+                                          : bound_by_nearest_slots(problem.traffic, *matrix);
 }
 
 }  // namespace rankfit

@@ -59,7 +59,7 @@ class SlotSwapper {
 void restore_pinned(const std::vector<bool>& is_pinned, const Placement& pinned_slots, const Problem& problem,
                     const Search& search, Placement& placement) {
   const Machine& machine = problem.machine;
-  const bool has_groups = machine.table() == nullptr;
+  const bool has_groups = machine.distance_matrix() == nullptr;
   const Weight before = problem.cost(placement);
   SlotSwapper swapper(machine, placement);
   for (Vertex rank = 0; rank < problem.ranks(); ++rank) {

@@ -39,7 +39,7 @@ void add_job(Fingerprint& print, const MapRequest& request) {
 void add_distances(Fingerprint& print, const Machine& machine) {
   const MachineParts& parts = machine.parts();
   for (const Level& level : machine.levels()) print.add({level.distance});
-  for (const DistanceTable* table : {parts.table.get(), parts.host_distances.get()}) {
+  for (const DistanceMatrix* table : {parts.distance_matrix.get(), parts.host_distances.get()}) {
     if (table == nullptr) continue;
     print.add_text({reinterpret_cast<const char*>(table->distances.data()),
                     table->distances.size() * sizeof(std::uint32_t)});

@@ -170,7 +170,7 @@ class LayoutWriter {
 }  // namespace
 
 PageData layout_details(const Traffic& traffic, const TwoPlacements& placements) {
-  if (placements.machine.table() == nullptr) return LayoutWriter(traffic, placements).fields();
+  if (placements.machine.distance_matrix() == nullptr) return LayoutWriter(traffic, placements).fields();
   const auto seats = [](const Placement& placement) {
     std::vector<std::uint32_t> slots;
     for (const Slot slot : placement) slots.push_back(slot.value);

@@ -40,8 +40,8 @@ INSTANTIATE_TEST_SUITE_P(, EveryHeuristic,
 TEST_P(EveryHeuristic, IsValidAndRepeatableOnAnyThreadCount) {
   Random random(2);
   for (int round = 0; round < 40; ++round) {
-    const bool on_table = !GetParam().needs_tree && round % 4 >= 2;
-    const Machine machine = on_table ? random_table(random, 1 + random.below(40)) : random_machine(random);
+    const bool on_matrix = !GetParam().needs_tree && round % 4 >= 2;
+    const Machine machine = on_matrix ? random_table(random, 1 + random.below(40)) : random_machine(random);
     const std::uint32_t ranks = round % 2 == 0 ? machine.slots() : 1 + random.below(machine.slots());
     const Instance instance{random_traffic(random, ranks), machine};
     const Problem problem = instance.problem();

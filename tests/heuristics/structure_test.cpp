@@ -4,8 +4,8 @@
 
 #include "heuristics/catalog.hpp"
 #include "heuristics/construct/grid/stencil.hpp"
+#include "heuristics/qap/slot_tree.hpp"
 #include "heuristics/support/background.hpp"
-#include "heuristics/support/slot_tree.hpp"
 #include "tests/support/generators.hpp"
 
 namespace rankfit::test {
@@ -87,15 +87,15 @@ TEST(Background, IsTakenOutOfADenseMatrix) {
 
 TEST(SlotTree, IsExactForATreeAndNotForATorus) {
   Random random(18);
-  const Machine table = as_table(hierarchy("3:2:4", "1:10:100"));
-  const SlotTree tree(*table.table());
+  const Machine table = as_distance_matrix(hierarchy("3:2:4", "1:10:100"));
+  const SlotTree tree(*table.distance_matrix());
   EXPECT_TRUE(tree.is_exact());
   const Traffic traffic = random_traffic(random, 20);
   const Placement placement = random_placement(random, 20, table);
   EXPECT_TRUE(plain_cost(traffic, table, placement) ==
-              plain_cost(traffic, tree.machine(), tree.from_table(placement)));
-  EXPECT_EQ(tree.to_table(tree.from_table(placement)), placement);
-  EXPECT_FALSE(SlotTree(*torus(5, 6).table()).is_exact());
+              plain_cost(traffic, tree.machine(), tree.from_matrix(placement)));
+  EXPECT_EQ(tree.to_matrix(tree.from_matrix(placement)), placement);
+  EXPECT_FALSE(SlotTree(*torus(5, 6).distance_matrix()).is_exact());
 }
 
 }  // namespace

@@ -32,7 +32,7 @@ TEST(Constraints, HoldOnAnyFabricAndTheCostIsExact) {
     for (std::uint32_t pins = random.below(4); pins > 0; --pins)
       request.pinned.emplace_back(random.below(traffic.ranks));
     const Mapping mapping = find_mapping(request);
-    const Machine table = machine.as_table().value();
+    const Machine table = machine.as_distance_matrix().value();
     EXPECT_TRUE(mapping.metrics.cost == plain_cost(traffic, table, mapping.placement));
     EXPECT_TRUE(mapping.lower_bound <= mapping.metrics.cost &&
                 mapping.metrics.cost <= plain_cost(traffic, table, request.baseline));

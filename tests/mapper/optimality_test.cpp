@@ -63,8 +63,9 @@ TEST(Exact, GivesOneOptimumForATreeAndForItsTable) {
   Random random(21);
   for (int round = 0; round < 5; ++round) {
     const Instance tree{random_traffic(random, 12), hierarchy("2:3:2", "1:10:100")};
-    const Mapping on_table = map({tree.traffic, as_table(tree.machine)}, random, "exact", Effort::standard);
-    EXPECT_TRUE(on_table.metrics.cost == map(tree, random, "exact", Effort::standard).metrics.cost);
+    const Mapping on_matrix =
+        map({tree.traffic, as_distance_matrix(tree.machine)}, random, "exact", Effort::standard);
+    EXPECT_TRUE(on_matrix.metrics.cost == map(tree, random, "exact", Effort::standard).metrics.cost);
   }
 }
 

@@ -16,7 +16,7 @@ namespace {
 
 Machine table_of(std::uint32_t slots,
                  const std::function<std::uint32_t(std::uint32_t, std::uint32_t)>& distance) {
-  DistanceTable table{slots, {}};
+  DistanceMatrix table{slots, {}};
   for (std::uint32_t from = 0; from < slots; ++from) {
     for (std::uint32_t to = 0; to < slots; ++to) {
       table.distances.push_back(from == to ? 0 : distance(from, to));
@@ -24,7 +24,7 @@ Machine table_of(std::uint32_t slots,
     }
   }
   MachineParts parts = hierarchy(fmt::format("1:{}", slots)).parts();
-  parts.table = std::make_shared<DistanceTable>(std::move(table));
+  parts.distance_matrix = std::make_shared<DistanceMatrix>(std::move(table));
   return Machine(std::move(parts));
 }
 
@@ -100,7 +100,7 @@ Machine torus(std::uint32_t rows, std::uint32_t columns, std::uint32_t slots_per
   });
 }
 
-Machine as_table(const Machine& machine) {
+Machine as_distance_matrix(const Machine& machine) {
   return table_of(machine.slots(),
                   [&](std::uint32_t a, std::uint32_t b) { return machine.distance(Slot(a), Slot(b)); });
 }

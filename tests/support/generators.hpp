@@ -26,7 +26,7 @@ Machine random_table(Random& random, std::uint32_t slots);
 Machine torus(std::uint32_t rows, std::uint32_t columns, std::uint32_t slots_per_node = 1);
 
 /// A machine with the same distances, as a table.
-Machine as_table(const Machine& machine);
+Machine as_distance_matrix(const Machine& machine);
 
 /// Sparse, with volumes from 1 to 10^15 bytes, and sometimes an all-to-all.
 Traffic random_traffic(Random& random, std::uint32_t ranks);

@@ -120,21 +120,21 @@ void take_routing(const Network& network, MachineParts& parts) {
   }
 }
 
-DistanceTable table_of(const HostPaths& paths, const std::vector<std::uint32_t>& sites, const Scale& scale,
-                       const Network& network) {
-  if (sites.size() > max_table_slots) {
+DistanceMatrix table_of(const HostPaths& paths, const std::vector<std::uint32_t>& sites, const Scale& scale,
+                        const Network& network) {
+  if (sites.size() > max_matrix_slots) {
     throw InputError(
         {network.source},
-        fmt::format("this network is no tree, and then takes at most {} hosts of a job", max_table_slots),
+        fmt::format("this network is no tree, and then takes at most {} hosts of a job", max_matrix_slots),
         "list only the job's hosts, or give '--network none'");
   }
-  DistanceTable table{static_cast<std::uint32_t>(sites.size()), {}};
-  table.distances.reserve(sites.size() * sites.size());
+  DistanceMatrix matrix{static_cast<std::uint32_t>(sites.size()), {}};
+  matrix.distances.reserve(sites.size() * sites.size());
   for (std::size_t a = 0; a < sites.size(); ++a) {
     for (std::size_t b = 0; b < sites.size(); ++b)
-      table.distances.push_back(a == b ? 0 : scale(paths.links(sites[a], sites[b])));
+      matrix.distances.push_back(a == b ? 0 : scale(paths.links(sites[a], sites[b])));
   }
-  return table;
+  return matrix;
 }
 
 }  // namespace
@@ -174,7 +174,7 @@ void join_network(const Network& network, std::span<const std::uint32_t> distanc
   }
   take_routing(network, parts);
   if (!is_tree(paths, nested))
-    parts.host_distances = std::make_shared<const DistanceTable>(table_of(paths, sites, scale, network));
+    parts.host_distances = std::make_shared<const DistanceMatrix>(table_of(paths, sites, scale, network));
   const auto cut_off = std::ranges::find_if(
       sites, [&](std::uint32_t site) { return paths.links(sites.front(), site) == HostPaths::unreachable; });
   if (cut_off != sites.end()) {

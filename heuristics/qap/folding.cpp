@@ -1,9 +1,9 @@
-#include "heuristics/construct/grid/folding.hpp"
+#include "heuristics/qap/folding.hpp"
 
 #include <algorithm>
 #include <limits>
 
-#include "heuristics/construct/grid/lattice.hpp"
+#include "heuristics/qap/lattice.hpp"
 
 namespace rankfit {
 namespace {
@@ -103,7 +103,7 @@ Placement folded(const Folding& folding, const std::vector<Axis>& axes, const La
 std::optional<Placement> fold_onto_lattice(const Problem& problem, const Search& search,
                                            const std::vector<Axis>& axes) {
   const std::optional<Lattice> lattice =
-      axes.empty() ? std::nullopt : recognise_lattice(*problem.machine.table());
+      axes.empty() ? std::nullopt : recognise_lattice(*problem.machine.distance_matrix());
   if (!lattice) return std::nullopt;
   const double turns = std::clamp(
       share_for_folding * search.work(problem) / static_cast<double>(problem.graph.arcs()), 100.0, 5000.0);

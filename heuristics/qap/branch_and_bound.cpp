@@ -2,32 +2,32 @@
 #include <functional>
 #include <numeric>
 
-#include "heuristics/exact/assignment.hpp"
 #include "heuristics/exact/exact.hpp"
+#include "heuristics/qap/assignment.hpp"
 
 namespace rankfit {
 namespace {
 
 class BranchAndBound {
  public:
-  BranchAndBound(const Traffic& traffic, const DistanceTable& table)
-      : table_(table),
+  BranchAndBound(const Traffic& traffic, const DistanceMatrix& matrix)
+      : table_(matrix),
         ranks_(traffic.ranks),
         bytes_(ranks_, std::vector<std::uint64_t>(ranks_, 0)),
-        by_distance_(table.slots),
-        is_taken_(table.slots, false),
+        by_distance_(matrix.slots),
+        is_taken_(matrix.slots, false),
         placement_(ranks_) {
     for_each_pair(traffic, [&](const Flow& flow) {
       if (flow.from != flow.to) bytes_[flow.from.value][flow.to.value] = flow.volume.bytes;
     });
-    std::vector<std::uint32_t> slots(table.slots);
-    for (std::uint32_t slot = 0; slot < table.slots; ++slot) {
+    std::vector<std::uint32_t> slots(matrix.slots);
+    for (std::uint32_t slot = 0; slot < matrix.slots; ++slot) {
       std::iota(slots.begin(), slots.end(), 0);
       slots[slot] = slots.back();
       // However many of these are taken, enough are left for the ranks that are not yet placed.
       const auto end = slots.begin() + ranks_ - 1;
       std::partial_sort(slots.begin(), end, slots.end() - 1, [&](std::uint32_t a, std::uint32_t b) {
-        return table.at(slot, a) < table.at(slot, b);
+        return matrix.at(slot, a) < matrix.at(slot, b);
       });
       by_distance_[slot].assign(slots.begin(), end);
     }
@@ -150,7 +150,7 @@ class BranchAndBound {
     return true;
   }
 
-  const DistanceTable& table_;
+  const DistanceMatrix& table_;
   std::uint32_t ranks_;
   std::vector<std::vector<std::uint64_t>> bytes_;
   std::vector<std::vector<std::uint32_t>> by_distance_;  // for each slot, the nearest others
@@ -164,13 +164,13 @@ class BranchAndBound {
 
 }  // namespace
 
-Solution optimum_on_table(const Traffic& traffic, const DistanceTable& table, const Search& search,
-                          const Placement& start) {
-  return BranchAndBound(traffic, table).run(search, start);
+Solution optimum_on_matrix(const Traffic& traffic, const DistanceMatrix& matrix, const Search& search,
+                           const Placement& start) {
+  return BranchAndBound(traffic, matrix).run(search, start);
 }
 
-WideCount assignment_bound(const Traffic& traffic, const DistanceTable& table) {
-  return static_cast<WideCount>(BranchAndBound(traffic, table).first_bound());
+WideCount assignment_bound(const Traffic& traffic, const DistanceMatrix& matrix) {
+  return static_cast<WideCount>(BranchAndBound(traffic, matrix).first_bound());
 }
 
 }  // namespace rankfit

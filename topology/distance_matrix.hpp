@@ -7,10 +7,10 @@
 
 namespace rankfit {
 
-inline constexpr std::uint32_t max_table_slots = 8192;
+inline constexpr std::uint32_t max_matrix_slots = 8192;
 
 /// The distances of a machine that is not a tree, from each slot to each. The diagonal is zero.
-struct DistanceTable {
+struct DistanceMatrix {
   std::uint32_t slots = 0;
   std::vector<std::uint32_t> distances;  // row by row
   bool is_symmetric = true;
@@ -18,8 +18,8 @@ struct DistanceTable {
   std::uint32_t at(std::uint32_t from, std::uint32_t to) const {
     return distances[std::size_t{from} * slots + to];
   }
-  /// The table of these slots alone.
-  DistanceTable among(std::span<const std::uint32_t> chosen) const;
+  /// The matrix of these slots alone.
+  DistanceMatrix among(std::span<const std::uint32_t> chosen) const;
 
   std::span<const std::uint32_t> row(std::uint32_t from) const {
     return std::span(distances).subspan(std::size_t{from} * slots, slots);
@@ -27,6 +27,6 @@ struct DistanceTable {
 };
 
 /// Reads a Matrix Market file. A pair that it leaves out has the distance zero.
-DistanceTable read_distance_table(const std::string& path);
+DistanceMatrix read_distance_matrix(const std::string& path);
 
 }  // namespace rankfit

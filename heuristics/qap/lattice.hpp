@@ -3,7 +3,7 @@
 #include <optional>
 
 #include "heuristics/construct/grid/stencil.hpp"
-#include "topology/distance_table.hpp"
+#include "topology/distance_matrix.hpp"
 
 namespace rankfit {
 
@@ -15,6 +15,6 @@ struct Lattice {
   std::vector<Slot> slots;
 };
 
-std::optional<Lattice> recognise_lattice(const DistanceTable& table);
+std::optional<Lattice> recognise_lattice(const DistanceMatrix& matrix);
 
 }  // namespace rankfit

@@ -1,4 +1,4 @@
-#include "heuristics/construct/grid/lattice.hpp"
+#include "heuristics/qap/lattice.hpp"
 
 #include <algorithm>
 #include <numeric>
@@ -12,14 +12,14 @@ constexpr std::size_t most_link_candidates = 48;
 using Points = std::vector<std::vector<std::uint32_t>>;
 
 /// None unless the slots fall into equal groups that are within this distance, and farther from all others.
-Points points_within(const DistanceTable& table, std::uint32_t reach) {
+Points points_within(const DistanceMatrix& matrix, std::uint32_t reach) {
   Points points;
-  std::vector<bool> is_taken(table.slots, false);
-  for (std::uint32_t slot = 0; slot < table.slots; ++slot) {
+  std::vector<bool> is_taken(matrix.slots, false);
+  for (std::uint32_t slot = 0; slot < matrix.slots; ++slot) {
     if (is_taken[slot]) continue;
     std::vector<std::uint32_t>& point = points.emplace_back();
-    for (std::uint32_t other = 0; other < table.slots; ++other) {
-      if (table.at(slot, other) > reach) continue;
+    for (std::uint32_t other = 0; other < matrix.slots; ++other) {
+      if (matrix.at(slot, other) > reach) continue;
       if (is_taken[other]) return {};
       is_taken[point.emplace_back(other)] = true;
     }
@@ -28,10 +28,10 @@ Points points_within(const DistanceTable& table, std::uint32_t reach) {
   return points;
 }
 
-Points widest_points(const DistanceTable& table) {
+Points widest_points(const DistanceMatrix& matrix) {
   Points points;
-  for (const std::uint32_t reach : std::set(table.row(0).begin(), table.row(0).end())) {
-    Points wider = points_within(table, reach);
+  for (const std::uint32_t reach : std::set(matrix.row(0).begin(), matrix.row(0).end())) {
+    Points wider = points_within(matrix, reach);
     if (wider.size() < 2) break;
     points = std::move(wider);
   }
@@ -39,10 +39,10 @@ Points widest_points(const DistanceTable& table) {
 }
 
 /// Two points are linked if no third is nearer to both, so the hops of different axes need not be equal.
-Graph links_between(const DistanceTable& table, const Points& points) {
+Graph links_between(const DistanceMatrix& matrix, const Points& points) {
   const auto count = static_cast<std::uint32_t>(points.size());
   const auto distance = [&](std::uint32_t a, std::uint32_t b) {
-    return table.at(points[a][0], points[b][0]);
+    return matrix.at(points[a][0], points[b][0]);
   };
   TrafficBuilder links(count, "links");
   std::vector<std::uint32_t> others(count);
@@ -63,12 +63,12 @@ Graph links_between(const DistanceTable& table, const Points& points) {
 
 }  // namespace
 
-std::optional<Lattice> recognise_lattice(const DistanceTable& table) {
-  const Points points = widest_points(table);
+std::optional<Lattice> recognise_lattice(const DistanceMatrix& matrix) {
+  const Points points = widest_points(matrix);
   if (points.empty()) return std::nullopt;
-  const std::vector<Axis> axes = recognise_stencil(links_between(table, points));
+  const std::vector<Axis> axes = recognise_stencil(links_between(matrix, points));
   if (axes.empty()) return std::nullopt;
-  Lattice lattice{{static_cast<std::uint32_t>(points[0].size())}, std::vector<Slot>(table.slots)};
+  Lattice lattice{{static_cast<std::uint32_t>(points[0].size())}, std::vector<Slot>(matrix.slots)};
   for (const Axis& axis : axes) lattice.extents.push_back(axis.extent);
   for (std::size_t point = 0; point < points.size(); ++point) {
     std::size_t place = 0;

@@ -1,4 +1,4 @@
-#include "heuristics/exact/assignment.hpp"
+#include "heuristics/qap/assignment.hpp"
 
 #include <algorithm>
 #include <numeric>

@@ -1,4 +1,4 @@
-#include "heuristics/refine/table_search.hpp"
+#include "heuristics/qap/sparse_search.hpp"
 
 #include <algorithm>
 #include <cmath>
@@ -19,26 +19,26 @@ constexpr int walk_steps = 200;
 /// What does not change during a search.
 struct Neighbourhoods {
   explicit Neighbourhoods(const Problem& whole)
-      : problem(whole), table(*whole.machine.table()), nearby(table.slots), skews(whole.ranks()) {
-    std::vector<std::uint64_t> ranked(table.slots);
-    for (std::uint32_t slot = 0; slot < table.slots; ++slot) {
-      for (std::uint32_t other = 0; other < table.slots; ++other)
+      : problem(whole), matrix(*whole.machine.distance_matrix()), nearby(matrix.slots), skews(whole.ranks()) {
+    std::vector<std::uint64_t> ranked(matrix.slots);
+    for (std::uint32_t slot = 0; slot < matrix.slots; ++slot) {
+      for (std::uint32_t other = 0; other < matrix.slots; ++other)
         ranked[other] =
-            std::uint64_t{table.at(slot, other)} << 32 | (other + table.slots - slot) % table.slots;
-      const std::uint32_t count = std::min(most_nearby, table.slots);
+            std::uint64_t{matrix.at(slot, other)} << 32 | (other + matrix.slots - slot) % matrix.slots;
+      const std::uint32_t count = std::min(most_nearby, matrix.slots);
       std::ranges::partial_sort(ranked, ranked.begin() + count);
       // Slots at one distance are taken or left together.
       for (std::uint32_t i = 0; i < count && (i < least_nearby || ranked[i] >> 32 == ranked[i - 1] >> 32);
            ++i)
-        nearby[slot].emplace_back((static_cast<std::uint32_t>(ranked[i]) + slot) % table.slots);
+        nearby[slot].emplace_back((static_cast<std::uint32_t>(ranked[i]) + slot) % matrix.slots);
     }
-    for (Vertex v = 0; v < problem.ranks() && !table.is_symmetric; ++v) {
+    for (Vertex v = 0; v < problem.ranks() && !matrix.is_symmetric; ++v) {
       for (const Edge& edge : problem.graph.edges(v)) skews[v].push_back(problem.skew(v, edge.to));
     }
   }
 
   const Problem& problem;
-  const DistanceTable& table;
+  const DistanceMatrix& matrix;
   std::vector<std::vector<Slot>> nearby;
   std::vector<std::vector<double>> skews;  // of each edge, if the table is not symmetric
 };
@@ -49,7 +49,7 @@ class Walk {
       : neighbourhoods_(neighbourhoods),
         graph_(neighbourhoods.problem.graph),
         placement_(std::move(placement)),
-        occupants_(neighbourhoods.table.slots, nobody),
+        occupants_(neighbourhoods.matrix.slots, nobody),
         random_(seed) {
     for (Vertex v = 0; v < graph_.size(); ++v) occupants_[placement_[v].value] = v;
   }
@@ -109,17 +109,17 @@ class Walk {
 
   /// Of the rank's own edges, if it and `other` trade slots. An edge between the two counts half.
   double own_loss(Vertex v, Slot to, Vertex other) {
-    const DistanceTable& table = neighbourhoods_.table;
+    const DistanceMatrix& matrix = neighbourhoods_.matrix;
     const std::uint32_t from = placement_[v].value;
     const std::span<const Edge> edges = graph_.edges(v);
     edges_seen_ += edges.size() + 4;
-    if (table.is_symmetric) {
+    if (matrix.is_symmetric) {
       Weight sum = 0;
       for (const Edge& edge : edges) {
         const std::uint32_t partner = placement_[edge.to].value;
         sum += edge.to == other
                    ? 0
-                   : edge.weight * (Weight{table.at(to.value, partner)} - table.at(from, partner));
+                   : edge.weight * (Weight{matrix.at(to.value, partner)} - matrix.at(from, partner));
       }
       return static_cast<double>(sum);
     }
@@ -129,8 +129,8 @@ class Walk {
       const bool is_mutual = edges[i].to == other;
       const std::uint32_t before = placement_[edges[i].to].value;
       const std::uint32_t after = is_mutual ? from : before;
-      const double there = static_cast<double>(table.at(to.value, after)) - table.at(from, before);
-      const double back = static_cast<double>(table.at(after, to.value)) - table.at(before, from);
+      const double there = static_cast<double>(matrix.at(to.value, after)) - matrix.at(from, before);
+      const double back = static_cast<double>(matrix.at(after, to.value)) - matrix.at(before, from);
       sum += (static_cast<double>(edges[i].weight) * (there + back) +
               neighbourhoods_.skews[v][i] * (there - back)) /
              (is_mutual ? 4 : 2);
@@ -165,7 +165,7 @@ void keep_if_better(const Problem& problem, const Placement& result, Placement& 
 }  // namespace
 
 /// One run is hot enough to melt the placement, and the other only mends it.
-void anneal_on_table(const Problem& problem, const Search& search, Placement& placement) {
+void anneal_on_matrix(const Problem& problem, const Search& search, Placement& placement) {
   if (problem.graph.arcs() == 0) return;
   const Neighbourhoods neighbourhoods(problem);
   constexpr std::array heats{0.3, 0.03};
@@ -180,7 +180,7 @@ void anneal_on_table(const Problem& problem, const Search& search, Placement& pl
   for (const Placement& result : results) keep_if_better(problem, result, placement);
 }
 
-void descend_on_table(const Problem& problem, const Search& search, Placement& placement) {
+void descend_on_matrix(const Problem& problem, const Search& search, Placement& placement) {
   const Neighbourhoods neighbourhoods(problem);
   Walk walk(neighbourhoods, placement, search.seed);
   const double work = std::max(1e7, search.work(problem));

@@ -7,8 +7,8 @@
 
 namespace rankfit {
 
-/// Lays a stencil's axes along those of the mesh or torus that the machine's table describes, folding them
-/// where the shapes differ. Nothing if the table is no such network, or the grid fits it in no way.
+/// Lays a stencil's axes along those of the mesh or torus that the machine's matrix describes, folding them
+/// where the shapes differ. Nothing if the matrix is no such network, or the grid fits it in no way.
 std::optional<Placement> fold_onto_lattice(const Problem& problem, const Search& search,
                                            const std::vector<Axis>& axes);
 

@@ -1,4 +1,4 @@
-#include "heuristics/support/slot_tree.hpp"
+#include "heuristics/qap/slot_tree.hpp"
 
 #include <algorithm>
 #include <cmath>
@@ -12,7 +12,7 @@ constexpr std::size_t most_levels = 8;
 
 /// Orders the slots so that each split of the tree divides a run of them. `heights[i]` becomes the mean
 /// distance across the split that falls just before the i-th.
-void split(const DistanceTable& table, std::span<std::uint32_t> slots, std::span<double> heights,
+void split(const DistanceMatrix& matrix, std::span<std::uint32_t> slots, std::span<double> heights,
            double ceiling) {
   const std::size_t count = slots.size();
   if (count < 2) return;
@@ -24,7 +24,7 @@ void split(const DistanceTable& table, std::span<std::uint32_t> slots, std::span
   std::vector<Entry> entries;
   for (const std::uint32_t slot : slots) {
     Entry& entry = entries.emplace_back(Entry{slot});
-    for (const std::uint32_t other : slots) entry.to_all += table.at(slot, other);
+    for (const std::uint32_t other : slots) entry.to_all += matrix.at(slot, other);
   }
   // The front grows from an outlying slot by the one nearest to it, and ends where it is farthest from the
   // rest.
@@ -35,7 +35,7 @@ void split(const DistanceTable& table, std::span<std::uint32_t> slots, std::span
   for (std::size_t size = 1; size < count; ++size) {
     const Entry& last = entries[size - 1];
     across += last.to_all - 2 * last.to_front;
-    for (std::size_t i = size; i < count; ++i) entries[i].to_front += table.at(last.slot, entries[i].slot);
+    for (std::size_t i = size; i < count; ++i) entries[i].to_front += matrix.at(last.slot, entries[i].slot);
     const std::span rest = std::span(entries).subspan(size);
     std::swap(rest.front(), *std::ranges::min_element(rest, {}, [](const Entry& entry) {
                 return std::pair(entry.to_front, entry.slot);
@@ -49,8 +49,8 @@ void split(const DistanceTable& table, std::span<std::uint32_t> slots, std::span
   }
   for (std::size_t i = 0; i < count; ++i) slots[i] = entries[i].slot;
   heights[cut] = std::clamp(best.first, 0.0, ceiling);
-  split(table, slots.first(cut), heights.first(cut), heights[cut]);
-  split(table, slots.subspan(cut), heights.subspan(cut), heights[cut]);
+  split(matrix, slots.first(cut), heights.first(cut), heights[cut]);
+  split(matrix, slots.subspan(cut), heights.subspan(cut), heights[cut]);
 }
 
 /// The greatest height of each level, ascending. Heights that differ little share a level if there are many.
@@ -66,17 +66,17 @@ std::vector<double> level_heights(std::span<const double> heights) {
   }
 }
 
-Machine tree_over(const DistanceTable& table, std::vector<std::uint32_t>& order) {
+Machine tree_over(const DistanceMatrix& matrix, std::vector<std::uint32_t>& order) {
   std::iota(order.begin(), order.end(), 0);
-  std::vector<double> heights(table.slots, 0);
-  split(table, order, heights, max_distance);
+  std::vector<double> heights(matrix.slots, 0);
+  split(matrix, order, heights, max_distance);
   MachineParts parts;
   Node& node = parts.nodes.emplace_back();
-  node.cores.resize(table.slots);
+  node.cores.resize(matrix.slots);
   parts.hosts.emplace_back();
-  for (const double top : level_heights(std::span(heights).subspan(table.slots > 1 ? 1 : 0))) {
+  for (const double top : level_heights(std::span(heights).subspan(matrix.slots > 1 ? 1 : 0))) {
     std::vector<std::uint32_t> group_of_slot{0};
-    for (std::size_t i = 1; i < table.slots; ++i)
+    for (std::size_t i = 1; i < matrix.slots; ++i)
       group_of_slot.push_back(group_of_slot.back() + (heights[i] > top ? 1 : 0));
     parts.distances.push_back(static_cast<std::uint32_t>(std::lround(top)));
     node.levels.push_back({"", std::move(group_of_slot), parts.distances.back()});
@@ -86,24 +86,24 @@ Machine tree_over(const DistanceTable& table, std::vector<std::uint32_t>& order)
 
 }  // namespace
 
-SlotTree::SlotTree(const DistanceTable& table) : order_(table.slots), machine_(tree_over(table, order_)) {
-  for (std::uint32_t a = 0; a < table.slots && is_exact_; ++a) {
-    for (std::uint32_t b = 0; b < table.slots; ++b)
-      is_exact_ = is_exact_ && machine_.distance(Slot(a), Slot(b)) == table.at(order_[a], order_[b]);
+SlotTree::SlotTree(const DistanceMatrix& matrix) : order_(matrix.slots), machine_(tree_over(matrix, order_)) {
+  for (std::uint32_t a = 0; a < matrix.slots && is_exact_; ++a) {
+    for (std::uint32_t b = 0; b < matrix.slots; ++b)
+      is_exact_ = is_exact_ && machine_.distance(Slot(a), Slot(b)) == matrix.at(order_[a], order_[b]);
   }
 }
 
-Placement SlotTree::to_table(const Placement& on_tree) const {
+Placement SlotTree::to_matrix(const Placement& on_tree) const {
   Placement placement;
   for (const Slot slot : on_tree) placement.emplace_back(order_[slot.value]);
   return placement;
 }
 
-Placement SlotTree::from_table(const Placement& on_table) const {
+Placement SlotTree::from_matrix(const Placement& on_matrix) const {
   std::vector<Slot> position(order_.size());
   for (std::uint32_t i = 0; i < order_.size(); ++i) position[order_[i]] = Slot(i);
   Placement placement;
-  for (const Slot slot : on_table) placement.push_back(position[slot.value]);
+  for (const Slot slot : on_matrix) placement.push_back(position[slot.value]);
   return placement;
 }
 
