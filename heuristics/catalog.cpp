@@ -7,6 +7,9 @@
 
 #include "core/text.hpp"
 #include "heuristics/exact/exact.hpp"
+#include "heuristics/qap/folding.hpp"
+#include "heuristics/qap/slot_tree.hpp"
+#include "heuristics/qap/sparse_search.hpp"
 #include "heuristics/support/dense_state.hpp"
 
 namespace rankfit {
@@ -14,13 +17,24 @@ namespace {
 
 constexpr std::string_view external_prefix = "exec:";
 
-constexpr Heuristic for_trees(std::string_view name, std::string_view summary, Constructor* construct) {
-  return {name, Role::constructor, summary, construct, nullptr, true};
+constexpr Heuristic baseline_row(std::string_view name, std::string_view summary, Constructor* construct) {
+  return {name, Role::baseline, summary, {construct}, {construct}};
 }
 
-constexpr Heuristic refiner(std::string_view name, std::string_view summary, Refiner* refine,
-                            std::uint32_t most_slots = max_slots) {
-  return {name, Role::refiner, summary, nullptr, refine, false, max_ranks, most_slots};
+constexpr Heuristic constructor_row(std::string_view name, std::string_view summary, Constructor* on_tree,
+                                    Constructor* on_matrix = nullptr) {
+  return {name, Role::constructor, summary, {on_tree}, {on_matrix}};
+}
+
+constexpr Heuristic refiner_row(std::string_view name, std::string_view summary, Refiner* on_tree,
+                                Refiner* on_matrix = nullptr, std::uint32_t most_slots = max_slots) {
+  return {name, Role::refiner, summary, {.refine = on_tree}, {.refine = on_matrix}, max_ranks, most_slots};
+}
+
+Placement take_step(const Step& step, const Problem& problem, const Search& search, Placement placement) {
+  if (step.construct != nullptr) return step.construct(problem, search);
+  step.refine(problem, search, placement);
+  return placement;
 }
 
 bool is_refiner(std::string_view name) {
@@ -34,28 +48,40 @@ bool is_refiner(std::string_view name) {
 std::span<const Heuristic> catalog() {
   static constexpr std::array table{
       Heuristic{"auto", Role::portfolio, "the others together; never worse than the launcher's default"},
-      Heuristic{"block", Role::baseline, "rank i on slot i", map_block},
-      Heuristic{"cyclic", Role::baseline, "deal the ranks out over the nodes", map_cyclic},
-      Heuristic{"random", Role::baseline, "any slots, drawn by the seed", map_random},
-      Heuristic{"grid", Role::constructor,
-                "find a stencil's grid; tile it with boxes, or fold it onto a torus", map_grid},
-      for_trees("multilevel", "multilevel bisections down the hierarchy", map_multilevel),
-      for_trees("metis", "METIS bisections down the hierarchy", map_metis),
-      for_trees("scotch", "Scotch's mapping onto the tree", map_scotch),
-      for_trees("spectral", "Fiedler-vector bisections down the hierarchy", map_spectral),
-      for_trees("greedy", "fill each slot with the rank most drawn to it", map_greedy),
-      Heuristic{"exact", Role::exact, "the proven optimum, for up to 18 ranks", nullptr, nullptr, false,
-                max_exact_ranks},
+      baseline_row("block", "rank i on slot i", map_block),
+      baseline_row("cyclic", "deal the ranks out over the nodes", map_cyclic),
+      baseline_row("random", "any slots, drawn by the seed", map_random),
+      constructor_row("grid", "find a stencil's grid; tile it with boxes, or fold it onto a torus", map_grid,
+                      map_grid_on_matrix),
+      constructor_row("multilevel", "multilevel bisections down the hierarchy", map_multilevel),
+      constructor_row("metis", "METIS bisections down the hierarchy", map_metis),
+      constructor_row("scotch", "Scotch's mapping onto the tree", map_scotch),
+      constructor_row("spectral", "Fiedler-vector bisections down the hierarchy", map_spectral),
+      constructor_row("greedy", "fill each slot with the rank most drawn to it", map_greedy),
+      Heuristic{.name = "exact",
+                .role = Role::exact,
+                .summary = "the proven optimum, for up to 18 ranks",
+                .most_ranks = max_exact_ranks},
       Heuristic{"exec:PROGRAM", Role::external, "a mapper of your own"},
-      refiner("anneal", "simulated annealing", refine_by_annealing),
-      Heuristic{"groups", Role::refiner, "move the ranks of whole sockets and nodes", nullptr,
-                refine_by_moving_groups, true},
-      refiner("swap", "swap and move ranks while that helps", refine_by_swaps),
-      refiner("tabu", "robust tabu search, for up to 256 slots", refine_by_tabu_search, max_dense_slots),
-      refiner("population", "breed annealed placements, for up to 256 slots", refine_by_population,
-              max_dense_slots),
+      refiner_row("anneal", "simulated annealing", refine_by_annealing, anneal_on_matrix),
+      refiner_row("groups", "move the ranks of whole sockets and nodes", refine_by_moving_groups),
+      refiner_row("swap", "swap and move ranks while that helps", refine_by_swaps, descend_on_matrix),
+      refiner_row("tabu", "robust tabu search, for up to 256 slots", refine_by_tabu_search,
+                  refine_by_tabu_search, max_dense_slots),
+      refiner_row("population", "breed annealed placements, for up to 256 slots", refine_by_population,
+                  refine_by_population, max_dense_slots),
   };
   return table;
+}
+
+Placement Heuristic::apply(const Problem& problem, const Search& search, Placement start) const {
+  const DistanceMatrix* matrix = problem.machine.distance_matrix();
+  if (matrix == nullptr) return take_step(on_tree, problem, search, std::move(start));
+  if (on_matrix.construct != nullptr || on_matrix.refine != nullptr)
+    return take_step(on_matrix, problem, search, std::move(start));
+  const SlotTree tree(*matrix);
+  return tree.to_matrix(
+      take_step(on_tree, {problem.traffic, problem.graph, tree.machine()}, search, tree.from_matrix(start)));
 }
 
 std::string Chain::first_name() const {

@@ -23,13 +23,21 @@ enum class Role {
   external,     ///< Stands for a program of the user's.
 };
 
+/// A constructor, or else a refiner.
+struct Step {
+  Constructor* construct = nullptr;
+  Refiner* refine = nullptr;
+};
+
 struct Heuristic {
+  /// What it makes of `start`, which a constructor ignores.
+  Placement apply(const Problem& problem, const Search& search, Placement start) const;
+
   std::string_view name;
   Role role;
   std::string_view summary;
-  Constructor* construct = nullptr;
-  Refiner* refine = nullptr;
-  bool needs_tree = false;  // and so works on a stand-in for a distance matrix
+  Step on_tree{};
+  Step on_matrix{};  // without one, it works on a tree that stands in for the distance matrix
   std::uint32_t most_ranks = max_ranks;
   std::uint32_t most_slots = max_slots;
 

@@ -7,7 +7,7 @@ namespace rankfit {
 
 Weight Problem::cost(const Placement& placement) const {
   Weight total = 0;
-  if (const DistanceMatrix* matrix = machine.distance_matrix(); matrix != nullptr && !matrix->is_symmetric) {
+  if (!machine.has_symmetric_distances()) {
     for_each_pair(traffic, [&](const Flow& flow) {
       total += static_cast<Weight>(flow.volume.bytes >> graph.shift()) *
                machine.distance(placement[flow.from.value], placement[flow.to.value]);

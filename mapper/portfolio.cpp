@@ -1,6 +1,7 @@
 #include "mapper/portfolio.hpp"
 
 #include <algorithm>
+#include <array>
 #include <cmath>
 
 #include "core/parallel.hpp"
@@ -9,6 +10,7 @@
 #include "heuristics/construct/multisection.hpp"
 #include "heuristics/qap/folding.hpp"
 #include "heuristics/qap/slot_tree.hpp"
+#include "heuristics/qap/sparse_search.hpp"
 #include "heuristics/refine/anneal.hpp"
 #include "heuristics/support/background.hpp"
 #include "heuristics/support/dense_state.hpp"
@@ -204,12 +206,12 @@ std::vector<Candidate> run_on_matrix(const Problem& problem, const Search& searc
   } else {
     if (search.effort == Effort::strong)
       pool.refine(0, "anneal", [&](Placement& placement) {
-        refine_by_annealing(problem, {search.seed, Effort::standard, search.deadline}, placement);
+        anneal_on_matrix(problem, {search.seed, Effort::standard, search.deadline}, placement);
       });
-    pool.refine(0, "anneal", [&](Placement& placement) { refine_by_annealing(problem, search, placement); });
+    pool.refine(0, "anneal", [&](Placement& placement) { anneal_on_matrix(problem, search, placement); });
   }
   if (!search.expired())
-    pool.refine(0, "swap", [&](Placement& placement) { refine_by_swaps(problem, search, placement); });
+    pool.refine(0, "swap", [&](Placement& placement) { descend_on_matrix(problem, search, placement); });
   return pool.candidates();
 }
 

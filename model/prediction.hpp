@@ -73,6 +73,9 @@ struct Placed {
   const Machine& machine;
   const Placement& placement;
 };
+/// Whether the machine has links whose time can be predicted.
+inline bool can_predict_on(const Machine& machine) { return !machine.physical_levels().empty(); }
+
 Prediction predict(const Traffic& traffic, std::span<const RankLoad> loads, Placed usual, Placed other);
 
 }  // namespace rankfit

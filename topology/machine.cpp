@@ -41,6 +41,7 @@ std::vector<std::uint32_t> cut_into_slots(const Node& node, std::uint32_t cores_
 
 /// A host with fewer slots than cores has them on its fast cores, spread over its memory as launchers do.
 std::vector<std::uint32_t> first_cores_of(const Host& host, const Node& node, const MachineParts& parts) {
+  if (!host.slot_cores.empty()) return host.slot_cores;
   const std::uint32_t cores_per_rank = parts.cores_per_rank;
   const std::uint32_t slots = host.slots.value_or(max_slots);
   const std::vector<std::uint32_t> all =
@@ -70,7 +71,7 @@ Machine::Machine(MachineParts parts) : parts_(std::move(parts)) {
   std::vector<std::uint32_t> cores;
   for (std::uint32_t host = 0; host < hosts().size(); ++host) {
     const auto shape = [&](std::uint32_t i) {
-      return std::tie(hosts()[i].node, hosts()[i].slots, hosts()[i].ranks);
+      return std::tie(hosts()[i].node, hosts()[i].slots, hosts()[i].ranks, hosts()[i].slot_cores);
     };
     if (host == 0 || shape(host) != shape(host - 1))
       cores = first_cores_of(hosts()[host], node_of(host), parts_);
@@ -139,22 +140,50 @@ std::vector<Slot> Machine::round_robin(std::uint32_t host, std::uint32_t Core::*
   return order;
 }
 
-Machine Machine::limited_to(std::span<const std::uint32_t> slots_of_each) const {
+MachineParts Machine::parts_with(const std::function<bool(std::uint32_t index, Host& host)>& limit) const {
   MachineParts limited = parts_;
   limited.hosts.clear();
   for (Tier& tier : limited.tiers) tier.group_of_host.clear();
   std::vector<std::uint32_t> kept;
+  std::vector<std::uint32_t> kept_slots;
   for (std::uint32_t i = 0; i < hosts().size(); ++i) {
-    if (slots_of_each[i] == 0) continue;
-    Host& host = limited.hosts.emplace_back(hosts()[kept.emplace_back(i)]);
-    host.ranks = host.ranks.value_or(host.slots.value_or(max_slots));  // so that the slots are cut as here
-    host.slots = std::min(slots_of_host(i).size(), slots_of_each[i]);
+    Host host = hosts()[i];
+    if (!limit(i, host)) continue;
+    kept.push_back(i);
     for (std::size_t tier = 0; tier < parts_.tiers.size(); ++tier)
       limited.tiers[tier].group_of_host.push_back(parts_.tiers[tier].group_of_host[i]);
+    // The slots of a matrix are single cores.
+    if (parts_.distance_matrix) {
+      for (const std::uint32_t core : first_cores_of(host, node_of(i), parts_))
+        kept_slots.push_back(slots_of_host(i).begin + core);
+    }
+    limited.hosts.push_back(std::move(host));
   }
   if (parts_.host_distances && kept.size() < hosts().size())
     limited.host_distances = std::make_shared<const DistanceMatrix>(parts_.host_distances->among(kept));
-  return Machine(std::move(limited));
+  if (parts_.distance_matrix && kept_slots.size() < slots())
+    limited.distance_matrix =
+        std::make_shared<const DistanceMatrix>(parts_.distance_matrix->among(kept_slots));
+  return limited;
+}
+
+Machine Machine::limited_to(std::span<const std::uint32_t> slots_of_each) const {
+  return Machine(parts_with([&](std::uint32_t i, Host& host) {
+    host.ranks = host.ranks.value_or(host.slots.value_or(max_slots));  // so that the slots are cut as here
+    host.slots = std::min(slots_of_host(i).size(), slots_of_each[i]);
+    return slots_of_each[i] > 0;
+  }));
+}
+
+Machine Machine::with_only(std::vector<Slot> slots) const {
+  std::ranges::sort(slots);
+  auto next = slots.begin();
+  return Machine(parts_with([&](std::uint32_t i, Host& host) {
+    host.slot_cores.clear();
+    for (; next != slots.end() && host_of(*next) == i; ++next) host.slot_cores.push_back(first_core(*next));
+    host.slots = host.slot_cores.size();
+    return !host.slot_cores.empty();
+  }));
 }
 
 std::optional<Machine> Machine::as_distance_matrix() const {
@@ -162,10 +191,7 @@ std::optional<Machine> Machine::as_distance_matrix() const {
   DistanceMatrix all{slots(), {}};
   all.distances.reserve(std::size_t{slots()} * slots());
   for (Slot a; a.value < slots(); ++a.value) {
-    for (Slot b; b.value < slots(); ++b.value) {
-      all.distances.push_back(host_of(a) == host_of(b) ? distance(a, b)
-                                                       : host_distance(host_of(a), host_of(b)));
-    }
+    for (Slot b; b.value < slots(); ++b.value) all.distances.push_back(exact_distance(a, b));
   }
   Machine copy = *this;
   copy.parts_.distance_matrix = std::make_shared<const DistanceMatrix>(std::move(all));
@@ -213,7 +239,9 @@ Placement Machine::placement_at(std::span<const Location> locations) const {
 }
 
 Placement Machine::carried_from(const Machine& other, const Placement& placement) const {
-  if (other.hosts().size() == hosts().size() && other.first_core_ == first_core_) return placement;
+  if (other.levels_[host_level()].first_slot == levels_[host_level()].first_slot &&
+      other.first_core_ == first_core_)
+    return placement;
   std::unordered_map<std::uint32_t, std::uint32_t> host_at;
   for (std::uint32_t host = 0; host < hosts().size(); ++host) host_at[hosts()[host].position] = host;
   std::vector<Location> locations;

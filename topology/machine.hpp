@@ -1,6 +1,7 @@
 #pragma once
 
 #include <cstdint>
+#include <functional>
 #include <memory>
 #include <span>
 #include <string>
@@ -96,6 +97,9 @@ class Machine {
   /// The same hosts, each with at most its number of slots. Those with none are left out.
   Machine limited_to(std::span<const std::uint32_t> slots_of_each) const;
 
+  /// The same hosts with just these slots. Those with none are left out.
+  Machine with_only(std::vector<Slot> slots) const;
+
   /// The same slots with all their distances in a matrix, if there are few enough for one.
   std::optional<Machine> as_distance_matrix() const;
 
@@ -139,11 +143,21 @@ class Machine {
     return level;
   }
 
-  /// Null for a tree.
+  /// The levels that the machine really has. With a distance matrix there are none: its levels only group the
+  /// slots into hosts.
+  std::span<const Level> physical_levels() const {
+    return parts_.distance_matrix ? std::span<const Level>() : levels_;
+  }
+
+  /// Null for a tree. Only code that has an algorithm of its own for a matrix asks for it.
   const DistanceMatrix* distance_matrix() const { return parts_.distance_matrix.get(); }
 
   /// False for a distance matrix alone, in which each slot only stands in for a host.
   bool knows_its_hosts() const { return !parts_.distance_matrix || !parts_.host_names_are_made_up; }
+
+  bool has_symmetric_distances() const {
+    return !parts_.distance_matrix || parts_.distance_matrix->is_symmetric;
+  }
 
   /// Leaves `host_distances` aside.
   std::uint32_t distance(Slot a, Slot b) const {
@@ -151,6 +165,11 @@ class Machine {
     return a == b ? 0 : levels_[common_level(a, b)].distance;
   }
 
+  /// With them.
+  std::uint32_t exact_distance(Slot a, Slot b) const {
+    return parts_.host_distances && host_of(a) != host_of(b) ? host_distance(host_of(a), host_of(b))
+                                                             : distance(a, b);
+  }
   std::uint32_t host_distance(std::uint32_t a, std::uint32_t b) const {
     if (parts_.host_distances) return parts_.host_distances->at(a, b);
     return distance(Slot(slots_of_host(a).begin), Slot(slots_of_host(b).begin));
@@ -173,6 +192,8 @@ class Machine {
   std::vector<Slot> round_robin(std::uint32_t host, std::uint32_t Core::*domain) const;
 
  private:
+  /// Without the hosts that `limit` returns false for. It may change the others.
+  MachineParts parts_with(const std::function<bool(std::uint32_t index, Host& host)>& limit) const;
   void add_slot(std::uint32_t host, std::uint32_t core);
 
   MachineParts parts_;

@@ -2,9 +2,16 @@
 
 #include "heuristics/catalog.hpp"
 #include "heuristics/qap/slot_tree.hpp"
+#include "heuristics/qap/sparse_search.hpp"
 #include "heuristics/support/dense_state.hpp"
 
 namespace rankfit {
+
+bool is_quick_to_solve(const Problem& problem, const Search& search) {
+  return problem.machine.distance_matrix() == nullptr
+             ? problem.ranks() <= search.by_effort(10U, 14U, 16U)
+             : problem.machine.slots() <= search.by_effort(6U, 10U, 12U);
+}
 
 Solution solve_exactly(const Problem& problem, const Search& search, const Placement& start) {
   const DistanceMatrix* matrix = problem.machine.distance_matrix();
@@ -18,7 +25,7 @@ Solution solve_exactly(const Problem& problem, const Search& search, const Place
   }
   // The cheaper the first placement, the more branches are cut.
   Placement first = start;
-  (matrix->slots <= max_dense_slots ? refine_by_population : refine_by_annealing)(
+  (matrix->slots <= max_dense_slots ? refine_by_population : anneal_on_matrix)(
       problem, {search.seed, Effort::standard, search.deadline}, first);
   return optimum_on_matrix(problem.traffic, *matrix, search, first);
 }

@@ -3,7 +3,10 @@
 #include <algorithm>
 #include <limits>
 
+#include "heuristics/catalog.hpp"
+#include "heuristics/construct/grid/grid.hpp"
 #include "heuristics/qap/lattice.hpp"
+#include "heuristics/qap/slot_tree.hpp"
 
 namespace rankfit {
 namespace {
@@ -127,6 +130,16 @@ std::optional<Placement> fold_onto_lattice(const Problem& problem, const Search&
     }
   }
   return best;
+}
+
+Placement map_grid_on_matrix(const Problem& problem, const Search& search) {
+  std::vector<Axis> axes = recognise_stencil(problem.graph);
+  if (axes.empty()) return map_block(problem, search);
+  if (std::optional<Placement> placement = fold_onto_lattice(problem, search, axes))
+    return std::move(*placement);
+  const SlotTree tree(*problem.machine.distance_matrix());
+  return tree.to_matrix(
+      tile_with_boxes({problem.traffic, problem.graph, tree.machine()}, search, std::move(axes)).placement);
 }
 
 }  // namespace rankfit

@@ -12,4 +12,7 @@ namespace rankfit {
 std::optional<Placement> fold_onto_lattice(const Problem& problem, const Search& search,
                                            const std::vector<Axis>& axes);
 
+/// That, or else boxes on a tree that stands in for the matrix.
+Constructor map_grid_on_matrix;
+
 }  // namespace rankfit

@@ -5,7 +5,6 @@
 
 #include "heuristics/catalog.hpp"
 #include "heuristics/construct/multilevel.hpp"
-#include "heuristics/qap/sparse_search.hpp"
 #include "heuristics/refine/partition.hpp"
 
 namespace rankfit {
@@ -109,7 +108,6 @@ void anneal_from(std::size_t top, const Problem& problem, const Search& search, 
 /// A stage scrambles the levels below it, which later stages may not make good. So a second run leaves alone
 /// the levels above the one that costs most.
 void refine_by_annealing(const Problem& problem, const Search& search, Placement& placement) {
-  if (problem.machine.distance_matrix() != nullptr) return anneal_on_matrix(problem, search, placement);
   anneal_from(problem.machine.levels().size(), problem, search.piece(0, 0.5), placement);
   anneal_from(costliest_level(problem, placement), problem, search.piece(1, 0.5), placement);
 }

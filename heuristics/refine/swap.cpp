@@ -5,7 +5,6 @@
 
 #include "core/parallel.hpp"
 #include "heuristics/catalog.hpp"
-#include "heuristics/qap/sparse_search.hpp"
 #include "heuristics/support/gain_table.hpp"
 
 namespace rankfit {
@@ -103,7 +102,6 @@ class SwapSearch {
 }  // namespace
 
 void refine_by_swaps(const Problem& problem, const Search& search, Placement& placement) {
-  if (problem.machine.distance_matrix() != nullptr) return descend_on_matrix(problem, search, placement);
   swap_all_but({}, problem, search, placement);
 }
 

@@ -35,8 +35,7 @@ add_products(Square& square, std::uint32_t size, const float* factors, const flo
 }  // namespace
 
 DenseProblem::DenseProblem(const Problem& problem) : size(problem.machine.slots()), ranks(problem.ranks()) {
-  const bool is_skewed =
-      problem.machine.distance_matrix() != nullptr && !problem.machine.distance_matrix()->is_symmetric;
+  const bool is_skewed = !problem.machine.has_symmetric_distances();
   terms.resize(is_skewed ? 2 : 1, {Square(size), Square(size)});
   for (Vertex v = 0; v < ranks; ++v) {
     for (const Edge& edge : problem.graph.edges(v)) {

@@ -49,11 +49,7 @@ class MemoryBudget::Relief {
 
   bool may_move(Vertex rank) const { return rank == vacant || is_fixed_.empty() || !is_fixed_[rank]; }
   std::int64_t need_of(Vertex rank) const { return rank == vacant ? 0 : needs_[rank]; }
-  Weight distance(Slot a, Slot b) const {
-    return machine_.distance_matrix() != nullptr || machine_.host_of(a) == machine_.host_of(b)
-               ? machine_.distance(a, b)
-               : machine_.host_distance(machine_.host_of(a), machine_.host_of(b));
-  }
+  Weight distance(Slot a, Slot b) const { return machine_.exact_distance(a, b); }
 
   Weight rise_by_moving(Vertex rank, Slot to) const {
     if (rank == vacant) return 0;

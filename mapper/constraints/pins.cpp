@@ -59,12 +59,12 @@ class SlotSwapper {
 void restore_pinned(const std::vector<bool>& is_pinned, const Placement& pinned_slots, const Problem& problem,
                     const Search& search, Placement& placement) {
   const Machine& machine = problem.machine;
-  const bool has_groups = machine.distance_matrix() == nullptr;
+  const std::size_t levels = machine.physical_levels().size();
   const Weight before = problem.cost(placement);
   SlotSwapper swapper(machine, placement);
   for (Vertex rank = 0; rank < problem.ranks(); ++rank) {
     if (!is_pinned[rank]) continue;
-    for (std::size_t level = machine.levels().size(); has_groups && level-- > 0;) {
+    for (std::size_t level = levels; level-- > 0;) {
       const SlotRange here = machine.group_around(placement[rank], level);
       const SlotRange home = machine.group_around(pinned_slots[rank], level);
       if (here.begin != home.begin && !swapper.has_settled(home) && !swapper.has_settled(here) &&
@@ -74,7 +74,7 @@ void restore_pinned(const std::vector<bool>& is_pinned, const Placement& pinned_
     swapper.swap_slots(placement[rank].value, pinned_slots[rank].value, 1);
     swapper.settle(pinned_slots[rank]);
   }
-  if (!has_groups) return;
+  if (levels == 0) return;
   if (machine.parts().host_distances || problem.cost(placement) > before)
     anneal_hosts_around(is_pinned, problem, search, placement);
   if (!machine.parts().host_distances && problem.cost(placement) > before)

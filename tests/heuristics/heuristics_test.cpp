@@ -27,9 +27,7 @@ std::vector<Heuristic> movers_of_single_ranks() {
 std::string name_of(const testing::TestParamInfo<Heuristic>& test) { return std::string(test.param.name); }
 
 Placement apply(const Heuristic& heuristic, const Problem& problem, const Search& search, Placement start) {
-  if (heuristic.construct != nullptr) return heuristic.construct(problem, search);
-  heuristic.refine(problem, search, start);
-  return start;
+  return heuristic.apply(problem, search, std::move(start));
 }
 
 using EveryHeuristic = testing::TestWithParam<Heuristic>;
@@ -40,7 +38,7 @@ INSTANTIATE_TEST_SUITE_P(, EveryHeuristic,
 TEST_P(EveryHeuristic, IsValidAndRepeatableOnAnyThreadCount) {
   Random random(2);
   for (int round = 0; round < 40; ++round) {
-    const bool on_matrix = !GetParam().needs_tree && round % 4 >= 2;
+    const bool on_matrix = round % 4 >= 2;
     const Machine machine = on_matrix ? random_table(random, 1 + random.below(40)) : random_machine(random);
     const std::uint32_t ranks = round % 2 == 0 ? machine.slots() : 1 + random.below(machine.slots());
     const Instance instance{random_traffic(random, ranks), machine};

@@ -62,7 +62,7 @@ TEST(Grid, FoldsOntoATorusSoThatNoEdgeTakesTwoHops) {
     const Instance instance{
         shuffled_stencil(random, {extents, std::vector<std::uint64_t>(extents.size(), 1), true}),
         std::move(machine)};
-    const Placement placement = map_grid(instance.problem(), {});
+    const Placement placement = parse_chain("grid", {}).steps.front()->apply(instance.problem(), {}, {});
     EXPECT_EQ(std::set(placement.begin(), placement.end()).size(), placement.size());
     return instance.problem().cost(placement);
   };

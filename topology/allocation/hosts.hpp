@@ -21,6 +21,7 @@ struct Host {
   std::uint32_t position = 0;                   // in the list that the launcher has
   bool is_named_apart = false;                  // there, again after another host
   std::uint32_t router = 0;  // on a torus or a dragonfly; on a tree, its own number in the cabling order
+  std::vector<std::uint32_t> slot_cores{};  // the first core of each of its slots, if those are fixed
 };
 
 std::vector<std::string> names_of(const std::vector<Host>& hosts);

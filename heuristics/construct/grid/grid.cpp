@@ -6,8 +6,6 @@
 
 #include "heuristics/catalog.hpp"
 #include "heuristics/construct/grid/box_plan.hpp"
-#include "heuristics/qap/folding.hpp"
-#include "heuristics/qap/slot_tree.hpp"
 
 namespace rankfit {
 namespace {
@@ -143,13 +141,7 @@ Tiling tile_with_boxes(const Problem& problem, const Search& search, std::vector
 Placement map_grid(const Problem& problem, const Search& search) {
   std::vector<Axis> axes = recognise_stencil(problem.graph);
   if (axes.empty()) return map_block(problem, search);
-  if (problem.machine.distance_matrix() == nullptr)
-    return tile_with_boxes(problem, search, std::move(axes)).placement;
-  if (std::optional<Placement> placement = fold_onto_lattice(problem, search, axes))
-    return std::move(*placement);
-  const SlotTree tree(*problem.machine.distance_matrix());
-  return tree.to_matrix(
-      tile_with_boxes({problem.traffic, problem.graph, tree.machine()}, search, std::move(axes)).placement);
+  return tile_with_boxes(problem, search, std::move(axes)).placement;
 }
 
 }  // namespace rankfit
