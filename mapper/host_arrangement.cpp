@@ -1,9 +1,8 @@
 #include "mapper/host_arrangement.hpp"
 
-#include <fmt/format.h>
-
 #include <algorithm>
 #include <cmath>
+#include <memory>
 #include <numeric>
 
 #include "mapper/portfolio.hpp"
@@ -60,7 +59,7 @@ struct HostGraph {
 
 Machine machine_of(DistanceMatrix matrix) {
   MachineDescription description;
-  description.hierarchy = {fmt::format("1:{}", matrix.slots), {}};
+  description.hierarchy = {{1, matrix.slots}, {}};
   MachineParts parts = parts_of(description);
   parts.distances = {0, std::ranges::max(matrix.distances)};
   parts.distance_matrix = std::make_shared<const DistanceMatrix>(std::move(matrix));

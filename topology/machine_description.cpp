@@ -4,6 +4,7 @@
 #include <fmt/ranges.h>
 
 #include <algorithm>
+#include <memory>
 
 #include "core/text.hpp"
 #include "topology/allocation/host_list.hpp"
@@ -12,21 +13,17 @@
 namespace rankfit {
 namespace {
 
-std::vector<std::uint32_t> parse_levels(const Setting& setting, std::uint32_t least, std::uint32_t most,
-                                        std::string_view what) {
-  if (trim(setting.text).find_first_of(",; x") != std::string::npos &&
-      setting.text.find(':') == std::string::npos) {
-    throw InputError(setting.where, quote(setting.text) + " is not a list of levels",
+LevelNumbers parse_levels(std::string_view text, std::uint32_t least, std::uint32_t most,
+                          std::string_view what, const Where& where) {
+  if (trim(text).find_first_of(",; x") != std::string::npos && text.find(':') == std::string::npos)
+    throw InputError(where, quote(text) + " is not a list of levels",
                      "separate the numbers with ':', as in 8:2:4");
-  }
   std::vector<std::uint32_t> numbers;
-  for (const std::string_view piece : split(setting.text, ':')) {
-    numbers.push_back(parse_number(piece, least, most, what, setting.where));
-  }
-  if (numbers.size() > max_levels) {
-    throw InputError(setting.where, fmt::format("there are more than {} levels", max_levels), "merge some");
-  }
-  return numbers;
+  for (const std::string_view piece : split(text, ':'))
+    numbers.push_back(parse_number(piece, least, most, what, where));
+  if (numbers.size() > max_levels)
+    throw InputError(where, fmt::format("there are more than {} levels", max_levels), "merge some");
+  return {std::move(numbers), where};
 }
 
 void limit_slots(WideCount slots, const Where& where) {
@@ -49,8 +46,9 @@ Node regular_node(std::uint32_t cores_per_package, std::optional<std::uint32_t> 
 }
 
 /// The counts are cores:packages:nodes:switches..., or cores:nodes, or the cores of one node.
-MachineParts parts_of_hierarchy(const Setting& hierarchy, const std::optional<std::vector<Host>>& hosts) {
-  const auto counts = parse_levels(hierarchy, 1, max_slots, "level size");
+MachineParts parts_of_hierarchy(const LevelNumbers& hierarchy,
+                                const std::optional<std::vector<Host>>& hosts) {
+  const std::vector<std::uint32_t>& counts = hierarchy.value;
   WideCount slots = 1;
   for (const std::uint32_t count : counts) limit_slots(slots *= count, hierarchy.where);
 
@@ -69,7 +67,7 @@ MachineParts parts_of_hierarchy(const Setting& hierarchy, const std::optional<st
   if (hosts && hosts->size() != host_count) {
     throw InputError({hosts->front().where.source},
                      fmt::format("it names {} hosts, but the hierarchy {} has {} nodes", hosts->size(),
-                                 hierarchy.text, host_count),
+                                 fmt::join(counts, ":"), host_count),
                      "give one host for each node");
   }
   parts.host_names_are_made_up = !hosts;
@@ -82,16 +80,17 @@ MachineParts parts_of_hierarchy(const Setting& hierarchy, const std::optional<st
 
 /// The hosts share the slots equally, in order. Without any, each slot is a host.
 MachineParts parts_of_matrix(const MachineDescription& description) {
-  const Setting& file = *description.distance_matrix;
+  const Given<std::string>& file = *description.distance_matrix;
   if (description.hierarchy || !description.nodes.empty() || description.distances || description.network ||
       !description.speeds.empty()) {
     throw InputError(file.where, "a distance matrix describes the whole machine",
                      "leave out the hierarchy, node, network, distances and speeds");
   }
-  const auto matrix = std::make_shared<const DistanceMatrix>(read_distance_matrix(file.text));
-  const std::size_t hosts = description.hosts ? description.hosts->size() : matrix->slots;
+  const auto matrix = std::make_shared<const DistanceMatrix>(read_distance_matrix(file.value));
+  const std::uint32_t hosts =
+      description.hosts ? static_cast<std::uint32_t>(description.hosts->size()) : matrix->slots;
   const auto has_other_slots = [&](const Host& host) {
-    return host.slots && *host.slots * hosts != matrix->slots;
+    return host.slots && std::uint64_t{*host.slots} * hosts != matrix->slots;
   };
   if (matrix->slots % hosts != 0 ||
       (description.hosts && std::ranges::any_of(*description.hosts, has_other_slots))) {
@@ -100,8 +99,7 @@ MachineParts parts_of_matrix(const MachineDescription& description) {
                                  hosts, matrix->slots),
                      "give hosts of one size, in the order of the slots");
   }
-  MachineParts parts =
-      parts_of_hierarchy({fmt::format("{}:{}", matrix->slots / hosts, hosts), file.where}, description.hosts);
+  MachineParts parts = parts_of_hierarchy({{matrix->slots / hosts, hosts}, file.where}, description.hosts);
   parts.distances = {0, std::ranges::max(matrix->distances)};
   parts.distance_matrix = matrix;
   parts.prefers_distance = true;
@@ -155,10 +153,10 @@ std::vector<std::uint32_t> distances_of(const MachineParts& parts, const Machine
     defaults.push_back(tier * usual_network_distance);
     names.emplace_back(tier == tiers ? "network" : "switch");
   }
-  const std::optional<Setting>& given = description.distances;
+  const std::optional<LevelNumbers>& given = description.distances;
   if (!given) return defaults;
 
-  auto distances = parse_levels(*given, 0, max_distance, "distance");
+  std::vector<std::uint32_t> distances = given->value;
   const bool lacks_unused_network =
       !description.hierarchy && parts.hosts.size() == 1 && distances.size() + 1 == defaults.size();
   if (lacks_unused_network) distances.push_back(distances.back());
@@ -172,6 +170,14 @@ std::vector<std::uint32_t> distances_of(const MachineParts& parts, const Machine
 }
 
 }  // namespace
+
+LevelNumbers parse_hierarchy(std::string_view text, const Where& where) {
+  return parse_levels(text, 1, max_slots, "level size", where);
+}
+
+LevelNumbers parse_distances(std::string_view text, const Where& where) {
+  return parse_levels(text, 0, max_distance, "distance", where);
+}
 
 std::size_t NodeCatalog::add(Node node) {
   const auto like = std::ranges::find_if(nodes_, [&](const Node& known) { return known.is_like(node); });
@@ -207,7 +213,7 @@ std::vector<std::pair<const Node*, std::vector<std::string>>> NodeCatalog::excep
 
 void MachineDescription::unfold_hierarchy() {
   const MachineParts parts = parts_of_hierarchy(hierarchy.value(), hosts);
-  const std::vector<std::uint32_t> counts = parse_levels(*hierarchy, 1, max_slots, "level size");
+  const std::vector<std::uint32_t> counts = hierarchy->value;
   const auto tiers = static_cast<std::ptrdiff_t>(parts.tiers.size());
   network =
       regular_tree(names_of(parts.hosts), {counts.end() - tiers, counts.end()}, {"leaf"}, hierarchy->where);
@@ -228,7 +234,7 @@ MachineParts parts_of(const MachineDescription& description) {
                                              : parts_of_hosts(description);
   if (!description.hierarchy) parts.origins = description.origins;
   parts.speeds = description.speeds;
-  parts.prefers_distance = description.has_hierarchy_flag && parts.speeds.empty();
+  parts.prefers_distance = description.prefers_distance && parts.speeds.empty();
   check_host_slots(parts);
   parts.distances = distances_of(parts, description);
   if (description.hierarchy) return parts;

@@ -10,11 +10,19 @@
 
 namespace rankfit {
 
-/// The user's text for one property of the machine, from a flag or a machine file.
-struct Setting {
-  std::string text;
+/// A value, and where the user has given it.
+template <class Value>
+struct Given {
+  Value value;
   Where where;
 };
+
+/// A number for each level of a machine, innermost first.
+using LevelNumbers = Given<std::vector<std::uint32_t>>;
+
+/// Both read a list such as "8:2:4".
+LevelNumbers parse_hierarchy(std::string_view text, const Where& where);
+LevelNumbers parse_distances(std::string_view text, const Where& where);
 
 /// The shapes of a cluster's nodes.
 class NodeCatalog {
@@ -41,15 +49,15 @@ class NodeCatalog {
 
 /// A machine as the user, the site and the batch system describe it.
 struct MachineDescription {
-  std::optional<Setting> hierarchy;        // "8:2:4", innermost first; excludes `nodes` and `network`
-  std::optional<Setting> distances;        // "1:10:100", innermost first
-  std::optional<Setting> distance_matrix;  // a file; excludes all but the hosts
+  std::optional<LevelNumbers> hierarchy;  // excludes `nodes` and `network`
+  std::optional<LevelNumbers> distances;
+  std::optional<Given<std::string>> distance_matrix;  // its file; excludes all but the hosts
   NodeCatalog nodes;
   std::optional<Network> network;
   std::optional<std::vector<Host>> hosts;
   Speeds speeds;
-  bool hosts_yield = false;  // to those of a batch job
-  bool has_hierarchy_flag = false;
+  bool hosts_yield = false;       // to those of a batch job
+  bool prefers_distance = false;  // as the objective, unless speeds are given
   Origins origins;
 
   bool is_abstract() const { return hierarchy || distance_matrix; }
@@ -63,7 +71,6 @@ struct MachineDescription {
 MachineParts parts_of(const MachineDescription& description);
 
 /// `where` is named if a node has fewer cores.
-Machine build_machine(MachineParts parts, std::uint32_t cores_per_rank = 1,
-                      const Where& where = {"--cores-per-rank"});
+Machine build_machine(MachineParts parts, std::uint32_t cores_per_rank = 1, const Where& where = {});
 
 }  // namespace rankfit

@@ -153,8 +153,9 @@ MachineDescription read_machine_file(const std::string& path, const std::optiona
   MachineDescription machine;
   if (const auto entry = keys.find("description")) entry->text();
   if (const auto entry = keys.find("hierarchy", "node"))
-    machine.hierarchy = {entry->joined(':'), entry->where()};
-  if (const auto entry = keys.find("distances")) machine.distances = {entry->joined(':'), entry->where()};
+    machine.hierarchy = parse_hierarchy(entry->joined(':'), entry->where());
+  if (const auto entry = keys.find("distances"))
+    machine.distances = parse_distances(entry->joined(':'), entry->where());
   if (const auto entry = keys.find("node", "hierarchy")) machine.nodes.set_usual(node_in(*entry));
   if (const auto entry = keys.find("hosts", "hostfile")) machine.hosts = hosts_in(*entry);
   if (const auto entry = keys.find("hostfile", "hosts")) {
@@ -197,8 +198,8 @@ void write_machine_file(std::ostream& out, const MachineDescription& description
   nlohmann::ordered_json json{{"format", format_name}, {"version", newest_version}};
   if (description.hosts)
     json[description.hosts_yield ? "default_hosts" : "hosts"] = hosts_with_slots(*description.hosts);
-  if (description.hierarchy) json["hierarchy"] = description.hierarchy->text;
-  if (description.distances) json["distances"] = description.distances->text;
+  if (description.hierarchy) json["hierarchy"] = fmt::to_string(fmt::join(description.hierarchy->value, ":"));
+  if (description.distances) json["distances"] = fmt::to_string(fmt::join(description.distances->value, ":"));
   if (const Node* node = description.nodes.usual()) json["node"] = node_to_json(*node);
   for (const auto& [node, hosts] : description.nodes.exceptions())
     json["node_types"].push_back({{"hosts", compress_host_list(hosts)}, {"node", node_to_json(*node)}});

@@ -32,8 +32,8 @@ Machine table_of(std::uint32_t slots,
 
 Machine hierarchy(const std::string& counts, const std::string& distances) {
   MachineDescription description;
-  description.hierarchy = {counts, {"--hierarchy"}};
-  if (!distances.empty()) description.distances = {distances, {"--distances"}};
+  description.hierarchy = parse_hierarchy(counts, {"--hierarchy"});
+  if (!distances.empty()) description.distances = parse_distances(distances, {"--distances"});
   return Machine(parts_of(description));
 }
 
