@@ -67,8 +67,8 @@ std::vector<std::string> notes_on(const MapTask& task, const Mapping& mapping) {
     notes.emplace_back("interrupted; this is the best placement so far");
   else if (mapping.was_cut_short)
     notes.emplace_back("the search was cut short; more time or effort may find a cheaper placement");
-  if (mapping.cost_if_obeyed < mapping.metrics.cost - mapping.metrics.cost / 100) {
-    const std::string cost = with_separators(mapping.cost_if_obeyed);
+  if (mapping.cost_in_free_order < mapping.metrics.cost - mapping.metrics.cost / 100) {
+    const std::string cost = with_separators(mapping.cost_in_free_order);
     notes.push_back(
         task.job.starts_now
             ? fmt::format(

@@ -69,17 +69,23 @@ std::optional<std::vector<std::uint32_t>> distribute(const Machine& machine,
   return host_of;
 }
 
+std::vector<std::vector<Slot>> slots_in_binding_order(const Machine& machine, Binding binding) {
+  if (machine.parts().fills_in_slot_order) binding = Binding::by_core;
+  std::vector<std::vector<Slot>> slots;
+  slots.reserve(machine.hosts().size());
+  for (std::uint32_t host = 0; host < machine.hosts().size(); ++host)
+    slots.push_back(machine.round_robin(host, binding == Binding::by_core      ? nullptr
+                                              : binding == Binding::by_package ? &Core::package
+                                                                               : &Core::memory_domain));
+  return slots;
+}
+
 Placement bound_by_launcher(const Machine& machine, std::span<const std::uint32_t> host_of_rank,
                             Binding binding) {
-  if (machine.parts().fills_in_slot_order) binding = Binding::by_core;
   std::vector<std::uint32_t> counts(machine.hosts().size(), 0);
   for (const std::uint32_t host : host_of_rank) ++counts[host];
-  std::vector<std::vector<Slot>> free(counts.size());
+  std::vector<std::vector<Slot>> free = slots_in_binding_order(machine, binding);
   for (std::uint32_t host = 0; host < counts.size(); ++host) {
-    if (counts[host] == 0) continue;
-    free[host] = machine.round_robin(host, binding == Binding::by_core      ? nullptr
-                                           : binding == Binding::by_package ? &Core::package
-                                                                            : &Core::memory_domain);
     free[host].resize(counts[host]);
     if (binding == Binding::spread) std::ranges::sort(free[host]);
   }

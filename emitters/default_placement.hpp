@@ -41,6 +41,9 @@ std::optional<std::vector<std::uint32_t>> distribute(const Machine& machine,
                                                      const DefaultPolicy& policy,
                                                      const LaunchOptions& launch_options);
 
+/// Each host's slots, in the order in which a launcher with this binding uses them up.
+std::vector<std::vector<Slot>> slots_in_binding_order(const Machine& machine, Binding binding);
+
 /// Gives the ranks of each host, in their order, the slots that the launcher would.
 Placement bound_by_launcher(const Machine& machine, std::span<const std::uint32_t> host_of_rank,
                             Binding binding);

@@ -3,17 +3,18 @@
 #include <fmt/format.h>
 
 #include <algorithm>
+#include <chrono>
 
 #include "core/parallel.hpp"
 #include "heuristics/construct/external.hpp"
 #include "heuristics/exact/exact.hpp"
-#include "heuristics/qap/slot_tree.hpp"
 #include "mapper/best_swap.hpp"
 #include "mapper/bounds/lower_bound.hpp"
 #include "mapper/constraints/memory_budget.hpp"
 #include "mapper/constraints/pins.hpp"
 #include "mapper/host_arrangement.hpp"
 #include "mapper/time_portfolio.hpp"
+#include "model/prediction.hpp"
 
 namespace rankfit {
 namespace {
@@ -23,14 +24,9 @@ using Clock = std::chrono::steady_clock;
 constexpr std::string_view baseline_name = "default";
 constexpr std::chrono::nanoseconds time_to_write_a_rank(1500);
 
-Search ending_earlier(Search search, Clock::duration reserve) {
+Search with_reserve(Search search, Clock::duration reserve) {
   if (search.deadline) *search.deadline -= reserve;
   return search;
-}
-
-Machine arena_for(const MapRequest& request) {
-  if (request.may_pack || request.machine.distance_matrix() != nullptr) return request.machine;
-  return request.machine.limited_to(request.machine.ranks_per_host(request.baseline));
 }
 
 /// A constructor that is named alone is wanted as it is.
@@ -40,38 +36,39 @@ bool refines_for_time(const MapRequest& request) {
 }
 
 /// The search for a low cost only provides the start of that for time.
-Search leaving_half(const Search& search, const MapRequest& request) {
+Search with_half_the_time(const Search& search, const MapRequest& request) {
   if (!search.deadline || !refines_for_time(request)) return search;
-  return ending_earlier(search, (*search.deadline - Clock::now()) / 2);
+  return with_reserve(search, (*search.deadline - Clock::now()) / 2);
 }
 
 /// Arranging the hosts and mending pins come after the search, and need some of the time.
-Search leaving_time_to_finish(const Search& search, const MapRequest& request) {
+Search with_time_to_finish(const Search& search, const MapRequest& request) {
   if (!search.deadline) return search;
-  const int parts_in_ten = request.machine.parts().host_distances ? 5 : request.pinned.empty() ? 0 : 1;
-  return ending_earlier(search, (*search.deadline - Clock::now()) / 10 * parts_in_ten);
+  const int parts_in_ten = request.machine.parts().host_distances ? 5
+                           : request.constraints.pinned.empty()   ? 0
+                                                                  : 1;
+  return with_reserve(search, (*search.deadline - Clock::now()) / 10 * parts_in_ten);
 }
 
 class Mapper {
  public:
   explicit Mapper(const MapRequest& request)
       : request_(request),
+        constraints_(request.constraints),
         baseline_{std::string(baseline_name), request.baseline,
                   evaluate(request.traffic, request.machine, request.baseline)},
         // Stopping and checking a result take about three times as long as that evaluation.
-        last_(ending_earlier(request.search, (refines_for_time(request) ? 12 : 3) * (Clock::now() - start_) +
-                                                 request.traffic.ranks * time_to_write_a_rank)),
-        finish_(leaving_half(last_, request)),
-        search_(leaving_time_to_finish(finish_, request)),
-        arena_(arena_for(request)),
+        last_(with_reserve(request.search, (refines_for_time(request) ? 12 : 3) * (Clock::now() - start_) +
+                                               request.traffic.ranks * time_to_write_a_rank)),
+        finish_(with_half_the_time(last_, request)),
+        search_(with_time_to_finish(finish_, request)),
+        space_(constraints_.search_space(request.machine, request.baseline)),
         graph_(search_.expired() && request.chain.steps.front()->role == Role::portfolio
-                   ? graph_for({request.traffic.ranks, {}, {}}, arena_)
-                   : graph_for(request.traffic, arena_)),
-        problem_{request.traffic, graph_, arena_},
-        memory_(arena_, request.peak_memory),
-        is_pinned_(request.pinned.empty() ? 0 : request.traffic.ranks, false) {
-    for (const Rank rank : request.pinned) is_pinned_.at(rank.value) = true;
-  }
+                   ? graph_for({request.traffic.ranks, {}, {}}, space_)
+                   : graph_for(request.traffic, space_)),
+        problem_{request.traffic, graph_, space_},
+        memory_(space_, constraints_.peak_memory),
+        is_pinned_(constraints_.fixed_ranks(request.machine, request.baseline)) {}
 
   Mapping run() {
     const std::vector<const Heuristic*>& steps = request_.chain.steps;
@@ -84,12 +81,12 @@ class Mapper {
         steps.back()->role != Role::baseline && steps.back()->role != Role::external)
       mapping = locally_optimal(std::move(mapping));
     const bool lacked_time = search_.expired();
-    if (refines_for_time(request_)) mapping = quickest_from(std::move(mapping));
+    if (refines_for_time(request_)) mapping = fastest_from(std::move(mapping));
     mapping.lower_bound = std::max(bound, optimum_);
     mapping.baseline_metrics = baseline_.metrics;
     mapping.baseline_fits_memory = baseline_.fits_memory && can_fit_memory;
     mapping.fits_memory = mapping.fits_memory && can_fit_memory;
-    mapping.cost_if_obeyed = std::min(cost_if_obeyed_, mapping.metrics.cost);
+    mapping.cost_in_free_order = std::min(cost_in_free_order_, mapping.metrics.cost);
     mapping.was_cut_short =
         mapping.lower_bound < mapping.metrics.cost && (lacked_time || last_.expired() || lacks_proof_);
     return mapping;
@@ -97,28 +94,29 @@ class Mapper {
 
  private:
   void require_fit(const Heuristic& heuristic) const {
-    if (heuristic.can_take(problem_.ranks(), arena_.slots())) return;
+    if (heuristic.can_take(problem_.ranks(), space_.slots())) return;
     throw InputError(request_.chain.where,
                      problem_.ranks() > heuristic.most_ranks
                          ? fmt::format("'{}' takes at most {} ranks, and there are {}", heuristic.name,
                                        heuristic.most_ranks, problem_.ranks())
                          : fmt::format("'{}' takes at most {} slots, and there are {}", heuristic.name,
-                                       heuristic.most_slots, arena_.slots()),
+                                       heuristic.most_slots, space_.slots()),
                      "use 'auto' with --effort strong");
   }
 
   WideCount lower_bound() const {
     Search search = search_.piece(0, share_for_bound);
     if (search.deadline) search.deadline = Clock::now() + (*search.deadline - Clock::now()) / 10;
-    const bool may_pack = request_.may_pack || arena_.distance_matrix() != nullptr;
+
     return cost_lower_bound({request_.traffic, graph_, request_.machine},
-                            may_pack ? max_slots : baseline_.metrics.most_ranks_on_a_host, search);
+                            constraints_.may_pack ? max_slots : baseline_.metrics.most_ranks_on_a_host,
+                            search);
   }
 
   /// Peak sizes count shared pages many times, so a job that no placement fits may well run, as it has.
   bool settle_memory_budget() {
-    if (request_.peak_memory.empty()) return true;
-    const Placement usual = in_arena(baseline_);
+    if (constraints_.peak_memory.empty()) return true;
+    const Placement usual = in_space(baseline_);
     baseline_.fits_memory = memory_.fits(usual);
     Placement relieved = usual;
     memory_.relieve(is_pinned_, graph_, relieved);
@@ -128,60 +126,50 @@ class Mapper {
     return false;
   }
 
-  Placement in_arena(const Mapping& mapping) const {
-    return arena_.carried_from(request_.machine, mapping.placement);
+  Placement in_space(const Mapping& mapping) const {
+    return space_.carried_from(request_.machine, mapping.placement);
   }
 
-  Mapping launched(std::string made_by, Placement placement) {
-    if (request_.as_launched) {
-      cost_if_obeyed_ =
-          std::min(cost_if_obeyed_, evaluate(request_.traffic, request_.machine, placement).cost);
-      placement = request_.as_launched(placement);
-    }
+  Mapping conformed(std::string made_by, Placement placement) {
+    if (constraints_.rank_order != Constraints::RankOrder::free)
+      cost_in_free_order_ =
+          std::min(cost_in_free_order_, evaluate(request_.traffic, request_.machine, placement).cost);
+    placement = constraints_.conform(request_.machine, std::move(placement));
     Metrics metrics = evaluate(request_.traffic, request_.machine, placement);
     return {std::move(made_by), std::move(placement), std::move(metrics)};
   }
 
-  /// Heuristics see only a tree. This adds what else the request says.
-  Mapping judged(std::string made_by, Placement placement, bool may_arrange = true) {
-    if (arena_.parts().host_distances && may_arrange) arrange_hosts(problem_, finish_, placement);
-    if (!is_pinned_.empty()) restore_pinned(is_pinned_, in_arena(baseline_), problem_, finish_, placement);
+  /// The heuristics for cost see only the search space. This meets the other constraints, before candidates
+  /// are compared.
+  Mapping completed(std::string made_by, Placement placement, bool may_arrange = true) {
+    if (space_.parts().host_distances && may_arrange) arrange_hosts(problem_, finish_, placement);
+    if (!is_pinned_.empty()) restore_pinned(is_pinned_, in_space(baseline_), problem_, finish_, placement);
     memory_.relieve(is_pinned_, graph_, placement);
-    return out_of_arena(std::move(made_by), placement);
+    return out_of_space(std::move(made_by), placement);
   }
 
-  Mapping out_of_arena(std::string made_by, const Placement& placement) {
-    Placement carried = request_.machine.carried_from(arena_, placement);
-    // A pinned rank's own slot may be one that the arena leaves out, and is then free.
-    for (const Rank rank : request_.pinned) carried[rank.value] = request_.baseline[rank.value];
-    Mapping mapping = launched(std::move(made_by), std::move(carried));
+  Mapping out_of_space(std::string made_by, const Placement& placement) {
+    Placement carried = request_.machine.carried_from(space_, placement);
+    // A pinned rank's own slot may be one that the search space leaves out, and is then free.
+    for (std::size_t rank = 0; rank < is_pinned_.size(); ++rank) {
+      if (is_pinned_[rank]) carried[rank] = request_.baseline[rank];
+    }
+    Mapping mapping = conformed(std::move(made_by), std::move(carried));
     mapping.fits_memory = memory_.fits(placement);
     return mapping;
   }
 
   /// Heuristics work on a graph that may be rounded or sampled, so the exact cost has the last word.
   static Mapping better_of(Mapping old, Mapping fresh) {
-    const auto demerit = [](const Mapping& mapping) {
+    const auto rank_key = [](const Mapping& mapping) {
       return std::pair(!mapping.fits_memory, mapping.metrics.cost);
     };
-    return demerit(fresh) < demerit(old) ? std::move(fresh) : std::move(old);
-  }
-
-  Placement applied(const Heuristic& heuristic, Placement placement) const {
-    const auto apply_to = [&](const Problem& problem) {
-      if (heuristic.construct != nullptr) placement = heuristic.construct(problem, search_);
-      if (heuristic.refine != nullptr) heuristic.refine(problem, search_, placement);
-      return placement;
-    };
-    if (!heuristic.needs_tree || arena_.distance_matrix() == nullptr) return apply_to(problem_);
-    const SlotTree tree(*arena_.distance_matrix());
-    placement = tree.from_matrix(placement);
-    return tree.to_matrix(apply_to({request_.traffic, graph_, tree.machine()}));
+    return rank_key(fresh) < rank_key(old) ? std::move(fresh) : std::move(old);
   }
 
   Mapping refined(const Mapping& start, const Heuristic& refiner) {
-    return better_of(
-        start, judged(start.made_by + "+" + std::string(refiner.name), applied(refiner, in_arena(start))));
+    return better_of(start, completed(start.made_by + "+" + std::string(refiner.name),
+                                      refiner.apply(problem_, search_, in_space(start))));
   }
 
   Mapping locally_optimal(Mapping mapping) {
@@ -189,9 +177,9 @@ class Mapper {
     make_locally_optimal(request_.traffic, request_.machine, search_, placement);
     if (placement == mapping.placement) return mapping;
     std::string made_by = mapping.made_by + (mapping.made_by.ends_with("swap") ? "" : "+swap");
-    if (!is_pinned_.empty() || !memory_.fits(arena_.carried_from(request_.machine, placement)))
+    if (!is_pinned_.empty() || !memory_.fits(space_.carried_from(request_.machine, placement)))
       return mapping;
-    Mapping swapped = launched(std::move(made_by), std::move(placement));
+    Mapping swapped = conformed(std::move(made_by), std::move(placement));
     return better_of(std::move(mapping), std::move(swapped));
   }
 
@@ -204,61 +192,62 @@ class Mapper {
       case Role::exact:
         return solved_from(baseline_, search_);
       case Role::external:
-        return judged(request_.chain.first_name(),
-                      map_externally(request_.chain.program, problem_, search_, in_arena(baseline_)), false);
+        return completed(request_.chain.first_name(),
+                         map_externally(request_.chain.program, problem_, search_, in_space(baseline_)),
+                         false);
       default:
-        return judged(std::string(heuristic.name), applied(heuristic, {}), heuristic.role != Role::baseline);
+        return completed(std::string(heuristic.name), heuristic.apply(problem_, search_, {}),
+                         heuristic.role != Role::baseline);
     }
   }
 
   Mapping solved_from(const Mapping& start, const Search& search) {
-    const Solution solution = solve_exactly(problem_, search, in_arena(start));
+    const Solution solution = solve_exactly(problem_, search, in_space(start));
     lacks_proof_ = !solution.is_proven && request_.chain.steps.front()->role == Role::exact;
-    // A smaller arena lacks some of the cores that a placement may use.
-    if (solution.is_proven && arena_.slots() == request_.machine.slots() && !arena_.parts().host_distances)
-      optimum_ = evaluate(request_.traffic, arena_, solution.placement).cost;
-    return better_of(start, judged("exact", solution.placement));
+    // A smaller search space lacks some of the cores that a placement may use.
+    if (solution.is_proven && space_.slots() == request_.machine.slots() && !space_.parts().host_distances)
+      optimum_ = evaluate(request_.traffic, space_, solution.placement).cost;
+    return better_of(start, completed("exact", solution.placement));
   }
 
   Mapping best_of_portfolio() {
     Mapping best = baseline_;
-    if (!best.fits_memory) best = judged(best.made_by, in_arena(best), false);
+    if (!best.fits_memory) best = completed(best.made_by, in_space(best), false);
     if (search_.expired() || baseline_.metrics.cost == 0) return best;
-    const bool is_tiny = arena_.distance_matrix() == nullptr
-                             ? problem_.ranks() <= search_.by_effort(10U, 14U, 16U)
-                             : arena_.slots() <= search_.by_effort(6U, 10U, 12U);
+    const bool is_tiny = is_quick_to_solve(problem_, search_);
     if (is_tiny) best = solved_from(best, search_);
     if (is_tiny && best.metrics.cost == optimum_) return best;
-    for (Candidate& candidate : run_portfolio(problem_, search_, {baseline_.made_by, in_arena(baseline_)}))
-      best = better_of(std::move(best), judged(std::move(candidate.made_by), candidate.placement));
+    for (Candidate& candidate : run_portfolio(problem_, search_, {baseline_.made_by, in_space(baseline_)}))
+      best = better_of(std::move(best), completed(std::move(candidate.made_by), candidate.placement));
     return best;
   }
 
   /// The cheapest placement itself, and those that the search for time makes of it.
-  std::vector<Mapping> shortened(Mapping cheapest, std::span<const RankWork> work, double node_weight) {
+  std::vector<Mapping> refined_for_time(Mapping cheapest, std::span<const RankWork> work,
+                                        double node_weight) {
     std::vector<Mapping> found{std::move(cheapest)};
     if (last_.expired()) return found;
-    std::vector<Candidate> starts{{found.front().made_by, in_arena(found.front())}};
+    std::vector<Candidate> starts{{found.front().made_by, in_space(found.front())}};
     if (request_.chain.steps.front()->role == Role::portfolio) {
-      const Candidate usual{baseline_.made_by, in_arena(baseline_)};
+      const Candidate usual{baseline_.made_by, in_space(baseline_)};
       if (const auto start =
-              start_for_latency(problem_, leaving_half(last_, request_).piece(0, 0.3), usual)) {
-        found.push_back(judged(start->made_by, start->placement));
-        starts.insert(starts.begin(), {start->made_by, in_arena(found.back())});
+              start_for_latency(problem_, with_half_the_time(last_, request_).piece(0, 0.3), usual)) {
+        found.push_back(completed(start->made_by, start->placement));
+        starts.insert(starts.begin(), {start->made_by, in_space(found.back())});
       }
       if (baseline_.fits_memory) starts.push_back(usual);
     }
-    const TimeModel model(arena_, work);
-    const FlowGraph flows = FlowGraph::from_traffic(request_.traffic, model, bytes_per_message(arena_));
+    const TimeModel model(space_, work);
+    const FlowGraph flows = FlowGraph::from_traffic(request_.traffic, model, bytes_per_message(space_));
     const TimeProblem task{problem_,   model,           flows,           node_weight,
                            is_pinned_, memory_.needs(), memory_.limits()};
     for (Candidate& result : run_time_portfolio(task, last_, starts))
-      found.push_back(out_of_arena(std::move(result.made_by), result.placement));
+      found.push_back(out_of_space(std::move(result.made_by), result.placement));
     return found;
   }
 
-  Mapping quickest_from(Mapping cheapest) {
-    const std::vector<RankWork> work = work_of(request_.loads, problem_.ranks(), arena_.parts().speeds);
+  Mapping fastest_from(Mapping cheapest) {
+    const std::vector<RankWork> work = work_of(request_.loads, problem_.ranks(), space_.parts().speeds);
     const TimeModel model(request_.machine, work);
     const PredictedTime usual = predicted_time(request_.traffic, model, baseline_.placement);
     const BaselineRun run(request_.loads, usual);
@@ -267,9 +256,9 @@ class Mapper {
     const PredictedTime plain =
         run.is_unexplained() ? predicted_time(request_.traffic, model, cheapest.placement) : usual;
     const WideCount least_cost = has_clear_gain(usual, plain) ? cheapest.metrics.cost : ~WideCount{0};
-    const auto demerit = [&](const Mapping& mapping) {
+    const auto rank_key = [&](const Mapping& mapping) {
       const PredictedTime time = predicted_time(request_.traffic, model, mapping.placement);
-      const double merit = objective_value(
+      const double objective = objective_value(
           time.communication(), node_weight * (time.node_seconds - usual.node_seconds),
           static_cast<double>(mapping.metrics.cost), static_cast<double>(baseline_.metrics.cost));
       // Other loads on the links, for no clear gain, can only do harm where the model is wrong.
@@ -277,31 +266,32 @@ class Mapper {
                                 request_.machine.hosts().size() > 1;
       return std::tuple(!mapping.fits_memory, is_pointless || predicted_change(run, usual, time).is_risky(),
                         mapping.metrics.cost > least_cost && time.link_seconds > plain.link_seconds,
-                        static_cast<float>(merit));
+                        static_cast<float>(objective));
     };
-    std::vector<Mapping> found = shortened(std::move(cheapest), work, node_weight);
+    std::vector<Mapping> found = refined_for_time(std::move(cheapest), work, node_weight);
     if (const Role first = request_.chain.steps.front()->role;
         first == Role::portfolio || first == Role::refiner)
       found.insert(found.begin(), baseline_);
-    std::vector<decltype(demerit(baseline_))> demerits(found.size());
-    parallel_for(found.size(), [&](std::size_t i) { demerits[i] = demerit(found[i]); });
-    return std::move(found[std::ranges::min_element(demerits) - demerits.begin()]);
+    std::vector<decltype(rank_key(baseline_))> rank_keys(found.size());
+    parallel_for(found.size(), [&](std::size_t i) { rank_keys[i] = rank_key(found[i]); });
+    return std::move(found[std::ranges::min_element(rank_keys) - rank_keys.begin()]);
   }
 
   const Clock::time_point start_ = Clock::now();
   const MapRequest& request_;
+  const Constraints& constraints_;
   Mapping baseline_;
   Search last_;    // until the end
   Search finish_;  // until the placement of low cost is due
   Search search_;  // until its heuristics must stop
-  Machine arena_;  // the slots that the heuristics may use
+  Machine space_;  // the slots that the heuristics may use
   Graph graph_;    // without edges if no time is left to use it
   Problem problem_;
   MemoryBudget memory_;
   std::vector<bool> is_pinned_;  // empty if none is
   WideCount optimum_ = 0;        // the least cost of all, once it is proven
   bool lacks_proof_ = false;
-  WideCount cost_if_obeyed_ = ~WideCount{0};
+  WideCount cost_in_free_order_ = ~WideCount{0};
 };
 
 }  // namespace

@@ -1,11 +1,11 @@
 #pragma once
 
-#include <functional>
 #include <string>
 
+#include "core/rank_load.hpp"
 #include "heuristics/catalog.hpp"
+#include "mapper/constraints/constraints.hpp"
 #include "model/evaluation.hpp"
-#include "model/prediction.hpp"
 
 namespace rankfit {
 
@@ -18,14 +18,9 @@ struct MapRequest {
   Chain chain;
   Search search;
   int threads = 1;
-  /// For a launcher that cannot be told everything: the placement that it would really make of one.
-  std::function<Placement(const Placement&)> as_launched;
-  /// Whether a host may get another number of ranks than it has in the baseline.
-  bool may_pack = true;
+  Constraints constraints{};
   bool wants_lower_bound = false;
-  std::vector<Rank> pinned{};                 // stay where the baseline has them
-  std::vector<std::uint64_t> peak_memory{};   // of each rank, if it is known
-  Objective objective = Objective::distance;  // time needs a machine without a distance matrix
+  Objective objective = Objective::distance;  // time needs a machine with links
   std::span<const RankLoad> loads{};
 };
 
@@ -36,8 +31,8 @@ struct Mapping {
   /// No placement that the request allows costs less. It is the cost itself if that is proven to be optimal.
   WideCount lower_bound = 0;
   Metrics baseline_metrics{};
-  /// Less than the cost if the launcher cannot be told the best placement that was found.
-  WideCount cost_if_obeyed = 0;
+  /// Less than the cost if the order of each host's ranks is constrained, and another order would be cheaper.
+  WideCount cost_in_free_order = 0;
   bool was_cut_short = false;  // by the time limit, or by the effort in an exact search
   bool baseline_fits_memory = true;
   /// If no placement was found that does, it overfills no host more than the baseline.

@@ -3,6 +3,7 @@
 #include <unistd.h>
 
 #include <bit>
+#include <filesystem>
 
 #include "core/digest.hpp"
 #include "planner/store/stored_json.hpp"
@@ -54,6 +55,10 @@ std::string key_of(const MapRequest& request) {
   print.add_text(RANKFIT_VERSION + allocation_fingerprint(request));
   add_job(print, request);
   add_distances(print, request.machine);
+  print.add({static_cast<std::uint64_t>(request.constraints.rank_order)});
+  for (const std::vector<Slot>& slots : request.constraints.granted_slots) {
+    for (const Slot slot : slots) print.add({slot.value});
+  }
   for (const Heuristic* step : request.chain.steps) print.add_text(step->name);
   print.add({request.search.seed, static_cast<std::uint64_t>(request.search.effort),
              static_cast<std::uint64_t>(request.objective)});
@@ -89,9 +94,11 @@ void keep(const Store& store, const fs::path& path, std::string_view kind,
 
 std::string allocation_fingerprint(const MapRequest& request) {
   const Machine& machine = request.machine;
+  const Constraints& constraints = request.constraints;
   const MachineParts& parts = machine.parts();
   Fingerprint print;
-  print.add({parts.cores_per_rank, request.may_pack ? 1U : 0U, request.as_launched ? 1U : 0U});
+  print.add(
+      {parts.cores_per_rank, constraints.may_pack ? 1U : 0U, constraints.granted_slots.empty() ? 0U : 1U});
   for (const Level& level : machine.levels()) {
     for (const std::uint32_t first : level.first_slot) print.add({first});
   }
@@ -101,7 +108,7 @@ std::string allocation_fingerprint(const MapRequest& request) {
                host.memory_bytes.value_or(0), parts.speeds.bandwidths.count(nic_name(host.name))});
   }
   for (const Slot slot : request.baseline) print.add({slot.value});
-  for (const Rank rank : request.pinned) print.add({rank.value});
+  for (const Rank rank : constraints.pinned) print.add({rank.value});
   return print.text();
 }
 

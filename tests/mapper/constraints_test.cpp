@@ -13,8 +13,14 @@ namespace rankfit::test {
 namespace {
 
 MapRequest strict_request(const Traffic& traffic, const Machine& machine, Placement baseline) {
-  return {traffic, machine, std::move(baseline), parse_chain("auto", {}), {1, Effort::fast, {}}, 2, {},
-          false,   true};
+  return {traffic,
+          machine,
+          std::move(baseline),
+          parse_chain("auto", {}),
+          {1, Effort::fast, {}},
+          2,
+          {.may_pack = false},
+          true};
 }
 
 Placement in_order(std::uint32_t ranks) {
@@ -30,14 +36,14 @@ TEST(Constraints, HoldOnAnyFabricAndTheCostIsExact) {
     const Traffic traffic = random_traffic(random, 1 + random.below(machine.slots()));
     MapRequest request = strict_request(traffic, machine, random_placement(random, traffic.ranks, machine));
     for (std::uint32_t pins = random.below(4); pins > 0; --pins)
-      request.pinned.emplace_back(random.below(traffic.ranks));
+      request.constraints.pinned.emplace_back(random.below(traffic.ranks));
     const Mapping mapping = find_mapping(request);
     const Machine table = machine.as_distance_matrix().value();
     EXPECT_TRUE(mapping.metrics.cost == plain_cost(traffic, table, mapping.placement));
     EXPECT_TRUE(mapping.lower_bound <= mapping.metrics.cost &&
                 mapping.metrics.cost <= plain_cost(traffic, table, request.baseline));
     EXPECT_EQ(machine.ranks_per_host(mapping.placement), machine.ranks_per_host(request.baseline));
-    for (const Rank rank : request.pinned)
+    for (const Rank rank : request.constraints.pinned)
       EXPECT_EQ(mapping.placement[rank.value], request.baseline[rank.value]);
     EXPECT_EQ(find_best_swap(traffic, machine, request.baseline).best.has_value(),
               find_best_swap(traffic, table, request.baseline).best.has_value());
@@ -49,7 +55,7 @@ TEST(Constraints, OnePinCostsNothingOnARegularMachine) {
   const Machine machine = hierarchy("4:2:4:2");
   MapRequest request = strict_request(traffic, machine, in_order(64));
   const WideCount free = find_mapping(request).metrics.cost;
-  request.pinned = {Rank(0)};
+  request.constraints.pinned = {Rank(0)};
   const Mapping pinned = find_mapping(request);
   EXPECT_EQ(pinned.placement.front(), Slot(0));
   EXPECT_TRUE(pinned.metrics.cost == free);
@@ -70,7 +76,7 @@ TEST(Constraints, APinnedHostOnTheSmallerSwitchStillGetsAnEndOfTheChain) {
   Placement baseline = in_order(32);
   std::swap(baseline[5], baseline[20]);
   MapRequest request = strict_request(chain, machine, baseline);
-  request.pinned = {Rank(0)};
+  request.constraints.pinned = {Rank(0)};
   EXPECT_TRUE(find_mapping(request).metrics.cost == WideCount{2} * (24 * 1 + 6 * 100 + 200));
 }
 
@@ -91,14 +97,14 @@ TEST(Constraints, HeavyRanksAreKeptApartThoughTheyTalkMost) {
     return machine.host_of(placement[a]) == machine.host_of(placement[b]);
   };
   EXPECT_TRUE(share_a_host(0, 2));
-  request.peak_memory = {600, 100, 600, 100};
+  request.constraints.peak_memory = {600, 100, 600, 100};
   EXPECT_FALSE(share_a_host(0, 2));
   EXPECT_TRUE(share_a_host(0, 3));
 
-  request.peak_memory = {600, 600, 100, 100};
+  request.constraints.peak_memory = {600, 600, 100, 100};
   EXPECT_FALSE(find_mapping(request).baseline_fits_memory);
   EXPECT_TRUE(find_mapping(request).fits_memory);
-  request.peak_memory = {900, 600, 900, 600};
+  request.constraints.peak_memory = {900, 600, 900, 600};
   EXPECT_FALSE(find_mapping(request).fits_memory);
   EXPECT_FALSE(share_a_host(0, 2)) << "no host may get fuller than by default";
 }
@@ -110,13 +116,13 @@ TEST(Constraints, MemoryIsNeverExceededWhereTheDefaultFits) {
         described("numa:1(memory=1000) core:4", fmt::format("n[0-{}]", 1 + random.below(4)));
     const Traffic traffic = random_traffic(random, machine.slots());
     MapRequest request = strict_request(traffic, machine, in_order(traffic.ranks));
-    request.may_pack = round % 2 == 0;
+    request.constraints.may_pack = round % 2 == 0;
     for (std::uint32_t rank = 0; rank < traffic.ranks; ++rank)
-      request.peak_memory.push_back(rank % 4 == 0 ? 550 : random.below(150));
+      request.constraints.peak_memory.push_back(rank % 4 == 0 ? 550 : random.below(150));
     const Placement placement = find_mapping(request).placement;
     std::vector<std::uint64_t> used(machine.hosts().size(), 0);
     for (std::uint32_t rank = 0; rank < traffic.ranks; ++rank)
-      used[machine.host_of(placement[rank])] += request.peak_memory[rank];
+      used[machine.host_of(placement[rank])] += request.constraints.peak_memory[rank];
     EXPECT_LE(std::ranges::max(used), 1000);
   }
 }

@@ -1,5 +1,3 @@
-#include <fmt/format.h>
-
 #include "core/grid_traffic.hpp"
 #include "heuristics/refine/time/time_state.hpp"
 #include "mapper/mapper.hpp"
@@ -43,8 +41,8 @@ class Time : public Sandbox {
 
   static MapRequest for_time(const Traffic& traffic, const Machine& machine,
                              std::span<const RankLoad> loads = {}) {
-    MapRequest request{traffic, machine, one_by_one(traffic.ranks), parse_chain("auto", {}), {}, 2,
-                       {},      false};
+    MapRequest request{traffic, machine, one_by_one(traffic.ranks), parse_chain("auto", {}),
+                       {},      2,       {.may_pack = false}};
     request.objective = Objective::time;
     request.loads = loads;
     return request;
@@ -151,12 +149,13 @@ TEST_F(Time, KeepsEveryRuleIsNeverSlowerAndIsRepeatable) {
     MapRequest request = for_time(traffic, machine);
     request.search.effort = Effort::fast;
     request.baseline = usual;
-    request.peak_memory = needs;
-    request.pinned = {Rank(random.below(traffic.ranks))};
+    request.constraints.peak_memory = needs;
+    request.constraints.pinned = {Rank(random.below(traffic.ranks))};
     const Mapping mapping = find_mapping(request);
     EXPECT_TRUE(mapping.fits_memory);
     EXPECT_EQ(machine.ranks_per_host(mapping.placement), machine.ranks_per_host(usual));
-    EXPECT_EQ(mapping.placement[request.pinned[0].value], usual[request.pinned[0].value]);
+    EXPECT_EQ(mapping.placement[request.constraints.pinned[0].value],
+              usual[request.constraints.pinned[0].value]);
     EXPECT_LE(mapped(request).change.expected, 1e-9);
     request.threads = 1;
     EXPECT_EQ(find_mapping(request).placement, mapping.placement);

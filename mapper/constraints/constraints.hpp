@@ -1,0 +1,38 @@
+#pragma once
+
+#include <cstdint>
+#include <vector>
+
+#include "topology/machine.hpp"
+
+namespace rankfit {
+
+/// All that a placement must respect. A new constraint is a member here, and narrows the search through these
+/// functions.
+struct Constraints {
+  /// How the ranks of a host share out the slots that it is granted.
+  enum class RankOrder {
+    free,
+    as_granted,  ///< The lowest rank has the first that is granted.
+    by_slot,     ///< The lowest rank has the lowest slot.
+  };
+
+  /// The part of the machine that the heuristics may use.
+  Machine search_space(const Machine& machine, const Placement& baseline) const;
+
+  /// Marks the ranks that must stay where the baseline has them; empty if none must.
+  std::vector<bool> fixed_ranks(const Machine& machine, const Placement& baseline) const;
+
+  /// The same hosts for all ranks, with slots that are granted and in the order that is required.
+  Placement conform(const Machine& machine, Placement placement) const;
+
+  /// Whether a host may get another number of ranks than it has in the baseline.
+  bool may_pack = true;
+  std::vector<Rank> pinned{};
+  std::vector<std::uint64_t> peak_memory{};  // of each rank, if it is known
+  /// For a launcher that chooses a host's slots itself: a host with k ranks has the first k of its list.
+  std::vector<std::vector<Slot>> granted_slots{};
+  RankOrder rank_order = RankOrder::free;  // needs `granted_slots`
+};
+
+}  // namespace rankfit
