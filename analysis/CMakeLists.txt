@@ -3,7 +3,7 @@ rankfit_library(analysis
           traffic_picture.cpp views.cpp
           advice/advice.cpp advice/balance_advice.cpp advice/binding_advice.cpp
           timeline/otf2_trace.cpp timeline/timeline.cpp
-  USES core format heuristics topology)
+  USES core format heuristics model topology)
 if(TARGET imported::otf2)
   target_link_libraries(rankfit_analysis PRIVATE imported::otf2)
   target_compile_definitions(rankfit_analysis PRIVATE RANKFIT_HAS_OTF2)

@@ -1,11 +1,11 @@
 add_executable(rankfit
-  assemble.cpp bind.cpp calibrate.cpp check.cpp command_line.cpp compare.cpp comparison.cpp describe.cpp diff.cpp
-  doctor.cpp evaluate.cpp export.cpp features.cpp heat_map.cpp history.cpp history_text.cpp input.cpp
-  input_options.cpp job_layout.cpp job_options.cpp junit.cpp launch_task.cpp machine_drawing.cpp machine_options.cpp
-  main.cpp map.cpp map_summary.cpp map_task.cpp matrix_flags.cpp merge.cpp metrics_text.cpp openmp_settings.cpp
-  placement_choice.cpp prediction_text.cpp profile.cpp progress.cpp report.cpp report_json.cpp report_mapping.cpp
-  report_page.cpp report_text.cpp result_output.cpp run.cpp run_plan.cpp search_options.cpp stacks.cpp stacks_text.cpp
-  start_plan.cpp survey.cpp table.cpp topology.cpp trial.cpp trial_file.cpp trial_results.cpp)
+  command_line.cpp features.cpp input.cpp main.cpp openmp_settings.cpp progress.cpp report_mapping.cpp
+  commands/assemble.cpp commands/bind.cpp commands/calibrate.cpp commands/check.cpp commands/compare.cpp
+  commands/describe.cpp commands/diff.cpp commands/doctor.cpp commands/evaluate.cpp commands/export.cpp
+  commands/history.cpp commands/map.cpp commands/merge.cpp commands/profile.cpp commands/report.cpp commands/run.cpp
+  commands/stacks.cpp commands/survey.cpp commands/topology.cpp commands/trial.cpp
+  options/input_flags.cpp options/layout_flags.cpp options/machine_flags.cpp options/matrix_flags.cpp
+  options/result_output.cpp options/search_flags.cpp)
 target_link_libraries(rankfit PRIVATE rankfit_analysis rankfit_emitters rankfit_format rankfit_launch rankfit_mapper rankfit_measure rankfit_page
                                       CLI11::CLI11)
 list(JOIN RANKFIT_FOUND " " found)

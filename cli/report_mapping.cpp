@@ -5,10 +5,10 @@
 #include <algorithm>
 
 #include "cli/input.hpp"
-#include "cli/launch_task.hpp"
-#include "cli/metrics_text.hpp"
-#include "cli/prediction_text.hpp"
 #include "emitters/line/shown_line.hpp"
+#include "planner/job_reader.hpp"
+#include "report/text/metrics_text.hpp"
+#include "report/text/prediction_text.hpp"
 
 namespace rankfit {
 namespace {

@@ -2,8 +2,8 @@
 
 #include <chrono>
 
-#include "cli/matrix_flags.hpp"
-#include "cli/report.hpp"
+#include "cli/options/matrix_flags.hpp"
+#include "report/report.hpp"
 
 namespace rankfit {
 

@@ -1,5 +1,5 @@
 rankfit_library(launch
-  SOURCES discovery.cpp health.cpp job_hosts.cpp job_process.cpp plan_files.cpp starting_job.cpp survey.cpp watch.cpp
+  SOURCES health.cpp job_process.cpp watch.cpp
           binding/binding.cpp binding/pmi_relay.cpp binding/verification.cpp
           profiling/hang_watcher.cpp profiling/parts_folder.cpp profiling/preload.cpp profiling/profiling.cpp
           profiling/runtimes.cpp profiling/stack_request.cpp

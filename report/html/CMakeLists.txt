@@ -12,6 +12,7 @@ set_source_files_properties(assets.cpp PROPERTIES SKIP_UNITY_BUILD_INCLUSION ON)
 
 rankfit_library(page
   SOURCES assets.cpp code_details.cpp layout_details.cpp matrix_details.cpp page.cpp rank_details.cpp
-  USES analysis mapper
+          report_page.cpp result_pages.cpp
+  USES analysis report
   PRIVATE imported::yaml-cpp ZLIB::ZLIB)
 rankfit_compile_quickly(rankfit_page)

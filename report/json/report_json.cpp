@@ -1,0 +1,206 @@
+#include <nlohmann/json.hpp>
+
+#include <cmath>
+
+#include "analysis/lock_groups.hpp"
+#include "analysis/region_groups.hpp"
+#include "analysis/traffic_picture.hpp"
+#include "cli/input.hpp"
+#include "emitters/line/shown_line.hpp"
+#include "mapper/verdict.hpp"
+#include "report/report.hpp"
+#include "report/text/metrics_text.hpp"
+#include "report/text/stacks_text.hpp"
+
+namespace rankfit {
+namespace {
+
+using Fields = nlohmann::ordered_json;
+
+template <class Items, class Describe>
+Fields list_of(const Items& items, Describe describe) {
+  Fields list = Fields::array();
+  for (const auto& item : items) list.push_back(describe(item));
+  return list;
+}
+
+Fields site_of(const CallTree& tree, CallTree::Node node) {
+  const CodeFrame& owner = tree.frame(tree.owner(node));
+  return {{"function", owner.function},
+          {"location", owner.location()},
+          {"path", list_of(tree.shape().path_to(node),
+                           [&](CallTree::Node step) { return tree.frame(step).text(); })}};
+}
+
+Fields advice_fields(const Advice& advice) {
+  Fields fields{{"kind", advice.kind},        {"finding", advice.finding}, {"evidence", advice.evidence},
+                {"remedy", advice.remedy},    {"seconds", advice.seconds}, {"share", advice.share},
+                {"priority", advice.priority}};
+  if (advice.place && !advice.place->location().empty())
+    fields["location"] = advice.place->location(), fields["function"] = advice.place->function;
+  return fields;
+}
+
+Fields samples_fields(const RunData& run, const ViewRequest& request) {
+  if (!run.collectors.contains("samples")) return nullptr;
+  Fields fields{{"event", run.sampled_event.empty() ? "time" : run.sampled_event},
+                {"count", run.sample_count},
+                {"complete_share", run.complete_share()}};
+  for (const View& view : views()) {
+    fields[std::string(view.name)] = list_of(view.rows(run, request), [&](const ViewRow& row) {
+      Fields entry{{"name", row.name},        {"share", row.share},    {"mean", row.time.mean},
+                   {"least", row.time.least}, {"most", row.time.most}, {"most_rank", row.time.most_rank}};
+      if (view.has_self) entry["self_share"] = row.self_share;
+      if (view.is_tree) entry["depth"] = row.depth;
+      if (!row.location.empty()) entry["location"] = row.location;
+      return entry;
+    });
+  }
+  return fields;
+}
+
+Fields region_fields(const CallTree& tree, const RegionGroup& region) {
+  const CodeFrame& owner = tree.frame(tree.owner(region.node));
+  Fields fields{{"interface", region.interface}, {"kind", region.kind},   {"location", owner.location()},
+                {"function", owner.function},    {"count", region.count}, {"seconds", region.seconds},
+                {"bytes", region.bytes}};
+  if (region.kind == "parallel")
+    fields.update({{"threads", region.threads}, {"wait", region.wait}, {"imbalance", region.imbalance}});
+  return fields;
+}
+
+Fields lock_fields(const CallTree& tree, const LockGroup& group) {
+  return {{"kind", group.kind},
+          {"pattern", group.pattern != nullptr ? Fields(group.pattern->name) : Fields()},
+          {"locks", group.locks},
+          {"threads", group.threads},
+          {"acquisitions", group.acquisitions},
+          {"contended", group.contended},
+          {"wait", group.wait},
+          {"hold", group.hold},
+          {"holder", site_of(tree, group.holder)},
+          {"waiter", group.contended > 0 ? site_of(tree, group.waiter) : Fields()}};
+}
+
+/// An integer, as long as it fits one.
+Fields count_field(WideCount count) {
+  return count <= UINT64_MAX ? Fields(static_cast<std::uint64_t>(count)) : Fields(static_cast<double>(count));
+}
+
+Fields traffic_fields(const Report& report) {
+  const Amount total = total_of(report.run.profile.traffic);
+  return {
+      {"bytes", count_field(static_cast<WideCount>(std::round(total.bytes)))},
+      {"messages",
+       report.is_of_a_matrix() ? Fields() : count_field(static_cast<WideCount>(std::round(total.messages)))},
+      {"pattern", report.pattern},
+      {"sizes", list_of(report.run.message_sizes(), [](const auto& size) {
+         return Fields{{"least", size.first}, {"messages", size.second}};
+       })}};
+}
+
+Fields both_of(WideCount before, WideCount after) {
+  return {{"default", count_field(before)}, {"mapped", count_field(after)}};
+}
+
+Fields prediction_fields(const Prediction& prediction) {
+  const PredictedChange& change = prediction.change;
+  return {{"of", prediction.run.is_measured ? "run time" : "communication time"},
+          {"change", change.expected},
+          {"best", change.best},
+          {"worst", change.worst},
+          {"speedup", change.speedup()},
+          {"ceiling", prediction.run.is_measured ? Fields(change.ceiling) : Fields()},
+          {"speeds_are_given", prediction.before.has_rates},
+          {"communication_seconds",
+           {{"default", prediction.before.communication()}, {"mapped", prediction.after.communication()}}},
+          {"bottlenecks", list_of(prediction.bottlenecks, [](const Bottleneck& link) {
+             return Fields{{"link", link.name}, {"default", link.bytes_before}, {"mapped", link.bytes_after}};
+           })}};
+}
+
+Fields mapping_fields(const MappedRun& mapped) {
+  const Machine& machine = mapped.task.machine;
+  const Metrics& before = mapped.mapping.baseline_metrics;
+  const Metrics& after = mapped.mapping.metrics;
+  Fields levels = Fields::array();
+  for (std::size_t level = 0; machine.distance_matrix() == nullptr && level < machine.levels().size();
+       ++level) {
+    levels.push_back({{"name", machine.levels()[level].name}, {"off_node", level > machine.host_level()}});
+    levels.back().update(both_of(before.bytes_by_level[level], after.bytes_by_level[level]));
+  }
+  std::vector<std::string> notes = machine.parts().origins.notes;
+  std::ranges::copy(mapped.task.baseline.notes, std::back_inserter(notes));
+  const std::optional<Prediction>& prediction = mapped.judgement.prediction;
+  return {{"use_it", mapped.judgement.verdict.use_it},
+          {"reason", mapped.judgement.verdict.reason},
+          {"command", mapped.command},
+          {"trial_command", mapped.trial_command.empty() ? Fields() : Fields(mapped.trial_command)},
+          {"machine", describe_machine(machine)},
+          {"origins", describe_origins(machine)},
+          {"default", mapped.task.baseline.origin},
+          {"made_by", mapped.mapping.made_by},
+          {"notes", notes},
+          {"cost", both_of(before.cost, after.cost)},
+          {"off_node_bytes",
+           machine.knows_its_hosts() ? both_of(before.off_node_bytes, after.off_node_bytes) : Fields()},
+          {"levels", levels},
+          {"prediction", prediction ? prediction_fields(*prediction) : Fields()}};
+}
+
+Fields counter_summary(const std::pair<const std::string, Counter>& entry) {
+  const auto& [name, counter] = entry;
+  Fields fields{{"name", name}, {"unit", counter.unit}, {"ranks", counter.by_rank.size()}};
+  if (!counter.fault.empty()) fields["unavailable"] = counter.fault;
+  if (counter.by_rank.empty()) return fields;
+  double sum = 0;
+  for (const auto& [rank, value] : counter.by_rank) sum += value;
+  const auto [least, most] =
+      std::ranges::minmax(counter.by_rank, {}, [](const auto& one) { return one.second; });
+  fields.update({{"mean", sum / static_cast<double>(counter.by_rank.size())},
+                 {"least", least.second},
+                 {"most", most.second},
+                 {"most_rank", most.first}});
+  return fields;
+}
+
+}  // namespace
+
+Fields report_as_json(const Report& report) {
+  const RunData& run = report.run;
+  const TimeSplit time = run.mean_split();
+  return {{"input", report.input},
+          {"program", run.profile.program},
+          {"launch", run.profile.launch.empty() ? Fields() : Fields(shown_line(run.profile.launch))},
+          {"ranks", run.ranks()},
+          {"recorded_ranks", run.recorded_ranks()},
+          {"seconds", run.seconds()},
+          {"complete", run.profile.complete},
+          {"mpi_share", mpi_share(run.profile.loads).value_or(0)},
+          {"collectors", run.collectors},
+          {"placement", report.placement.empty() ? Fields() : Fields(report.placement)},
+          {"notes", report.notes},
+          {"missing", gaps_in(run.profile)},
+          {"advice", list_of(report.advice, advice_fields)},
+          {"no_advice", report.advice.empty() ? Fields(why_no_advice(report)) : Fields()},
+          {"mapping", report.mapped ? mapping_fields(*report.mapped) : Fields()},
+          {"traffic", traffic_fields(report)},
+          {"time", run.profile.loads.empty()
+                       ? Fields()
+                       : Fields{{"compute", time.compute}, {"mpi", time.mpi}, {"wait", time.wait}}},
+          {"counters", list_of(run.counters, counter_summary)},
+          {"mpi_functions", list_of(run.calls_by_time(),
+                                    [](const auto& call) {
+                                      return Fields{{"name", call.first},
+                                                    {"calls", call.second.calls},
+                                                    {"seconds", call.second.seconds}};
+                                    })},
+          {"samples", samples_fields(run, report.request)},
+          {"regions", list_of(group_regions(run),
+                              [&](const RegionGroup& region) { return region_fields(run.tree, region); })},
+          {"locks",
+           list_of(group_locks(run), [&](const LockGroup& group) { return lock_fields(run.tree, group); })},
+          {"stacks", run.stacks.empty() ? Fields() : stacks_as_json(run)}};
+}
+
+}  // namespace rankfit

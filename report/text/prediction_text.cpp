@@ -1,0 +1,112 @@
+#include "report/text/prediction_text.hpp"
+
+#include <fmt/format.h>
+#include <fmt/ranges.h>
+#include <nlohmann/json.hpp>
+
+#include <cmath>
+
+#include "core/text.hpp"
+#include "report/text/metrics_text.hpp"
+
+namespace rankfit {
+namespace {
+
+std::string percent(double share) {
+  if (std::abs(share) < 0.0005) return "0%";
+  return fmt::format("{:+.{}f}%", 100 * share, std::abs(share) < 0.1 || share < -0.99 ? 1 : 0);
+}
+
+bool is_a_range(const PredictedChange& change) { return percent(change.best) != percent(change.worst); }
+
+std::string bytes_text(double bytes) { return byte_size(static_cast<WideCount>(std::round(bytes))); }
+
+std::string bottleneck_text(const Prediction& prediction, bool compares) {
+  std::vector<std::string> parts;
+  for (const Bottleneck& link : prediction.bottlenecks) {
+    parts.push_back(fmt::format("{}: {}{}", printable(link.name), bytes_text(link.bytes_before),
+                                compares ? " → " + bytes_text(link.bytes_after) : ""));
+  }
+  const std::string links = fmt::to_string(fmt::join(parts, "; then "));
+  const PredictedTime& before = prediction.before;
+  if (before.own_seconds <= before.link_seconds) return parts.empty() ? "none" : links;
+  return fmt::format("the slowest rank's latencies and copies: {}{}{}", duration_text(before.own_seconds),
+                     compares ? " → " + duration_text(prediction.after.own_seconds) : "",
+                     parts.empty() ? "" : "; beside that, " + links);
+}
+
+}  // namespace
+
+std::string range_text(const PredictedChange& change) {
+  const std::string best = percent(change.best);
+  const std::string worst = percent(change.worst);
+  return best == worst ? best : best + " to " + worst;
+}
+
+std::string change_text(const Prediction& prediction) {
+  return (prediction.run.is_measured ? "run time " : "communication time ") + range_text(prediction.change);
+}
+
+std::string likely_change_text(const Prediction& prediction) {
+  const PredictedChange& change = prediction.change;
+  return change_text(prediction) + (is_a_range(change) ? ", most likely " + percent(change.expected) : "");
+}
+
+std::string communication_remark(const Prediction& prediction, bool compares) {
+  const double before = prediction.before.communication();
+  return fmt::format(
+      "{}by the model, at {}",
+      compares && before > 0 ? percent(prediction.after.communication() / before - 1) + " " : "",
+      prediction.before.has_rates ? "the given speeds" : "assumed speeds");
+}
+
+std::string describe_prediction(const Prediction& prediction, bool compares) {
+  const BaselineRun& run = prediction.run;
+  const PredictedChange& change = prediction.change;
+  std::string text = labelled("bottleneck", bottleneck_text(prediction, compares));
+  if (compares) {
+    const bool could_be_narrower = is_a_range(change) && !prediction.before.has_rates;
+    text += labelled("predicted", likely_change_text(prediction) +
+                                      (could_be_narrower ? "; 'rankfit calibrate' narrows that" : ""));
+  }
+  if (!run.is_measured) return text;
+  constexpr double telling_share = 0.01;
+  const double waiting = run.waiting_for_slower / run.total();
+  text += labelled(
+      "ceiling",
+      fmt::format("{} if communication were free{}", percent(change.ceiling),
+                  waiting < telling_share
+                      ? ""
+                      : fmt::format("; load imbalance takes {:.0f}% of the run, which no placement wins back",
+                                    100 * waiting)));
+  const double node_change = prediction.after.node_seconds / prediction.before.node_seconds - 1;
+  if (std::abs(node_change) * run.computing >= telling_share * run.total())
+    text += labelled("computing",
+                     percent(node_change) + ", by how busy ranks share the sockets and the fast cores");
+  if (run.is_from_faster_links)
+    text += labelled("note", "the profiled run had faster links than these, so only its computing counts");
+  return text;
+}
+
+std::string prediction_as_json(const std::optional<Prediction>& prediction) {
+  nlohmann::ordered_json json;
+  for (const char* key : {"communication_seconds", "default_communication_seconds", "predicted_speedup",
+                          "predicted_change", "ceiling", "bottleneck"})
+    json[key] = nullptr;
+  if (prediction) {
+    const PredictedChange& change = prediction->change;
+    json["communication_seconds"] = prediction->after.communication();
+    json["default_communication_seconds"] = prediction->before.communication();
+    json["predicted_speedup"] = change.speedup();
+    json["predicted_change"] = {change.best, change.worst};
+    if (prediction->run.is_measured) json["ceiling"] = change.ceiling;
+    if (prediction->after.link_seconds > 0)
+      json["bottleneck"] = {
+          {"link", prediction->bottlenecks.back().name},
+          {"bytes", std::round(prediction->after.link_bytes[prediction->after.busiest_link])}};
+  }
+  const std::string text = json.dump(-1, ' ', false, nlohmann::json::error_handler_t::replace);
+  return text.substr(1, text.size() - 2);
+}
+
+}  // namespace rankfit
