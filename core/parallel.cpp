@@ -2,6 +2,7 @@
 
 #include <sched.h>
 
+#include <algorithm>
 #include <exception>
 #include <thread>
 #include <vector>
@@ -13,6 +14,8 @@ int available_threads() {
   if (sched_getaffinity(0, sizeof allowed, &allowed) == 0) return CPU_COUNT(&allowed);
   return static_cast<int>(std::thread::hardware_concurrency());  // more CPUs than a cpu_set_t holds
 }
+
+int default_threads() { return std::min(available_threads(), 16); }
 
 void with_threads(int threads, const std::function<void()>& work) {
   std::exception_ptr failure;

@@ -8,6 +8,9 @@ namespace rankfit {
 /// The number of CPUs that this process may run on.
 int available_threads();
 
+/// As many, up to 16. More would gain little, and login nodes are shared.
+int default_threads();
+
 /// Runs `work`, and shares the `parallel_for` loops in it among that many threads.
 void with_threads(int threads, const std::function<void()>& work);
 

@@ -2,6 +2,7 @@
 
 #include <cstdint>
 #include <optional>
+#include <span>
 #include <string>
 
 #include "core/ids.hpp"
@@ -21,5 +22,11 @@ struct RankLoad {
   std::optional<double> cache_misses{};  // of the last level, if they were counted
   std::uint8_t role = 0;  // the same for ranks that run the same part of a program, such as a coupled model
 };
+
+/// How many cores the busiest rank kept at work, on average.
+double cores_kept_busy(std::span<const RankLoad> loads);
+
+/// The ranks' time in MPI over their wall time, from 0 to 1.
+std::optional<double> mpi_share(std::span<const RankLoad> loads);
 
 }  // namespace rankfit

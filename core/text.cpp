@@ -70,6 +70,11 @@ std::uint32_t parse_number(std::string_view text, std::uint32_t least, std::uint
                    fmt::format("give a whole number from {} to {}", least, most));
 }
 
+void require_within(std::uint32_t number, std::uint32_t least, std::uint32_t most, std::string_view what,
+                    const Where& where) {
+  if (number < least || number > most) parse_number(std::to_string(number), least, most, what, where);
+}
+
 std::string format_ranges(std::span<const std::uint32_t> numbers) {
   std::string text;
   for (std::size_t first = 0; first < numbers.size();) {

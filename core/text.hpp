@@ -35,6 +35,10 @@ std::optional<std::uint64_t> parse_digits(std::string_view text);
 std::uint32_t parse_number(std::string_view text, std::uint32_t least, std::uint32_t most,
                            std::string_view what, const Where& where);
 
+/// The same check, for a number whose range was not known when it was read.
+void require_within(std::uint32_t number, std::uint32_t least, std::uint32_t most, std::string_view what,
+                    const Where& where);
+
 /// "0-3,8" for 0 1 2 3 8. The order is kept.
 std::string format_ranges(std::span<const std::uint32_t> numbers);
 

@@ -44,6 +44,11 @@ const Format* own_format(const Job& job) {
   return nullptr;
 }
 
+const Format& fitting_format(const Job& job) {
+  const Format* own = own_format(job);
+  return own != nullptr ? *own : slurm_format;
+}
+
 const Format& usual_format(const Job& job) {
   const Format* own = own_format(job);
   const bool is_in_flux = !environment("FLUX_URI").empty();

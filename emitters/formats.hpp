@@ -42,6 +42,9 @@ const Format& detect_format(LineReader& lines);
 /// The format of the launcher on the job's line, if it has one that is known.
 const Format* own_format(const Job& job);
 
+/// That one, or else one whose launcher can start any program.
+const Format& fitting_format(const Job& job);
+
 /// Open MPI's, unless this is a Slurm or Flux job and Open MPI's launcher did not start the profiled run.
 const Format& usual_format(const Job& job);
 

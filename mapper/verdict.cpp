@@ -61,26 +61,6 @@ Verdict by_time(const Prediction& prediction, const Metrics& before, const Metri
 
 }  // namespace
 
-double cores_kept_busy(std::span<const RankLoad> loads) {
-  constexpr double shortest_telling_run = 0.1;  // CPU time is counted in ticks
-  double most = 0;
-  for (const RankLoad& load : loads) {
-    if (load.wall_seconds >= shortest_telling_run)
-      most = std::max(most, load.cpu_seconds / load.wall_seconds);
-  }
-  return most;
-}
-
-std::optional<double> mpi_share(std::span<const RankLoad> loads) {
-  double wall = 0;
-  double mpi = 0;
-  for (const RankLoad& load : loads) {
-    wall += load.wall_seconds;
-    mpi += load.mpi_seconds;
-  }
-  return wall > 0 ? std::optional(std::min(1.0, mpi / wall)) : std::nullopt;
-}
-
 Verdict judge(const Metrics& before, const Metrics& after, const Evidence& evidence) {
   if (evidence.missing_ranks > 0) {
     return {false,

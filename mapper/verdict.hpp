@@ -23,12 +23,6 @@ struct Verdict {
   std::string reason;
 };
 
-/// How many cores the busiest rank kept at work, on average.
-double cores_kept_busy(std::span<const RankLoad> loads);
-
-/// The ranks' time in MPI over their wall time, from 0 to 1.
-std::optional<double> mpi_share(std::span<const RankLoad> loads);
-
 /// The rules are in docs/mapping.md.
 Verdict judge(const Metrics& before, const Metrics& after, const Evidence& evidence);
 

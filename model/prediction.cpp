@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <cmath>
 
+#include "core/io/quantities.hpp"
 #include "core/median.hpp"
 
 namespace rankfit {
@@ -120,6 +121,13 @@ Prediction predict(const Traffic& traffic, std::span<const RankLoad> loads, Plac
       prediction.bottlenecks.push_back({name, before.link_bytes[link], after.link_bytes[link]});
   }
   return prediction;
+}
+
+std::string change_text(const Prediction& prediction) {
+  const std::string best = percent(prediction.change.best);
+  const std::string worst = percent(prediction.change.worst);
+  return (prediction.run.is_measured ? "run time " : "communication time ") +
+         (best == worst ? best : best + " to " + worst);
 }
 
 }  // namespace rankfit

@@ -78,4 +78,7 @@ inline bool can_predict_on(const Machine& machine) { return !machine.physical_le
 
 Prediction predict(const Traffic& traffic, std::span<const RankLoad> loads, Placed usual, Placed other);
 
+/// "run time -52% to -38%"; for an input without times, that of the communication.
+std::string change_text(const Prediction& prediction);
+
 }  // namespace rankfit

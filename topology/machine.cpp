@@ -205,6 +205,11 @@ std::vector<std::uint32_t> Machine::ranks_per_host(const Placement& placement) c
   return counts;
 }
 
+std::uint32_t Machine::hosts_used(const Placement& placement) const {
+  const std::vector<std::uint32_t> counts = ranks_per_host(placement);
+  return static_cast<std::uint32_t>(std::ssize(counts) - std::ranges::count(counts, 0U));
+}
+
 std::vector<std::vector<std::uint32_t>> Machine::like_hosts() const {
   std::map<std::pair<std::uint32_t, std::uint32_t>, std::vector<std::uint32_t>> by_shape;
   for (std::uint32_t host = 0; host < hosts().size(); ++host)

@@ -104,6 +104,7 @@ class Machine {
   std::optional<Machine> as_distance_matrix() const;
 
   std::vector<std::uint32_t> ranks_per_host(const Placement& placement) const;
+  std::uint32_t hosts_used(const Placement& placement) const;
 
   /// The hosts in classes with the same node and slots, within which they can trade all their ranks.
   std::vector<std::vector<std::uint32_t>> like_hosts() const;
@@ -147,6 +148,11 @@ class Machine {
   /// slots into hosts.
   std::span<const Level> physical_levels() const {
     return parts_.distance_matrix ? std::span<const Level>() : levels_;
+  }
+
+  /// The same, if a pair's level decides its distance, which it does not on a torus or in a cabled network.
+  std::span<const Level> levels_of_one_distance() const {
+    return parts_.host_distances ? std::span<const Level>() : physical_levels();
   }
 
   /// Null for a tree. Only code that has an algorithm of its own for a matrix asks for it.

@@ -260,4 +260,17 @@ Machine build_machine(MachineParts parts, std::uint32_t cores_per_rank, const Wh
   return Machine(std::move(parts));
 }
 
+std::string describe_origins(const Machine& machine) {
+  const Origins& origins = machine.parts().origins;
+  if (origins.nodes.empty()) return "";
+  const std::size_t shapes = machine.parts().nodes.size();
+  const std::string network = machine.hosts().size() == 1 ? ""
+                              : origins.network.empty()
+                                  ? "; no network is given, so the nodes are equidistant"
+                                  : "; network from " + origins.network;
+  return printable(fmt::format(
+      "{}; {} from {}{}", origins.is_this_host_alone ? "this host alone" : "hosts from " + origins.hosts,
+      shapes == 1 ? "node shape" : fmt::format("{} node shapes", shapes), origins.nodes, network));
+}
+
 }  // namespace rankfit

@@ -73,4 +73,7 @@ MachineParts parts_of(const MachineDescription& description);
 /// `where` is named if a node has fewer cores.
 Machine build_machine(MachineParts parts, std::uint32_t cores_per_rank = 1, const Where& where = {});
 
+/// Where its hosts, their shape and its network came from; nothing for an abstract machine.
+std::string describe_origins(const Machine& machine);
+
 }  // namespace rankfit

@@ -114,6 +114,11 @@ void Speeds::read_list(std::string_view list, decltype(&Speeds::read_bandwidth) 
   }
 }
 
+void Speeds::replace_with(const Speeds& other) {
+  for (const auto& [name, value] : other.bandwidths) bandwidths[name] = value;
+  for (const auto& [name, value] : other.latencies) latencies[name] = value;
+}
+
 double Speeds::bandwidth(std::string_view name) const {
   if (const auto given = bandwidths.find(name); given != bandwidths.end()) return given->second;
   const double usual = name.starts_with("nic:") ? 0 : usual_speed(name, {}).bandwidth;

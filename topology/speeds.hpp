@@ -22,6 +22,9 @@ class Speeds {
   /// The same for "nic=10Gbit/s,uplink=20Gbit/s".
   void read_list(std::string_view list, decltype(&Speeds::read_bandwidth) read, const Where& where);
 
+  /// Takes over all that the other has.
+  void replace_with(const Speeds& other);
+
   /// Bytes a second, and seconds. An uplink without a bandwidth of its own has that of a NIC.
   double bandwidth(std::string_view name) const;
   double latency(std::string_view name) const;

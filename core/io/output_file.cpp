@@ -93,6 +93,17 @@ void require_writable(const std::string& path) {
   }
 }
 
+void check_output(const std::string& output, const std::vector<std::optional<std::string>>& inputs) {
+  require_writable(output);
+  for (const std::optional<std::string>& input : inputs) {
+    std::error_code ignored;
+    if (input && std::filesystem::is_regular_file(output, ignored) &&
+        std::filesystem::equivalent(output, *input, ignored)) {
+      throw InputError({output}, "the output would replace an input", "name another file after -o");
+    }
+  }
+}
+
 void write_output(const std::string& path, const std::function<void(std::ostream&)>& write, Readers readers) {
   if (is_standard_output(path)) {
     write_to(std::cout, "standard output", write);

@@ -12,6 +12,9 @@ bool is_standard_output(const std::string& path);
 /// Throws now if `write_output` would be unable to create the file. Leaves nothing behind.
 void require_writable(const std::string& path);
 
+/// The same, and also if the output would replace one of the inputs.
+void check_output(const std::string& output, const std::vector<std::optional<std::string>>& inputs);
+
 /// Who may read a new file.
 enum class Readers { by_umask, owner };
 

@@ -13,9 +13,13 @@ namespace rankfit {
 inline constexpr std::uint32_t max_dense_ranks = 1U << 16;
 inline constexpr std::uint64_t max_entries = std::uint64_t{max_dense_ranks} * max_dense_ranks;
 
+struct InputFormat {
+  std::string_view name;
+};
+
 /// What the user says of a file that does not tell it.
 struct MatrixOptions {
-  std::optional<std::string> format;
+  std::optional<InputFormat> format;
   std::optional<std::uint32_t> first_rank;
   std::optional<std::uint32_t> ranks;
 };

@@ -21,8 +21,7 @@ constexpr std::size_t widest_edge_list = 4;
 class FormatFinder {
  public:
   FormatFinder(LineReader& lines, const MatrixOptions& options) : lines_(lines), options_(options) {
-    if (options.format)
-      format_ = find_by_name(input_formats(), *options.format, "format", {"--input-format"}).name;
+    if (options.format) format_ = options.format->name;
   }
 
   MatrixFile read() {

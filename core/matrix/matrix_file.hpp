@@ -6,10 +6,6 @@
 
 namespace rankfit {
 
-struct InputFormat {
-  std::string_view name;
-};
-
 /// Those that `MatrixOptions::format` may name, since a file may not tell them apart.
 std::span<const InputFormat> input_formats();
 

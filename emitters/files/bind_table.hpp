@@ -40,6 +40,7 @@ struct BindTable {
 
 /// Which variables the ranks get beside their CPUs.
 struct DeviceChoice {
+  bool any() const { return gpu || nic; }
   bool gpu = false;
   bool nic = false;
 };

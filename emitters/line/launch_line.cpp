@@ -117,6 +117,17 @@ LaunchLine parse_launch_line(const Command& command, std::size_t launcher, const
   return line;
 }
 
+std::optional<std::string> value_on_line(const Command& command, const std::string& name) {
+  std::optional<std::string> value;
+  for (std::size_t i = 0; i < command.size(); ++i) {
+    const std::string& word = command[i];
+    if (const std::size_t at = word.find(name + "="); at != std::string::npos)
+      value = word.substr(at + name.size() + 1);
+    if (word == name && i + 1 < command.size() && parse_digits(command[i + 1])) value = command[i + 1];
+  }
+  return value;
+}
+
 Command with_env_for_settings(Command command) {
   if (command.front().find('=') < command.front().find('/')) command.insert(command.begin(), "env");
   return command;

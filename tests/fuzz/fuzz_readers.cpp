@@ -60,8 +60,7 @@ MachineDescription on_hosts(const std::string& hosts) {
 
 void fuzz_matrix(const std::string& text) {
   MatrixOptions options;
-  if (text.size() % 3 == 0)
-    options = {std::string(input_formats()[text.size() / 3 % 4].name), text.size() / 12 % 2, {}};
+  if (text.size() % 3 == 0) options = {input_formats()[text.size() / 3 % 4], text.size() / 12 % 2, {}};
   LineReader lines("input", text);
   check(read_matrix_file(lines, options).traffic);
 }
