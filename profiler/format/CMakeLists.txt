@@ -1,5 +1,5 @@
 rankfit_library(format
-  SOURCES algorithm_choice.cpp algorithms.cpp code_paths.cpp collectives.cpp merge.cpp mpich_choice.cpp
+  SOURCES algorithm_choice.cpp algorithms.cpp code_paths.cpp collectives.cpp input.cpp merge.cpp mpich_choice.cpp
           open_mpi_choice.cpp otf2_traffic.cpp profile.cpp record.cpp
   USES core parts
   PUBLIC simdjson::simdjson)

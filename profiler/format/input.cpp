@@ -1,31 +1,20 @@
-#include "cli/input.hpp"
+#include "profiler/format/input.hpp"
 
-#include <fmt/format.h>
 #include <fmt/ranges.h>
-#include <unistd.h>
 
 #include <algorithm>
 #include <cmath>
 #include <filesystem>
 
-#include "core/io/output_file.hpp"
 #include "core/matrix/matrix_file.hpp"
 #include "core/matrix/monitoring_files.hpp"
 #include "core/text.hpp"
 #include "profiler/format/otf2_traffic.hpp"
-#include "profiler/parts/output_name.hpp"
 #include "profiler/parts/parts.hpp"
 
 namespace rankfit {
 
-/// Only the commands that read the traffic have this option.
-constexpr std::string_view phase_hint = "; --phase chooses others";
-
-Argument phase_argument(std::optional<std::string>& phases) {
-  return {"--phase", "NAMES", "Only these phases, or 'all'; by default all but 'startup' and 'off'", &phases};
-}
-
-static LineReader open_input(const std::string& path) {
+LineReader open_input(const std::string& path) {
   if (std::error_code ignored;
       std::filesystem::is_directory(path, ignored) && path.find(parts::folder_suffix) != std::string::npos)
     throw InputError({path}, "this is the folder of a job that has not left its profile",
@@ -33,33 +22,12 @@ static LineReader open_input(const std::string& path) {
   return path == "-" ? LineReader::of_standard_input() : LineReader(path);
 }
 
-RunData read_profiled_run(const std::string& path, Extras extras) {
-  LineReader lines = open_input(path);
-  return read_run(lines, extras);
-}
-
-void require_collector(const RunData& run, const std::string& collector, const std::string& path) {
-  if (!run.collectors.contains(collector))
-    throw InputError({path}, "the profile has no " + collector,
-                     "record it with 'rankfit profile --collect " + collector + "'");
-}
-
-std::vector<std::string> notes_on_run(const RunData& run) {
-  std::vector<std::string> notes = caveats(run.profile);
-  for (std::string& note : notes) {
-    if (note.ends_with(phase_hint)) note.resize(note.size() - phase_hint.size());
-  }
-  for (const std::string& note : run.notes) notes.push_back(printable(note));
-  return notes;
-}
-
 bool names_foreign_set(const std::string& path) {
   return otf2_anchor(path) || !monitoring_files(path).empty();
 }
 
-/// Hands a profile to `read`; anything else becomes one that has nothing but traffic.
-static std::optional<Profile> read_unless_profile(const std::string& path, const MatrixOptions& options,
-                                                  const std::function<void(LineReader&)>& read) {
+std::optional<Profile> read_unless_profile(const std::string& path, const MatrixOptions& options,
+                                           const std::function<void(LineReader&)>& read) {
   const auto matrix = [&]() -> std::optional<MatrixFile> {
     if (path != "-") {
       if (const auto anchor = otf2_anchor(path)) return read_otf2_traffic(*anchor);
@@ -81,14 +49,6 @@ static std::optional<Profile> read_unless_profile(const std::string& path, const
   return profile;
 }
 
-RunData read_run_or_matrix(const std::string& path, const MatrixOptions& options, Extras extras) {
-  RunData run;
-  if (auto matrix =
-          read_unless_profile(path, options, [&](LineReader& lines) { run = read_run(lines, extras); }))
-    run.profile = std::move(*matrix);
-  return run;
-}
-
 Profile read_input(const std::string& path, const MatrixOptions& options, const Selection& selection) {
   Profile profile;
   auto matrix = read_unless_profile(path, options,
@@ -98,11 +58,6 @@ Profile read_input(const std::string& path, const MatrixOptions& options, const 
   if (selection.kind.name != traffic_kinds().front().name)
     throw InputError({path}, "only a profile is read by kinds of traffic", "leave out --traffic");
   return std::move(*matrix);
-}
-
-Job job_of(const Profile& profile) {
-  return {profile.traffic.ranks, profile.launch,
-          profile.program.empty() ? Command{"./your-program"} : profile.program, profile.mpi_library};
 }
 
 std::vector<std::string> gaps_in(const Profile& profile) {
@@ -124,42 +79,16 @@ std::vector<std::string> gaps_in(const Profile& profile) {
   return notes;
 }
 
-std::vector<std::string> caveats(const Profile& profile) {
+std::vector<std::string> caveats(const Profile& profile, Phases phases) {
   std::vector<std::string> notes = gaps_in(profile);
   notes.insert(notes.end(), profile.notes.begin(), profile.notes.end());
   if (profile.phases_read.empty() && profile.phases_left_out.contains(std::string(parts::startup_phase)))
     notes.emplace_back("the run ended before the time of --skip had passed");
   if (!profile.phases_left_out.empty()) {
-    notes.push_back(printable(
-        fmt::format("phases left out: {}{}", fmt::join(profile.phases_left_out, ", "), phase_hint)));
+    notes.push_back(printable(fmt::format("phases left out: {}", fmt::join(profile.phases_left_out, ", "))));
+    if (phases == Phases::can_be_chosen) notes.back() += "; --phase chooses others";
   }
   return notes;
-}
-
-std::string expanded_output_name(const std::string& name) {
-  return parts::expand_output_name(name, {std::to_string(::getpid())});
-}
-
-void check_output(const std::string& output, const std::vector<std::optional<std::string>>& inputs) {
-  require_writable(output);
-  for (const std::optional<std::string>& input : inputs) {
-    std::error_code ignored;
-    if (input && std::filesystem::is_regular_file(output, ignored) &&
-        std::filesystem::equivalent(output, *input, ignored)) {
-      throw InputError({output}, "the output would replace an input", "name another file after -o");
-    }
-  }
-}
-
-void print_notes(const std::vector<std::string>& notes) {
-  for (const std::string& note : notes) fmt::print(stderr, "rankfit: note: {}\n", note);
-}
-
-double parse_time(const std::string& text, double least, const std::string& flag) {
-  const std::optional<double> seconds = parts::parse_seconds(text);
-  if (seconds >= least) return *seconds;
-  throw InputError({flag}, quote(text) + " is not a usable time",
-                   fmt::format("give seconds, from {} to 10000000, such as 2.5", least));
 }
 
 }  // namespace rankfit
