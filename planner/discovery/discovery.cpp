@@ -38,12 +38,12 @@ class Discovery {
     const bool is_described = std::ranges::all_of(
         hosts_, [&](const Host& host) { return description_.nodes.find(host.name) != nullptr; });
     const bool is_the_users_word = is_described && inputs_.nodes_are_the_users_word;
-    if (is_the_users_word && !(inputs_.job.starts_now && inputs_.may_reach_hosts)) return;
+    if (is_the_users_word && !may_use_launcher()) return;
     const bool has_evidence = is_described || guess_nodes();
     if (is_alone_here()) {
-      // Only Open MPI leaves the CPUs that it was started on.
       const Node node = node_of_this_host();
-      reports_ = {{own_format(inputs_.job) == &openmpi_format ? node : node.restricted_to(own_cpus()), ""}};
+      const bool is_confined = launcher() == nullptr || launcher()->policy(*inputs_.job).keeps_to_own_cpus;
+      reports_ = {{is_confined ? node.restricted_to(own_cpus()) : node, ""}};
       if (reports_.front().node.cores.empty() || (is_described && !inputs_.may_reach_hosts)) return;
     } else if (!can_survey() || (has_evidence && std::ranges::all_of(hosts_, [&](const Host& host) {
                                    return is_whole(host, is_the_users_word);
@@ -51,7 +51,7 @@ class Discovery {
       if (!has_evidence && !has_this_host_ && assumes_this_node_)
         note("this host stands for nodes that it may not be like; describe a compute node with --node");
       return;
-    } else if (!survey(inputs_.job.starts_now && !is_the_users_word)) {
+    } else if (!survey(inputs_.job != nullptr && !is_the_users_word)) {
       return;
     }
     if (!is_the_users_word || !reports_bear_out_the_description()) take_reports(is_described);
@@ -80,8 +80,14 @@ class Discovery {
  private:
   void note(std::string text) { description_.origins.notes.push_back(std::move(text)); }
 
+  const Launcher* launcher() const {
+    const Format* format = own_format(*inputs_.job);
+    return format == nullptr ? nullptr : format->launcher;
+  }
+  bool may_use_launcher() const { return inputs_.job != nullptr && inputs_.may_reach_hosts; }
+
   bool is_alone_here() const {
-    return inputs_.job.starts_now && has_this_host_ && hosts_.size() == 1 && !is_in_slurm_job_;
+    return inputs_.job != nullptr && has_this_host_ && hosts_.size() == 1 && !is_in_slurm_job_;
   }
 
   /// A launcher fails a job that is bound to cores which it does not have.
@@ -164,20 +170,17 @@ class Discovery {
   bool can_run_a_step() const { return is_in_slurm_job_ && !environment("SLURM_JOB_ID").empty(); }
 
   bool can_survey() const {
-    if (can_run_a_step()) return true;
-    const Format* format =
-        inputs_.job.starts_now && inputs_.may_reach_hosts ? own_format(inputs_.job) : nullptr;
-    return format == &openmpi_format || format == &mpich_format || format == &intel_format;
+    return can_run_a_step() ||
+           (may_use_launcher() && launcher() != nullptr && launcher()->write_survey != nullptr);
   }
 
   /// A job is never started on a guess that has failed its check.
   bool survey(bool is_needed) {
     try {
-      reports_ = can_run_a_step() ? survey_by_srun(hosts_) : survey_by_launcher(hosts_, inputs_.job);
+      reports_ = can_run_a_step() ? survey_by_srun(hosts_) : survey_by_launcher(hosts_, *inputs_.job);
     } catch (const InputError&) {
-      const std::string cause =
-          fmt::format("{} could not start rankfit on each host, to ask for its cores",
-                      can_run_a_step() ? "srun" : own_format(inputs_.job)->launcher->program);
+      const std::string cause = fmt::format("{} could not start rankfit on each host, to ask for its cores",
+                                            can_run_a_step() ? "srun" : launcher()->program);
       if (is_needed)
         throw InputError({"the job's hosts"}, cause, "check their names, and that they see rankfit's folder");
       note(cause);

@@ -10,8 +10,9 @@ namespace rankfit {
 /// What can tell about the parts of a machine that its description leaves out.
 struct DiscoveryInputs {
   const Profile& profile;
-  const Job& job;
+
   const std::optional<Allocation>& allocation;
+  const StartingJob* job = nullptr;       // that is about to be bound to these nodes, if any
   bool nodes_are_the_users_word = false;  // and so are checked only where a job could fail by them
   bool needs_devices = false;             // which a profile's node lacks
   bool may_reach_hosts = true;            // through the job's own launcher

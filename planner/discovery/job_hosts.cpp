@@ -2,17 +2,14 @@
 
 #include <algorithm>
 
-#include "emitters/formats.hpp"
-
 namespace rankfit {
 
-std::optional<std::vector<Host>> hosts_on_line(const Job& job, const std::optional<Allocation>& allocation) {
-  const LaunchOptions launch_options = launch_options_of(job);
-  if (!launch_options.names_hosts()) return std::nullopt;
+std::vector<Host> hosts_on_line(const LaunchOptions& launch_options, const DefaultPolicy& policy,
+                                const std::optional<Allocation>& allocation) {
   std::vector<Host> hosts = launch_options.host_file.empty()
                                 ? parse_hosts(launch_options.host_list, {"the launch line"})
                                 : read_hostfile(launch_options.host_file);
-  const DefaultPolicy policy = own_format(job)->launcher->policy(job);
+
   for (Host& host : hosts) {
     if (!host.slots) host.slots = launch_options.slots_of_bare_host;
     if (policy.wraps_around() && host.is_named_apart)

@@ -1,11 +1,12 @@
 #pragma once
 
-#include "emitters/job.hpp"
+#include "emitters/default_placement.hpp"
 #include "topology/allocation/allocation.hpp"
 
 namespace rankfit {
 
-/// The hosts that a launch line names, with the slots that its launcher gives them. Nothing if it names none.
-std::optional<std::vector<Host>> hosts_on_line(const Job& job, const std::optional<Allocation>& allocation);
+/// The hosts that a launch line names, with the slots that its launcher gives them.
+std::vector<Host> hosts_on_line(const LaunchOptions& launch_options, const DefaultPolicy& policy,
+                                const std::optional<Allocation>& allocation);
 
 }  // namespace rankfit

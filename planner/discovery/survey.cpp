@@ -7,13 +7,15 @@
 #include <map>
 #include <sstream>
 
+#include "core/process/capture.hpp"
 #include "core/process/environment.hpp"
 #include "core/process/subprocess.hpp"
 #include "core/text.hpp"
+#include "emitters/any_launcher.hpp"
 #include "emitters/formats.hpp"
+#include "emitters/slurm_step.hpp"
 #include "planner/plan_files.hpp"
 #include "planner/store/stored_json.hpp"
-#include "topology/allocation/host_list.hpp"
 #include "topology/machine_description.hpp"
 #include "topology/node/affinity.hpp"
 #include "topology/node/hwloc_node.hpp"
@@ -23,7 +25,7 @@ namespace rankfit {
 namespace {
 
 constexpr std::string_view report_mark = "rankfit-survey ";
-constexpr const char* slurm_name_variable = "SLURMD_NODENAME";
+
 constexpr std::chrono::seconds survey_patience(30);
 
 /// `names` are those under which the hosts answer. A launcher may put labels before each line.
@@ -53,39 +55,25 @@ std::vector<HostReport> gather_reports(const Command& command, const std::vector
 }  // namespace
 
 std::vector<HostReport> survey_by_srun(const std::vector<Host>& hosts) {
-  Command command{"env"};
-  for (const char* variable :
-       {"SLURM_HOSTFILE", "SLURM_DISTRIBUTION", "SLURM_HINT", "SLURM_EXACT", "SLURM_CPUS_PER_TASK",
-        "SRUN_CPUS_PER_TASK", "SLURM_TRES_PER_TASK", "SLURM_STDOUTMODE", "SRUN_OUTPUT"})
-    command.insert(command.end(), {"-u", variable});
-  const std::string count = std::to_string(hosts.size());
   const std::vector<std::string> names = names_of(hosts);
-  // With the job's id, srun can never ask for nodes of its own.
-  command.insert(
-      command.end(),
-      {"srun", fmt::format("--jobid={}", environment("SLURM_JOB_ID")), "--job-name=rankfit-survey",
-       "--overlap", "--quiet", "--mpi=none", "--cpu-bind=none", "--export=ALL", "--ntasks-per-node=1", "-N",
-       count, "-n", count, "-w", compress_host_list(names), own_path(), "survey", slurm_name_variable});
-  return gather_reports(command, names, hosts);
+  return gather_reports(step_on_each_node(names, {own_path(), "survey", slurm_node_variable}), names, hosts);
 }
 
-std::vector<HostReport> survey_by_launcher(const std::vector<Host>& hosts, const Job& job) {
+std::vector<HostReport> survey_by_launcher(const std::vector<Host>& hosts, const StartingJob& job) {
   const Format& format = *own_format(job);
   LaunchLine line = format.launcher->own_line(job).value();
-  const LaunchOptions launch_options = format.launcher->launch_options(line, job);
+  const LaunchOptions launch_options = launch_options_of(job);
   // Prefixes such as time are the job's own, but settings reach the launcher.
   if (file_name_of(line.head.front()) != "env") line.head.erase(line.head.begin(), line.head.end() - 1);
   line.sections.resize(1);
-  line.remove_options(
-      "n np c output output-filename outfile-pattern errfile-pattern outfile errfile xml xterm report-pid "
-      "report-uri");
+  line.remove_options({OptionRole::rank_count, OptionRole::output});
   line.sections.front().program = {own_path(), "survey", std::string(format.launcher->rank_variable)};
   Job survey = job;
   survey.launch = line.words();
   survey.ranks = static_cast<std::uint32_t>(hosts.size());
 
   MachineDescription one_core_each;
-  one_core_each.hierarchy = {fmt::format("1:{}", hosts.size()), {}};
+  one_core_each.hierarchy = {{1, survey.ranks}, {}};
   one_core_each.hosts = hosts;
   Placement placement;
   std::vector<std::string> names;
@@ -95,8 +83,7 @@ std::vector<HostReport> survey_by_launcher(const std::vector<Host>& hosts, const
   }
   const Machine machine(parts_of(one_core_each));
   std::ostringstream text;
-  // Hydra's file would bind to a CPU that the job may not own; Intel's is the same without that.
-  (&format == &mpich_format ? intel_format : format).write(text, machine, placement);
+  format.launcher->write_survey(text, machine, placement);
   PlanFiles files;
   files.write({{files.local_path(), text.str()}});
   const Launch launch =
@@ -109,7 +96,7 @@ std::vector<HostReport> survey_by_launcher(const std::vector<Host>& hosts, const
 
 void print_report(const std::string& name_variable) {
   // Without cgroups, only the mask that srun hands down tells which CPUs are the job's.
-  const Node node = name_variable == slurm_name_variable ? node_of_this_host().restricted_to(own_cpus())
+  const Node node = name_variable == slurm_node_variable ? node_of_this_host().restricted_to(own_cpus())
                                                          : node_of_this_host();
   if (node.cores.empty())
     throw InputError({this_host_name()}, "hwloc knows none of the job's CPUs",

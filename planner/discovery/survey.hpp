@@ -19,7 +19,7 @@ struct HostReport {
 std::vector<HostReport> survey_by_srun(const std::vector<Host>& hosts);
 
 /// The same through the launcher on the job's line, with the user's own options for reaching the hosts.
-std::vector<HostReport> survey_by_launcher(const std::vector<Host>& hosts, const Job& job);
+std::vector<HostReport> survey_by_launcher(const std::vector<Host>& hosts, const StartingJob& job);
 
 /// The other end: prints this host's report, under the name that the variable holds.
 void print_report(const std::string& name_variable);

@@ -1,0 +1,16 @@
+#include "planner/options.hpp"
+
+#include "profiler/format/input.hpp"
+
+namespace rankfit {
+
+std::string InputOptions::name() const { return file.value_or("--grid"); }
+
+Profile InputOptions::read() const {
+  if (file) return read_input(*file, matrix, selection);
+  Profile profile;
+  profile.traffic = grid_traffic(grid.value());
+  return profile;
+}
+
+}  // namespace rankfit
