@@ -11,14 +11,16 @@ namespace {
 
 std::optional<std::vector<std::uint32_t>> host_of_each(std::span<const RankLoad> loads,
                                                        const Machine& machine,
-                                                       std::span<const std::uint32_t> hosts, bool by_name) {
+                                                       std::span<const std::uint32_t> hosts,
+                                                       HostMatch match) {
   std::map<std::string, std::uint32_t> host_of;
   for (const RankLoad& load : loads) host_of.try_emplace(host_key(load.host), host_of.size());
   if (host_of.size() != hosts.size()) return std::nullopt;
   std::map<std::string, std::uint32_t> named;
   for (const Host& host : machine.hosts()) named.try_emplace(host_key(host.name), named.size());
-  const bool has_all =
-      by_name && std::ranges::all_of(host_of, [&](const auto& entry) { return named.contains(entry.first); });
+  const bool has_all = match == HostMatch::by_name && std::ranges::all_of(host_of, [&](const auto& entry) {
+                         return named.contains(entry.first);
+                       });
   for (auto& [name, host] : host_of) host = has_all ? named[name] : hosts[host];
   std::vector<std::uint32_t> each;
   each.reserve(loads.size());
@@ -68,9 +70,9 @@ Placement located(std::span<const RankLoad> loads, std::span<const std::uint32_t
 }  // namespace
 
 std::optional<Placement> recorded_placement(std::span<const RankLoad> loads, const Machine& machine,
-                                            std::span<const std::uint32_t> hosts, bool by_name,
+                                            std::span<const std::uint32_t> hosts, HostMatch match,
                                             const Placement& usual) {
-  const auto host_of = host_of_each(loads, machine, hosts, by_name);
+  const auto host_of = host_of_each(loads, machine, hosts, match);
   if (!host_of) return std::nullopt;
   std::vector<std::uint32_t> counts(machine.hosts().size(), 0);
   for (const std::uint32_t host : *host_of) {

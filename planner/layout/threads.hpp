@@ -1,18 +1,26 @@
 #pragma once
 
+#include <cstdint>
+
 #include "emitters/job.hpp"
+#include "emitters/line/launch_options.hpp"
+#include "profiler/format/profile.hpp"
 
 namespace rankfit {
 
-/// Finds out whose launcher and library a line is about to start. The profile's library counts if the
-/// program does not show its own. The number of ranks is left open.
-Job starting_job(const Command& launch, const std::string& profiled_library);
+/// The threads that a rank is known to keep busy, and those that it may have.
+struct RankThreads {
+  std::uint32_t known = 1;
+  std::uint32_t possible = 1;
+};
 
-/// The threads that OMP_NUM_THREADS gives each rank, from the launch line or else, if it starts now, from our
-/// environment. 0 if neither has it.
-std::uint32_t openmp_threads(const Job& job);
+/// By the profile, and by what its launch line sets.
+RankThreads threads_of(const RecordedJob& job, const Profile& profile);
 
-/// Whether the program is, or links, something that starts a thread for each CPU that it finds.
-bool may_start_threads(const Job& job);
+/// By our environment too, and by what the program links.
+RankThreads threads_of(const StartingJob& job, const Profile& profile, const LaunchOptions& line);
+
+/// The threads that OMP_NUM_THREADS gives each rank; 0 if it is not set.
+std::uint32_t openmp_threads(const StartingJob& job);
 
 }  // namespace rankfit
