@@ -1,11 +1,13 @@
 rankfit_library(planner
-  SOURCES job_reader.cpp launch_plan.cpp placement_choice.cpp plan.cpp plan_files.cpp run_plan.cpp trial_file.cpp
-          discovery/discovery.cpp discovery/job_hosts.cpp discovery/survey.cpp
+  SOURCES constraints.cpp eligibility.cpp job_reader.cpp launch_plan.cpp options.cpp placement_choice.cpp
+          placement_files.cpp plan.cpp plan_files.cpp recommendation.cpp run_plan.cpp trial_file.cpp
+          discovery/discovery.cpp discovery/job_hosts.cpp discovery/machine_choice.cpp discovery/survey.cpp
           evidence/flaws.cpp evidence/measured_runs.cpp evidence/traffic_signature.cpp
           history/campaign.cpp history/conclusion.cpp history/history.cpp history/lookup.cpp
           history/loose_profiles.cpp history/recognition.cpp
           identity/differences.cpp identity/file_state.cpp identity/files_read.cpp identity/job_inputs.cpp
-          layout/job_layout.cpp layout/recorded_placement.cpp layout/threads.cpp
+          layout/layout_steps.cpp layout/recorded_layout.cpp layout/recorded_placement.cpp layout/starting_layout.cpp
+          layout/threads.cpp
           store/pending_run.cpp store/placement_cache.cpp store/recordings.cpp store/run_log.cpp store/store.cpp
           store/stored_json.cpp
   USES core format emitters mapper)

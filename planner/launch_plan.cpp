@@ -6,13 +6,13 @@
 
 namespace rankfit {
 
-StartPlan plan_start(const MapTask& task, const Placement& placement, const RunOptions& options,
-                     const PlanFiles& files) {
-  StartPlan plan;
-  const Launcher& launcher = *task.format.launcher;
+LaunchPlan plan_launch(const JobLayout& layout, const Placement& placement, const RunOptions& options,
+                       const PlanFiles& files) {
+  LaunchPlan plan;
+  const Launcher& launcher = *layout.format.launcher;
   const std::string file = launcher.reads_file_on_nodes ? files.shared_path("placement") : files.local_path();
   std::ostringstream text;
-  task.format.write(text, task.machine, placement);
+  layout.format.write(text, layout.machine, placement);
   plan.files[file] = text.str();
   const auto wrapper = [&](const BindTable& table) {
     Command words{own_path(), "bind", table.text('+')};
@@ -24,8 +24,10 @@ StartPlan plan_start(const MapTask& task, const Placement& placement, const RunO
     words.insert(words.end() - 1, {"--report", files.shared_path("")});
     return words;
   };
-  plan.launch = launcher.start({task.job, launch_options_of(task.job), task.machine, placement, file, wrapper,
-                                options.devices, options.verifies});
+  const LaunchRequest request{layout.job, layout.launch_options, layout.machine,  placement, file,
+                              wrapper,    options.plan.devices,  options.verifies};
+  plan.launch = launcher.start(request);
+  if (launcher.check_start != nullptr) launcher.check_start(request);
   return plan;
 }
 

@@ -1,18 +1,21 @@
 #pragma once
 
-#include "planner/job_reader.hpp"
+#include <string>
+
+#include "planner/layout/job_layout.hpp"
 #include "planner/plan_files.hpp"
 
 namespace rankfit {
 
 /// The launch line and the files for one placement.
-struct StartPlan {
+struct LaunchPlan {
   Launch launch;
   FileTexts files{};
   std::string table{};  // of the planned bindings, for a verification
 };
 
-StartPlan plan_start(const MapTask& task, const Placement& placement, const RunOptions& options,
-                     const PlanFiles& files);
+/// Throws InputError if the launcher cannot be given this placement.
+LaunchPlan plan_launch(const JobLayout& layout, const Placement& placement, const RunOptions& options,
+                       const PlanFiles& files);
 
 }  // namespace rankfit

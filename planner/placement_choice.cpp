@@ -2,122 +2,101 @@
 
 #include <fmt/format.h>
 
+#include <algorithm>
 #include <filesystem>
 
+#include "core/io/quantities.hpp"
 #include "core/text.hpp"
-#include "planner/store/placement_cache.hpp"
 #include "planner/trial_file.hpp"
-#include "report/text/map_summary.hpp"
-#include "report/text/metrics_text.hpp"
-#include "report/text/prediction_text.hpp"
 
 namespace rankfit {
 namespace {
 
-class PlacementChooser {
- public:
-  PlacementChooser(const MapTask& task, const RunOptions& options, const SearchContext& context)
-      : task_(task), options_(options), context_(context), request_(request_for(task, options)) {
-    request_.wants_lower_bound = options.is_verbose;
-    if (context.budget.is_short && request_.search.effort == Effort::standard)
-      request_.search.effort = Effort::fast;
+/// Whoever says how to map has not asked for an earlier trial's word.
+std::optional<std::string> trial_to_follow(const RunOptions& options, const SearchContext& context) {
+  if (!options.follows_trial) return std::nullopt;
+  if (options.trial_file) return options.trial_file;
+  const SearchOptions& search = options.plan.search;
+  const bool is_automatic = !search.objective && search.chain.steps.size() == 1 &&
+                            search.chain.steps.front()->role == Role::portfolio;
+  const std::string path = context.input.value_or("") + std::string(trial_suffix);
+  std::error_code ignored;
+  return is_automatic && context.input && std::filesystem::exists(path, ignored) ? std::optional(path)
+                                                                                 : std::nullopt;
+}
+
+std::string gain_text(const JobLayout& layout, const Plan& plan, const RunOptions& options,
+                      const SearchContext& context) {
+  const Metrics& before = plan.mapping.baseline_metrics;
+  const Metrics& after = plan.mapping.metrics;
+  const std::string bytes =
+      context.input ? fmt::format(", off-node bytes {} instead of {}", byte_size(after.off_node_bytes),
+                                  byte_size(before.off_node_bytes))
+                    : "";
+  return fmt::format("mapped {} from {}: cost {}{}{}", counted(layout.job.ranks, "rank"),
+                     printable(context.input.value_or(options.input.name())),
+                     before.cost == 0 ? "same" : change(before.cost, after.cost), bytes,
+                     plan.prediction ? "; predicted " + change_text(*plan.prediction) : "");
+}
+
+/// `objective` is that by which a trial's winner was made, if any.
+PlacementChoice choose_by_search(const JobLayout& layout, const RunOptions& options,
+                                 const SearchContext& context, std::optional<Objective> objective) {
+  PlanOptions asked = options.plan;
+  asked.search.time_limit = context.budget.seconds;
+  if (context.budget.is_short && asked.search.effort == Effort::standard) asked.search.effort = Effort::fast;
+  if (objective && std::ranges::count(objectives_of(layout.machine), *objective) > 0)
+    asked.search.objective = objective;
+  const bool is_shown = context.show != nullptr;
+  PlanExtras extras{is_shown, context.cache};
+  if (is_shown && extras.cache) extras.cache->is_read = false;  // a summary tells of the search itself
+
+  const Plan plan = make_plan(layout, asked, extras);
+  if (is_shown) context.show(layout, plan);
+  const std::string origin = plan.is_cached ? " (as an earlier search found)" : "";
+  if (plan.verdict.use_it || options.forces) {
+    const bool knows_run_time = plan.prediction && plan.prediction->run.is_measured;
+    return {plan.mapping.placement,
+            gain_text(layout, plan, options, context) + origin,
+            knows_run_time ? std::optional(plan.prediction->change.speedup()) : std::nullopt,
+            {},
+            is_shown};
   }
-
-  PlacementChoice run() && {
-    const Finding finding = finding_of_trial();
-    if (finding.winner) {
-      return {finding.winner,
-              fmt::format("placed {} as the winner of {}, which was {:.2f} times as fast as the default",
-                          counted(task_.job.ranks, "rank"), printable(trial_file()), finding.speedup),
-              std::nullopt, notes_};
-    }
-    if (finding.keeps_default && !options_.forces)
-      return {std::nullopt, fmt::format("the trial in {} found no faster placement", printable(trial_file())),
-              1};
-    if (finding.objective && task_.machine.distance_matrix() == nullptr)
-      request_.objective = *finding.objective;
-
-    const Mapping mapping = load_or_search();
-    const std::string origin = is_cached_ ? " (as an earlier search found)" : "";
-    const auto [prediction, verdict] = task_.judge(request_, mapping);
-    if (options_.is_verbose)
-      fmt::print(
-          stderr, "{}",
-          summarise(task_, mapping, {prediction, verdict}, device_notes(task_.machine, options_.devices)));
-    if (!verdict.use_it && !options_.forces) {
-      const bool lacked_time = mapping.was_cut_short && mapping.placement == request_.baseline;
-      return {std::nullopt,
-              lacked_time ? fmt::format("the search found nothing in the {} that it had",
-                                        duration_text(context_.budget.seconds, 2))
-                          : verdict.reason + origin,
-              lacked_time ? std::nullopt : std::optional(1.0), notes_, options_.is_verbose};
-    }
-    const bool knows_run_time = prediction && prediction->run.is_measured;
-    return {mapping.placement, gain_text(mapping, prediction) + origin,
-            knows_run_time ? std::optional(prediction->change.speedup()) : std::nullopt, notes_,
-            options_.is_verbose};
-  }
-
- private:
-  std::string trial_file() const {
-    return options_.trial_file.value_or(context_.input ? *context_.input + std::string(trial_suffix) : "");
-  }
-
-  /// Whoever says how to map has not asked for an earlier trial's word.
-  Finding finding_of_trial() {
-    std::error_code ignored;
-    const bool is_wanted = options_.trial_file ? lowercase(*options_.trial_file) != "none"
-                                               : !options_.search.objective && options_.heuristic == "auto" &&
-                                                     std::filesystem::exists(trial_file(), ignored);
-    try {
-      return is_wanted ? read_trial_file(trial_file(), {request_, task_.job}) : Finding();
-    } catch (const InputError& error) {
-      notes_.push_back(fmt::format("mapping without the trial: {}", error.what()));
-      return {};
-    }
-  }
-
-  Mapping load_or_search() {
-    // A mapper of the user's own may have changed, and a summary tells of the search itself.
-    std::optional<PlacementCache> cache;
-    if (context_.store && request_.chain.program.empty())
-      cache.emplace(*context_.store, request_, context_.budget.seconds);
-    if (auto cached = cache && !options_.is_verbose ? cache->load() : std::nullopt)
-      return is_cached_ = true, std::move(*cached);
-    request_.search.deadline =
-        std::chrono::steady_clock::now() +
-        std::chrono::ceil<std::chrono::microseconds>(std::chrono::duration<double>(context_.budget.seconds));
-    Mapping mapping = find_mapping(request_);
-    if (cache && context_.may_write) cache->save(mapping);
-    return mapping;
-  }
-
-  std::string gain_text(const Mapping& mapping, const std::optional<Prediction>& prediction) const {
-    const Metrics& before = mapping.baseline_metrics;
-    const Metrics& after = mapping.metrics;
-    const std::string bytes =
-        context_.input ? fmt::format(", off-node bytes {} instead of {}", byte_size(after.off_node_bytes),
-                                     byte_size(before.off_node_bytes))
-                       : "";
-    return fmt::format("mapped {} from {}: cost {}{}{}", counted(task_.job.ranks, "rank"),
-                       printable(context_.input.value_or("--grid")),
-                       before.cost == 0 ? "same" : change(before.cost, after.cost), bytes,
-                       prediction ? "; predicted " + change_text(*prediction) : "");
-  }
-
-  const MapTask& task_;
-  const RunOptions& options_;
-  const SearchContext& context_;
-  MapRequest request_;
-  bool is_cached_ = false;
-  std::vector<std::string> notes_;
-};
+  if (plan.mapping.was_cut_short && plan.mapping.placement == layout.baseline.placement)
+    return {std::nullopt,
+            fmt::format("the search found nothing in the {} that it had",
+                        duration_text(context.budget.seconds, 2)),
+            std::nullopt,
+            {},
+            is_shown};
+  return {std::nullopt, plan.verdict.reason + origin, 1, {}, is_shown};
+}
 
 }  // namespace
 
-PlacementChoice choose_placement(const MapTask& task, const RunOptions& options,
+PlacementChoice choose_placement(const JobLayout& layout, const RunOptions& options,
                                  const SearchContext& context) {
-  return PlacementChooser(task, options, context).run();
+  const std::optional<std::string> path = trial_to_follow(options, context);
+  SavedTrial trial;
+  std::vector<std::string> notes;
+  if (path) {
+    const MapRequest request = request_for(layout, options.plan);
+    try {
+      trial = read_trial_file(*path, {request, layout.job});
+    } catch (const InputError& error) {
+      notes.push_back(fmt::format("mapping without the trial: {}", error.what()));
+    }
+  }
+  if (trial.winner) {
+    return {trial.winner,
+            fmt::format("placed {} as the winner of {}, which was {:.2f} times as fast as the default",
+                        counted(layout.job.ranks, "rank"), printable(*path), trial.speedup)};
+  }
+  if (trial.keeps_default && !options.forces)
+    return {std::nullopt, fmt::format("the trial in {} found no faster placement", printable(*path)), 1};
+  PlacementChoice choice = choose_by_search(layout, options, context, trial.objective);
+  choice.notes = std::move(notes);
+  return choice;
 }
 
 }  // namespace rankfit

@@ -1,7 +1,12 @@
 #pragma once
 
+#include <functional>
+#include <optional>
+#include <string>
+#include <vector>
+
 #include "planner/evidence/measured_runs.hpp"
-#include "planner/job_reader.hpp"
+#include "planner/plan.hpp"
 
 namespace rankfit {
 
@@ -11,19 +16,22 @@ struct PlacementChoice {
   std::string reason;
   std::optional<double> predicted_speedup{};
   std::vector<std::string> notes{};
-  bool has_summary = false;  // it was printed
+  bool was_shown = false;
 };
 
-/// What a search has to go on, beside the task.
+/// Is given the plan of a fresh search, with its lower bound.
+using PlanViewer = std::function<void(const JobLayout& layout, const Plan& plan)>;
+
+/// What a search has to go on, beside the layout.
 struct SearchContext {
   std::optional<std::string> input;  // the file that was read
-  std::optional<Store> store;        // that remembers placements
-  bool may_write = true;
+  std::optional<PlanCache> cache;
   SearchBudget budget;
+  PlanViewer show{};
 };
 
 /// By a trial's result, by an earlier search, or else by a new one.
-PlacementChoice choose_placement(const MapTask& task, const RunOptions& options,
+PlacementChoice choose_placement(const JobLayout& layout, const RunOptions& options,
                                  const SearchContext& context);
 
 }  // namespace rankfit

@@ -3,63 +3,87 @@
 #include <fmt/format.h>
 
 #include <algorithm>
+#include <chrono>
 
-#include "cli/input.hpp"
-#include "core/text.hpp"
+#include "planner/constraints.hpp"
+#include "planner/store/placement_cache.hpp"
 
 namespace rankfit {
+namespace {
 
-MapTask MapTask::of_profile(Profile profile, const std::string& input, const MachineOptions& machine,
-                            const JobOptions& job, const Format* chosen_format) {
-  const Job profiled = job_of(profile);
-  return {
-      job.stage(parts_of(machine.description(profile, profiled)), profile, profiled, chosen_format, input),
-      std::move(profile), profiled, chosen_format != nullptr ? *chosen_format : usual_format(profiled)};
+Search search_for(const SearchOptions& options) {
+  Search search{options.seed, options.effort, std::nullopt};
+  if (options.time_limit)
+    search.deadline =
+        options.start.value_or(std::chrono::steady_clock::now()) +
+        std::chrono::ceil<std::chrono::microseconds>(std::chrono::duration<double>(*options.time_limit));
+  return search;
 }
 
-MapRequest MapTask::request(const Chain& chain, const Search& search, const SearchOptions& options,
-                            bool has_wrapper) const {
-  MapRequest request{profile.traffic, machine, baseline.placement, chain, search, options.threads(), {}};
-  // A bare matrix or hierarchy poses an abstract problem, in which every slot is as good as any other.
-  const bool is_abstract = !job.starts_now && (profile.loads.empty() || machine.parts().fills_in_slot_order);
-  request.may_pack = (options.may_pack() || is_abstract) && format.holds != Format::Holds::order;
-  request.objective = options.objective_on(machine);
-  request.loads = profile.loads;
-  request.pinned = options.pinned(job.ranks);
-  if (!profile.loads.empty()) request.peak_memory.resize(job.ranks);
-  for (const RankLoad& load : profile.loads) request.peak_memory[load.rank.value] = load.peak_memory_bytes;
-  if (format.holds == Format::Holds::hosts && !has_wrapper) {
-    request.as_launched = [this](const Placement& placement) {
-      return bound_by_launcher(machine, hosts_of(machine, placement), format.launcher->policy(job).binding);
-    };
-  }
-  if (format.holds == Format::Holds::order) {
-    request.as_launched = [this, filled = machine.limited_to(machine.ranks_per_host(baseline.placement))](
-                              const Placement& placement) {
-      return machine.carried_from(filled, filled.carried_from(machine, placement));
-    };
-  }
-  return request;
+Objective objective_for(const Machine& machine, std::optional<Objective> chosen) {
+  const std::vector<Objective> objectives = objectives_of(machine);
+  if (chosen && std::ranges::count(objectives, *chosen) == 0)
+    throw InputError({"--objective"}, "a distance matrix has no links to predict a time for",
+                     "use 'distance', or describe the network in a machine file");
+  return chosen.value_or(objectives.front());
 }
 
-std::optional<Prediction> MapTask::predict(const Machine& reach, const Placement& placement) const {
-  if (machine.distance_matrix() != nullptr) return std::nullopt;
-  return rankfit::predict(profile.traffic, profile.loads, {machine, baseline.placement}, {reach, placement});
-}
-
-MapTask::Judgement MapTask::judge(const MapRequest& request, const Mapping& mapping) const {
+Verdict verdict_for(const JobLayout& layout, const Plan& plan) {
+  const Profile& profile = layout.profile;
   const auto cut_short = static_cast<std::uint32_t>(
       std::ranges::count_if(profile.snapshot_coverage, [](double coverage) { return coverage < 0.5; }));
-  const std::optional<Prediction> prediction =
-      request.objective == Objective::time ? predict(machine, mapping.placement) : std::nullopt;
-  return {prediction, rankfit::judge(mapping.baseline_metrics, mapping.metrics,
-                                     {profile.loads, profile.missing_ranks + cut_short,
-                                      machine.parts().cores_per_rank, prediction ? &*prediction : nullptr})};
+  return judge(plan.mapping.baseline_metrics, plan.mapping.metrics,
+               {profile.loads, profile.missing_ranks + cut_short, layout.machine.parts().cores_per_rank,
+                plan.prediction ? &*plan.prediction : nullptr});
 }
 
-std::vector<Argument> device_arguments(DeviceChoice& devices) {
-  return {{"--gpu", "", "Give each rank its nearest GPU, and no other", &devices.gpu},
-          {"--nic", "", "Give each rank its nearest network adapter, and no other", &devices.nic}};
+}  // namespace
+
+Plan make_plan(const JobLayout& layout, const PlanOptions& options, const PlanExtras& extras) {
+  MapRequest request = request_for(layout, options);
+  request.wants_lower_bound = extras.wants_lower_bound;
+
+  // A mapper of the user's own may have changed since the last search.
+  std::optional<PlacementCache> cache;
+  if (extras.cache && request.chain.program.empty())
+    cache.emplace(extras.cache->store, request, options.search.time_limit.value_or(HUGE_VAL));
+  std::optional<Mapping> cached = cache && extras.cache->is_read ? cache->load() : std::nullopt;
+  request.search = search_for(options.search);
+  Plan plan{cached ? std::move(*cached) : find_mapping(request),
+            request.objective,
+            std::nullopt,
+            {},
+            cached.has_value()};
+  if (cache && extras.cache->is_written && !plan.is_cached) cache->save(plan.mapping);
+
+  if (plan.objective == Objective::time)
+    plan.prediction = prediction_for(layout, {layout.machine, plan.mapping.placement});
+  plan.verdict = verdict_for(layout, plan);
+  return plan;
+}
+
+MapRequest request_for(const JobLayout& layout, const PlanOptions& options) {
+  return {.traffic = layout.profile.traffic,
+          .machine = layout.machine,
+          .baseline = layout.baseline.placement,
+          .chain = options.search.chain,
+          .search = search_for(options.search),
+          .threads = options.search.threads,
+          .constraints = constraints_for(layout, options),
+          .objective = objective_for(layout.machine, options.search.objective),
+          .loads = layout.profile.loads};
+}
+
+std::vector<Objective> objectives_of(const Machine& machine) {
+  if (!can_predict_on(machine)) return {Objective::distance};
+  if (machine.parts().prefers_distance) return {Objective::distance, Objective::time};
+  return {Objective::time, Objective::distance};
+}
+
+std::optional<Prediction> prediction_for(const JobLayout& layout, Placed placed) {
+  if (!can_predict_on(layout.machine)) return std::nullopt;
+  return predict(layout.profile.traffic, layout.profile.loads, {layout.machine, layout.baseline.placement},
+                 placed);
 }
 
 std::vector<std::string> device_notes(const Machine& machine, DeviceChoice devices) {
@@ -77,16 +101,6 @@ std::vector<std::string> device_notes(const Machine& machine, DeviceChoice devic
   if (devices.gpu) check(&Node::gpus, "GPU");
   if (devices.nic) check(&Node::nics, "fast network adapter");
   return notes;
-}
-
-std::vector<Argument> MapOptions::arguments() {
-  return machine.after(job.after(search.after(input.before(
-      {{"--format", "NAME", choices(formats()) + "; by default the batch system's, else openmpi", &format},
-       {"--heuristic", "NAME", heuristics_help(), &heuristic}}))));
-}
-
-const Format* MapOptions::chosen_format() const {
-  return format ? &find_by_name(formats(), *format, "format", {"--format"}) : nullptr;
 }
 
 }  // namespace rankfit

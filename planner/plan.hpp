@@ -1,56 +1,51 @@
 #pragma once
 
-#include "cli/options/input_flags.hpp"
-#include "cli/options/layout_flags.hpp"
-#include "cli/options/machine_flags.hpp"
-#include "cli/options/search_flags.hpp"
-#include "mapper/mapper.hpp"
+#include <optional>
+#include <string>
+#include <vector>
+
 #include "mapper/verdict.hpp"
+#include "planner/layout/job_layout.hpp"
+#include "planner/store/store.hpp"
 
 namespace rankfit {
 
-/// A job and its machine, read and ready to be mapped.
-struct MapTask : JobLayout {
-  /// For the profiled launch line. Without `chosen_format`, the placement is for the usual launcher.
-  static MapTask of_profile(Profile profile, const std::string& input, const MachineOptions& machine,
-                            const JobOptions& job, const Format* chosen_format);
-
-  /// Without the wrapper, a format that holds only hosts leaves the cores to the launcher.
-  MapRequest request(const Chain& chain, const Search& search, const SearchOptions& options,
-                     bool has_wrapper = false) const;
-
-  /// Nothing for a machine that is a distance matrix.
-  std::optional<Prediction> predict(const Machine& reach, const Placement& placement) const;
-
-  /// There is a prediction if the objective was time.
-  struct Judgement {
-    std::optional<Prediction> prediction;
-    Verdict verdict;
-  };
-  Judgement judge(const MapRequest& request, const Mapping& mapping) const;
-
-  Profile profile;
-  Job job;
-  const Format& format;
+/// Where a job's ranks should go, and whether that is worth it.
+struct Plan {
+  Mapping mapping;
+  Objective objective;
+  std::optional<Prediction> prediction;  // if the objective was time
+  Verdict verdict;
+  bool is_cached = false;  // from an earlier search
 };
 
-/// The flags that give each rank its devices.
-std::vector<Argument> device_arguments(DeviceChoice& devices);
+/// A store that keeps the results of searches.
+struct PlanCache {
+  Store store;
+  bool is_read = true;
+  bool is_written = true;
+};
+
+struct PlanExtras {
+  bool wants_lower_bound = false;
+  std::optional<PlanCache> cache{};
+};
+
+/// Every command gets its placement from here, so that none can promise what another does not do. Throws
+/// InputError if the options do not suit the job.
+Plan make_plan(const JobLayout& layout, const PlanOptions& options, const PlanExtras& extras = {});
+
+/// What `make_plan` asks of the mapper.
+MapRequest request_for(const JobLayout& layout, const PlanOptions& options);
+
+/// Those that a machine has, its default first.
+std::vector<Objective> objectives_of(const Machine& machine);
+
+/// Against the baseline, for a placement on the layout's machine or on another choice of its cores. Nothing
+/// if it has no links.
+std::optional<Prediction> prediction_for(const JobLayout& layout, Placed placed);
 
 /// What the user should know if a device was asked for that a host lacks.
 std::vector<std::string> device_notes(const Machine& machine, DeviceChoice devices);
-
-/// The arguments that `map` and a case of a suite share.
-struct MapOptions {
-  std::vector<Argument> arguments();
-  const Format* chosen_format() const;
-
-  InputOptions input;
-  std::optional<std::string> format;
-  std::string heuristic = "auto";
-  SearchOptions search;
-  JobOptions job;
-  MachineOptions machine;
-};
 
 }  // namespace rankfit

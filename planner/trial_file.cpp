@@ -34,25 +34,25 @@ std::string job_fingerprint(const TrialSubject& subject) {
 TrialFile::TrialFile(std::string path, const TrialSubject& subject)
     : path_(std::move(path)), subject_(subject) {
   try {
-    if (const Finding finding = read_trial_file(path_, subject_); finding.winner || finding.keeps_default)
+    if (const SavedTrial saved = read_trial_file(path_, subject_); saved.winner || saved.keeps_default)
       std::getline(std::ifstream(path_), earlier_decision_, '\0');
   } catch (const InputError&) {
     earlier_decision_.clear();
   }
 }
 
-void TrialFile::update(const TrialResults& results, const Placement& leader, Objective objective) try {
+void TrialFile::update(const TrialState& state) try {
   if (path_.empty()) return;
   nlohmann::ordered_json json{{"format", trial_format_name},
                               {"version", trial_format_version},
                               {"job", job_fingerprint(subject_)},
                               {"allocation", allocation_fingerprint(subject_.request)}};
-  json.update(results.json());
-  if (results.trial.outcome == Trial::Outcome::winner) {
-    json["objective"] = objective == Objective::time ? "time" : "distance";
-    for (const Slot slot : leader) json["slots"].push_back(slot.value);
+  json.update(state.results);
+  if (state.winner != nullptr) {
+    json["objective"] = state.winner->objective == Objective::time ? "time" : "distance";
+    for (const Slot slot : state.winner->mapping.placement) json["slots"].push_back(slot.value);
   }
-  const bool is_decided = results.trial.outcome != Trial::Outcome::undecided;
+  const bool is_decided = state.is_decided;
   const bool keeps_earlier = !is_decided && !earlier_decision_.empty();
   write_output(path_, [&](std::ostream& out) {
     out << (keeps_earlier ? earlier_decision_
@@ -64,7 +64,7 @@ void TrialFile::update(const TrialResults& results, const Placement& leader, Obj
   remark_ = fmt::format("the last results are not saved: {}", error.what());
 }
 
-Finding read_trial_file(const std::string& path, const TrialSubject& subject) {
+SavedTrial read_trial_file(const std::string& path, const TrialSubject& subject) {
   const MapRequest& request = subject.request;
   LineReader lines(path);
   const JsonFile file(lines, std::size_t{256} * max_ranks);
@@ -76,15 +76,15 @@ Finding read_trial_file(const std::string& path, const TrialSubject& subject) {
     throw InputError({path}, "the trial was of another program or other traffic",
                      "run 'rankfit trial' again, or delete the file");
 
-  Finding finding;
+  SavedTrial saved;
   if (const auto objective = root.find("objective"))
-    finding.objective = objective->text() == "time" ? Objective::time : Objective::distance;
-  if (root.at("allocation").text() != allocation_fingerprint(request)) return finding;
-  finding.keeps_default = root.at("winner").json() == "default";
+    saved.objective = objective->text() == "time" ? Objective::time : Objective::distance;
+  if (root.at("allocation").text() != allocation_fingerprint(request)) return saved;
+  saved.keeps_default = root.at("winner").json() == "default";
   const std::optional<JsonEntry> slots = root.find("slots");
-  if (!slots) return finding;
+  if (!slots) return saved;
   if (const JsonEntry speedup = root.at("speedup"); speedup.json().is_number())
-    finding.speedup = speedup.json();
+    saved.speedup = speedup.json();
   PlacementBuilder builder(request.machine, request.traffic.ranks);
   Rank rank;
   for (const JsonEntry& slot : slots->elements()) {
@@ -93,8 +93,8 @@ Finding read_trial_file(const std::string& path, const TrialSubject& subject) {
     builder.assign(rank, Slot(slot.number(0, request.machine.slots() - 1, "slot")), slot.where());
     ++rank.value;
   }
-  finding.winner = std::move(builder).finish(slots->where());
-  return finding;
+  saved.winner = std::move(builder).finish(slots->where());
+  return saved;
 }
 
 }  // namespace rankfit

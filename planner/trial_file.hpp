@@ -1,7 +1,9 @@
 #pragma once
 
+#include <nlohmann/json.hpp>
+
 #include "planner/plan.hpp"
-#include "report/text/trial_text.hpp"
+#include "planner/store/stored_json.hpp"
 
 namespace rankfit {
 
@@ -9,7 +11,7 @@ namespace rankfit {
 inline constexpr std::string_view trial_suffix = ".trial";
 
 /// What a trial has found out, for `run`.
-struct Finding {
+struct SavedTrial {
   bool keeps_default = false;
   std::optional<Placement> winner;
   std::optional<Objective> objective;  // by which the winner was made
@@ -22,6 +24,13 @@ struct TrialSubject {
   const Job& job;
 };
 
+/// What a trial would say if it ended now.
+struct TrialState {
+  nlohmann::ordered_json results;
+  bool is_decided;
+  const Plan* winner;  // null unless a placement has won
+};
+
 /// The file of a trial that is going on. It always says what the trial would say if it ended now.
 class TrialFile {
  public:
@@ -29,7 +38,7 @@ class TrialFile {
   TrialFile(std::string path, const TrialSubject& subject);
 
   /// An undecided trial leaves the decision of an earlier one in place. A fault is reported, and not thrown.
-  void update(const TrialResults& results, const Placement& leader, Objective objective);
+  void update(const TrialState& state);
 
   /// What has become of the file.
   const std::string& remark() const { return remark_; }
@@ -43,6 +52,6 @@ class TrialFile {
 
 /// On another allocation than that of the trial, only the objective carries over. Throws InputError if the
 /// file is faulty, or is of another job.
-Finding read_trial_file(const std::string& path, const TrialSubject& subject);
+SavedTrial read_trial_file(const std::string& path, const TrialSubject& subject);
 
 }  // namespace rankfit

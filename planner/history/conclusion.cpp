@@ -3,7 +3,9 @@
 #include <fmt/format.h>
 
 #include <algorithm>
+#include <filesystem>
 #include <set>
+#include <stdexcept>
 
 #include "core/digest.hpp"
 #include "core/text.hpp"

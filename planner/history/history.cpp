@@ -5,8 +5,11 @@
 #include <unistd.h>
 
 #include <algorithm>
+#include <chrono>
 #include <cstring>
+#include <filesystem>
 #include <map>
+#include <numeric>
 #include <set>
 
 #include "core/digest.hpp"
@@ -14,6 +17,7 @@
 #include "core/text.hpp"
 #include "planner/evidence/flaws.hpp"
 #include "planner/history/loose_profiles.hpp"
+#include "planner/recommendation.hpp"
 #include "planner/store/recordings.hpp"
 #include "profiler/parts/parts.hpp"
 
@@ -154,7 +158,19 @@ double History::saved_node_hours() const {
   return sum;
 }
 
-History read_history(std::span<const std::string> folders, const Predictor& predict) {
+double History::used_node_hours() const {
+  return std::transform_reduce(runs.begin(), runs.end(), 0.0, std::plus(),
+                               std::mem_fn(&LoggedRun::node_hours));
+}
+
+double History::own_node_hours() const {
+  return std::transform_reduce(runs.begin(), runs.end(), 0.0, std::plus(),
+                               [](const LoggedRun& run) { return run.nodes * run.own_seconds / 3600; });
+}
+
+History read_history(std::span<const std::string> folders,
+                     const std::function<void(const std::string&)>& progress) {
+  const auto deadline = std::chrono::steady_clock::now() + std::chrono::seconds(20);
   History history;
   std::set<fs::path> seen;
   for (const std::string& folder : folders) {
@@ -166,7 +182,9 @@ History read_history(std::span<const std::string> folders, const Predictor& pred
   history.jobs = totals_of(history.runs);
   std::ranges::stable_sort(history.jobs, std::greater(), &JobTotals::communication_node_hours);
   for (JobTotals& job : history.jobs) {
-    if (!job.node_hours_to_gain()) job.predicted_speedup = predict(job.profile);
+    if (job.node_hours_to_gain() || std::chrono::steady_clock::now() >= deadline) continue;
+    progress(job.profile);
+    job.predicted_speedup = predicted_speedup_of(job.profile);
   }
   std::ranges::stable_sort(history.jobs, std::greater(), [](const JobTotals& job) {
     const std::optional<double> gain = job.node_hours_to_gain();

@@ -37,14 +37,15 @@ struct History {
   std::vector<std::string> notes;
 
   double saved_node_hours() const;
+  double used_node_hours() const;
+  /// Those among them that rankfit itself took.
+  double own_node_hours() const;
 };
 
-/// The speed-up that mapping is predicted to give the run of a profile; nothing if it cannot be told.
-using Predictor = std::function<std::optional<double>(const std::string& profile)>;
-
-/// A profile that lies in a folder without a recording counts as one recorded run. `predict` is asked about
-/// the jobs that have no prediction yet, those with the most communication first. Throws InputError for a
-/// folder that cannot be read.
-History read_history(std::span<const std::string> folders, const Predictor& predict);
+/// A profile that lies in a folder without a recording counts as one recorded run. Jobs that have no
+/// prediction yet are mapped for a while, those with the most communication first, and `progress` is told the
+/// profile of each. Throws InputError for a folder that cannot be read.
+History read_history(std::span<const std::string> folders,
+                     const std::function<void(const std::string&)>& progress);
 
 }  // namespace rankfit

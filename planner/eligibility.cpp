@@ -1,0 +1,72 @@
+#include "planner/eligibility.hpp"
+
+#include <fmt/format.h>
+
+#include <algorithm>
+#include <filesystem>
+
+#include "core/process/environment.hpp"
+#include "core/text.hpp"
+#include "emitters/any_launcher.hpp"
+#include "profiler/parts/gaps.hpp"
+
+namespace rankfit {
+
+std::optional<std::string> launcher_obstacle(const Job& job) {
+  if (own_format(job) != nullptr) return std::nullopt;
+  return fmt::format("{} is not a launcher that rankfit knows", quote(launcher_word(job)));
+}
+
+std::optional<std::string> line_obstacle(const LaunchOptions& line, bool forces) {
+  if (!line.obstacle.empty()) return line.obstacle;
+  if (line.conflict.empty() || forces) return std::nullopt;
+  return fmt::format("{} is your own choice of placement; leave it out, or add --force",
+                     quote(line.conflict));
+}
+
+/// A program that cannot be found is the sign of an option whose value was taken for it.
+std::optional<std::string> program_obstacle(const StartingJob& job, const LaunchOptions& line) {
+  const LaunchLine parsed = own_format(job)->launcher->own_line(job).value();
+  for (const Section& section : parsed.sections) {
+    const auto word =
+        std::ranges::find_if(section.program, [](const std::string& one) { return one != "--"; });
+    if (word == section.program.end()) return "the launch line has no program";
+    if (!find_program(*word) &&
+        !find_program(std::filesystem::path(line.folder.empty() ? "." : line.folder) / *word))
+      return fmt::format("the launch line's program seems to be {}, which is not one on this host",
+                         quote(*word));
+  }
+  return std::nullopt;
+}
+
+std::optional<std::string> profile_obstacle(const Profile& profile) {
+  if (!profile.unrecorded.contains(parts::name_of(parts::Gap::other_worlds))) return std::nullopt;
+  return "the job starts further processes, which a placement has no room for";
+}
+
+/// Such a step gets whichever nodes are idle, and others may be about to run beside it.
+std::optional<std::string> allocation_obstacle(const StartingJob& job, const LaunchOptions& line,
+                                               std::uint32_t hosts) {
+  if (own_format(job)->launcher->policy(job).distribution != Distribution::even ||
+      std::min(line.hosts_wanted.value_or(hosts), job.ranks) == hosts)
+    return std::nullopt;
+  return fmt::format("the launch line does not use all {} of the job; name its own with -w",
+                     counted(hosts, "node"));
+}
+
+std::optional<std::string> layout_obstacle(const JobLayout& layout) {
+  const Launcher& launcher = *layout.format.launcher;
+  if (launcher.policy(layout.job).binds || layout.launch_options.binding ||
+      !layout.machine.parts().origins.is_this_host_alone || 2 * layout.job.ranks > layout.machine.slots())
+    return std::nullopt;
+  return fmt::format("{} leaves these few ranks unbound, and other jobs on this host may want the same cores",
+                     launcher.program);
+}
+
+std::optional<std::string> foreseeable_obstacle(const JobLayout& recorded) {
+  if (auto obstacle = line_obstacle(recorded.launch_options, false)) return obstacle;
+  if (auto obstacle = profile_obstacle(recorded.profile)) return obstacle;
+  return layout_obstacle(recorded);
+}
+
+}  // namespace rankfit

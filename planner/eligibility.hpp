@@ -1,0 +1,31 @@
+#pragma once
+
+#include <cstdint>
+#include <optional>
+#include <string>
+
+#include "planner/layout/job_layout.hpp"
+
+namespace rankfit {
+
+// Whether 'rankfit run' can give a job a placement. Each function returns why not, if so.
+
+std::optional<std::string> launcher_obstacle(const Job& job);
+
+/// `forces` overrides the user's own choices of placement.
+std::optional<std::string> line_obstacle(const LaunchOptions& line, bool forces);
+
+std::optional<std::string> program_obstacle(const StartingJob& job, const LaunchOptions& line);
+
+std::optional<std::string> profile_obstacle(const Profile& profile);
+
+std::optional<std::string> allocation_obstacle(const StartingJob& job, const LaunchOptions& line,
+                                               std::uint32_t hosts);
+
+/// One that `forces` overrides too.
+std::optional<std::string> layout_obstacle(const JobLayout& layout);
+
+/// All of these that a profile can tell of in advance.
+std::optional<std::string> foreseeable_obstacle(const JobLayout& recorded);
+
+}  // namespace rankfit
