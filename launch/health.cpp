@@ -16,6 +16,7 @@
 #include "core/text.hpp"
 #include "emitters/any_launcher.hpp"
 #include "launch/profiling/runtimes.hpp"
+#include "planner/discovery/machine_choice.hpp"
 #include "planner/store/store.hpp"
 #include "topology/node/hwloc_node.hpp"
 
@@ -110,6 +111,37 @@ HealthCheck check_node() {
   return {HealthCheck::fine, "hwloc",
           fmt::format("this host has {} and {}", counted(node.core_count(), "core"),
                       counted(node.cpu_count(), "hardware thread"))};
+}
+
+std::vector<HealthCheck> check_machine(const MachineOptions& options) {
+  const MachineDescription description = choose_machine({options});
+  const Machine machine(parts_of(description));
+  const Origins& origins = machine.parts().origins;
+  std::vector<HealthCheck> found;
+  if (description.is_abstract())
+    return {{HealthCheck::fine, "machine", "described with " + counted(machine.slots(), "slot")}};
+  found.push_back(
+      {HealthCheck::fine, "hosts",
+       printable(fmt::format("{}, from {}", counted(machine.hosts().size(), "host"), origins.hosts))});
+  if (origins.is_this_host_alone) {
+    found.back().level = HealthCheck::note;
+    found.back().remedy = "run 'rankfit doctor' in a batch job too, to see what a job would get";
+  }
+  for (const std::string& note : origins.notes)
+    found.push_back({HealthCheck::note, "machine", printable(note)});
+  found.push_back(origins.network.empty()
+                      ? HealthCheck{HealthCheck::note, "network",
+                                    "none is described, so all hosts count as equally far apart",
+                                    "give --network, or have staff set a machine file; 'rankfit calibrate' "
+                                    "can measure one"}
+                      : HealthCheck{HealthCheck::fine, "network", printable("from " + origins.network)});
+  found.push_back(description.speeds.bandwidths.empty()
+                      ? HealthCheck{HealthCheck::note, "speeds",
+                                    "the links' speeds are not known, so predictions are rough",
+                                    "in a job, run 'rankfit calibrate -o machine.json -- srun', and set "
+                                    "RANKFIT_MACHINE to that file"}
+                      : HealthCheck{HealthCheck::fine, "speeds", "given or measured"});
+  return found;
 }
 
 HealthCheck check_store() try {

@@ -4,6 +4,8 @@
 #include <string>
 #include <vector>
 
+#include "planner/options.hpp"
+
 // What 'rankfit doctor' asks of this host. Nothing here starts a job.
 namespace rankfit {
 
@@ -24,6 +26,9 @@ HealthCheck check_program(const std::string& program);
 
 HealthCheck check_node();
 HealthCheck check_counters();
+
+/// What a job that started here would be mapped onto. Throws InputError if that cannot be told.
+std::vector<HealthCheck> check_machine(const MachineOptions& options);
 
 /// Whether the user's own store can be written from here.
 HealthCheck check_store();

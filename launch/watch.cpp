@@ -12,6 +12,7 @@
 #include <memory>
 #include <stdexcept>
 
+#include "core/process/capture.hpp"
 #include "core/process/subprocess.hpp"
 #include "core/text.hpp"
 #include "launch/profiling/parts_folder.hpp"
