@@ -13,7 +13,7 @@ namespace rankfit {
 namespace {
 
 Network network_of_groups(const std::vector<Host>& hosts, const std::vector<std::uint32_t>& groups) {
-  const Where where{std::string(inferred_network_source)};
+  const Where where{"the measurements"};
   std::vector<std::vector<std::string>> members(std::ranges::max(groups) + 1);
   for (std::size_t host = 0; host < hosts.size(); ++host) members[groups[host]].push_back(hosts[host].name);
   SwitchList list;
@@ -43,6 +43,7 @@ void infer_network(MessageBenchmark& benchmark, MachineDescription& description,
         result.notes.emplace_back("the measurements show no groups of hosts, so the network counts as flat"));
   description.network = network_of_groups(*description.hosts, *groups);
   description.origins.network = description.network->source;
+  result.has_inferred_network = true;
 }
 
 }  // namespace

@@ -7,13 +7,12 @@
 
 namespace rankfit {
 
-inline constexpr std::string_view inferred_network_source = "the measurements";
-
 struct Calibration {
   std::size_t pairs = 0;              // of hosts or cores that were measured
   std::vector<std::string> outliers;  // each in a sentence
   std::vector<std::string> notes;
   std::vector<std::string> measured;  // the names of the speeds, innermost first
+  bool has_inferred_network = false;
 };
 
 /// Measures the speeds of the description's hosts, which are those of the benchmark's ranks, and writes them

@@ -13,6 +13,7 @@
 #include <memory>
 
 #include "core/text.hpp"
+#include "launch/job_process.hpp"
 
 namespace rankfit {
 namespace {
@@ -80,8 +81,8 @@ Timer::Reading Timer::read(std::istream& output) const {
   return {std::nullopt, fmt::format("--timer finds {}, which is not a time above 0", quote(*found))};
 }
 
-Stopwatch::Stopwatch(const std::optional<std::string>& timer_pattern)
-    : timer_(timer_pattern),
+Stopwatch::Stopwatch(std::optional<Timer> timer)
+    : timer_(std::move(timer)),
       input_start_(kind_of_input() == S_IFREG ? ::lseek(STDIN_FILENO, 0, SEEK_CUR) : -1) {}
 
 bool Stopwatch::withholds_input() const { return input_start_ < 0 && kind_of_input() == S_IFIFO; }

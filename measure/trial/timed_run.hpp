@@ -2,10 +2,11 @@
 
 #include <sys/types.h>
 
+#include <chrono>
 #include <optional>
 #include <regex>
 
-#include "launch/job_process.hpp"
+#include "emitters/line/launch_line.hpp"
 
 namespace rankfit {
 
@@ -39,7 +40,7 @@ struct TimedRun {
 /// Runs a job again and again, with the same input, and with its output put aside.
 class Stopwatch {
  public:
-  explicit Stopwatch(const std::optional<std::string>& timer_pattern);
+  explicit Stopwatch(std::optional<Timer> timer);
 
   /// Whether our standard input is something that only one run could read, and that none therefore gets.
   bool withholds_input() const;

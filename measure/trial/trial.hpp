@@ -1,5 +1,6 @@
 #pragma once
 
+#include <chrono>
 #include <functional>
 
 #include "measure/trial/speedup.hpp"
@@ -13,6 +14,7 @@ struct TrialEntry {
   Times times{};
   std::vector<std::string> failures{};
   std::optional<Speedup> speedup{};
+  std::optional<double> predicted_speedup{};
 };
 
 struct TrialBudget {
