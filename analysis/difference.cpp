@@ -86,14 +86,14 @@ double mean_time_in_mpi(const RunData& run) {
 
 }  // namespace
 
-Difference compare_runs(const RunData& first, const RunData& second, Scaling scaling) {
+RunDifference compare_runs(const RunData& first, const RunData& second, Scaling scaling) {
   const bool has_lines = has_times(first) && has_times(second);
-  Difference difference{has_lines ? workers_of(first) : first.ranks(),
-                        has_lines ? workers_of(second) : second.ranks(),
-                        {"run time", "", "", first.seconds(), 0, second.seconds()},
-                        {"in MPI", "", "", mean_time_in_mpi(first), 0, mean_time_in_mpi(second)},
-                        {},
-                        {}};
+  RunDifference difference{has_lines ? workers_of(first) : first.ranks(),
+                           has_lines ? workers_of(second) : second.ranks(),
+                           {"run time", "", "", first.seconds(), 0, second.seconds()},
+                           {"in MPI", "", "", mean_time_in_mpi(first), 0, mean_time_in_mpi(second)},
+                           {},
+                           {}};
   std::map<std::string, Change> functions;
   for (const auto& [name, count] : first.calls)
     functions[name].first = count.seconds / first.recorded_ranks();

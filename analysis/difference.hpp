@@ -21,7 +21,9 @@ struct Change {
   double second = 0;
 };
 
-struct Difference {
+struct RunDifference {
+  /// What was lost there, as a share of the second run.
+  double share_of(const Change& change) const { return run.second > 0 ? change.lost() / run.second : 0; }
   double first_workers;  // ranks, or their threads
   double second_workers;
   Change run;
@@ -33,6 +35,6 @@ struct Difference {
 /// Lines are compared on the busiest threads, which the others wait for. So the time that a serial section
 /// costs is charged to it, and not to the barrier after it. The greatest loss, or without scaling the
 /// greatest change, comes first.
-Difference compare_runs(const RunData& first, const RunData& second, Scaling scaling);
+RunDifference compare_runs(const RunData& first, const RunData& second, Scaling scaling);
 
 }  // namespace rankfit
