@@ -2,19 +2,17 @@
 
 #include <nlohmann/json_fwd.hpp>
 
+#include <functional>
 #include <iosfwd>
 
 #include "analysis/advice/advice.hpp"
 #include "analysis/views.hpp"
-#include "planner/plan.hpp"
+#include "planner/recommendation.hpp"
 
 namespace rankfit {
 
-/// What the mapper has made of a run.
-struct MappedRun {
-  MapTask task;
-  Mapping mapping;
-  MapTask::Judgement judgement;
+/// What the planner has made of a run.
+struct MappedRun : Recommendation {
   std::string command;        // that gives the placement
   std::string trial_command;  // that measures it; empty if 'run' cannot be used
 };
@@ -37,21 +35,13 @@ struct Report {
   std::vector<Advice> advice{};
 };
 
-struct ReportStyle {
-  bool is_full = false;  // or else it fits a screen
-  bool has_colour = false;
-};
+/// The start of a line for another of rankfit's commands, with the report's input and options.
+using CommandFor = std::function<Command(const std::string& command)>;
 
-std::string_view why_no_advice(const Report& report);
+/// Adds the verdict, and any advice. A machine that the user has described must fit; any other only might.
+void add_placement(Report& report, const PlanOptions& options, const CommandFor& command_for);
 
-/// The start of each table, and last the advice.
-void write_report(std::ostream& out, const Report& report, ReportStyle style);
-
-void write_view(std::ostream& out, const RunData& run, const View& view, const ViewRequest& request,
-                std::size_t most_rows = SIZE_MAX);
-
-nlohmann::ordered_json report_as_json(const Report& report);
-
-void write_report_page(std::ostream& out, const Report& report);
+/// Adds the pattern of the traffic, and all other advice.
+void add_advice(Report& report, const AdviceWeights& weights);
 
 }  // namespace rankfit

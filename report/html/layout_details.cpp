@@ -1,5 +1,8 @@
 #include <algorithm>
+#include <array>
+#include <map>
 #include <numeric>
+#include <set>
 
 #include "model/predicted_time.hpp"
 #include "report/html/details.hpp"
@@ -170,7 +173,7 @@ class LayoutWriter {
 }  // namespace
 
 PageData layout_details(const Traffic& traffic, const TwoPlacements& placements) {
-  if (placements.machine.distance_matrix() == nullptr) return LayoutWriter(traffic, placements).fields();
+  if (!placements.machine.physical_levels().empty()) return LayoutWriter(traffic, placements).fields();
   const auto seats = [](const Placement& placement) {
     std::vector<std::uint32_t> slots;
     for (const Slot slot : placement) slots.push_back(slot.value);

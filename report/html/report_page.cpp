@@ -1,10 +1,13 @@
 #include <filesystem>
+#include <functional>
 #include <sstream>
 
 #include "core/parallel.hpp"
 #include "report/html/details.hpp"
 #include "report/html/page.hpp"
+#include "report/json/report_json.hpp"
 #include "report/report.hpp"
+#include "report/text/report_text.hpp"
 
 namespace rankfit {
 
@@ -20,8 +23,8 @@ void write_report_page(std::ostream& out, const Report& report) {
   page.figures.erase("stacks");
   std::optional<TwoPlacements> placements;
   if (const std::optional<MappedRun>& mapped = report.mapped)
-    placements.emplace(
-        TwoPlacements{mapped->task.machine, mapped->task.baseline.placement, mapped->mapping.placement});
+    placements.emplace(TwoPlacements{mapped->layout.machine, mapped->layout.baseline.placement,
+                                     mapped->plan.mapping.placement});
   const std::vector<std::pair<const char*, std::function<PageData()>>> parts{
       {"matrix", [&] { return matrix_details(run, report.pattern, placements ? &*placements : nullptr); }},
       {"layout", [&] { return placements ? layout_details(run.profile.traffic, *placements) : PageData(); }},

@@ -1,16 +1,19 @@
+#include "report/json/report_json.hpp"
+
 #include <nlohmann/json.hpp>
 
+#include <algorithm>
 #include <cmath>
 
 #include "analysis/lock_groups.hpp"
 #include "analysis/region_groups.hpp"
 #include "analysis/traffic_picture.hpp"
-#include "cli/input.hpp"
 #include "emitters/line/shown_line.hpp"
-#include "mapper/verdict.hpp"
+#include "profiler/format/input.hpp"
+#include "report/json/stacks_json.hpp"
 #include "report/report.hpp"
 #include "report/text/metrics_text.hpp"
-#include "report/text/stacks_text.hpp"
+#include "report/text/report_text.hpp"
 
 namespace rankfit {
 namespace {
@@ -120,26 +123,25 @@ Fields prediction_fields(const Prediction& prediction) {
 }
 
 Fields mapping_fields(const MappedRun& mapped) {
-  const Machine& machine = mapped.task.machine;
-  const Metrics& before = mapped.mapping.baseline_metrics;
-  const Metrics& after = mapped.mapping.metrics;
+  const Machine& machine = mapped.layout.machine;
+  const Metrics& before = mapped.plan.mapping.baseline_metrics;
+  const Metrics& after = mapped.plan.mapping.metrics;
   Fields levels = Fields::array();
-  for (std::size_t level = 0; machine.distance_matrix() == nullptr && level < machine.levels().size();
-       ++level) {
+  for (std::size_t level = 0; level < machine.physical_levels().size(); ++level) {
     levels.push_back({{"name", machine.levels()[level].name}, {"off_node", level > machine.host_level()}});
     levels.back().update(both_of(before.bytes_by_level[level], after.bytes_by_level[level]));
   }
   std::vector<std::string> notes = machine.parts().origins.notes;
-  std::ranges::copy(mapped.task.baseline.notes, std::back_inserter(notes));
-  const std::optional<Prediction>& prediction = mapped.judgement.prediction;
-  return {{"use_it", mapped.judgement.verdict.use_it},
-          {"reason", mapped.judgement.verdict.reason},
+  std::ranges::copy(mapped.layout.baseline.notes, std::back_inserter(notes));
+  const std::optional<Prediction>& prediction = mapped.plan.prediction;
+  return {{"use_it", mapped.plan.verdict.use_it},
+          {"reason", mapped.plan.verdict.reason},
           {"command", mapped.command},
           {"trial_command", mapped.trial_command.empty() ? Fields() : Fields(mapped.trial_command)},
           {"machine", describe_machine(machine)},
           {"origins", describe_origins(machine)},
-          {"default", mapped.task.baseline.origin},
-          {"made_by", mapped.mapping.made_by},
+          {"default", mapped.layout.baseline.origin},
+          {"made_by", mapped.plan.mapping.made_by},
           {"notes", notes},
           {"cost", both_of(before.cost, after.cost)},
           {"off_node_bytes",

@@ -1,39 +1,21 @@
 #pragma once
 
-#include <iosfwd>
-#include <optional>
+#include <array>
+#include <ostream>
 #include <span>
 #include <string>
-#include <vector>
 
-#include "core/ids.hpp"
+#include "measure/quality/comparison.hpp"
 
 namespace rankfit {
 
-/// One heuristic on one input, with one seed.
-struct SeedResult {
-  std::uint64_t seed;
-  WideCount cost;
-  WideCount off_node_bytes;
-  WideCount busiest_node_bytes;
-  double seconds;
-  std::optional<double> communication_seconds;  // by the time model
-};
+void write_comparison_table(std::ostream& out, std::span<const HeuristicResult> results);
+void write_comparison_csv(std::ostream& out, std::span<const HeuristicResult> results);
 
-/// The same over all seeds.
-struct HeuristicResult {
-  std::string input;
-  std::string heuristic;
-  WideCount default_cost;
-  std::vector<SeedResult> seeds;  // none if it failed
-  std::string error;
-};
+inline constexpr std::array comparison_columns{"cost",   "ratio",  "off_node_bytes", "busiest_node_bytes",
+                                               "spread", "seconds"};
 
-struct ComparisonFormat {
-  std::string_view name;
-  void (*write)(std::ostream& out, std::span<const HeuristicResult> results);
-};
-
-std::span<const ComparisonFormat> comparison_formats();
+/// For programs; empty where there is no value.
+std::array<std::string, comparison_columns.size()> comparison_values(const HeuristicResult& result);
 
 }  // namespace rankfit

@@ -9,8 +9,8 @@
 #include <cmath>
 
 #include "analysis/traffic_picture.hpp"
+#include "core/io/quantities.hpp"
 #include "core/process/environment.hpp"
-#include "report/text/metrics_text.hpp"
 
 namespace rankfit {
 namespace {

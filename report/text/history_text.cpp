@@ -13,12 +13,9 @@
 #include "core/text.hpp"
 #include "report/text/metrics_text.hpp"
 #include "report/text/table.hpp"
-#include "topology/speeds.hpp"
 
 namespace rankfit {
 namespace {
-
-std::time_t start_of(const LoggedRun& run) { return run.start_ns / 1'000'000'000; }
 
 std::tm local_start_of(const LoggedRun& run) {
   const std::time_t start = start_of(run);
@@ -43,7 +40,37 @@ std::string speedup_text(std::optional<double> speedup) {
   return speedup ? fmt::format("{:.2f}x", *speedup) : "";
 }
 
-/// The folder is named elsewhere, and would make the line long.
+void write_runs(std::ostream& out, const History& history, bool names_users) {
+  Table table{{"start", "batch job", "program", "action", "nodes", "time", "predicted", "measured", "why"}};
+  if (names_users) table[0].insert(table[0].begin() + 1, "user");
+  for (const ListedRun& run : history.runs) {
+    table.push_back({fmt::format("{:%Y-%m-%d %H:%M}", local_start_of(run)), run.batch_job, run.program,
+                     std::string(name_of(run.action)), fmt::to_string(run.nodes), run_time_text(run.seconds),
+                     speedup_text(run.predicted_speedup), speedup_text(run.measured_speedup()),
+                     story_of(run)});
+    if (names_users) table.back().insert(table.back().begin() + 1, run.user);
+  }
+  write_with_remarks(out, table, names_users ? 5 : 4);
+  out << '\n';
+}
+
+void write_jobs(std::ostream& out, const History& history) {
+  constexpr std::size_t most_rows = 25;
+  out << "Jobs, by the node-hours that mapping is predicted to have saved in their runs as typed:\n";
+  Table table{{"user", "program", "ranks", "runs", "node-hours", "to gain", "at most", "saved", "profile"}};
+  for (const JobTotals& job : std::span(history.jobs).first(std::min(most_rows, history.jobs.size()))) {
+    const std::optional<double> gain = job.node_hours_to_gain();
+    table.push_back({job.user, job.program, fmt::to_string(job.ranks), fmt::to_string(job.runs),
+                     node_hours_text(job.node_hours), gain ? node_hours_text(*gain) : "?",
+                     job.is_mapped ? "" : node_hours_text(job.communication_node_hours),
+                     node_hours_text(job.saved_node_hours), job.profile});
+  }
+  write_with_remarks(out, table, 2);
+  out << '\n';
+}
+
+}  // namespace
+
 std::string story_of(const ListedRun& run) {
   std::string story = run.reason;
   if (run.exit_status.value_or(0) != 0) story += fmt::format("; it exited with {}", *run.exit_status);
@@ -65,74 +92,9 @@ std::string basis_of(const History& history) {
                                               : fmt::format("; {} had no such run to compare with",
                                                             counted(mapped - compared, "mapped run"));
   return fmt::format(
-      "the wall time of {}, with rankfit's own, against that of the same work as typed on like nodes{}",
+      "the wall time of {}, with rankfit's own, against that of the same work as typed on equivalent nodes{}",
       counted(compared, "mapped run"), rest);
 }
-
-double total_of(const History& history, double (*figure)(const LoggedRun&)) {
-  double sum = 0;
-  for (const LoggedRun& run : history.runs) sum += figure(run);
-  return sum;
-}
-
-double used_node_hours(const History& history) {
-  return total_of(history, [](const LoggedRun& run) { return run.node_hours(); });
-}
-
-double own_node_hours(const History& history) {
-  return total_of(history, [](const LoggedRun& run) { return run.nodes * run.own_seconds / 3600; });
-}
-
-/// The last column is text of any length.
-void write_with_remarks(std::ostream& out, Table table, std::size_t text_columns) {
-  std::vector<std::string> remarks;
-  for (std::vector<std::string>& row : table) {
-    for (std::string& cell : row) cell = printable(cell);
-    remarks.push_back(std::exchange(row.back(), "|"));
-  }
-  std::stringstream aligned;
-  write_aligned(aligned, table, text_columns);
-  for (const std::string& remark : remarks) {
-    std::string line;
-    std::getline(aligned, line);
-    out << line.substr(0, line.rfind('|')) << remark << '\n';
-  }
-  out << '\n';
-}
-
-void write_runs(std::ostream& out, const History& history, bool names_users) {
-  Table table{{"start", "batch job", "program", "action", "nodes", "time", "predicted", "measured", "why"}};
-  if (names_users) table[0].insert(table[0].begin() + 1, "user");
-  for (const ListedRun& run : history.runs) {
-    table.push_back({fmt::format("{:%Y-%m-%d %H:%M}", local_start_of(run)), run.batch_job, run.program,
-                     std::string(name_of(run.action)), fmt::to_string(run.nodes), run_time_text(run.seconds),
-                     speedup_text(run.predicted_speedup), speedup_text(run.measured_speedup()),
-                     story_of(run)});
-    if (names_users) table.back().insert(table.back().begin() + 1, run.user);
-  }
-  write_with_remarks(out, std::move(table), names_users ? 5 : 4);
-}
-
-void write_jobs(std::ostream& out, const History& history) {
-  constexpr std::size_t most_rows = 25;
-  out << "Jobs, by the node-hours that mapping is predicted to have saved in their runs as typed:\n";
-  Table table{{"user", "program", "ranks", "runs", "node-hours", "to gain", "at most", "saved", "profile"}};
-  for (const JobTotals& job : std::span(history.jobs).first(std::min(most_rows, history.jobs.size()))) {
-    const std::optional<double> gain = job.node_hours_to_gain();
-    table.push_back({job.user, job.program, fmt::to_string(job.ranks), fmt::to_string(job.runs),
-                     node_hours_text(job.node_hours), gain ? node_hours_text(*gain) : "?",
-                     job.is_mapped ? "" : node_hours_text(job.communication_node_hours),
-                     node_hours_text(job.saved_node_hours), job.profile});
-  }
-  write_with_remarks(out, std::move(table), 2);
-}
-
-template <class T>
-nlohmann::ordered_json or_null(const std::optional<T>& value) {
-  return value ? nlohmann::ordered_json(*value) : nlohmann::ordered_json();
-}
-
-}  // namespace
 
 std::string history_text(const History& history) {
   if (history.runs.empty()) return "No runs yet. Put 'rankfit run --' before the launch line of a job.\n";
@@ -143,58 +105,14 @@ std::string history_text(const History& history) {
   write_runs(out, history, users.size() > 1);
   if (!history.jobs.empty() && (folders.size() > 1 || history.jobs.front().node_hours_to_gain() > 0.0))
     write_jobs(out, history);
-  out << labelled(
-             "runs",
-             fmt::format("{} since {:%Y-%m-%d}, with {} node-hours, of which rankfit itself took {}",
-                         history.runs.size(), local_start_of(history.runs.front()),
-                         node_hours_text(used_node_hours(history)), node_hours_text(own_node_hours(history))))
+  out << labelled("runs",
+                  fmt::format("{} since {:%Y-%m-%d}, with {} node-hours, of which rankfit itself took {}",
+                              history.runs.size(), local_start_of(history.runs.front()),
+                              node_hours_text(history.used_node_hours()),
+                              node_hours_text(history.own_node_hours())))
       << labelled("saved", node_hours_text(history.saved_node_hours()) + " node-hours")
       << labelled("basis", basis_of(history));
   return out.str();
-}
-
-nlohmann::ordered_json history_json(const History& history) {
-  using Json = nlohmann::ordered_json;
-  Json runs = Json::array();
-  for (const ListedRun& run : history.runs) {
-    runs.push_back({{"date", fmt::format("{:%Y-%m-%dT%H:%M:%SZ}", fmt::gmtime(start_of(run)))},
-                    {"folder", run.folder},
-                    {"user", run.user},
-                    {"job_id", run.batch_job.empty() ? Json() : Json(run.batch_job)},
-                    {"program", run.program},
-                    {"ranks", run.ranks},
-                    {"nodes", run.nodes},
-                    {"action", name_of(run.action)},
-                    {"reason", story_of(run)},
-                    {"exit_status", or_null(run.exit_status)},
-                    {"seconds", run.seconds},
-                    {"own_seconds", run.own_seconds},
-                    {"predicted_speedup", or_null(run.predicted_speedup)},
-                    {"measured_speedup", or_null(run.measured_speedup())},
-                    {"typed_seconds", or_null(run.typed_seconds)},
-                    {"typed_runs", run.typed_runs},
-                    {"saved_node_hours", run.saved_node_hours()}});
-  }
-  Json jobs = Json::array();
-  for (const JobTotals& job : history.jobs) {
-    jobs.push_back({{"folder", job.folder},
-                    {"user", job.user},
-                    {"program", job.program},
-                    {"profile", job.profile},
-                    {"ranks", job.ranks},
-                    {"runs", job.runs},
-                    {"node_hours", job.node_hours},
-                    {"saved_node_hours", job.saved_node_hours},
-                    {"node_hours_to_gain", or_null(job.node_hours_to_gain())},
-                    {"communication_node_hours", job.communication_node_hours},
-                    {"reason", job.reason}});
-  }
-  return {{"saved_node_hours", history.saved_node_hours()},
-          {"basis", basis_of(history)},
-          {"node_hours", used_node_hours(history)},
-          {"own_node_hours", own_node_hours(history)},
-          {"runs", std::move(runs)},
-          {"jobs", std::move(jobs)}};
 }
 
 }  // namespace rankfit

@@ -1,6 +1,7 @@
 #pragma once
 
-#include <nlohmann/json.hpp>
+#include <ctime>
+#include <string>
 
 #include "planner/history/history.hpp"
 
@@ -8,7 +9,13 @@ namespace rankfit {
 
 std::string history_text(const History& history);
 
-/// As docs/history.md describes it.
-nlohmann::ordered_json history_json(const History& history);
+inline std::time_t start_of(const LoggedRun& run) { return run.start_ns / 1'000'000'000; }
+
+/// Why rankfit did what it did, and what came of it. It leaves out the store's folder, which would make the
+/// line long.
+std::string story_of(const ListedRun& run);
+
+/// What the saved node-hours rest on.
+std::string basis_of(const History& history);
 
 }  // namespace rankfit

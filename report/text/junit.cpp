@@ -7,7 +7,7 @@
 #include <ostream>
 
 #include "core/text.hpp"
-#include "report/text/table.hpp"
+#include "report/json/json_output.hpp"
 
 namespace rankfit {
 namespace {

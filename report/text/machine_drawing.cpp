@@ -7,9 +7,12 @@
 #include <ostream>
 #include <set>
 
+#include "core/io/quantities.hpp"
 #include "core/text.hpp"
 #include "report/text/metrics_text.hpp"
 #include "topology/allocation/host_list.hpp"
+#include "topology/machine_description.hpp"
+#include "topology/node/hwloc_devices.hpp"
 
 namespace rankfit {
 namespace {
@@ -131,7 +134,7 @@ std::string node_heading(const Node& node) {
 void draw_machine(std::ostream& out, const Machine& machine) {
   out << describe_machine(machine) << '\n';
   if (const std::string origins = describe_origins(machine); !origins.empty()) out << origins << '\n';
-  if (machine.distance_matrix() != nullptr) return;
+  if (machine.physical_levels().empty()) return;
   out << '\n';
   draw(out,
        machine.hosts().size() == 1 ? host_branches(machine, 0, 1).front()

@@ -4,10 +4,11 @@
 
 #include <algorithm>
 
-#include "cli/input.hpp"
+#include "core/io/quantities.hpp"
 #include "core/process/interrupt.hpp"
 #include "core/text.hpp"
 #include "emitters/line/shown_line.hpp"
+#include "profiler/format/input.hpp"
 #include "report/text/metrics_text.hpp"
 #include "report/text/prediction_text.hpp"
 
@@ -39,30 +40,26 @@ std::string comparison(const Machine& machine, const Mapping& mapping,
               : "");
 }
 
-bool can_launch(const MapTask& task) {
-  return task.format.launcher != nullptr &&
-         (task.job.mpi_library.empty() || task.format.launcher->can_start(task.job.library()));
-}
-
-std::vector<std::string> notes_on(const MapTask& task, const Mapping& mapping) {
-  const Machine& machine = task.machine;
-  std::vector<std::string> notes = caveats(task.profile);
+std::vector<std::string> notes_on(const JobLayout& layout, const Mapping& mapping) {
+  const Machine& machine = layout.machine;
+  std::vector<std::string> notes = caveats(layout.profile);
   std::ranges::copy(machine.parts().origins.notes, std::back_inserter(notes));
-  std::ranges::copy(task.baseline.notes, std::back_inserter(notes));
+  std::ranges::copy(layout.baseline.notes, std::back_inserter(notes));
   if (!std::ranges::is_sorted(machine.levels(), {}, &Level::distance)) {
     notes.emplace_back("the distances fall outwards, which drives partners apart; list the innermost first");
   }
-  if (can_launch(task) && !task.profile.program.empty() && !task.format.launcher->own_line(task.job)) {
+  if (can_launch(layout) && !layout.profile.program.empty() &&
+      !layout.format.launcher->own_line(layout.job)) {
     notes.emplace_back(
         "the launch line is built from rank 0's command; add your own options, wrappers and further "
         "programs");
   }
-  if (std::string note = note_on_variables(task.job.launch); !note.empty() && !task.job.starts_now)
+  if (std::string note = note_on_variables(layout.job.launch);
+      !note.empty() && layout.delivery != Delivery::by_run)
     notes.push_back(std::move(note));
-  if (const Format* own = own_format(task.job);
-      &task.format == &slurm_format && (own == &mpich_format || own == &intel_format))
-    notes.push_back(fmt::format(
-        "srun may need --mpi=pmi2 for this program; --format {} keeps its own launcher", own->name));
+  if (const Launcher* launcher = layout.format.launcher; launcher != nullptr && launcher->caveat != nullptr) {
+    if (std::string note = launcher->caveat(layout.job); !note.empty()) notes.push_back(std::move(note));
+  }
   if (interrupt_signal() != 0)
     notes.emplace_back("interrupted; this is the best placement so far");
   else if (mapping.was_cut_short)
@@ -70,13 +67,9 @@ std::vector<std::string> notes_on(const MapTask& task, const Mapping& mapping) {
   if (mapping.cost_in_free_order < mapping.metrics.cost - mapping.metrics.cost / 100) {
     const std::string cost = with_separators(mapping.cost_in_free_order);
     notes.push_back(
-        task.job.starts_now
+        layout.delivery == Delivery::by_run
             ? fmt::format(
-                  "{} the cost could be {}",
-                  std::ranges::all_of(machine.parts().nodes, &std::vector<Device>::empty, &Node::gpus)
-                      ? "with a count of CPUs for each task, srun chooses among a host's cores; without it"
-                      : "on GPU nodes the ranks of a host keep their order; with --gpu",
-                  cost)
+                  "on GPU nodes the ranks of a host keep their order; with --gpu the cost could be {}", cost)
             : fmt::format("this format fixes only each rank's host; one that fixes its core too would reach "
                           "{}, as would -o with a real --node",
                           cost));
@@ -92,50 +85,38 @@ std::vector<std::string> notes_on(const MapTask& task, const Mapping& mapping) {
                                            : "the peak memory of a host's ranks adds up to more than it has, "
                                              "in this placement and in the default");
   }
-  if (task.format.launcher != nullptr && machine.parts().host_names_are_made_up) {
+  if (layout.format.launcher != nullptr && machine.parts().host_names_are_made_up) {
     notes.emplace_back("the host names are made up; give the real ones with --hosts or --hostfile");
   }
   return notes;
 }
 
-std::string launch_line_of(const MapTask& task, const LaunchRequest& plan) try {
-  if (task.format.launcher == nullptr)
-    return "no launcher reads this format; choose the launcher's own with --format";
-  if (can_launch(task)) return printable(shown_line(task.format.launcher->start(plan)));
-  const Format* own = own_format(task.job);
-  return fmt::format("none: this file is for {}, which the program does not use; map with --format {}",
-                     task.format.name == "openmpi" ? "Open MPI" : "another MPI library",
-                     own == nullptr ? "slurm" : own->name);
-} catch (const InputError& error) {
-  return fmt::format("none: {}", error.what());
-}
-
 }  // namespace
 
-std::string summarise(const MapTask& task, const Mapping& mapping, const MapTask::Judgement& judgement,
-                      const std::vector<std::string>& more_notes) {
-  const Profile& profile = task.profile;
+std::string summarise(const JobLayout& layout, const Plan& plan, DeviceChoice devices) {
+  const Mapping& mapping = plan.mapping;
+  const Profile& profile = layout.profile;
   const std::optional<double> share = mpi_share(profile.loads);
-  const Verdict& verdict = judgement.verdict;
-  std::string text = describe_problem(profile.traffic.ranks, task.machine) + "\n" +
-                     comparison(task.machine, mapping, judgement.prediction);
-  if (const std::string origins = describe_origins(task.machine); !origins.empty())
+  const Verdict& verdict = plan.verdict;
+  std::string text = describe_problem(profile.traffic.ranks, layout.machine) + "\n" +
+                     comparison(layout.machine, mapping, plan.prediction);
+  if (const std::string origins = describe_origins(layout.machine); !origins.empty())
     text += labelled("machine", origins);
-  text += labelled("placements",
-                   fmt::format("default: {}; mapped: {}", task.baseline.origin, printable(mapping.made_by)));
+  text += labelled("placements", fmt::format("default: {}; mapped: {}", layout.baseline.origin,
+                                             printable(mapping.made_by)));
   text += labelled("time in MPI",
                    share ? fmt::format("{:.1f}% of the {}, which caps any gain", 100 * *share,
                                        profile.phases_left_out.empty() ? "profiled run" : "phases read")
                    : profile.loads.empty() ? "unknown: a matrix has no times"
                                            : "unknown: the phases read took no time");
-  if (judgement.prediction) text += describe_prediction(*judgement.prediction);
-  for (const std::string& note : notes_on(task, mapping)) text += labelled("note", note);
-  for (const std::string& note : more_notes) text += labelled("note", note);
+  if (plan.prediction) text += describe_prediction(*plan.prediction);
+  for (const std::string& note : notes_on(layout, mapping)) text += labelled("note", note);
+  for (const std::string& note : device_notes(layout.machine, devices)) text += labelled("note", note);
   return text + labelled("verdict", (verdict.use_it ? "use it: " : "keep the default: ") + verdict.reason);
 }
 
-std::string how_to_launch(const MapTask& task, const Verdict& verdict, const LaunchRequest& plan) {
-  return labelled(verdict.use_it ? "launch with" : "to try anyway", launch_line_of(task, plan));
+std::string how_to_launch(const Plan& plan, const PlacementFiles& files) {
+  return labelled(plan.verdict.use_it ? "launch with" : "to try anyway", files.launch_line);
 }
 
 }  // namespace rankfit

@@ -4,7 +4,6 @@
 #include <fmt/ranges.h>
 
 #include <algorithm>
-#include <array>
 #include <cmath>
 
 #include "core/text.hpp"
@@ -13,29 +12,6 @@ namespace rankfit {
 
 std::string labelled(std::string_view label, std::string_view text) {
   return fmt::format("{:<16}{}\n", label, text);
-}
-
-std::string with_separators(WideCount number) {
-  std::string text = fmt::format("{}", number);
-  for (std::size_t end = text.size(); end > 3; end -= 3) text.insert(end - 3, ",");
-  return text;
-}
-
-std::string byte_size(WideCount bytes) {
-  constexpr std::array units{"B", "kB", "MB", "GB", "TB", "PB", "EB"};
-  auto value = static_cast<double>(bytes);
-  std::size_t unit = 0;
-  for (; value >= 999.95 && unit + 1 < units.size(); ++unit) value /= 1000;
-  return fmt::format("{:.{}f} {}", value, unit == 0 ? 0 : 1, units[unit]);
-}
-
-std::string change(WideCount before, WideCount after) {
-  if (before == 0) return "";
-  if (after == before) return "same";
-  const double percent = 100 * (static_cast<double>(after) / static_cast<double>(before) - 1);
-  // Rounding must not claim that nothing has changed, or that nothing is left.
-  if (std::abs(percent) < 0.05) return after > before ? "<0.1% more" : "<0.1% less";
-  return fmt::format("{:+.1f}%", std::max(percent, after == 0 ? -100 : -99.9));
 }
 
 std::string gap(WideCount lower_bound, WideCount cost) {
@@ -49,7 +25,7 @@ std::string describe_problem(std::uint32_t ranks, const Machine& machine) {
 }
 
 std::string describe_machine(const Machine& machine) {
-  if (machine.distance_matrix() != nullptr)
+  if (machine.physical_levels().empty())
     return fmt::format("{}; distances from a matrix", counted(machine.slots(), "slot"));
   const DistanceMatrix* between_hosts = machine.parts().host_distances.get();
   std::vector<std::string> distances;
@@ -64,19 +40,6 @@ std::string describe_machine(const Machine& machine) {
   return fmt::format("{} with {}{}; distances: {}", counted(machine.hosts().size(), "host"),
                      counted(machine.slots(), "slot"), cores == 1 ? "" : fmt::format(" of {} cores", cores),
                      fmt::join(distances, ", "));
-}
-
-std::string describe_origins(const Machine& machine) {
-  const Origins& origins = machine.parts().origins;
-  if (origins.nodes.empty()) return "";
-  const std::size_t shapes = machine.parts().nodes.size();
-  const std::string network = machine.hosts().size() == 1 ? ""
-                              : origins.network.empty()
-                                  ? "; no network is given, so the nodes are equidistant"
-                                  : "; network from " + origins.network;
-  return printable(fmt::format(
-      "{}; {} from {}{}", origins.is_this_host_alone ? "this host alone" : "hosts from " + origins.hosts,
-      shapes == 1 ? "node shape" : fmt::format("{} node shapes", shapes), origins.nodes, network));
 }
 
 }  // namespace rankfit

@@ -10,15 +10,6 @@ namespace rankfit {
 /// A line of a summary.
 std::string labelled(std::string_view label, std::string_view text);
 
-/// "1,234,567".
-std::string with_separators(WideCount number);
-
-/// "55.7 MB".
-std::string byte_size(WideCount bytes);
-
-/// "-52.9%"; empty if there was nothing before.
-std::string change(WideCount before, WideCount after);
-
 /// "gap 12.5%: at most that is left to gain", of the cost.
 std::string gap(WideCount lower_bound, WideCount cost);
 
@@ -27,8 +18,5 @@ std::string describe_problem(std::uint32_t ranks, const Machine& machine);
 
 /// The machine alone.
 std::string describe_machine(const Machine& machine);
-
-/// Where its hosts, their shape and its network came from; nothing for an abstract machine.
-std::string describe_origins(const Machine& machine);
 
 }  // namespace rankfit

@@ -2,20 +2,15 @@
 
 #include <fmt/format.h>
 #include <fmt/ranges.h>
-#include <nlohmann/json.hpp>
 
 #include <cmath>
 
+#include "core/io/quantities.hpp"
 #include "core/text.hpp"
 #include "report/text/metrics_text.hpp"
 
 namespace rankfit {
 namespace {
-
-std::string percent(double share) {
-  if (std::abs(share) < 0.0005) return "0%";
-  return fmt::format("{:+.{}f}%", 100 * share, std::abs(share) < 0.1 || share < -0.99 ? 1 : 0);
-}
 
 bool is_a_range(const PredictedChange& change) { return percent(change.best) != percent(change.worst); }
 
@@ -36,16 +31,6 @@ std::string bottleneck_text(const Prediction& prediction, bool compares) {
 }
 
 }  // namespace
-
-std::string range_text(const PredictedChange& change) {
-  const std::string best = percent(change.best);
-  const std::string worst = percent(change.worst);
-  return best == worst ? best : best + " to " + worst;
-}
-
-std::string change_text(const Prediction& prediction) {
-  return (prediction.run.is_measured ? "run time " : "communication time ") + range_text(prediction.change);
-}
 
 std::string likely_change_text(const Prediction& prediction) {
   const PredictedChange& change = prediction.change;
@@ -86,27 +71,6 @@ std::string describe_prediction(const Prediction& prediction, bool compares) {
   if (run.is_from_faster_links)
     text += labelled("note", "the profiled run had faster links than these, so only its computing counts");
   return text;
-}
-
-std::string prediction_as_json(const std::optional<Prediction>& prediction) {
-  nlohmann::ordered_json json;
-  for (const char* key : {"communication_seconds", "default_communication_seconds", "predicted_speedup",
-                          "predicted_change", "ceiling", "bottleneck"})
-    json[key] = nullptr;
-  if (prediction) {
-    const PredictedChange& change = prediction->change;
-    json["communication_seconds"] = prediction->after.communication();
-    json["default_communication_seconds"] = prediction->before.communication();
-    json["predicted_speedup"] = change.speedup();
-    json["predicted_change"] = {change.best, change.worst};
-    if (prediction->run.is_measured) json["ceiling"] = change.ceiling;
-    if (prediction->after.link_seconds > 0)
-      json["bottleneck"] = {
-          {"link", prediction->bottlenecks.back().name},
-          {"bytes", std::round(prediction->after.link_bytes[prediction->after.busiest_link])}};
-  }
-  const std::string text = json.dump(-1, ' ', false, nlohmann::json::error_handler_t::replace);
-  return text.substr(1, text.size() - 2);
 }
 
 }  // namespace rankfit

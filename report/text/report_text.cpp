@@ -1,14 +1,17 @@
+#include "report/text/report_text.hpp"
+
 #include <fmt/format.h>
 #include <fmt/ostream.h>
 
 #include <algorithm>
+#include <set>
 #include <sstream>
 
 #include "analysis/lock_groups.hpp"
 #include "analysis/region_groups.hpp"
 #include "analysis/traffic_picture.hpp"
+#include "core/io/quantities.hpp"
 #include "core/text.hpp"
-#include "mapper/verdict.hpp"
 #include "report/report.hpp"
 #include "report/text/heat_map.hpp"
 #include "report/text/metrics_text.hpp"
@@ -60,8 +63,8 @@ void write_overview(std::ostream& out, const Report& report) {
   if (const std::optional<double> share = mpi_share(run.profile.loads); share && has_mpi)
     out << labelled("time in MPI", share_text(*share));
   if (!report.placement.empty()) out << labelled("placement", report.placement);
-  if (report.mapped && report.mapped->judgement.verdict.use_it) {
-    if (const std::optional<Prediction>& prediction = report.mapped->judgement.prediction)
+  if (report.mapped && report.mapped->plan.verdict.use_it) {
+    if (const std::optional<Prediction>& prediction = report.mapped->plan.prediction)
       out << labelled("predicted", likely_change_text(*prediction) + ceiling_text(*prediction));
     out << labelled(report.mapped->trial_command.empty() ? "write it with" : "launch with",
                     printable(report.mapped->command));

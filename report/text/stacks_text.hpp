@@ -7,7 +7,7 @@
 #include "analysis/run_data.hpp"
 #include "launch/profiling/stack_request.hpp"
 
-// The merged stacks of a job, in each format.
+// The merged stacks of a job, as text.
 namespace rankfit {
 
 /// The ranks that gave no answer are in its notes.
@@ -18,7 +18,5 @@ void write_stacks_text(std::ostream& out, const RunData& run);
 
 /// For Graphviz.
 void write_stacks_dot(std::ostream& out, const RunData& run);
-
-nlohmann::ordered_json stacks_as_json(const RunData& run);
 
 }  // namespace rankfit

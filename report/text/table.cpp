@@ -1,8 +1,8 @@
 #include "report/text/table.hpp"
 
 #include <fmt/format.h>
-#include <nlohmann/json.hpp>
 
+#include <algorithm>
 #include <iomanip>
 #include <ostream>
 
@@ -10,20 +10,42 @@
 
 namespace rankfit {
 
-void write_aligned(std::ostream& out, const Table& table, std::size_t text_columns) {
+namespace {
+
+std::vector<std::size_t> column_widths(const Table& table) {
   std::vector<std::size_t> widths(table.front().size(), 0);
   for (const std::vector<std::string>& row : table) {
     for (std::size_t i = 0; i < row.size(); ++i) widths[i] = std::max(widths[i], printable(row[i]).size());
   }
+  return widths;
+}
+
+std::string aligned_cells(std::span<const std::string> cells, std::span<const std::size_t> widths,
+                          std::size_t text_columns) {
+  std::string line;
+  for (std::size_t i = 0; i < cells.size(); ++i) {
+    const std::string cell = printable(cells[i]);
+    line += i < text_columns ? fmt::format("{:<{}}  ", cell, widths[i])
+                             : fmt::format("{:>{}}  ", cell, widths[i]);
+  }
+  return line;
+}
+
+}  // namespace
+
+void write_aligned(std::ostream& out, const Table& table, std::size_t text_columns) {
+  const std::vector<std::size_t> widths = column_widths(table);
   for (const std::vector<std::string>& row : table) {
-    std::string line;
-    for (std::size_t i = 0; i < row.size(); ++i) {
-      const std::string cell = printable(row[i]);
-      line += i < text_columns ? fmt::format("{:<{}}  ", cell, widths[i])
-                               : fmt::format("{:>{}}  ", cell, widths[i]);
-    }
+    std::string line = aligned_cells(row, widths, text_columns);
     out << line.erase(line.find_last_not_of(' ') + 1) << '\n';
   }
+}
+
+void write_with_remarks(std::ostream& out, const Table& table, std::size_t text_columns) {
+  const std::vector<std::size_t> widths = column_widths(table);
+  for (const std::vector<std::string>& row : table)
+    out << aligned_cells(std::span(row).first(row.size() - 1), widths, text_columns) << printable(row.back())
+        << '\n';
 }
 
 void write_csv(std::ostream& out, const Table& table) {
@@ -39,14 +61,6 @@ void write_csv(std::ostream& out, const Table& table) {
     }
     out << '\n';
   }
-}
-
-void print_json(std::ostream& out, const nlohmann::ordered_json& value) {
-  out << value.dump(2, ' ', false, nlohmann::json::error_handler_t::replace) << '\n';
-}
-
-std::string json_string(const std::string& text) {
-  return nlohmann::json(text).dump(-1, ' ', false, nlohmann::json::error_handler_t::replace);
 }
 
 }  // namespace rankfit

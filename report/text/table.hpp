@@ -14,13 +14,10 @@ using Table = std::vector<std::vector<std::string>>;
 /// In columns. The first `text_columns` are set to the left, and the figures after them to the right.
 void write_aligned(std::ostream& out, const Table& table, std::size_t text_columns);
 
+/// The same, with text of any length in the last column.
+void write_with_remarks(std::ostream& out, const Table& table, std::size_t text_columns);
+
 /// Text that a spreadsheet would take for a formula gets an apostrophe in front.
 void write_csv(std::ostream& out, const Table& table);
-
-/// In quotes. Bytes that are not UTF-8 are replaced.
-std::string json_string(const std::string& text);
-
-/// Indented, with the same replacement.
-void print_json(std::ostream& out, const nlohmann::ordered_json& value);
 
 }  // namespace rankfit

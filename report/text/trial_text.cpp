@@ -2,10 +2,10 @@
 
 #include <fmt/format.h>
 
+#include <cmath>
 #include <sstream>
 
 #include "core/median.hpp"
-#include "report/html/page.hpp"
 #include "report/text/metrics_text.hpp"
 #include "report/text/table.hpp"
 #include "topology/speeds.hpp"
@@ -31,6 +31,8 @@ std::string interval_text(const Speedup& speedup) {
              : "-";
 }
 
+}  // namespace
+
 std::string_view standing_text(const TrialEntry& entry) {
   if (!entry.failures.empty()) return "failed";
   if (!entry.speedup || !entry.speedup->interval) return "too few runs";
@@ -39,14 +41,12 @@ std::string_view standing_text(const TrialEntry& entry) {
                                       : "no significant difference";
 }
 
-template <class T>
-nlohmann::ordered_json or_null(const std::optional<T>& value) {
-  return value ? nlohmann::ordered_json(*value) : nlohmann::ordered_json();
+std::string timed_run_text(const TimedRun& run) {
+  if (run.stopped_by != 0 || run.ran_out_of_time) return "cut short, and not counted";
+  return run.seconds ? duration_text(*run.seconds, 4) : "failed: " + run.failure + run.last_output;
 }
 
-}  // namespace
-
-std::string TrialResults::conclusion() const {
+std::string trial_conclusion(const Trial& trial) {
   const TrialEntry& leader = trial.entries[trial.leader];
   if (trial.outcome == Trial::Outcome::winner) {
     return fmt::format("use '{}': it is {} as fast as the default ({})", leader.name,
@@ -67,7 +67,7 @@ std::string TrialResults::conclusion() const {
                                   : "none: one run of each gives no interval";
 }
 
-std::string TrialResults::text() const {
+std::string trial_text(const Trial& trial, bool has_timer) {
   Table table{{"placement", "result", "runs", "failed", has_timer ? "median time" : "median wall time",
                "speed-up", fmt::format("{:.0f}% interval", 100 * trial_confidence), "predicted"}};
   for (std::size_t i = 0; i < trial.entries.size(); ++i) {
@@ -77,57 +77,15 @@ std::string TrialResults::text() const {
                      fmt::to_string(entry.times.size()), fmt::to_string(entry.failures.size()),
                      seconds.empty() ? "-" : duration_text(median_of(seconds), 4)});
     if (i == 0) continue;
-    table.back().insert(table.back().end(),
-                        {entry.speedup ? factor_text(entry.speedup->estimate) : "-",
-                         entry.speedup ? interval_text(*entry.speedup) : "-", factor_text(predicted[i])});
+    table.back().insert(table.back().end(), {entry.speedup ? factor_text(entry.speedup->estimate) : "-",
+                                             entry.speedup ? interval_text(*entry.speedup) : "-",
+                                             factor_text(entry.predicted_speedup)});
   }
   std::ostringstream out;
   write_aligned(out, table, 2);
   if (trial.stopped_by != 0) out << labelled("note", "interrupted; these are the runs that had ended");
   if (trial.ran_out_of_time) out << labelled("note", "the time of --minutes allows no more runs");
-  return out.str() + labelled("verdict", conclusion());
-}
-
-nlohmann::ordered_json TrialResults::json() const {
-  const auto figures = [&](std::size_t i) {
-    const std::optional<Speedup>& speedup = trial.entries[i].speedup;
-    return nlohmann::ordered_json{{"speedup", speedup ? nlohmann::ordered_json(speedup->estimate) : nullptr},
-                                  {"interval", speedup ? or_null(speedup->interval) : nullptr},
-                                  {"significant", speedup && trial.entries[i].failures.empty() &&
-                                                      (speedup->is_faster() || speedup->is_slower())},
-                                  {"predicted_speedup", or_null(predicted[i])}};
-  };
-  nlohmann::ordered_json all = figures(trial.leader);
-  all["winner"] = trial.outcome == Trial::Outcome::undecided
-                      ? nlohmann::ordered_json()
-                      : nlohmann::ordered_json(
-                            trial.entries[trial.outcome == Trial::Outcome::winner ? trial.leader : 0].name);
-  all["verdict"] = conclusion();
-  all["confidence"] = trial_confidence;
-  all["interrupted"] = trial.stopped_by != 0;
-  for (std::size_t i = 0; i < trial.entries.size(); ++i) {
-    const TrialEntry& entry = trial.entries[i];
-    nlohmann::ordered_json one{
-        {"name", entry.name}, {"seconds", nlohmann::ordered_json::array()}, {"failures", entry.failures}};
-    for (const std::optional<double>& time : entry.times) one["seconds"].push_back(or_null(time));
-    if (i > 0) one.update(figures(i));
-    all["placements"].push_back(std::move(one));
-  }
-  return all;
-}
-
-void TrialResults::write_as_page(std::ostream& out, const std::string& launch_line) const {
-  Page page{
-      "trial", "Run times, measured", text(), json(), {{"launch", launch_line}, {"has_timer", has_timer}}};
-  for (const TrialEntry& entry : trial.entries) {
-    // Against a second in every round, the speed-up is the geometric mean of the times.
-    const std::optional<Speedup> mean = speedup_of(entry.times, Times(entry.times.size(), 1.0), 1);
-    page.details["placements"].push_back(
-        {{"mean", mean ? nlohmann::ordered_json(mean->estimate) : nullptr},
-         {"interval", mean ? or_null(mean->interval) : nullptr},
-         {"result", &entry == trial.entries.data() ? "" : standing_text(entry)}});
-  }
-  write_page(out, page);
+  return out.str() + labelled("verdict", trial_conclusion(trial));
 }
 
 }  // namespace rankfit

@@ -1,23 +1,20 @@
 #pragma once
 
-#include <nlohmann/json.hpp>
+#include <string>
+#include <string_view>
 
 #include "measure/trial/trial.hpp"
 
 namespace rankfit {
 
-/// `predicted` has the model's speed-up for each entry, where there is one.
-struct TrialResults {
-  const Trial& trial;
-  std::vector<std::optional<double>> predicted;
-  bool has_timer;
+/// `has_timer` if the times are the program's own, and not wall times.
+std::string trial_text(const Trial& trial, bool has_timer);
 
-  std::string text() const;
-  nlohmann::ordered_json json() const;
-  void write_as_page(std::ostream& out, const std::string& launch_line) const;
+std::string trial_conclusion(const Trial& trial);
 
- private:
-  std::string conclusion() const;
-};
+/// How a placement did against the default, in a word or three.
+std::string_view standing_text(const TrialEntry& entry);
+
+std::string timed_run_text(const TimedRun& run);
 
 }  // namespace rankfit

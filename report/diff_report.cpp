@@ -1,0 +1,44 @@
+#include "report/diff_report.hpp"
+
+#include <fmt/format.h>
+
+#include <filesystem>
+
+#include "analysis/run_input.hpp"
+#include "core/text.hpp"
+#include "profiler/format/input.hpp"
+
+namespace rankfit {
+namespace {
+
+std::string program_name(const RunData& run) {
+  return run.profile.program.empty() ? "" : std::filesystem::path(run.profile.program.front()).filename();
+}
+
+}  // namespace
+
+DiffReport diff_report(NamedRun first, NamedRun second, Scaling scaling) {
+  DiffReport report{{first.path, second.path}, scaling};
+  for (const auto& [path, data] : {first, second}) {
+    if (data.seconds() == 0)
+      throw InputError({path}, "the run took no time in the phases that count", "record a longer one");
+    for (const std::string& note : notes_on_run(data)) report.notes.push_back(printable(path) + ": " + note);
+    for (const std::string& gap : gaps_in(data.profile)) report.gaps.push_back(printable(path) + ": " + gap);
+  }
+  const RunDifference& difference = report.difference = compare_runs(first.data, second.data, scaling);
+  if (scaling != Scaling::none && difference.second_workers <= difference.first_workers) {
+    throw InputError(
+        {second.path},
+        fmt::format("it has {} ranks or busy threads, and {} has {}", difference.second_workers,
+                    quote(first.path), difference.first_workers),
+        "name the smaller run first, or leave out --scaling; threads count if both runs have samples");
+  }
+  if (program_name(first.data) != program_name(second.data))
+    report.notes.push_back(fmt::format("the programs differ: {} and {}", quote(program_name(first.data)),
+                                       quote(program_name(second.data))));
+  if (difference.lines.empty())
+    report.notes.emplace_back("lines are compared if both runs were recorded with --collect samples");
+  return report;
+}
+
+}  // namespace rankfit
