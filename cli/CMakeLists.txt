@@ -1,11 +1,11 @@
 add_executable(rankfit
-  command_line.cpp features.cpp input.cpp main.cpp openmp_settings.cpp progress.cpp report_mapping.cpp
+  command_line.cpp features.cpp main.cpp openmp_settings.cpp progress.cpp
   commands/assemble.cpp commands/bind.cpp commands/calibrate.cpp commands/check.cpp commands/compare.cpp
   commands/describe.cpp commands/diff.cpp commands/doctor.cpp commands/evaluate.cpp commands/export.cpp
   commands/history.cpp commands/map.cpp commands/merge.cpp commands/profile.cpp commands/report.cpp commands/run.cpp
   commands/stacks.cpp commands/survey.cpp commands/topology.cpp commands/trial.cpp
   options/input_flags.cpp options/layout_flags.cpp options/machine_flags.cpp options/matrix_flags.cpp
-  options/result_output.cpp options/search_flags.cpp)
+  options/plan_flags.cpp options/result_output.cpp options/search_flags.cpp)
 target_link_libraries(rankfit PRIVATE rankfit_analysis rankfit_emitters rankfit_format rankfit_launch rankfit_mapper rankfit_measure rankfit_page
                                       CLI11::CLI11)
 list(JOIN RANKFIT_FOUND " " found)

@@ -2,13 +2,15 @@
 
 #include <CLI/CLI.hpp>
 #include <fmt/format.h>
+#include <unistd.h>
 
+#include <algorithm>
 #include <iostream>
 
 #include "cli/features.hpp"
-#include "cli/input.hpp"
 #include "core/matrix/monitoring_files.hpp"
 #include "core/text.hpp"
+#include "profiler/parts/output_name.hpp"
 
 namespace rankfit {
 namespace {
@@ -26,7 +28,7 @@ void declare(CLI::App& app, const Argument& argument) {
         } else {
           CLI::Option* option =
               app.add_option(argument.names, *target, argument.help)->type_name(argument.value_name);
-          option->required(!argument.names.starts_with('-') && !argument.ends_flags && !argument.is_optional);
+          option->required(!argument.names.starts_with('-') && argument.role == Argument::Role::value);
           if constexpr (std::is_same_v<Value, std::string>) option->default_str(*target);
           if (argument.names.starts_with('-'))
             option->allow_extra_args(false);  // a list takes a word each time
@@ -35,15 +37,14 @@ void declare(CLI::App& app, const Argument& argument) {
       argument.target);
 }
 
-/// Patterns such as %j count in the name of whatever a command writes.
 void expand_output_names(const std::vector<Argument>& arguments) {
   for (const Argument& argument : arguments) {
-    if (!is_among(argument.names, "-o,--output --page --logs --keep-files --junit")) continue;
+    if (argument.role != Argument::Role::output_name) continue;
     std::string* name = nullptr;
     if (auto* const* text = std::get_if<std::string*>(&argument.target)) name = *text;
     if (auto* const* text = std::get_if<std::optional<std::string>*>(&argument.target); text && **text)
       name = &***text;
-    if (name != nullptr) *name = expanded_output_name(*name);
+    if (name != nullptr) *name = parts::expand_output_name(*name, {std::to_string(::getpid())});
   }
 }
 
@@ -57,14 +58,14 @@ void keep_footers(Formatter& formatter) {
 /// Moves a command off the end of the line, since CLI11 would split a word such as "[a,b]". It starts after
 /// "--", or else at the first word that is neither a flag, nor its value, nor another positional argument.
 int take_command(const std::vector<Argument>& arguments, int argc, char** argv) {
-  const auto command = std::ranges::find_if(arguments, &Argument::ends_flags);
+  const auto command = std::ranges::find_if(arguments, &Argument::is_command);
   if (command == arguments.end()) return argc;
   auto positionals = std::ranges::count_if(
-      arguments, [](const Argument& one) { return !one.names.starts_with('-') && !one.ends_flags; });
+      arguments, [](const Argument& one) { return !one.names.starts_with('-') && !one.is_command(); });
   int end = 2;
   for (; end < argc && std::string_view(argv[end]) != "--"; ++end) {
     const std::string_view word = argv[end];
-    if (!word.starts_with('-') && !command->needs_marker && positionals-- == 0) break;
+    if (!word.starts_with('-') && command->role == Argument::Role::command && positionals-- == 0) break;
     const auto takes_value = [&](const Argument& one) {
       return word.starts_with('-') && !std::holds_alternative<bool*>(one.target) &&
              std::ranges::count(split(one.names, ','), word) > 0;
@@ -111,7 +112,8 @@ int run_command_line(int argc, char** argv) {
     const bool wants_help =
         std::any_of(argv, argv + end, [](std::string_view word) { return word == "-h" || word == "--help"; });
     for (const Argument& argument : arguments) {
-      if (argument.ends_flags && !wants_help && std::get<std::vector<std::string>*>(argument.target)->empty())
+      if (argument.is_command() && !wants_help &&
+          std::get<std::vector<std::string>*>(argument.target)->empty())
         throw CLI::RequiredError(argument.names + ", after '--',");
     }
     app.parse(end, argv);
@@ -129,24 +131,6 @@ int run_command_line(int argc, char** argv) {
   }
   std::cerr << app.help();
   return bad_input_status;
-}
-
-std::vector<std::string_view> choices_in(const Argument& argument) {
-  if (argument.value_name != "NAME" && argument.value_name != "KIND") return {};
-  std::vector<std::string_view> found;
-  bool is_last = false;
-  for (std::string_view word : words(argument.help)) {
-    const bool is_listed = word.ends_with(',');
-    if (word == "or") {
-      is_last = true;
-      continue;
-    }
-    found.push_back(word.substr(0, word.find_first_of(",;")));
-    if (is_last) return found;
-    if (!is_listed && argument.help.compare(word.data() + word.size() - argument.help.data(), 4, " or ") != 0)
-      break;
-  }
-  return {};
 }
 
 void parse_words(const std::vector<Argument>& arguments, std::vector<std::string> words, const Where& where) {

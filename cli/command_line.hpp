@@ -23,9 +23,6 @@ std::span<const CommandEntry> subcommands();
 /// Runs the command that the line names, and returns the exit status.
 int run_command_line(int argc, char** argv);
 
-/// The values that an option's help starts with, as `choices` writes them.
-std::vector<std::string_view> choices_in(const Argument& argument);
-
 /// Fills the arguments' targets from words that a file has at `where`.
 void parse_words(const std::vector<Argument>& arguments, std::vector<std::string> words, const Where& where);
 

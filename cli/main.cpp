@@ -2,6 +2,8 @@
 #include <iostream>
 
 #include "cli/command_line.hpp"
+#include "cli/openmp_settings.hpp"
+#include "core/process/environment.hpp"
 
 namespace rankfit {
 namespace {

@@ -1,26 +1,16 @@
 #pragma once
 
-#include <functional>
+#include <fmt/format.h>
+
 #include <optional>
 #include <string>
 #include <string_view>
 #include <variant>
 #include <vector>
 
-namespace rankfit {
+#include "cli/options/argument.hpp"
 
-/// A flag or a positional argument. Values stay text here, so that the code which knows what they mean
-/// can say what is wrong with them.
-struct Argument {
-  std::string
-      names;  // "-o,--output"; without dashes for a positional one, which only an optional target may lack
-  std::string value_name;
-  std::string help;
-  std::variant<bool*, std::string*, std::optional<std::string>*, std::vector<std::string>*> target;
-  bool ends_flags = false;    // for a command, which has flags of its own; it is taken word for word
-  bool needs_marker = false;  // or else the "--" before that command may be left out
-  bool is_optional = false;   // for a positional list
-};
+namespace rankfit {
 
 /// command_line.cpp hands these to CLI11, whose header is too slow to compile for every file.
 class Subcommand {
@@ -53,13 +43,9 @@ Subcommand& doctor_command();
 Subcommand& survey_command();
 Subcommand& describe_command();
 
-/// "a, b or c", from the names in a table.
-template <class Table>
-std::string choices(const Table& table) {
-  std::string text;
-  for (std::size_t i = 0; i < table.size(); ++i)
-    text.append(i == 0 ? "" : i + 1 < table.size() ? ", " : " or ").append(table[i].name);
-  return text;
+/// Prints each on a line of standard error.
+inline void print_notes(const std::vector<std::string>& notes) {
+  for (const std::string& note : notes) fmt::print(stderr, "rankfit: note: {}\n", note);
 }
 
 }  // namespace rankfit

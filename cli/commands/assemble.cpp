@@ -11,7 +11,7 @@ namespace {
 class AssembleCommand final : public Subcommand {
   std::vector<Argument> arguments() override {
     return {{"folder", "FOLDER", "The folder of a job that died, such as app.profile.parts-Xy12ab", &folder_},
-            {"-o,--output", "FILE", "By default, the profile that the job was to leave", &output_}};
+            output_argument("By default, the profile that the job was to leave", &output_)};
   }
 
   int run() override {

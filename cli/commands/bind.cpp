@@ -10,7 +10,7 @@ class BindCommand final : public Subcommand {
             {"table", "FILE", "The .bind file from 'rankfit map', or its text", &table_},
             {"program", "WORD",
              "The program with its arguments, as in 'srun ... rankfit bind app.hosts.bind ./app'", &program_,
-             true}};
+             Argument::Role::command}};
   }
 
   int run() override { bind_and_exec(table_, report_, program_); }

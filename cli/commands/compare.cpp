@@ -1,17 +1,25 @@
 #include <fmt/format.h>
 
 #include <algorithm>
+#include <array>
 #include <deque>
 #include <filesystem>
 
 #include "cli/command_line.hpp"
-#include "cli/input.hpp"
+#include "cli/options/input_flags.hpp"
+#include "cli/options/layout_flags.hpp"
+#include "cli/options/machine_flags.hpp"
 #include "cli/options/result_output.hpp"
+#include "cli/options/search_flags.hpp"
 #include "cli/progress.hpp"
 #include "core/io/output_file.hpp"
 #include "core/text.hpp"
-#include "planner/plan.hpp"
+#include "launch/job_process.hpp"
+#include "measure/quality/comparison.hpp"
+#include "profiler/format/input.hpp"
 #include "report/html/page.hpp"
+#include "report/html/result_pages.hpp"
+#include "report/json/comparison_json.hpp"
 #include "report/text/comparison_text.hpp"
 
 namespace rankfit {
@@ -19,31 +27,32 @@ namespace {
 
 constexpr std::uint32_t max_seeds = 10'000;
 
-SeedResult result_of(const MapTask& task, const Placement& placement, std::uint64_t seed, double seconds) {
-  const Metrics metrics = evaluate(task.profile.traffic, task.machine, placement);
-  const std::optional<Prediction> prediction = task.predict(task.machine, placement);
-  return {seed,
-          metrics.cost,
-          metrics.off_node_bytes,
-          busiest_node_bytes(task.profile.traffic, task.machine, placement),
-          seconds,
-          prediction ? std::optional(prediction->after.communication()) : std::nullopt};
-}
+struct ComparisonFormat {
+  std::string_view name;
+  void (*write)(std::ostream& out, std::span<const HeuristicResult> results);
+};
+constexpr std::array comparison_formats{
+    ComparisonFormat{"table", write_comparison_table}, ComparisonFormat{"csv", write_comparison_csv},
+    ComparisonFormat{"json", write_comparison_json}, ComparisonFormat{"html", write_comparison_page}};
 
 class CompareCommand final : public Subcommand {
   std::vector<Argument> arguments() override {
-    return machine_.after(job_.after(search_.after(matrix_.after(
-        {{"inputs", "FILE", "Profiles or matrices, as for 'map'", &inputs_},
-         phase_argument(phases_),
-         {"--heuristics,--heuristic", "LIST",
-          "Separated by commas; by default all that can take the job. " + heuristics_help(), &heuristics_},
-         {"--seeds", "N", "Run each with this many seeds, from --seed on", &seeds_},
-         {"--format", "NAME", choices(comparison_formats()), &format_},
-         {"--json", "", "The same as --format json", &json_},
-         {"--csv", "", "The same as --format csv", &csv_},
-         {"-o,--output", "FILE",
-          "Instead of standard output; a name that ends in .csv, .json or .html sets the format",
-          &output_}}))));
+    return joined(
+        {{{"inputs", "FILE", "Profiles or matrices, as for 'map'", &inputs_},
+          phase_argument(phases_),
+          {"--heuristics,--heuristic", "LIST",
+           "Separated by commas; by default all that can take the job. " + heuristics_help(), &heuristics_},
+          {"--seeds", "N", "Run each with this many seeds, from --seed on", &seeds_},
+          choice("--format", comparison_formats, "", &format_),
+          {"--json", "", "The same as --format json", &json_},
+          {"--csv", "", "The same as --format csv", &csv_},
+          output_argument(
+              "Instead of standard output; a name that ends in .csv, .json or .html sets the format",
+              &output_)},
+         matrix_.arguments(),
+         search_.arguments(),
+         layout_.arguments(),
+         machine_.arguments()});
   }
 
   const ComparisonFormat& format() const {
@@ -57,7 +66,7 @@ class CompareCommand final : public Subcommand {
     names.push_back(ending == ".csv" || ending == ".json" ? ending.substr(1)
                     : names_a_page(output_)               ? "html"
                                                           : "table");
-    return find_by_name(comparison_formats(), names.front(), "format", {"--format"});
+    return find_by_name(comparison_formats, names.front(), "format", {"--format"});
   }
 
   std::vector<Chain> chosen_chains() const {
@@ -70,78 +79,48 @@ class CompareCommand final : public Subcommand {
     return chains;
   }
 
-  static std::vector<Chain> all_chains(const MapTask& task) {
-    std::vector<Chain> chains;
-    for (const Heuristic& heuristic : catalog()) {
-      if (heuristic.role != Role::external &&
-          heuristic.can_take(task.profile.traffic.ranks, task.machine.slots()))
-        chains.push_back({{&heuristic}, {}, {"--heuristics"}});
-    }
-    return chains;
-  }
-
-  /// One that fails does not cost the user the results of the others.
-  void run_seeds(const MapTask& task, const Chain& chain, std::uint32_t seeds, HeuristicResult& result,
-                 Progress& progress) const {
-    try {
-      for (std::uint32_t turn = 0; turn < seeds; ++turn) {
-        const auto start = std::chrono::steady_clock::now();
-        Search search = search_.search();
-        search.seed += turn;
-        const Mapping mapping = find_mapping(task.request(chain, search, search_, true));
-        const std::chrono::duration<double> time = std::chrono::steady_clock::now() - start;
-        result.seeds.push_back(result_of(task, mapping.placement, search.seed, time.count()));
-      }
-    } catch (const InputError& error) {
-      progress.clear();
-      result.seeds.clear();
-      result.error = error.what();
-      fmt::print(stderr, "rankfit: {}: {}\n", printable(result.input), result.error);
-    }
-  }
-
   int run() override {
-    const ComparisonFormat& layout = format();
+    const ComparisonFormat& style = format();
     const std::vector<Chain> chosen = chosen_chains();
     const std::uint32_t seeds = parse_number(seeds_, 1, max_seeds, "number of seeds", {"--seeds"});
-    const std::uint64_t first_seed = search_.search().seed;
-    search_.threads();
+    PlanOptions options = layout_.parse(machine_.parse(), search_.parse());
     std::vector<std::optional<std::string>> files = machine_.files();
     files.insert(files.end(), inputs_.begin(), inputs_.end());
     for (const Chain& chain : chosen) files.emplace_back(chain.program);
     check_output(output_, files);
-    if (layout.name == "html") require_pages({"--format html"});
+    if (style.write == write_comparison_page) require_pages({"--format html"});
+
     // All are read first, so that a bad one is found before time is spent.
-    std::deque<MapTask> tasks;
-    for (const std::string& input : inputs_)
-      print_notes(caveats(
-          tasks
-              .emplace_back(MapTask::of_profile(read_input(input, matrix_.options(), {.phases = phases_}),
-                                                input, machine_, job_, nullptr))
-              .profile));
+    std::deque<JobLayout> layouts;
+    for (const std::string& input : inputs_) {
+      layouts.push_back(lay_out_recorded(read_input(input, matrix_.parse(), parse_selection(phases_)), input,
+                                         options, nullptr));
+      print_notes(caveats(layouts.back().profile));
+    }
 
     std::vector<HeuristicResult> results;
     Progress progress;
-    for (std::size_t i = 0; i < tasks.size(); ++i) {
-      const SeedResult usual = result_of(tasks[i], tasks[i].baseline.placement, first_seed, 0);
-      results.push_back({inputs_[i], "default", usual.cost, {usual}, {}});
-      const std::vector<Chain> chains = heuristics_.empty() ? all_chains(tasks[i]) : chosen;
+    for (std::size_t i = 0; i < layouts.size(); ++i) {
+      const HeuristicResult baseline =
+          results.emplace_back(default_result(layouts[i], inputs_[i], options.search.seed));
+      const std::vector<Chain> chains =
+          heuristics_.empty() ? all_chains(layouts[i], {"--heuristics"}) : chosen;
       for (const Chain& chain : chains) {
         progress.show(fmt::format("{}: {}, {} of {}", inputs_[i], chain.name(), &chain - chains.data() + 1,
                                   chains.size()));
-        run_seeds(tasks[i], chain, seeds,
-                  results.emplace_back(HeuristicResult{inputs_[i], chain.name(), usual.cost, {}, {}}),
-                  progress);
+        options.search.chain = chain;
+        const HeuristicResult& result = results.emplace_back(run_seeds(layouts[i], options, seeds, baseline));
+        progress.clear();
+        if (!result.error.empty()) say(printable(result.input) + ": " + result.error);
       }
     }
-    progress.clear();
-    write_output(output_, [&](std::ostream& out) { layout.write(out, results); });
+    write_output(output_, [&](std::ostream& out) { style.write(out, results); });
     return std::ranges::all_of(results, &std::string::empty, &HeuristicResult::error) ? 0 : bad_input_status;
   }
 
-  MachineOptions machine_;
-  JobOptions job_;
-  SearchOptions search_;
+  MachineFlags machine_;
+  LayoutFlags layout_;
+  SearchFlags search_;
   MatrixFlags matrix_;
   std::vector<std::string> inputs_;
   std::optional<std::string> phases_;

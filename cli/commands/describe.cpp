@@ -1,4 +1,3 @@
-// Writes the man page and the shells' completions from the commands' own tables, as part of the build.
 #include <fmt/ostream.h>
 #include <fmt/ranges.h>
 
@@ -9,6 +8,8 @@
 #include "cli/command_line.hpp"
 #include "core/io/output_file.hpp"
 #include "core/text.hpp"
+
+// Writes the man page and the shells' completions from the commands' own tables, as part of the build.
 
 namespace rankfit {
 namespace {
@@ -85,7 +86,7 @@ void write_bash_completion(std::ostream& out) {
     std::string flags = "--help";
     for (const Argument& argument : entry.command().arguments()) {
       if (is_flag(argument)) flags += fmt::format(" {}", fmt::join(split(argument.names, ','), " "));
-      if (const auto known = choices_in(argument); !known.empty())
+      if (const auto& known = argument.completions; !known.empty())
         values += fmt::format("    {}:{}) words='{}' ;;\n", entry.name, split(argument.names, ',').back(),
                               fmt::join(known, " "));
     }
@@ -126,7 +127,7 @@ case $words[1] in
     fmt::print(out, "  {}) _arguments --help", entry.name);
     for (const Argument& argument : entry.command().arguments()) {
       if (!is_flag(argument)) continue;
-      const auto known = choices_in(argument);
+      const auto& known = argument.completions;
       const std::string action = names_a_file(argument) ? "_files"
                                  : known.empty()        ? " "
                                                         : fmt::format("({})", fmt::join(known, " "));
@@ -153,7 +154,7 @@ constexpr std::array descriptions{Description{"man", write_man_page},
 class DescribeCommand final : public Subcommand {
   std::vector<Argument> arguments() override {
     return {{"kind", "NAME", choices(descriptions), &kind_},
-            {"-o,--output", "FILE", "Instead of standard output", &output_}};
+            output_argument("Instead of standard output", &output_)};
   }
 
   int run() override {

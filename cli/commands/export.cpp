@@ -2,13 +2,16 @@
 
 #include <algorithm>
 
+#include "analysis/run_input.hpp"
 #include "analysis/timeline/timeline.hpp"
 #include "analysis/views.hpp"
-#include "cli/input.hpp"
+#include "cli/options/input_flags.hpp"
 #include "cli/options/matrix_flags.hpp"
+#include "cli/subcommand.hpp"
 #include "core/io/output_file.hpp"
 #include "core/matrix/matrix_writers.hpp"
 #include "core/text.hpp"
+#include "profiler/format/input.hpp"
 #include "topology/speeds.hpp"
 
 namespace rankfit {
@@ -20,16 +23,15 @@ struct FormatName {
 
 class ExportCommand final : public Subcommand {
   std::vector<Argument> arguments() override {
-    return matrix_.after(
-        {{"profile", "FILE", input_help, &input_},
-         phase_argument(phases_),
-         {"--traffic", "KIND", choices(traffic_kinds()), &traffic_},
-         {"--value", "NAME", choices(quantities()), &value_},
-         {"--format", "NAME",
-          choices(matrix_formats()) +
-              " for the matrix; folded for flame graphs; chrome or otf2 for the timeline",
-          &format_},
-         {"-o,--output", "FILE", "Instead of standard output; for otf2, a new folder", &output_}});
+    return joined(
+        {{{"profile", "FILE", input_help, &input_},
+          phase_argument(phases_),
+          choice("--traffic", traffic_kinds(), "", &traffic_, "KIND"),
+          choice("--value", quantities(), "", &value_),
+          choice("--format", matrix_formats(),
+                 " for the matrix; folded for flame graphs; chrome or otf2 for the timeline", &format_),
+          output_argument("Instead of standard output; for otf2, a new folder", &output_)},
+         matrix_.arguments()});
   }
 
   void export_collected(const std::string& format) const {
@@ -70,7 +72,7 @@ class ExportCommand final : public Subcommand {
     const Quantity quantity = find_by_name(quantities(), value_, "value", {"--value"});
     const MatrixFormat format = find_by_name(matrix_formats(), format_, "format", {"--format"});
     check_output(output_, {input_});
-    const Profile profile = read_input(input_, matrix_.options(), {kind, phases_});
+    const Profile profile = read_input(input_, matrix_.parse(), parse_selection(phases_, kind));
     const auto has_messages = [](const Flow& flow) { return flow.volume.messages > 0; };
     if (quantity.name == "messages" && !profile.traffic.flows.empty() && profile.loads.empty() &&
         std::ranges::none_of(profile.traffic.flows, has_messages))

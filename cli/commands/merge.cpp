@@ -1,6 +1,6 @@
 #include "profiler/format/merge.hpp"
 
-#include "cli/input.hpp"
+#include "cli/subcommand.hpp"
 #include "core/io/output_file.hpp"
 
 namespace rankfit {
@@ -9,7 +9,7 @@ namespace {
 class MergeCommand final : public Subcommand {
   std::vector<Argument> arguments() override {
     return {{"profiles", "FILE", "Profiles of one program, with one number of ranks", &inputs_},
-            {"-o,--output", "FILE", "Instead of standard output", &output_}};
+            output_argument("Instead of standard output", &output_)};
   }
 
   int run() override {

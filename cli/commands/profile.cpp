@@ -5,7 +5,8 @@
 #include <set>
 #include <sstream>
 
-#include "cli/input.hpp"
+#include "cli/options/search_flags.hpp"
+#include "cli/subcommand.hpp"
 #include "core/text.hpp"
 #include "launch/profiling/profiling.hpp"
 #include "launch/profiling/runtimes.hpp"
@@ -25,7 +26,7 @@ constexpr std::array<CollectorName, 5> collector_names{
 class ProfileCommand final : public Subcommand {
   std::vector<Argument> arguments() override {
     return {
-        {"-o,--output", "FILE", "The profile to write, in a folder that all nodes see", &output_},
+        output_argument("The profile to write, in a folder that all nodes see", &output_),
         {"--collect", "LIST", "Record more: any of " + choices(collector_names) + ", or all", &collect_},
         {"--sample-rate", "HZ", "For each thread; by default 1000 in the first 5 s, and then 200", &rate_},
         {"--sample-on", "EVENT[,PERIOD]",
@@ -42,7 +43,8 @@ class ProfileCommand final : public Subcommand {
          &interval_},
         {"--pcontrol-names", "", "The program calls MPI_Pcontrol(1, name) and (-1, name), as for IPM",
          &pcontrol_names_},
-        {"launch", "WORD", "After '--': the launch line, as in 'mpirun -n 8 ./app'", &launch_, true}};
+        {"launch", "WORD", "After '--': the launch line, as in 'mpirun -n 8 ./app'", &launch_,
+         Argument::Role::command}};
   }
 
   std::vector<Variable> settings() const {

@@ -3,18 +3,25 @@
 #include <fmt/format.h>
 #include <nlohmann/json.hpp>
 
+#include <algorithm>
 #include <charconv>
+#include <chrono>
 
-#include "analysis/advice/binding_advice.hpp"
-#include "analysis/traffic_picture.hpp"
-#include "cli/input.hpp"
+#include "analysis/run_input.hpp"
+#include "cli/options/layout_flags.hpp"
+#include "cli/options/machine_flags.hpp"
+#include "cli/options/matrix_flags.hpp"
 #include "cli/options/result_output.hpp"
+#include "cli/options/search_flags.hpp"
 #include "cli/progress.hpp"
-#include "cli/report_mapping.hpp"
+#include "cli/subcommand.hpp"
 #include "core/parallel.hpp"
 #include "core/text.hpp"
+#include "report/html/result_pages.hpp"
+#include "report/json/json_output.hpp"
+#include "report/json/report_json.hpp"
 #include "report/text/heat_map.hpp"
-#include "report/text/table.hpp"
+#include "report/text/report_text.hpp"
 
 namespace rankfit {
 namespace {
@@ -28,17 +35,55 @@ void check_function(const std::vector<ViewRow>& rows, const std::string& name) {
                                       : "name it as '--view flat' does");
 }
 
+/// As they would be typed. `unset` has the same arguments, with their defaults.
+void add_given_flags(Command& line, const std::vector<Argument>& arguments,
+                     const std::vector<Argument>& unset) {
+  for (std::size_t i = 0; i < arguments.size(); ++i) {
+    std::visit(
+        [&]<class Value>(const Value* value) {
+          if (*value == *std::get<Value*>(unset[i].target)) return;
+          line.push_back(arguments[i].names);
+          if constexpr (std::is_same_v<Value, std::string>) line.push_back(*value);
+          if constexpr (std::is_same_v<Value, std::optional<std::string>>)
+            line.push_back(value->value_or(""));
+        },
+        arguments[i].target);
+  }
+}
+
 class ReportCommand final : public Subcommand {
   std::vector<Argument> arguments() override {
-    return mapper_.after(output_.before(
-        {{"profile", "FILE", input_help, &input_},
-         {"--full", "", "More than fits one screen: the start of every table, and all the advice", &is_full_},
-         {"--view", "NAME", "Only this table of the samples, whole: " + choices(views()), &view_},
-         {"--function", "NAME", "Only the callers and callees of this function", &function_},
-         {"--min-share", "PERCENT", "Leave out the rows that have less of the samples", &least_percent_},
-         {"--weights", "LIST",
-          "For the order of the advice, as in remap=2,hot-line=0; the kinds are " + choices(advice_kinds()),
-          &weights_}}));
+    return joined(
+        {output_.arguments(),
+         {{"profile", "FILE", input_help, &input_},
+          {"--full", "", "More than fits one screen: the start of every table, and all the advice",
+           &is_full_},
+          {"--view", "NAME", "Only this table of the samples, whole: " + choices(views()), &view_},
+          {"--function", "NAME", "Only the callers and callees of this function", &function_},
+          {"--min-share", "PERCENT", "Leave out the rows that have less of the samples", &least_percent_},
+          {"--weights", "LIST",
+           "For the order of the advice, as in remap=2,hot-line=0; the kinds are " + choices(advice_kinds()),
+           &weights_}},
+         plan_arguments()});
+  }
+
+  /// Those that the commands which a report offers take too.
+  std::vector<Argument> plan_arguments() {
+    return joined({matrix_.arguments(), search_.arguments(), layout_.arguments(), machine_.arguments()});
+  }
+
+  Command command_for(const std::string& command) {
+    Command line{"rankfit", command, input_};
+    add_given_flags(line, plan_arguments(), ReportCommand().plan_arguments());
+    return line;
+  }
+
+  void map_run(Report& report, PlanOptions options) {
+    // Unless told otherwise, the search gets what is left of a wait that a user will sit through.
+    const std::chrono::duration<double> spent = std::chrono::steady_clock::now() - start_;
+    options.search.time_limit = options.search.time_limit.value_or(std::max(2.0, 5 - spent.count()));
+    options.machine.may_reach_hosts = false;
+    add_placement(report, options, [&](const std::string& command) { return command_for(command); });
   }
 
   ViewRequest view_request(const RunData& run) const {
@@ -68,14 +113,14 @@ class ReportCommand final : public Subcommand {
     if (output_.wants_page() && (view_ || function_))
       throw InputError({view_ ? "--view" : "--function"}, "the page shows all functions",
                        "leave it out, or name a .txt file after -o");
-    mapper_.check();
-    std::vector<std::optional<std::string>> inputs = mapper_.files();
+    const PlanOptions options = layout_.parse(machine_.parse(), search_.parse());
+    std::vector<std::optional<std::string>> inputs = machine_.files();
     inputs.emplace_back(input_);
     output_.check(inputs);
 
     Progress progress;
     progress.show("reading " + input_);
-    const RunData run = read_run_or_matrix(input_, mapper_.matrix.options(),
+    const RunData run = read_run_or_matrix(input_, matrix_.parse(),
                                            {.traces = output_.wants_page(), .phases = output_.wants_page()});
     Report report{run, input_, view_request(run), notes_on_run(run)};
     if (!output_.wants_json() && (view_ || function_)) {
@@ -85,19 +130,16 @@ class ReportCommand final : public Subcommand {
       return 0;
     }
     progress.show("mapping " + counted(run.ranks(), "rank"));
-    mapper_.judge(report);
+    map_run(report, options);
     progress.show("looking for patterns and advice");
-    report.pattern = pattern_of(run.profile.traffic);
-    report.advice = advise(run, std::move(report.advice), weights);
-    if (std::ranges::count(report.advice, "binding", &Advice::kind) == 0 && has_crowded_cpus(run))
-      report.notes.emplace_back(
-          "busy ranks or threads took turns on CPUs, so the times include waiting for one");
+    add_advice(report, weights);
     progress.clear();
     const ReportStyle style{is_full_, output_.goes_to_screen() && may_use_colour()};
-    output_.write(
-        [&](std::ostream& out) { write_report(out, report, style); },
-        [&](std::ostream& out) { print_json(out, report_as_json(report)); },
-        [&](std::ostream& out) { with_threads(mapper_.threads(), [&] { write_report_page(out, report); }); });
+    output_.write([&](std::ostream& out) { write_report(out, report, style); },
+                  [&](std::ostream& out) { print_json(out, report_as_json(report)); },
+                  [&](std::ostream& out) {
+                    with_threads(options.search.threads, [&] { write_report_page(out, report); });
+                  });
     return 0;
   }
 
@@ -108,7 +150,11 @@ class ReportCommand final : public Subcommand {
   std::optional<std::string> function_;
   std::string least_percent_ = "0.5";
   std::optional<std::string> weights_;
-  ReportMapper mapper_;
+  MatrixFlags matrix_;
+  SearchFlags search_;
+  LayoutFlags layout_;
+  MachineFlags machine_;
+  std::chrono::steady_clock::time_point start_ = std::chrono::steady_clock::now();
 };
 
 }  // namespace

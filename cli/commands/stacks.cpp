@@ -6,13 +6,17 @@
 #include <array>
 #include <filesystem>
 
-#include "cli/input.hpp"
+#include "analysis/run_input.hpp"
+#include "cli/options/search_flags.hpp"
+#include "cli/subcommand.hpp"
 #include "core/io/output_file.hpp"
 #include "core/text.hpp"
-#include "planner/store/pending_run.hpp"
+#include "launch/profiling/job_folders.hpp"
+#include "planner/store/store.hpp"
 #include "profiler/parts/parts.hpp"
+#include "report/json/json_output.hpp"
+#include "report/json/stacks_json.hpp"
 #include "report/text/stacks_text.hpp"
-#include "report/text/table.hpp"
 
 namespace rankfit {
 namespace {
@@ -26,36 +30,6 @@ constexpr std::array stacks_formats{
     StacksFormat{"json",
                  [](std::ostream& out, const RunData& run) { print_json(out, stacks_as_json(run)); }}};
 
-/// Those of the job that is to leave this profile, or of all jobs in this folder.
-std::vector<std::string> job_folders(const std::filesystem::path& job) {
-  namespace fs = std::filesystem;
-  std::error_code ignored;
-  const bool is_folder = fs::is_directory(job, ignored);
-  if (is_folder && !parts::list_parts(job).empty()) return {job};
-  std::vector<std::string> folders;
-  const std::string start = job.filename().string() + std::string(parts::folder_suffix);
-  for (const fs::path& path : fs::directory_iterator(is_folder               ? job
-                                                     : job.has_parent_path() ? job.parent_path()
-                                                                             : ".",
-                                                     ignored)) {
-    const std::string name = path.filename();
-    if ((is_folder ? name.find(parts::folder_suffix) != std::string::npos : name.starts_with(start)) &&
-        fs::is_directory(path, ignored))
-      folders.push_back(path.lexically_normal());
-  }
-  // 'rankfit run' keeps them in its store.
-  const Store store(is_folder ? job : job.parent_path());
-  for (const std::string& name : folders.empty() && (is_folder || !fs::exists(job, ignored))
-                                     ? names_in(store.running())
-                                     : std::vector<std::string>()) {
-    if (const fs::path path = PendingRun::parts_folder_in(store.running() / name);
-        !parts::list_parts(path).empty())
-      folders.push_back(path);
-  }
-  std::ranges::sort(folders);
-  return folders;
-}
-
 class StacksCommand final : public Subcommand {
   std::vector<Argument> arguments() override {
     return {{"job", "FILE",
@@ -64,9 +38,9 @@ class StacksCommand final : public Subcommand {
              &job_},
             {"--snapshots", "N", "How many to take of each thread, 0.1 s apart", &snapshots_},
             {"--timeout", "SECONDS", "How long to wait for the last rank; by default about 15", &timeout_},
-            {"--format", "NAME", choices(stacks_formats), &format_},
+            choice("--format", stacks_formats, "", &format_),
             {"--json", "", "The same as --format json", &json_},
-            {"-o,--output", "FILE", "Instead of standard output", &output_}};
+            output_argument("Instead of standard output", &output_)};
   }
 
   RunData take() const {

@@ -1,6 +1,8 @@
-#include "cli/input.hpp"
 #include "cli/options/machine_flags.hpp"
+#include "cli/subcommand.hpp"
 #include "core/io/output_file.hpp"
+#include "planner/discovery/machine_choice.hpp"
+#include "profiler/format/input.hpp"
 #include "report/text/machine_drawing.hpp"
 #include "topology/machine_file.hpp"
 
@@ -9,9 +11,9 @@ namespace {
 
 class TopologyCommand final : public Subcommand {
   std::vector<Argument> arguments() override {
-    return machine_.after(
-        {{"-o,--output", "FILE", "Save it as a machine file too; '-' prints that file instead", &output_},
-         {"--profile", "FILE", "Take the node's shape from this profile", &profile_}});
+    return joined({{output_argument("Save it as a machine file too; '-' prints that file instead", &output_),
+                    {"--profile", "FILE", "Take the node's shape from this profile", &profile_}},
+                   machine_.arguments()});
   }
 
   int run() override {
@@ -19,7 +21,7 @@ class TopologyCommand final : public Subcommand {
     inputs.push_back(profile_);
     if (output_) check_output(*output_, inputs);
     const MachineDescription description =
-        machine_.description(profile_ ? read_input(*profile_) : Profile(), {});
+        choose_machine({machine_.parse()}, profile_ ? read_input(*profile_) : Profile());
     const Machine machine(parts_of(description));
     if (output_) write_output(*output_, [&](std::ostream& out) { write_machine_file(out, description); });
     if (!output_ || !is_standard_output(*output_))
@@ -28,7 +30,7 @@ class TopologyCommand final : public Subcommand {
     return 0;
   }
 
-  MachineOptions machine_;
+  MachineFlags machine_;
   std::optional<std::string> output_;
   std::optional<std::string> profile_;
 };

@@ -7,7 +7,6 @@
 #include <charconv>
 #include <cmath>
 
-#include "cli/input.hpp"
 #include "core/grid_traffic.hpp"
 #include "core/text.hpp"
 
@@ -74,33 +73,40 @@ void set_weights(const std::string& text, std::vector<GridAxis>& axes) {
 
 }  // namespace
 
-std::vector<Argument> InputOptions::before(const std::vector<Argument>& own, std::string file_help) {
-  std::vector<Argument> all{{"input", "FILE", std::move(file_help), &file}};
-  all.insert(all.end(), own.begin(), own.end());
-  all.insert(
-      all.end(),
-      {phase_argument(phases),
-       {"--grid", "SIZES", "In place of the input: a halo exchange on a grid of ranks, such as 16x16x8",
-        &grid_},
-       {"--periodic", "AXES", "Of the grid: 'all', letters such as 'xy', or '1,1,0'; by default none",
-        &periodic_},
-       {"--grid-weights", "LIST", "The bytes to a neighbour along each axis, such as 1,1,4", &weights_},
-       {"--grid-order", "NAME",
-        "row: the last axis changes fastest, as in MPI_Cart_create (the default); column: the first",
-        &order_}});
-  return matrix_.after(all);
+Argument phase_argument(std::optional<std::string>& phases) {
+  return {"--phase", "NAMES", "Only these phases, or 'all'; by default all but 'startup' and 'off'", &phases};
 }
 
-void InputOptions::check() const {
-  if (file && grid_) throw InputError({"--grid"}, quote(*file) + " is given too", "keep one of them");
-  if (!file && !grid_) throw InputError({}, "the input is required", "give a profile, a matrix or --grid");
+Selection parse_selection(const std::optional<std::string>& phases, const TrafficKind& kind) {
+  return {kind, phases};
+}
+
+std::vector<Argument> InputFlags::arguments() {
+  return joined(
+      {{phase_argument(phases_),
+        {"--grid", "SIZES", "In place of the input: a halo exchange on a grid of ranks, such as 16x16x8",
+         &grid_},
+        {"--periodic", "AXES", "Of the grid: 'all', letters such as 'xy', or '1,1,0'; by default none",
+         &periodic_},
+        {"--grid-weights", "LIST", "The bytes to a neighbour along each axis, such as 1,1,4", &weights_},
+        {"--grid-order", "NAME",
+         "row: the last axis changes fastest, as in MPI_Cart_create (the default); column: the first",
+         &order_}},
+       matrix_.arguments()});
+}
+
+InputOptions InputFlags::parse() const {
+  if (file_ && grid_) throw InputError({"--grid"}, quote(*file_) + " is given too", "keep one of them");
+  if (!file_ && !grid_) throw InputError({}, "the input is required", "give a profile, a matrix or --grid");
   if (!grid_ && (periodic_ || weights_ || order_))
-    throw InputError({*file}, "there are options for a grid, but no grid",
+    throw InputError({*file_}, "there are options for a grid, but no grid",
                      "give --grid in place of the file");
-  if (grid_ && phases) throw InputError({"--grid"}, "a grid has no phases", "leave out --phase");
+  if (grid_ && phases_) throw InputError({"--grid"}, "a grid has no phases", "leave out --phase");
+  if (grid_) return {.grid = parse_grid()};
+  return {file_, std::nullopt, matrix_.parse(), parse_selection(phases_)};
 }
 
-Traffic InputOptions::grid() const {
+std::vector<GridAxis> InputFlags::parse_grid() const {
   const Where where{"--grid"};
   std::vector<GridAxis> axes;
   WideCount ranks = 1;
@@ -117,15 +123,7 @@ Traffic InputOptions::grid() const {
   if (weights_) set_weights(lowercase(*weights_), axes);
   if (find_by_name(grid_orders, order_.value_or("row"), "order", {"--grid-order"}).last_axis_is_fastest)
     std::ranges::reverse(axes);
-  return grid_traffic(axes);
-}
-
-Profile InputOptions::read() const {
-  check();
-  if (file) return read_input(*file, matrix_.options(), {.phases = phases});
-  Profile profile;
-  profile.traffic = grid();
-  return profile;
+  return axes;
 }
 
 }  // namespace rankfit

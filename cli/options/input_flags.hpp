@@ -1,36 +1,41 @@
 #pragma once
 
+#include <optional>
+#include <string>
+#include <vector>
+
 #include "cli/options/matrix_flags.hpp"
-#include "profiler/format/profile.hpp"
+#include "planner/options.hpp"
 
 namespace rankfit {
 
 /// The arguments that say who talks to whom: a file, or a grid in its place.
-class InputOptions {
+class InputFlags {
  public:
-  /// These, and then the command's own.
-  std::vector<Argument> before(const std::vector<Argument>& own, std::string file_help = input_help);
+  std::vector<Argument> file_argument(std::string help = input_help) {
+    return {{"input", "FILE", std::move(help), &file_}};
+  }
+  std::vector<Argument> arguments();
 
-  bool is_given() const { return file || grid_ || periodic_ || weights_ || order_; }
+  bool is_given() const { return file_ || grid_ || periodic_ || weights_ || order_; }
 
   /// Refuses both a file and a grid, and neither.
-  void check() const;
-  Profile read() const;
-
-  /// What errors call it.
-  std::string name() const { return file.value_or("--grid"); }
-
-  std::optional<std::string> file;
-  std::optional<std::string> phases;
+  InputOptions parse() const;
 
  private:
-  Traffic grid() const;
+  std::vector<GridAxis> parse_grid() const;
 
+  std::optional<std::string> file_;
+  std::optional<std::string> phases_;
   MatrixFlags matrix_;
   std::optional<std::string> grid_;
   std::optional<std::string> periodic_;
   std::optional<std::string> weights_;
   std::optional<std::string> order_;
 };
+
+Argument phase_argument(std::optional<std::string>& phases);
+Selection parse_selection(const std::optional<std::string>& phases,
+                          const TrafficKind& kind = traffic_kinds().front());
 
 }  // namespace rankfit

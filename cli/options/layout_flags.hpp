@@ -1,25 +1,32 @@
 #pragma once
 
-#include "cli/subcommand.hpp"
-#include "planner/layout/job_layout.hpp"
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "cli/options/argument.hpp"
+#include "planner/options.hpp"
 
 namespace rankfit {
 
 /// The flags that say how a job's ranks sit on the machine by default.
-class JobOptions {
+class LayoutFlags {
  public:
-  /// The command's own arguments, and then these. A launch line has no need to be told its launcher.
-  std::vector<Argument> after(std::vector<Argument> own, bool with_launcher = true);
+  std::vector<Argument> arguments();
+  /// A launch line has no need to be told its launcher.
+  std::vector<Argument> arguments_beside_a_line();
 
-  /// That of --launcher, else the one that the user chose, else the job's own, else the usual one.
-  const Format& baseline_format(const Format* chosen_format, const Job& job) const;
-
-  JobLayout stage(MachineParts parts, const Profile& profile, const Job& job, const Format* chosen_format,
-                  const std::string& input) const;
+  PlanOptions parse(MachineOptions machine, SearchOptions search = {}) const;
 
  private:
   std::optional<std::string> launcher_;
   std::optional<std::string> cores_per_rank_;
 };
+
+/// Null if none is named.
+const Format* parse_format(const std::optional<std::string>& name);
+
+/// The flags that give each rank its devices.
+std::vector<Argument> device_arguments(DeviceChoice& devices);
 
 }  // namespace rankfit

@@ -1,6 +1,6 @@
 #pragma once
 
-#include "cli/subcommand.hpp"
+#include "cli/options/argument.hpp"
 #include "core/matrix/entries.hpp"
 
 namespace rankfit {
@@ -11,10 +11,8 @@ inline constexpr const char* input_help =
 /// The flags that settle what a matrix file leaves in doubt.
 class MatrixFlags {
  public:
-  /// The command's own arguments, and then these.
-  std::vector<Argument> after(std::vector<Argument> own);
-
-  MatrixOptions options() const;
+  std::vector<Argument> arguments();
+  MatrixOptions parse() const;
 
  private:
   std::optional<std::string> format_;

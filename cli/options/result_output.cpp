@@ -2,7 +2,6 @@
 
 #include <fmt/format.h>
 
-#include "cli/input.hpp"
 #include "core/io/output_file.hpp"
 #include "core/text.hpp"
 #include "report/html/page.hpp"
@@ -13,13 +12,10 @@ bool names_a_page(const std::string& file) {
   return lowercase(file).ends_with(".html") || lowercase(file).ends_with(".htm");
 }
 
-std::vector<Argument> ResultOutput::before(const std::vector<Argument>& own) {
-  std::vector<Argument> all{
-      {"-o,--output", "FILE", "Write a page with plots there; or the text, or the JSON, for .txt and .json",
-       &file_},
+std::vector<Argument> ResultOutput::arguments() {
+  return {
+      output_argument("Write a page with plots there; or the text, or the JSON, for .txt and .json", &file_),
       {"--json", "", "All figures, for scripts", &json_}};
-  all.insert(all.end(), own.begin(), own.end());
-  return all;
 }
 
 bool ResultOutput::has_ending(std::string_view ending) const { return lowercase(file_).ends_with(ending); }

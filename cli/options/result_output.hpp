@@ -6,7 +6,7 @@
 #include <string>
 #include <vector>
 
-#include "cli/subcommand.hpp"
+#include "cli/options/argument.hpp"
 
 namespace rankfit {
 
@@ -16,8 +16,7 @@ bool names_a_page(const std::string& file);
 /// The flags that send a result to the screen, to a script or to a page.
 class ResultOutput {
  public:
-  /// These, and then the command's own.
-  std::vector<Argument> before(const std::vector<Argument>& own);
+  std::vector<Argument> arguments();
 
   /// Refuses now what could not be written later.
   void check(const std::vector<std::optional<std::string>>& inputs) const;
