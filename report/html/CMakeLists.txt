@@ -1,13 +1,9 @@
-# Each module comes after those whose constants it uses as it is loaded.
-set(modules format dom theme sheet plot axes bars answer traffic matrix machine_layout machine placement time
-            call_paths flame timeline code hang report compare trial diff history main)
-list(TRANSFORM modules REPLACE ".+" "${CMAKE_CURRENT_SOURCE_DIR}/web/\\0.js" OUTPUT_VARIABLE scripts)
-list(JOIN modules "," module_names)
+file(GLOB_RECURSE modules CONFIGURE_DEPENDS web/*.js)
 list(JOIN RANKFIT_D3_FILES "," d3)
 add_custom_command(OUTPUT assets.cpp VERBATIM
-  COMMAND "${CMAKE_COMMAND}" "-DWEB=${CMAKE_CURRENT_SOURCE_DIR}/web" "-DSCRIPTS=${module_names}" "-DD3=${d3}"
-          -DOUTPUT=assets.cpp -P "${CMAKE_CURRENT_SOURCE_DIR}/embed.cmake"
-  DEPENDS embed.cmake web/page.html web/page.css ${scripts} ${RANKFIT_D3_FILES})
+  COMMAND "${CMAKE_COMMAND}" "-DWEB=${CMAKE_CURRENT_SOURCE_DIR}/web" "-DD3=${d3}" -DOUTPUT=assets.cpp
+          -P "${CMAKE_CURRENT_SOURCE_DIR}/embed.cmake"
+  DEPENDS embed.cmake web/page.html web/page.css ${modules} ${RANKFIT_D3_FILES})
 set_source_files_properties(assets.cpp PROPERTIES SKIP_UNITY_BUILD_INCLUSION ON)
 
 rankfit_library(page

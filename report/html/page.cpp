@@ -56,9 +56,12 @@ void write_page(std::ostream& out, const Page& page) {
       {"text", as_html_text(page.text)},
       {"figures", as_script_data(page.figures)},
       {"details", compressed(dumped(page.details))},
-      {"style", fmt::format("<style>\n{}</style>", assets::style)},
+      {"style", fmt::format("<style>{}</style>", assets::style)},
       {"d3", std::string(assets::d3)},
-      {"script", std::string(assets::script)}};
+      {"import_map", fmt::format(R"(<script type="importmap">{}</script>)", assets::import_map)},
+      {"style_hash", std::string(assets::style_hash)},
+      {"import_map_hash", std::string(assets::import_map_hash)},
+      {"d3_hash", std::string(assets::d3_hash)}};
   // One pass over the template alone, so that what is put in is never taken for a mark.
   std::string_view rest = assets::html;
   for (std::size_t mark = 0; (mark = rest.find("__")) != std::string_view::npos;) {

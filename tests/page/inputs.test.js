@@ -89,7 +89,7 @@ test("names stay text, whatever they contain", async () => {
   assert.ok((await third.locator("#answer").innerText()).includes(leaf));
   for (const one of [page, second, third]) {
     assert.equal(await one.locator("img, b, i").count(), 0);
-    assert.equal(await one.locator("script").count(), 4);
+    assert.equal(await one.locator("script").count(), 5);
   }
 });
 

@@ -1,9 +1,9 @@
-/** @import { Sheet } from "./sheet.js" */
-/** @import { BarRow } from "./bars.js" */
-import { drawBars } from "./bars.js";
-import { block, cards, commandLine, element, remark, section, subheading } from "./dom.js";
-import { amount, capitalised, counted, roughChange, sentence } from "./format.js";
-import { Plot } from "./plot.js";
+/** @import { Sheet } from "rankfit/sheet.js" */
+/** @import { BarRow } from "rankfit/bars.js" */
+import { drawBars } from "rankfit/bars.js";
+import { block, cards, commandLine, element, remark, section, subheading } from "rankfit/dom.js";
+import { amount, capitalised, counted, roughChange, sentence } from "rankfit/format.js";
+import { Plot } from "rankfit/plot.js";
 
 /** @param {Advice[]} advice */
 const hangs = (advice) => advice[0]?.kind === "hang";

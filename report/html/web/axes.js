@@ -1,7 +1,7 @@
-/** @import { Sheet } from "./sheet.js" */
-/** @import { Ramp } from "./theme.js" */
-import { withMinus, withUnit } from "./format.js";
-import { textWidth } from "./sheet.js";
+/** @import { Sheet } from "rankfit/sheet.js" */
+/** @import { Ramp } from "rankfit/theme.js" */
+import { withMinus, withUnit } from "rankfit/format.js";
+import { textWidth } from "rankfit/sheet.js";
 
 /** @typedef {d3.ScaleContinuousNumeric<number, number>} Scale */
 /** @typedef {{ values: number[], text: (value: number) => string }} Ticks */

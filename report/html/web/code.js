@@ -1,10 +1,10 @@
-/** @import { Sheet } from "./sheet.js" */
-/** @import { BarRow, Series } from "./bars.js" */
-import { drawBars } from "./bars.js";
-import { block, notCollected, remark, section, subheading, table } from "./dom.js";
-import { CallBrowser } from "./flame.js";
-import { amount, sentence, withoutFolders } from "./format.js";
-import { Plot } from "./plot.js";
+/** @import { Sheet } from "rankfit/sheet.js" */
+/** @import { BarRow, Series } from "rankfit/bars.js" */
+import { drawBars } from "rankfit/bars.js";
+import { block, notCollected, remark, section, subheading, table } from "rankfit/dom.js";
+import { CallBrowser } from "rankfit/flame.js";
+import { amount, sentence, withoutFolders } from "rankfit/format.js";
+import { Plot } from "rankfit/plot.js";
 
 /** @param {Site} site */
 const siteText = (site) => `${site.function} ${withoutFolders(site.location)}`.trim();

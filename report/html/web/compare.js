@@ -1,9 +1,9 @@
-/** @import { Sheet } from "./sheet.js" */
-import { decadeTicks, drawAxis, drawLegend } from "./axes.js";
-import { banner, remark, section, table } from "./dom.js";
-import { amount } from "./format.js";
-import { Plot } from "./plot.js";
-import { textWidth } from "./sheet.js";
+/** @import { Sheet } from "rankfit/sheet.js" */
+import { decadeTicks, drawAxis, drawLegend } from "rankfit/axes.js";
+import { banner, remark, section, table } from "rankfit/dom.js";
+import { amount } from "rankfit/format.js";
+import { Plot } from "rankfit/plot.js";
+import { textWidth } from "rankfit/sheet.js";
 
 /** The nearest place for a label that is free. @param {number} x @param {number} y @param {number} width
  * @param {Area[]} taken @param {Area} bounds @returns {Area} */

@@ -1,8 +1,8 @@
-/** @import { BarRow, Series } from "./bars.js" */
-import { drawBars } from "./bars.js";
-import { banner, block, cards, notCollected, remark, section, table } from "./dom.js";
-import { amount, capitalised, signed, withoutFolders } from "./format.js";
-import { Plot } from "./plot.js";
+/** @import { BarRow, Series } from "rankfit/bars.js" */
+import { drawBars } from "rankfit/bars.js";
+import { banner, block, cards, notCollected, remark, section, table } from "rankfit/dom.js";
+import { amount, capitalised, signed, withoutFolders } from "rankfit/format.js";
+import { Plot } from "rankfit/plot.js";
 
 /** @param {Change} change */
 const changeName = ({ name, location }) => `${name} ${withoutFolders(location ?? "")}`.trim();

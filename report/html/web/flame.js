@@ -1,13 +1,13 @@
-/** @import { CallNode, Tally } from "./call_paths.js" */
-/** @import { Sheet } from "./sheet.js" */
-/** @import { ColourName } from "./theme.js" */
-import { drawLegend } from "./axes.js";
-import { mergedByFunction, tally, unpackCalls } from "./call_paths.js";
-import { block, element, field, subheading, table } from "./dom.js";
-import { amount } from "./format.js";
-import { Plot } from "./plot.js";
-import { textWidth } from "./sheet.js";
-import { inkOn } from "./theme.js";
+/** @import { CallNode, Tally } from "rankfit/call_paths.js" */
+/** @import { Sheet } from "rankfit/sheet.js" */
+/** @import { ColourName } from "rankfit/theme.js" */
+import { drawLegend } from "rankfit/axes.js";
+import { mergedByFunction, tally, unpackCalls } from "rankfit/call_paths.js";
+import { block, element, field, subheading, table } from "rankfit/dom.js";
+import { amount } from "rankfit/format.js";
+import { Plot } from "rankfit/plot.js";
+import { textWidth } from "rankfit/sheet.js";
+import { inkOn } from "rankfit/theme.js";
 
 /** @type {Record<Origin, [string, ColourName]>} */
 const originStyles = {

@@ -1,9 +1,9 @@
-/** @import { Sheet } from "./sheet.js" */
-import { drawLegend } from "./axes.js";
-import { notCollected, remark, section, table } from "./dom.js";
-import { amount, counted, withoutFolders } from "./format.js";
-import { Plot } from "./plot.js";
-import { textWidth } from "./sheet.js";
+/** @import { Sheet } from "rankfit/sheet.js" */
+import { drawLegend } from "rankfit/axes.js";
+import { notCollected, remark, section, table } from "rankfit/dom.js";
+import { amount, counted, withoutFolders } from "rankfit/format.js";
+import { Plot } from "rankfit/plot.js";
+import { textWidth } from "rankfit/sheet.js";
 
 /** An indented tree. Only a frame where ranks part ways is indented, and names them.
  * @param {Sheet} sheet @param {Hang["frames"]} frames */

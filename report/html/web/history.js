@@ -1,8 +1,8 @@
-/** @import { Series } from "./bars.js" */
-import { drawBars, drawColumns } from "./bars.js";
-import { cards, remark, section, table } from "./dom.js";
-import { amount, counted, sentence, withMinus } from "./format.js";
-import { Plot } from "./plot.js";
+/** @import { Series } from "rankfit/bars.js" */
+import { drawBars, drawColumns } from "rankfit/bars.js";
+import { cards, remark, section, table } from "rankfit/dom.js";
+import { amount, counted, sentence, withMinus } from "rankfit/format.js";
+import { Plot } from "rankfit/plot.js";
 
 /** @type {Series} */
 const runKinds = [

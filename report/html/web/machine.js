@@ -1,10 +1,10 @@
-/** @import { Part } from "./machine_layout.js" */
-/** @import { Sheet } from "./sheet.js" */
-import { drawColourBar, unitTicks } from "./axes.js";
-import { amount, counted } from "./format.js";
-import { coreArea, partsAbove, partsAt } from "./machine_layout.js";
-import { contains, textWidth } from "./sheet.js";
-import { inkOn } from "./theme.js";
+/** @import { Part } from "rankfit/machine_layout.js" */
+/** @import { Sheet } from "rankfit/sheet.js" */
+import { drawColourBar, unitTicks } from "rankfit/axes.js";
+import { amount, counted } from "rankfit/format.js";
+import { coreArea, partsAbove, partsAt } from "rankfit/machine_layout.js";
+import { contains, textWidth } from "rankfit/sheet.js";
+import { inkOn } from "rankfit/theme.js";
 
 /**
  * What the drawings of the two placements share.

@@ -1,11 +1,11 @@
-import { comparePage } from "./compare.js";
-import { diffPage } from "./diff.js";
-import { button, element, fixture } from "./dom.js";
-import { capitalised } from "./format.js";
-import { historyPage } from "./history.js";
-import { drawPlots } from "./plot.js";
-import { reportPage } from "./report.js";
-import { trialPage } from "./trial.js";
+import { comparePage } from "rankfit/compare.js";
+import { diffPage } from "rankfit/diff.js";
+import { button, element, fixture } from "rankfit/dom.js";
+import { capitalised } from "rankfit/format.js";
+import { historyPage } from "rankfit/history.js";
+import { drawPlots } from "rankfit/plot.js";
+import { reportPage } from "rankfit/report.js";
+import { trialPage } from "rankfit/trial.js";
 
 const pageMakers = {
   report: reportPage,

@@ -1,12 +1,12 @@
-/** @import { Sheet } from "./sheet.js" */
-/** @import { Scale } from "./axes.js" */
-import { cellTicks, decadeTicks, drawAxis, drawColourBar, drawLegend } from "./axes.js";
-import { drawColumns } from "./bars.js";
-import { block, choice, element, remark, section } from "./dom.js";
-import { amount, binarySize, counted, span } from "./format.js";
-import { Plot } from "./plot.js";
-import { contains } from "./sheet.js";
-import { Pairs, Seating } from "./traffic.js";
+/** @import { Sheet } from "rankfit/sheet.js" */
+/** @import { Scale } from "rankfit/axes.js" */
+import { cellTicks, decadeTicks, drawAxis, drawColourBar, drawLegend } from "rankfit/axes.js";
+import { drawColumns } from "rankfit/bars.js";
+import { block, choice, element, remark, section } from "rankfit/dom.js";
+import { amount, binarySize, counted, span } from "rankfit/format.js";
+import { Plot } from "rankfit/plot.js";
+import { contains } from "rankfit/sheet.js";
+import { Pairs, Seating } from "rankfit/traffic.js";
 
 /** @typedef {{ pairs: Pairs, measure: Measure }} MatrixChoice */
 

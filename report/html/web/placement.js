@@ -1,11 +1,11 @@
-/** @import { MachineScene } from "./machine.js" */
-/** @import { Pairs } from "./traffic.js" */
-import { bothSides, drawBars } from "./bars.js";
-import { block, choice, element, field, remark, section } from "./dom.js";
-import { amount, counted } from "./format.js";
-import { MachineDrawing } from "./machine.js";
-import { arrangeMachine } from "./machine_layout.js";
-import { Plot } from "./plot.js";
+/** @import { MachineScene } from "rankfit/machine.js" */
+/** @import { Pairs } from "rankfit/traffic.js" */
+import { bothSides, drawBars } from "rankfit/bars.js";
+import { block, choice, element, field, remark, section } from "rankfit/dom.js";
+import { amount, counted } from "rankfit/format.js";
+import { MachineDrawing } from "rankfit/machine.js";
+import { arrangeMachine } from "rankfit/machine_layout.js";
+import { Plot } from "rankfit/plot.js";
 
 /** @param {Layout} layout @param {Pairs} pairs */
 function machinePlots(layout, pairs) {

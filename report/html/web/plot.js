@@ -1,6 +1,6 @@
-import { block, button, element, fixture, remark, showTip } from "./dom.js";
-import { Sheet } from "./sheet.js";
-import { currentTheme, themes } from "./theme.js";
+import { block, button, element, fixture, remark, showTip } from "rankfit/dom.js";
+import { Sheet } from "rankfit/sheet.js";
+import { currentTheme, themes } from "rankfit/theme.js";
 
 /** @type {Plot[]} */
 const allPlots = [];

@@ -1,13 +1,13 @@
-import { answerSection } from "./answer.js";
-import { codeSection, threadSection } from "./code.js";
-import { banner } from "./dom.js";
-import { sentence } from "./format.js";
-import { hangSection } from "./hang.js";
-import { trafficSection } from "./matrix.js";
-import { placementSection } from "./placement.js";
-import { timeSection } from "./time.js";
-import { timelineSection } from "./timeline.js";
-import { Pairs } from "./traffic.js";
+import { answerSection } from "rankfit/answer.js";
+import { codeSection, threadSection } from "rankfit/code.js";
+import { banner } from "rankfit/dom.js";
+import { sentence } from "rankfit/format.js";
+import { hangSection } from "rankfit/hang.js";
+import { trafficSection } from "rankfit/matrix.js";
+import { placementSection } from "rankfit/placement.js";
+import { timeSection } from "rankfit/time.js";
+import { timelineSection } from "rankfit/timeline.js";
+import { Pairs } from "rankfit/traffic.js";
 
 /** @param {ReportFigures} figures @param {ReportDetails} details */
 export function reportPage(figures, details) {

@@ -1,8 +1,8 @@
-/** @import { Sheet } from "./sheet.js" */
-import { drawBars, drawColumns } from "./bars.js";
-import { block, choice, element, remark, section, subheading, table } from "./dom.js";
-import { amount, counted, span } from "./format.js";
-import { Plot } from "./plot.js";
+/** @import { Sheet } from "rankfit/sheet.js" */
+import { drawBars, drawColumns } from "rankfit/bars.js";
+import { block, choice, element, remark, section, subheading, table } from "rankfit/dom.js";
+import { amount, counted, span } from "rankfit/format.js";
+import { Plot } from "rankfit/plot.js";
 
 /** @param {Sheet} sheet @param {RankDetails} ranks */
 function drawRankTimes(sheet, { compute, mpi, wait }) {

@@ -1,10 +1,10 @@
-/** @import { Sheet } from "./sheet.js" */
-/** @import { ColourName } from "./theme.js" */
-import { cellTicks, drawAxis, drawLegend, unitTicks } from "./axes.js";
-import { block, choice, notCollected, section } from "./dom.js";
-import { amount } from "./format.js";
-import { Plot } from "./plot.js";
-import { contains } from "./sheet.js";
+/** @import { Sheet } from "rankfit/sheet.js" */
+/** @import { ColourName } from "rankfit/theme.js" */
+import { cellTicks, drawAxis, drawLegend, unitTicks } from "rankfit/axes.js";
+import { block, choice, notCollected, section } from "rankfit/dom.js";
+import { amount } from "rankfit/format.js";
+import { Plot } from "rankfit/plot.js";
+import { contains } from "rankfit/sheet.js";
 
 /** The longest functions have a colour each, which is the same in every view. The others are grey.
  * @param {Timeline} timeline @param {TimelineView[]} views @returns {Map<number, ColourName>} */

@@ -1,9 +1,9 @@
-/** @import { Sheet } from "./sheet.js" */
-import { drawAxis, drawLegend, unitTicks } from "./axes.js";
-import { labelRoom } from "./bars.js";
-import { banner, block, commandLine, remark, section, subheading, table } from "./dom.js";
-import { amount, capitalised } from "./format.js";
-import { Plot } from "./plot.js";
+/** @import { Sheet } from "rankfit/sheet.js" */
+import { drawAxis, drawLegend, unitTicks } from "rankfit/axes.js";
+import { labelRoom } from "rankfit/bars.js";
+import { banner, block, commandLine, remark, section, subheading, table } from "rankfit/dom.js";
+import { amount, capitalised } from "rankfit/format.js";
+import { Plot } from "rankfit/plot.js";
 
 /** @typedef {{ name: string, estimate?: number | null, interval?: Interval | null, marks: number[] }} IntervalRow */
 
