@@ -1,11 +1,11 @@
-import { comparePage } from "rankfit/compare.js";
-import { diffPage } from "rankfit/diff.js";
-import { button, element, fixture } from "rankfit/dom.js";
-import { capitalised } from "rankfit/format.js";
-import { historyPage } from "rankfit/history.js";
-import { drawPlots } from "rankfit/plot.js";
-import { reportPage } from "rankfit/report.js";
-import { trialPage } from "rankfit/trial.js";
+import { comparePage } from "rankfit/pages/compare.js";
+import { diffPage } from "rankfit/pages/diff.js";
+import { historyPage } from "rankfit/pages/history.js";
+import { reportPage } from "rankfit/pages/report.js";
+import { trialPage } from "rankfit/pages/trial.js";
+import { drawPlots } from "rankfit/plots/plot.js";
+import { button, element, fixture } from "rankfit/support/dom.js";
+import { capitalised } from "rankfit/support/format.js";
 
 const pageMakers = {
   report: reportPage,

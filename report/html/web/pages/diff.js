@@ -1,8 +1,8 @@
-/** @import { BarRow, Series } from "rankfit/bars.js" */
-import { drawBars } from "rankfit/bars.js";
-import { banner, block, cards, notCollected, remark, section, table } from "rankfit/dom.js";
-import { amount, capitalised, signed, withoutFolders } from "rankfit/format.js";
-import { Plot } from "rankfit/plot.js";
+/** @import { BarRow, Series } from "rankfit/plots/bars.js" */
+import { drawBars } from "rankfit/plots/bars.js";
+import { Plot } from "rankfit/plots/plot.js";
+import { banner, block, cards, notCollected, remark, section, table } from "rankfit/support/dom.js";
+import { amount, capitalised, signed, withoutFolders } from "rankfit/support/format.js";
 
 /** @param {Change} change */
 const changeName = ({ name, location }) => `${name} ${withoutFolders(location ?? "")}`.trim();

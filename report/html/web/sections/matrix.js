@@ -1,12 +1,13 @@
-/** @import { Sheet } from "rankfit/sheet.js" */
-/** @import { Scale } from "rankfit/axes.js" */
-import { cellTicks, decadeTicks, drawAxis, drawColourBar, drawLegend } from "rankfit/axes.js";
-import { drawColumns } from "rankfit/bars.js";
-import { block, choice, element, remark, section } from "rankfit/dom.js";
-import { amount, binarySize, counted, span } from "rankfit/format.js";
-import { Plot } from "rankfit/plot.js";
-import { contains } from "rankfit/sheet.js";
-import { Pairs, Seating } from "rankfit/traffic.js";
+/** @import { Sheet } from "rankfit/plots/sheet.js" */
+/** @import { Scale } from "rankfit/plots/axes.js" */
+
+import { Pairs, Seating } from "rankfit/data/traffic.js";
+import { cellTicks, decadeTicks, drawAxis, drawColourBar, drawLegend } from "rankfit/plots/axes.js";
+import { drawColumns } from "rankfit/plots/bars.js";
+import { Plot } from "rankfit/plots/plot.js";
+import { contains } from "rankfit/plots/sheet.js";
+import { block, choice, element, remark, section } from "rankfit/support/dom.js";
+import { amount, binarySize, counted, span } from "rankfit/support/format.js";
 
 /** @typedef {{ pairs: Pairs, measure: Measure }} MatrixChoice */
 

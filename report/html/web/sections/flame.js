@@ -1,13 +1,14 @@
-/** @import { CallNode, Tally } from "rankfit/call_paths.js" */
-/** @import { Sheet } from "rankfit/sheet.js" */
-/** @import { ColourName } from "rankfit/theme.js" */
-import { drawLegend } from "rankfit/axes.js";
-import { mergedByFunction, tally, unpackCalls } from "rankfit/call_paths.js";
-import { block, element, field, subheading, table } from "rankfit/dom.js";
-import { amount } from "rankfit/format.js";
-import { Plot } from "rankfit/plot.js";
-import { textWidth } from "rankfit/sheet.js";
-import { inkOn } from "rankfit/theme.js";
+/** @import { CallNode, Tally } from "rankfit/data/call_paths.js" */
+/** @import { Sheet } from "rankfit/plots/sheet.js" */
+/** @import { ColourName } from "rankfit/support/theme.js" */
+
+import { mergedByFunction, tally, unpackCalls } from "rankfit/data/call_paths.js";
+import { drawLegend } from "rankfit/plots/axes.js";
+import { Plot } from "rankfit/plots/plot.js";
+import { textWidth } from "rankfit/plots/sheet.js";
+import { block, element, field, subheading, table } from "rankfit/support/dom.js";
+import { amount } from "rankfit/support/format.js";
+import { inkOn } from "rankfit/support/theme.js";
 
 /** @type {Record<Origin, [string, ColourName]>} */
 const originStyles = {

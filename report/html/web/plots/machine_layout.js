@@ -1,4 +1,4 @@
-import { contains } from "rankfit/sheet.js";
+import { contains } from "rankfit/plots/sheet.js";
 
 /**
  * A switch, a node or a socket as a box, in units of one core's width. All sizes follow those of the

@@ -1,10 +1,10 @@
-/** @import { Sheet } from "rankfit/sheet.js" */
-/** @import { ColourName } from "rankfit/theme.js" */
-import { cellTicks, drawAxis, drawLegend, unitTicks } from "rankfit/axes.js";
-import { block, choice, notCollected, section } from "rankfit/dom.js";
-import { amount } from "rankfit/format.js";
-import { Plot } from "rankfit/plot.js";
-import { contains } from "rankfit/sheet.js";
+/** @import { Sheet } from "rankfit/plots/sheet.js" */
+/** @import { ColourName } from "rankfit/support/theme.js" */
+import { cellTicks, drawAxis, drawLegend, unitTicks } from "rankfit/plots/axes.js";
+import { Plot } from "rankfit/plots/plot.js";
+import { contains } from "rankfit/plots/sheet.js";
+import { block, choice, notCollected, section } from "rankfit/support/dom.js";
+import { amount } from "rankfit/support/format.js";
 
 /** The longest functions have a colour each, which is the same in every view. The others are grey.
  * @param {Timeline} timeline @param {TimelineView[]} views @returns {Map<number, ColourName>} */

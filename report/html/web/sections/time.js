@@ -1,8 +1,8 @@
-/** @import { Sheet } from "rankfit/sheet.js" */
-import { drawBars, drawColumns } from "rankfit/bars.js";
-import { block, choice, element, remark, section, subheading, table } from "rankfit/dom.js";
-import { amount, counted, span } from "rankfit/format.js";
-import { Plot } from "rankfit/plot.js";
+/** @import { Sheet } from "rankfit/plots/sheet.js" */
+import { drawBars, drawColumns } from "rankfit/plots/bars.js";
+import { Plot } from "rankfit/plots/plot.js";
+import { block, choice, element, remark, section, subheading, table } from "rankfit/support/dom.js";
+import { amount, counted, span } from "rankfit/support/format.js";
 
 /** @param {Sheet} sheet @param {RankDetails} ranks */
 function drawRankTimes(sheet, { compute, mpi, wait }) {

@@ -1,10 +1,10 @@
-/** @import { Sheet } from "rankfit/sheet.js" */
-/** @import { BarRow, Series } from "rankfit/bars.js" */
-import { drawBars } from "rankfit/bars.js";
-import { block, notCollected, remark, section, subheading, table } from "rankfit/dom.js";
-import { CallBrowser } from "rankfit/flame.js";
-import { amount, sentence, withoutFolders } from "rankfit/format.js";
-import { Plot } from "rankfit/plot.js";
+/** @import { Sheet } from "rankfit/plots/sheet.js" */
+/** @import { BarRow, Series } from "rankfit/plots/bars.js" */
+import { drawBars } from "rankfit/plots/bars.js";
+import { Plot } from "rankfit/plots/plot.js";
+import { CallBrowser } from "rankfit/sections/flame.js";
+import { block, notCollected, remark, section, subheading, table } from "rankfit/support/dom.js";
+import { amount, sentence, withoutFolders } from "rankfit/support/format.js";
 
 /** @param {Site} site */
 const siteText = (site) => `${site.function} ${withoutFolders(site.location)}`.trim();

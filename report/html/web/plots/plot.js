@@ -1,6 +1,6 @@
-import { block, button, element, fixture, remark, showTip } from "rankfit/dom.js";
-import { Sheet } from "rankfit/sheet.js";
-import { currentTheme, themes } from "rankfit/theme.js";
+import { Sheet } from "rankfit/plots/sheet.js";
+import { block, button, element, fixture, remark, showTip } from "rankfit/support/dom.js";
+import { currentTheme, themes } from "rankfit/support/theme.js";
 
 /** @type {Plot[]} */
 const allPlots = [];

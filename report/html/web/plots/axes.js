@@ -1,7 +1,8 @@
-/** @import { Sheet } from "rankfit/sheet.js" */
-/** @import { Ramp } from "rankfit/theme.js" */
-import { withMinus, withUnit } from "rankfit/format.js";
-import { textWidth } from "rankfit/sheet.js";
+/** @import { Sheet } from "rankfit/plots/sheet.js" */
+/** @import { Ramp } from "rankfit/support/theme.js" */
+
+import { textWidth } from "rankfit/plots/sheet.js";
+import { withMinus, withUnit } from "rankfit/support/format.js";
 
 /** @typedef {d3.ScaleContinuousNumeric<number, number>} Scale */
 /** @typedef {{ values: number[], text: (value: number) => string }} Ticks */

@@ -1,9 +1,9 @@
-/** @import { Sheet } from "rankfit/sheet.js" */
-import { decadeTicks, drawAxis, drawLegend } from "rankfit/axes.js";
-import { banner, remark, section, table } from "rankfit/dom.js";
-import { amount } from "rankfit/format.js";
-import { Plot } from "rankfit/plot.js";
-import { textWidth } from "rankfit/sheet.js";
+/** @import { Sheet } from "rankfit/plots/sheet.js" */
+import { decadeTicks, drawAxis, drawLegend } from "rankfit/plots/axes.js";
+import { Plot } from "rankfit/plots/plot.js";
+import { textWidth } from "rankfit/plots/sheet.js";
+import { banner, remark, section, table } from "rankfit/support/dom.js";
+import { amount } from "rankfit/support/format.js";
 
 /** The nearest place for a label that is free. @param {number} x @param {number} y @param {number} width
  * @param {Area[]} taken @param {Area} bounds @returns {Area} */

@@ -1,9 +1,9 @@
-/** @import { Sheet } from "rankfit/sheet.js" */
-import { drawAxis, drawLegend, unitTicks } from "rankfit/axes.js";
-import { labelRoom } from "rankfit/bars.js";
-import { banner, block, commandLine, remark, section, subheading, table } from "rankfit/dom.js";
-import { amount, capitalised } from "rankfit/format.js";
-import { Plot } from "rankfit/plot.js";
+/** @import { Sheet } from "rankfit/plots/sheet.js" */
+import { drawAxis, drawLegend, unitTicks } from "rankfit/plots/axes.js";
+import { labelRoom } from "rankfit/plots/bars.js";
+import { Plot } from "rankfit/plots/plot.js";
+import { banner, block, commandLine, remark, section, subheading, table } from "rankfit/support/dom.js";
+import { amount, capitalised } from "rankfit/support/format.js";
 
 /** @typedef {{ name: string, estimate?: number | null, interval?: Interval | null, marks: number[] }} IntervalRow */
 

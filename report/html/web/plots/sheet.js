@@ -1,5 +1,5 @@
-/** @import { Theme } from "rankfit/theme.js" */
-import { element } from "rankfit/dom.js";
+/** @import { Theme } from "rankfit/support/theme.js" */
+import { element } from "rankfit/support/dom.js";
 
 /** @typedef {{ size?: number, fill?: string, anchor?: "start" | "middle" | "end", bold?: boolean,
  *   room?: number }} TextStyle */

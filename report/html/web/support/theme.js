@@ -1,4 +1,4 @@
-import { element } from "rankfit/dom.js";
+import { element } from "rankfit/support/dom.js";
 
 /** @typedef {"paper" | "ink" | "soft" | "rule" | "tint" | "usual" | "blue" | "sky" | "orange" | "red" | "green"
  *   | "purple" | "yellow"} ColourName */

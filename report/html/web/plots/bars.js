@@ -1,8 +1,8 @@
-/** @import { Sheet } from "rankfit/sheet.js" */
-/** @import { ColourName } from "rankfit/theme.js" */
-import { cellTicks, drawAxis, drawLegend, unitTicks } from "rankfit/axes.js";
-import { amount } from "rankfit/format.js";
-import { contains, textWidth } from "rankfit/sheet.js";
+/** @import { Sheet } from "rankfit/plots/sheet.js" */
+/** @import { ColourName } from "rankfit/support/theme.js" */
+import { cellTicks, drawAxis, drawLegend, unitTicks } from "rankfit/plots/axes.js";
+import { contains, textWidth } from "rankfit/plots/sheet.js";
+import { amount } from "rankfit/support/format.js";
 
 /** @typedef {[name: string, colour: ColourName][]} Series */
 /** @typedef {{ label: string, values: number[], colour?: ColourName, range?: Interval, text?: string,

@@ -1,9 +1,9 @@
-/** @import { Sheet } from "rankfit/sheet.js" */
-import { drawLegend } from "rankfit/axes.js";
-import { notCollected, remark, section, table } from "rankfit/dom.js";
-import { amount, counted, withoutFolders } from "rankfit/format.js";
-import { Plot } from "rankfit/plot.js";
-import { textWidth } from "rankfit/sheet.js";
+/** @import { Sheet } from "rankfit/plots/sheet.js" */
+import { drawLegend } from "rankfit/plots/axes.js";
+import { Plot } from "rankfit/plots/plot.js";
+import { textWidth } from "rankfit/plots/sheet.js";
+import { notCollected, remark, section, table } from "rankfit/support/dom.js";
+import { amount, counted, withoutFolders } from "rankfit/support/format.js";
 
 /** An indented tree. Only a frame where ranks part ways is indented, and names them.
  * @param {Sheet} sheet @param {Hang["frames"]} frames */

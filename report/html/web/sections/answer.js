@@ -1,9 +1,9 @@
-/** @import { Sheet } from "rankfit/sheet.js" */
-/** @import { BarRow } from "rankfit/bars.js" */
-import { drawBars } from "rankfit/bars.js";
-import { block, cards, commandLine, element, remark, section, subheading } from "rankfit/dom.js";
-import { amount, capitalised, counted, roughChange, sentence } from "rankfit/format.js";
-import { Plot } from "rankfit/plot.js";
+/** @import { Sheet } from "rankfit/plots/sheet.js" */
+/** @import { BarRow } from "rankfit/plots/bars.js" */
+import { drawBars } from "rankfit/plots/bars.js";
+import { Plot } from "rankfit/plots/plot.js";
+import { block, cards, commandLine, element, remark, section, subheading } from "rankfit/support/dom.js";
+import { amount, capitalised, counted, roughChange, sentence } from "rankfit/support/format.js";
 
 /** @param {Advice[]} advice */
 const hangs = (advice) => advice[0]?.kind === "hang";

@@ -1,13 +1,13 @@
-import { answerSection } from "rankfit/answer.js";
-import { codeSection, threadSection } from "rankfit/code.js";
-import { banner } from "rankfit/dom.js";
-import { sentence } from "rankfit/format.js";
-import { hangSection } from "rankfit/hang.js";
-import { trafficSection } from "rankfit/matrix.js";
-import { placementSection } from "rankfit/placement.js";
-import { timeSection } from "rankfit/time.js";
-import { timelineSection } from "rankfit/timeline.js";
-import { Pairs } from "rankfit/traffic.js";
+import { Pairs } from "rankfit/data/traffic.js";
+import { answerSection } from "rankfit/sections/answer.js";
+import { codeSection, threadSection } from "rankfit/sections/code.js";
+import { hangSection } from "rankfit/sections/hang.js";
+import { trafficSection } from "rankfit/sections/matrix.js";
+import { placementSection } from "rankfit/sections/placement.js";
+import { timeSection } from "rankfit/sections/time.js";
+import { timelineSection } from "rankfit/sections/timeline.js";
+import { banner } from "rankfit/support/dom.js";
+import { sentence } from "rankfit/support/format.js";
 
 /** @param {ReportFigures} figures @param {ReportDetails} details */
 export function reportPage(figures, details) {

@@ -1,11 +1,11 @@
-/** @import { MachineScene } from "rankfit/machine.js" */
-/** @import { Pairs } from "rankfit/traffic.js" */
-import { bothSides, drawBars } from "rankfit/bars.js";
-import { block, choice, element, field, remark, section } from "rankfit/dom.js";
-import { amount, counted } from "rankfit/format.js";
-import { MachineDrawing } from "rankfit/machine.js";
-import { arrangeMachine } from "rankfit/machine_layout.js";
-import { Plot } from "rankfit/plot.js";
+/** @import { MachineScene } from "rankfit/plots/machine.js" */
+/** @import { Pairs } from "rankfit/data/traffic.js" */
+import { bothSides, drawBars } from "rankfit/plots/bars.js";
+import { MachineDrawing } from "rankfit/plots/machine.js";
+import { arrangeMachine } from "rankfit/plots/machine_layout.js";
+import { Plot } from "rankfit/plots/plot.js";
+import { block, choice, element, field, remark, section } from "rankfit/support/dom.js";
+import { amount, counted } from "rankfit/support/format.js";
 
 /** @param {Layout} layout @param {Pairs} pairs */
 function machinePlots(layout, pairs) {

@@ -1,10 +1,10 @@
-/** @import { Part } from "rankfit/machine_layout.js" */
-/** @import { Sheet } from "rankfit/sheet.js" */
-import { drawColourBar, unitTicks } from "rankfit/axes.js";
-import { amount, counted } from "rankfit/format.js";
-import { coreArea, partsAbove, partsAt } from "rankfit/machine_layout.js";
-import { contains, textWidth } from "rankfit/sheet.js";
-import { inkOn } from "rankfit/theme.js";
+/** @import { Part } from "rankfit/plots/machine_layout.js" */
+/** @import { Sheet } from "rankfit/plots/sheet.js" */
+import { drawColourBar, unitTicks } from "rankfit/plots/axes.js";
+import { coreArea, partsAbove, partsAt } from "rankfit/plots/machine_layout.js";
+import { contains, textWidth } from "rankfit/plots/sheet.js";
+import { amount, counted } from "rankfit/support/format.js";
+import { inkOn } from "rankfit/support/theme.js";
 
 /**
  * What the drawings of the two placements share.

@@ -1,8 +1,8 @@
-/** @import { Series } from "rankfit/bars.js" */
-import { drawBars, drawColumns } from "rankfit/bars.js";
-import { cards, remark, section, table } from "rankfit/dom.js";
-import { amount, counted, sentence, withMinus } from "rankfit/format.js";
-import { Plot } from "rankfit/plot.js";
+/** @import { Series } from "rankfit/plots/bars.js" */
+import { drawBars, drawColumns } from "rankfit/plots/bars.js";
+import { Plot } from "rankfit/plots/plot.js";
+import { cards, remark, section, table } from "rankfit/support/dom.js";
+import { amount, counted, sentence, withMinus } from "rankfit/support/format.js";
 
 /** @type {Series} */
 const runKinds = [
