@@ -1,5 +1,5 @@
 import assert from "node:assert/strict";
-import { readFileSync, writeFileSync } from "node:fs";
+import { mkdirSync, readdirSync, readFileSync, writeFileSync } from "node:fs";
 import { test } from "node:test";
 import { shell } from "./browser.js";
 import { neighbours, writeProfile } from "./profiles.js";
@@ -7,6 +7,7 @@ import {
   assertShows,
   card,
   label,
+  open,
   pageAndFigures,
   plot,
   pointAt,
@@ -91,6 +92,59 @@ test("names stay text, whatever they contain", async () => {
     assert.equal(await one.locator("img, b, i").count(), 0);
     assert.equal(await one.locator("script").count(), 5);
   }
+});
+
+test("each script reaches the page unchanged, as a module of its own", async () => {
+  const [page] = await pageAndFigures(`report '${collected}'`);
+  const { imports } = JSON.parse(await page.locator("script[type=importmap]").textContent());
+  const web = source("report/html/web");
+  const scripts = readdirSync(web, { recursive: true }).filter((path) => path.endsWith(".js"));
+  assert.deepEqual(Object.keys(imports).sort(), scripts.map((path) => `rankfit/${path}`).sort());
+  for (const path of scripts) {
+    const embedded = await (await fetch(imports[`rankfit/${path}`])).text();
+    assert.ok(embedded.startsWith(readFileSync(`${web}/${path}`, "utf8")), path);
+  }
+});
+
+test("modules may have the same top-level names, and any characters", async () => {
+  const awkward = '%41 # ? ; [ \\ " \t µ </script> <!-- __d3__';
+  const files = {
+    "page.html": readFileSync(source("report/html/web/page.html"), "utf8"),
+    "page.css": "",
+    "a.js": `import { name as other } from "rankfit/z/b.js";
+             const name = "a";
+             export const names = [name, other];`,
+    "z/b.js": `export const name = String.raw\`${awkward}\`;`,
+    "main.js": `import { names } from "rankfit/a.js";
+                const name = "main";
+                Object.assign(document.body.dataset, { names: JSON.stringify([name, ...names]), state: "drawn" });`,
+  };
+  mkdirSync("web/z", { recursive: true });
+  for (const [path, text] of Object.entries(files)) writeFileSync(`web/${path}`, text);
+  shell(`cmake -DWEB="$PWD/web" -DD3= -DOUTPUT=assets.cpp -P '${source("report/html/embed.cmake")}'`);
+
+  // The page is put together here as write_page does it, which saves compiling the assets.
+  const definitions = readFileSync("assets.cpp", "utf8").matchAll(/(\w+) = R"rankfit\((.*?)\)rankfit"/gs);
+  const assets = Object.fromEntries([...definitions].map(([, name, text]) => [name, text]));
+  assets.import_map = `<script type="importmap">${assets.import_map}</script>`;
+  writeFileSync(
+    "page.html",
+    assets.html.replace(/__(\w+?)__/g, (_, name) => assets[name] ?? ""),
+  );
+  const page = await open("page.html");
+  assert.deepEqual(JSON.parse(await page.locator("body").getAttribute("data-names")), ["main", "a", awkward]);
+});
+
+test("the page's policy refuses inline code that is not rankfit's", async () => {
+  const [page] = await pageAndFigures(`report '${collected}'`);
+  page.removeAllListeners("console"); // where the browser reports each refusal
+  const hasRun = await page.evaluate(() => {
+    document.body.append(Object.assign(document.createElement("script"), { text: "window.hasRun = true" }));
+    document.body.setAttribute("onclick", "window.hasRun = true");
+    document.body.click();
+    return "hasRun" in window;
+  });
+  assert.equal(hasRun, false);
 });
 
 test("a partial profile is shown, under a banner", async () => {
