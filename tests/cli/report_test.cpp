@@ -17,7 +17,7 @@ class ReportCommand : public Sandbox {
   /// Both streams, as a terminal gets them.
   std::string on_terminal(const std::string& command) const {
     write("../command", command);
-    return run("env -u NO_COLOR TERM=xterm script -qec 'bash ../command' /dev/null </dev/null").out;
+    return run("TERM=xterm script -qec 'bash ../command' /dev/null </dev/null").out;
   }
 
   const std::string report_ = "rankfit report m.mtx --hierarchy 2:2";

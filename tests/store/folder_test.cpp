@@ -8,7 +8,7 @@ namespace {
 using StoreFolder = StoredJobs;
 
 TEST_F(StoreFolder, ItNeedsNoNameAndIsPrivate) {
-  EXPECT_THAT(script("unset RANKFIT_STORE XDG_STATE_HOME; export HOME=$PWD; umask 0; job ./app && job ./app "
+  EXPECT_THAT(script("unset RANKFIT_STORE; export HOME=$PWD; umask 0; job ./app && job ./app "
                      "&& rankfit history")
                   .out,
               HasSubstr("mapped"));

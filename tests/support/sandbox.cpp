@@ -2,8 +2,10 @@
 
 #include <fmt/format.h>
 #include <sys/wait.h>
+#include <unistd.h>
 
 #include <algorithm>
+#include <array>
 #include <cstdlib>
 #include <fstream>
 #include <sstream>
@@ -13,6 +15,54 @@
 namespace rankfit::test {
 
 namespace fs = std::filesystem;
+
+namespace {
+
+constexpr const char* require_all_variable = "RANKFIT_REQUIRE_ALL_TESTS";
+
+/// How the names begin of the variables that change what rankfit, a launcher or a tool does. Those by which
+/// a site's compilers and MPI find their own files are not among them.
+constexpr std::array settings_of_the_user{
+    // rankfit, also where a site preloads it, and the testbed
+    "RANKFIT_", "XDG_STATE_HOME=", "LD_PRELOAD=", "TESTBED_",
+    // batch systems
+    "SLURM", "SRUN_", "SBATCH_", "SALLOC_", "PBS_", "LSB_", "CSM_", "FLUX_", "PE_HOSTFILE=", "SGE_",
+    "JOB_ID=", "JOB_NAME=", "LOADL_", "COBALT_", "OAR_",
+    // launchers
+    "OMPI_MCA_", "OMPI_COMM_", "PRTE_MCA_", "PMI_", "PMIX_RANK=", "PMIX_NAMESPACE=", "MPI_LOCAL", "HYDRA_",
+    "MPIR_CVAR_", "MPICH_RANK_", "MV2_", "MVP_", "I_MPI_PIN", "I_MPI_PERHOST=", "I_MPI_HYDRA_", "I_MPI_JOB_",
+    "PALS_", "CRAY_MPICH_VERSION=",
+    // threads, devices and the node
+    "OMP_", "GOMP_", "KMP_", "ACC_",
+    "CUDA_VISIBLE_DEVICES=", "ROCR_VISIBLE_DEVICES=", "ZE_AFFINITY_MASK=", "UCX_NET_DEVICES=", "UCX_TLS=",
+    "HWLOC_XMLFILE=", "HWLOC_SYNTHETIC=", "HWLOC_FSROOT=", "HWLOC_THISSYSTEM=",
+    // the shell and its tools
+    "BASH_ENV=", "BASH_FUNC_", "LANG=", "LANGUAGE=", "LC_", "NO_COLOR=", "DESTDIR="};
+
+/// The tests may themselves run in a job, at a site, or beside an installed rankfit.
+void forget_the_users_settings() {
+  std::vector<std::string> names;
+  for (char** entry = environ; *entry != nullptr; ++entry) {
+    const std::string_view setting = *entry;
+    if (std::ranges::any_of(settings_of_the_user,
+                            [&](const char* start) { return setting.starts_with(start); }))
+      names.emplace_back(setting.substr(0, setting.find('=')));
+  }
+  for (const std::string& name : names) {
+    if (name != require_all_variable) ::unsetenv(name.c_str());
+  }
+  // Slurm's commands then fail at once, and do not ask the site's controller about made-up hosts.
+  ::setenv("SLURM_CONF", "/dev/null", 1);
+}
+
+/// For the tests that have no sandbox.
+class PlainEnvironment : public testing::Environment {
+  void SetUp() override { forget_the_users_settings(); }
+};
+[[maybe_unused]] const testing::Environment* const plain_environment =
+    testing::AddGlobalTestEnvironment(new PlainEnvironment);
+
+}  // namespace
 
 std::string source_path(const std::string& relative) { return shell_word(SOURCE_DIR "/" + relative); }
 std::string source_file(const std::string& relative) { return SOURCE_DIR "/" + relative; }
@@ -36,11 +86,9 @@ Sandbox::Sandbox() {
   root_ = ::mkdtemp(root.data());
   fs::create_directory(root_ / "work");
   fs::current_path(root_ / "work");
-  // The tests may themselves run in a job, or at a site.
-  for (const char* name :
-       {"SLURM_JOB_NODELIST", "SLURM_JOB_ID", "PBS_NODEFILE", "LSB_MCPU_HOSTS", "LSB_DJOB_HOSTFILE",
-        "LSB_HOSTS", "FLUX_URI", "PE_HOSTFILE", "RANKFIT_MACHINE", "RANKFIT_STORE_MB"})
-    ::unsetenv(name);
+  forget_the_users_settings();
+  fs::create_directory(root_ / "home");
+  ::setenv("HOME", (root_ / "home").c_str(), 1);
   ::setenv("RANKFIT_STORE", (root_ / "store").c_str(), 1);
 }
 
@@ -78,6 +126,6 @@ Result Sandbox::run(const std::string& command) const {
           read(root_ / "err")};
 }
 
-bool skips_are_failures() { return std::getenv("RANKFIT_REQUIRE_ALL_TESTS") != nullptr; }
+bool skips_are_failures() { return std::getenv(require_all_variable) != nullptr; }
 
 }  // namespace rankfit::test

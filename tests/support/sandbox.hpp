@@ -37,7 +37,7 @@ MATCHER_P(IsRefusedWith, text, "exits with 2, prints nothing, and complains of "
 /// The message of the InputError that `action` throws; empty if it throws none.
 std::string refusal(const std::function<void()>& action);
 
-/// Each test works in an empty directory of its own.
+/// Each test works in an empty directory, with a home and a store of its own and none of the user's settings.
 class Sandbox : public testing::Test {
  protected:
   Sandbox();

@@ -12,10 +12,12 @@ class StoredJobs : public MpiSandbox {
   StoredJobs() {
     const Mpi mpi = system_open_mpi().value_or(mpis().front());
     const std::string launcher = mpi.launcher(0);
-    write("../job", "export PATH=$PWD/../bin:$PATH SLURM_JOB_NODELIST=a,b MPI_LAUNCHER=" +
-                        shell_word(launcher.substr(0, launcher.size() - 2)) +
-                        "\njob() { rankfit run $STORE --node core:2 --network none $FLAGS -- srun -n "
-                        "${RANKS:-4} \"$@\"; }\n");
+    write("../job",
+          "unset STORE FLAGS RANKS PATTERN TYPED_DELAY MAPPED_DELAY\n"
+          "export PATH=$PWD/../bin:$PATH SLURM_JOB_NODELIST=a,b MPI_LAUNCHER=" +
+              shell_word(launcher.substr(0, launcher.size() - 2)) +
+              "\njob() { rankfit run $STORE --node core:2 --network none $FLAGS -- srun -n "
+              "${RANKS:-4} \"$@\"; }\n");
     run("mkdir ../bin; ln -s " + source_path("tests/programs/srun_on_one_host") + " ../bin/srun; cp " +
         mpi.program("pattern") + " app");
   }
