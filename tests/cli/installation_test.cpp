@@ -10,10 +10,10 @@ class Installation : public MpiSandbox {
     ASSERT_THAT(run("cmake --install " + build_path(".") + " --prefix first && mv first moved"), Succeeds());
   }
 
-  /// What bash offers for the last of these words.
+  /// What bash offers for the last of these words, if the programs on the PATH are those in one/ and two/.
   std::string completions(const std::string& line) const {
-    return run("source " + build_path("share/bash-completion/completions/rankfit") +
-               "; COMP_WORDS=(rankfit " + line +
+    return run("mkdir -p one; ln -sf \"$(type -P sort)\" one; PATH=$PWD/one:$PWD/two; source " +
+               build_path("share/bash-completion/completions/rankfit") + "; COMP_WORDS=(rankfit " + line +
                "); COMP_CWORD=$((${#COMP_WORDS[@]} - 1)); _rankfit; echo ${COMPREPLY[*]}")
         .out;
   }
@@ -34,7 +34,12 @@ TEST_F(Installation, BashCompletesCommandsFlagsAndValues) {
   EXPECT_EQ(completions("map --hier"), "--hierarchy\n");
   EXPECT_EQ(completions("map --effort ''"), "fast default strong\n");
   EXPECT_EQ(completions("export --value ''"), "bytes messages\n");
-  EXPECT_EQ(completions("run p -- rankfi"), "rankfit\n");
+}
+
+TEST_F(Installation, BashCompletesAProgramOnceAndLeavesItsFlagsAlone) {
+  ASSERT_THAT(run("mkdir one two; for folder in one two; do ln -s /bin/true $folder/mpirun; done"),
+              Succeeds());
+  EXPECT_EQ(completions("run p -- mpir"), "mpirun\n");
   EXPECT_EQ(completions("run p -- mpirun --h"), "\n");
 }
 
@@ -64,7 +69,8 @@ TEST_F(Installation, TheModuleFileFindsAMovedPrefix) {
   SKIP_UNLESS(run("test -e /usr/share/modules/init/bash").status == 0, "needs Environment Modules");
   install();
   const std::string load =
-      "; source /usr/share/modules/init/bash; module use $from; module load rankfit; command -v rankfit";
+      "; unset MODULEPATH LOADEDMODULES _LMFILES_ ${!__MODULES_@}; source /usr/share/modules/init/bash; "
+      "module use $from; module load rankfit; command -v rankfit";
   EXPECT_THAT(run("from=moved/share/modulefiles" + load).out, testing::EndsWith("/moved/bin/rankfit\n"));
   EXPECT_THAT(
       run("from=site; mkdir -p site/rankfit; ln -s $PWD/moved/share/modulefiles/rankfit/* site/rankfit" +
