@@ -104,7 +104,7 @@ TEST_F(Limits, AnInterruptedMapWritesItsBestSoFar) {
     EXPECT_THAT(result.err, HasSubstr("interrupted; this is the best placement so far"));
     const auto figures = nlohmann::json::parse(
         run("rankfit evaluate" + job + " --placement placement --json; rm placement").out);
-    EXPECT_LE(figures["cost"], figures["default_cost"]);
+    EXPECT_LE(figures.at("cost").get<double>(), figures.at("default_cost").get<double>());
   }
 }
 

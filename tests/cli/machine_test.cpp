@@ -123,11 +123,11 @@ TEST_F(Machines, ALoginNodeDoesNotStandForTheProfilesNodes) {
 TEST_F(Machines, AGridStandsInForTheInput) {
   // Each host has one line of three ranks in row order, and one of two in column order.
   const std::string machine = " --hierarchy 3:2 --distances 0:1";
-  EXPECT_EQ(figures("--grid 2x3" + machine)["cost"], 6);
-  EXPECT_EQ(figures("--grid 2x3" + machine)["bytes"], 14);
-  EXPECT_EQ(figures("--grid 2X3 --periodic y" + machine)["bytes"], 18);
-  EXPECT_EQ(figures("--grid 2,3 --periodic 1,0 --grid-weights 10,1" + machine)["cost"], 120);
-  EXPECT_EQ(figures("--grid 3x2 --grid-order column --grid-weights 1,0.5" + machine)["cost"], 3000);
+  EXPECT_EQ(figures("--grid 2x3" + machine).at("cost"), 6);
+  EXPECT_EQ(figures("--grid 2x3" + machine).at("bytes"), 14);
+  EXPECT_EQ(figures("--grid 2X3 --periodic y" + machine).at("bytes"), 18);
+  EXPECT_EQ(figures("--grid 2,3 --periodic 1,0 --grid-weights 10,1" + machine).at("cost"), 120);
+  EXPECT_EQ(figures("--grid 3x2 --grid-order column --grid-weights 1,0.5" + machine).at("cost"), 3000);
   for (const auto& [options, fault] :
        std::vector<std::pair<std::string, std::string>>{{"--grid 2x", "--grid: size"},
                                                         {"--grid 9999x9999", "more than 16777216 ranks"},
@@ -145,10 +145,10 @@ TEST_F(Machines, EveryFormatHoldsHostsAndCores) {
       source_path("tests/data/networks/rails.conf");
   ASSERT_THAT(run("rankfit map --format json -o best " + problem), Succeeds());
   const nlohmann::json best = figures(problem + " --placement best");
-  EXPECT_LT(best["cost"], best["default_cost"]);
+  EXPECT_LT(best.at("cost").get<double>(), best.at("default_cost").get<double>());
   for (const char* format : {"openmpi", "slurm", "mpich", "intel", "cray", "flux"}) {
     ASSERT_THAT(run("rm -f p p.bind; rankfit map -o p " + problem + " --format " + format), Succeeds());
-    EXPECT_EQ(figures(problem + " --placement p")["cost"], best["cost"]) << format;
+    EXPECT_EQ(figures(problem + " --placement p").at("cost"), best.at("cost")) << format;
   }
   EXPECT_THAT(run("sort -o p p; rankfit evaluate --placement p " + problem).err,
               HasSubstr("'p.bind' is for another placement"));

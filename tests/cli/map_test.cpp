@@ -61,10 +61,10 @@ TEST_F(Map, KeepsADefaultThatCannotBeBeaten) {
 
 TEST_F(Map, EvaluateScoresEveryFormat) {
   const std::string problem = "m.mtx --node core:2 --hosts 'n[1-3]' --distances 1:100";
-  EXPECT_EQ(figures(problem)["cost"], 200001);
+  EXPECT_EQ(figures(problem).at("cost"), 200001);
   for (const char* format : {"openmpi", "slurm", "plain", "json"}) {
     ASSERT_THAT(run("rankfit map " + problem + " -o placement --format " + format), Succeeds());
-    EXPECT_EQ(figures(problem + " --placement placement")["cost"], 2100) << format;
+    EXPECT_EQ(figures(problem + " --placement placement").at("cost"), 2100) << format;
   }
 }
 
@@ -122,20 +122,20 @@ TEST_F(Map, FilesOfEveryReleasedVersionStillOpen) {
   EXPECT_EQ(run("rankfit export " + samples + "/v1.profile --traffic p2p --format csv").out,
             run("cat " + samples + "/v1.p2p.csv").out);
   const nlohmann::json placed = figures(problem + " --placement " + samples + "/v1.placement.json");
-  EXPECT_EQ(placed["hosts_used"], 2);
-  EXPECT_LT(placed["cost"], placed["default_cost"]);
+  EXPECT_EQ(placed.at("hosts_used"), 2);
+  EXPECT_LT(placed.at("cost").get<double>(), placed.at("default_cost").get<double>());
 }
 
 TEST_F(Map, TheUsersOwnMappingIsTheBaselineAndSetsTheRanksPerHost) {
   write_profile("mpirun -n 4 --map-by node app");
   const std::string problem = "p --node core:4 --hosts a,b";
-  EXPECT_EQ(figures(problem)["off_node_bytes"], 4400);
+  EXPECT_EQ(figures(problem).at("off_node_bytes"), 4400);
   EXPECT_THAT(run("rankfit map -o r " + problem).err,
               AllOf(HasSubstr("the profiled run's (--map-by node)"), HasSubstr("use it")));
-  EXPECT_EQ(figures(problem + " --placement r")["off_node_bytes"], 400);
+  EXPECT_EQ(figures(problem + " --placement r").at("off_node_bytes"), 400);
   EXPECT_THAT(run("rankfit map --pack --objective distance -o r " + problem).err,
               HasSubstr("keep the default: packing"));
-  EXPECT_EQ(figures(problem + " --placement r")["hosts_used"], 1);
+  EXPECT_EQ(figures(problem + " --placement r").at("hosts_used"), 1);
   EXPECT_THAT(run("rankfit map " + problem + ",c").err, HasSubstr("default: mpirun's with --map-by node"));
 }
 

@@ -32,16 +32,16 @@ class Quality : public Sandbox {
 
 TEST_F(Quality, EvaluateNamesTheBestSwapAndABound) {
   const json usual = json_of("evaluate " + problem);
-  EXPECT_EQ(usual["locally_optimal"], false);
-  EXPECT_EQ(usual["best_swap"]["gain"], 200'001 - 2'100);
-  EXPECT_THAT(usual["lower_bound"].get<int>(), AllOf(testing::Ge(2'001), testing::Le(2'100)));
+  EXPECT_EQ(usual.at("locally_optimal"), false);
+  EXPECT_EQ(usual.at("best_swap").at("gain"), 200'001 - 2'100);
+  EXPECT_THAT(usual.at("lower_bound").get<int>(), AllOf(testing::Ge(2'001), testing::Le(2'100)));
   EXPECT_THAT(run("rankfit evaluate " + problem).out,
               ContainsRegex("best swap, of ranks (0 and 3|1 and 2), saves 197,901"));
 
   EXPECT_THAT(run("rankfit map -o best " + problem).err, ContainsRegex("lower bound +2,100 .*optimal"));
   const json best = json_of("evaluate --placement best " + problem);
-  EXPECT_EQ(best["locally_optimal"], true);
-  EXPECT_EQ(best["best_swap"], nullptr);
+  EXPECT_EQ(best.at("locally_optimal"), true);
+  EXPECT_EQ(best.at("best_swap"), nullptr);
 }
 
 TEST_F(Quality, ExactRefusesALargeJob) {
@@ -53,7 +53,7 @@ TEST_F(Quality, ExactRefusesALargeJob) {
 TEST_F(Quality, ADistanceMatrixHasADirection) {
   write("pair.mtx", matrix_header + std::string("2 2 1\n1 2 10\n"));
   write("d.mtx", matrix_header + std::string("3 3 6\n1 2 5\n2 1 6\n1 3 7\n3 1 8\n2 3 9\n3 2 2\n"));
-  EXPECT_EQ(json_of("evaluate pair.mtx --distance-matrix d.mtx")["cost"], 50);
+  EXPECT_EQ(json_of("evaluate pair.mtx --distance-matrix d.mtx").at("cost"), 50);
   EXPECT_EQ(run("rankfit map pair.mtx --distance-matrix d.mtx --format plain").out, "2\n1\n");
   EXPECT_EQ(run("rankfit map pair.mtx --distance-matrix d.mtx --hosts a,b,c").out,
             "rank 0=c slot=0\nrank 1=b slot=0\n");
@@ -110,16 +110,16 @@ TEST_F(Quality, AProgramsFailureIsAMessage) {
 }
 
 TEST_F(Quality, CompareGivesEachFigureForEachHeuristic) {
-  const json results = json_of("compare " + problem + " --heuristics auto,random --seeds 20")["results"];
+  const json results = json_of("compare " + problem + " --heuristics auto,random --seeds 20").at("results");
   ASSERT_EQ(results.size(), 3);
-  EXPECT_EQ(results[0]["heuristic"], "default");
-  EXPECT_EQ(results[0]["busiest_node_bytes"], 2000);
-  EXPECT_EQ(results[1]["cost"], 2100);
-  EXPECT_EQ(results[1]["ratio"], 0.0105);
-  EXPECT_EQ(results[1]["off_node_bytes"], 1);
-  EXPECT_EQ(results[1]["spread"], 0);
-  EXPECT_EQ(results[2]["runs"].size(), 20);
-  EXPECT_GT(results[2]["spread"], 0.5);
+  EXPECT_EQ(results[0].at("heuristic"), "default");
+  EXPECT_EQ(results[0].at("busiest_node_bytes"), 2000);
+  EXPECT_EQ(results[1].at("cost"), 2100);
+  EXPECT_EQ(results[1].at("ratio"), 0.0105);
+  EXPECT_EQ(results[1].at("off_node_bytes"), 1);
+  EXPECT_EQ(results[1].at("spread"), 0);
+  EXPECT_EQ(results[2].at("runs").size(), 20);
+  EXPECT_GT(results[2].at("spread"), 0.5);
   EXPECT_THAT(run("rankfit compare " + problem).out,
               AllOf(ContainsRegex("exact +2,100 +0.0105"), HasSubstr("tabu")));
 }

@@ -30,8 +30,9 @@ TEST_F(ReportCommand, TheHeatMapHasSendersDownAndReceiversAcross) {
             "│                │\n"
             "│    ░░░░        │\n");
   const nlohmann::json figures = nlohmann::json::parse(run(report_ + " --json").out);
-  EXPECT_EQ(figures["traffic"]["bytes"], 9090);
-  EXPECT_EQ(figures["mapping"]["command"], "rankfit map m.mtx --hierarchy 2:2 --format openmpi -o placement");
+  EXPECT_EQ(figures.at("traffic").at("bytes"), 9090);
+  EXPECT_EQ(figures.at("mapping").at("command"),
+            "rankfit map m.mtx --hierarchy 2:2 --format openmpi -o placement");
 }
 
 TEST_F(ReportCommand, EvenTrafficHasAnEvenHeatMap) {
@@ -46,16 +47,17 @@ TEST_F(ReportCommand, EvenTrafficHasAnEvenHeatMap) {
 TEST_F(ReportCommand, TheOfferedLineIsMappedAsTheReportWas) {
   run("ln -s /bin/true your-program");
   const auto mapping = [&](const std::string& options) {
-    return nlohmann::json::parse(run("rankfit report m.mtx --node core:4 --json " + options).out)["mapping"];
+    return nlohmann::json::parse(run("rankfit report m.mtx --node core:4 --json " + options).out)
+        .at("mapping");
   };
   write("m.mtx", "%%MatrixMarket matrix coordinate integer general\n4 4 3\n1 4 9000\n2 4 9000\n3 4 9000\n");
-  EXPECT_EQ(mapping("--hosts a:3,b:4")["off_node_bytes"]["mapped"], 9000)
+  EXPECT_EQ(mapping("--hosts a:3,b:4").at("off_node_bytes").at("mapped"), 9000)
       << "'run' keeps rank 0 on the first host";
-  const std::string line = mapping("--hosts a:3,b:4 --pin none --seed 7 --effort fast")["command"];
+  const std::string line = mapping("--hosts a:3,b:4 --pin none --seed 7 --effort fast").at("command");
   EXPECT_THAT(line, AllOf(HasSubstr("--seed 7"), HasSubstr("--effort fast"), HasSubstr(" --pack -- mpirun")));
   EXPECT_THAT(run("rankfit run --dry-run" + line.substr(line.find(" m.mtx"))).err,
               HasSubstr("mapped 4 ranks"));
-  EXPECT_THAT(mapping("--hosts a:3,b:4 --launcher slurm")["command"].get<std::string>(),
+  EXPECT_THAT(mapping("--hosts a:3,b:4 --launcher slurm").at("command").get<std::string>(),
               AllOf(HasSubstr("rankfit map"), HasSubstr("--format slurm")));
 }
 

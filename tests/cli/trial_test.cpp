@@ -39,9 +39,9 @@ TEST_F(TrialCommand, TakesTurnsAndSavesTheWinnerForRun) {
   const Result result = trial("--runs 3 --json");
   ASSERT_THAT(result, Succeeds());
   const nlohmann::json results = nlohmann::json::parse(result.out);
-  EXPECT_DOUBLE_EQ(results["speedup"], 2);
-  EXPECT_GT(results["predicted_speedup"], 1);
-  EXPECT_EQ(results["winner"], "by-time");
+  EXPECT_DOUBLE_EQ(results.at("speedup"), 2);
+  EXPECT_GT(results.at("predicted_speedup"), 1);
+  EXPECT_EQ(results.at("winner"), "by-time");
   EXPECT_EQ(run("awk '{ printf \"%d\", /arbitrary/ }' starts").out, "011001");
   EXPECT_THAT(files(), ElementsAre("app", "m.mtx", "m.mtx.trial", "placed", "starts"));
   EXPECT_THAT(next_run(), HasSubstr("as the winner of m.mtx.trial, which was 2.00 times as fast"));
@@ -82,7 +82,7 @@ TEST_F(TrialCommand, AFailedRunIsReportedAndNeverFast) {
   const Result result = trial("--json --logs logs");
   EXPECT_EQ(result.status, 1);
   EXPECT_THAT(result.err, AllOf(HasSubstr("time: failed: its exit status is 7"), HasSubstr("| broken")));
-  EXPECT_TRUE(nlohmann::json::parse(result.out)["speedup"].is_null());
+  EXPECT_TRUE(nlohmann::json::parse(result.out).at("speedup").is_null());
   EXPECT_EQ(read("logs/by-time.2.log"), "took 1\nbroken\n");
   EXPECT_THAT(next_run(), HasSubstr("as typed"));
 }
@@ -97,8 +97,8 @@ TEST_F(TrialCommand, AnInterruptAndTheBudgetKeepTheResultsSoFar) {
     const Result result = trial(is_interrupted ? "--json" : "--json --minutes 0.1");
     EXPECT_EQ(result.status, is_interrupted ? 143 : 0);
     const nlohmann::json results = nlohmann::json::parse(result.out);
-    EXPECT_EQ(results["interrupted"], is_interrupted);
-    EXPECT_EQ(results["placements"][0]["seconds"].dump(), "[2.0,2.0,2.0]");
+    EXPECT_EQ(results.at("interrupted"), is_interrupted);
+    EXPECT_EQ(results.at("placements").at(0).at("seconds").dump(), "[2.0,2.0,2.0]");
     EXPECT_THAT(result.err,
                 HasSubstr("run 4" + std::string(is_interrupted ? " of 5" : "") + ", default: cut short"));
     EXPECT_THAT(next_run(), HasSubstr("winner"));
@@ -133,7 +133,7 @@ TEST_F(TrialCommand, TheSummaryNamesTheBottleneckAndTimeIsTheDefaultOnRealMachin
       " m.mtx --node core:1 --network topology.conf --bandwidth nic=1kB/s,uplink=100B/s";
   EXPECT_THAT(run("rankfit map" + machine).err,
               HasSubstr("bottleneck      uplink of leaf1: 1.0 kB → 0 B; then NIC of"));
-  EXPECT_NEAR(nlohmann::json::parse(run("rankfit evaluate --json" + machine).out)["communication_seconds"],
+  EXPECT_NEAR(nlohmann::json::parse(run("rankfit evaluate --json" + machine).out).at("communication_seconds"),
               10, 1e-3);
   for (const std::string& options :
        {machine + " --objective distance", std::string(" m.mtx --hierarchy 2:2")})

@@ -21,7 +21,7 @@ TEST_F(CollectorsOnCluster, StacksComeFromAllHostsAndTheReportAdvisesToRemap) {
       Succeeds());
   const Result report = run("rankfit report p --json --bandwidth nic=20Mbit/s");
   ASSERT_THAT(report, Succeeds());
-  EXPECT_EQ(nlohmann::json::parse(report.out)["advice"].at(0)["kind"], "remap") << report.out;
+  EXPECT_EQ(nlohmann::json::parse(report.out).at("advice").at(0).at("kind"), "remap") << report.out;
   EXPECT_THAT(run("rankfit export p --format chrome -o trace.json").err, HasSubstr("aligned"));
 }
 

@@ -17,9 +17,9 @@ class Launchers : public Testbed {
         on_node0("rankfit map rankfit.profile --hostfile hosts --format json " + map_arguments);
     const nlohmann::json document = nlohmann::json::parse(result.out);
     std::string text;
-    for (const nlohmann::json& entry : document["placement"]) {
-      text += fmt::format("{} {} {}\n", entry["rank"].get<int>(), entry["host"].get<std::string>(),
-                          fmt::join(entry["cpus"].get<std::vector<int>>(), ","));
+    for (const nlohmann::json& entry : document.at("placement")) {
+      text += fmt::format("{} {} {}\n", entry.at("rank").get<int>(), entry.at("host").get<std::string>(),
+                          fmt::join(entry.at("cpus").get<std::vector<int>>(), ","));
     }
     return text;
   }
@@ -28,26 +28,28 @@ class Launchers : public Testbed {
   static std::string observed(const std::string& profile = "rankfit.profile") {
     std::string text;
     for (const nlohmann::json& record : records("rank", profile)) {
-      text += fmt::format("{} {} {}\n", record["rank"].get<int>(), record["host"].get<std::string>(),
-                          record["cpus"].get<std::string>());
+      text += fmt::format("{} {} {}\n", record.at("rank").get<int>(), record.at("host").get<std::string>(),
+                          record.at("cpus").get<std::string>());
     }
     return text;
   }
 
   /// The cost of where the profiled ranks really ran.
-  nlohmann::json observed_cost(const std::string& profile) const {
+  std::uint64_t observed_cost(const std::string& profile) const {
     std::string rankfile;
     for (const nlohmann::json& record : records("rank", profile)) {
-      const int cpu = std::stoi(record["cpus"].get<std::string>());
-      rankfile += fmt::format("rank {}={} slot={}:*\n", record["rank"].get<int>(),
-                              record["host"].get<std::string>(), cpu % 2);
+      const int cpu = std::stoi(record.at("cpus").get<std::string>());
+      rankfile += fmt::format("rank {}={} slot={}:*\n", record.at("rank").get<int>(),
+                              record.at("host").get<std::string>(), cpu % 2);
     }
     return cost("--placement " + write("observed", rankfile));
   }
 
-  nlohmann::json cost(const std::string& arguments) const {
+  std::uint64_t cost(const std::string& arguments) const {
     return nlohmann::json::parse(
-        on_node0("rankfit evaluate rankfit.profile --hostfile hosts --json " + arguments).out)["cost"];
+               on_node0("rankfit evaluate rankfit.profile --hostfile hosts --json " + arguments).out)
+        .at("cost")
+        .get<std::uint64_t>();
   }
 
   /// The last line of a summary, without its label.
@@ -93,7 +95,7 @@ TEST_F(Launchers, SrunPutsEveryRankWhereTheHostFileSays) {
   ASSERT_THAT(in_job("rankfit profile -o again -- env " + launch_line(mapped)), Succeeds());
   std::string hosts;
   for (const nlohmann::json& record : records("rank", "again"))
-    hosts += record["host"].get<std::string>() + "\n";
+    hosts += record.at("host").get<std::string>() + "\n";
   EXPECT_EQ(hosts, read("order"));
   EXPECT_EQ(observed_cost("again"), cost("--placement order"));
 }
@@ -109,8 +111,8 @@ TEST_F(Launchers, ATimeLimitLosesNothing) {
       "while squeue -h -j $job | grep -q .; do sleep 0.1; done; timeout 30 sh -c 'until [ -e rankfit.profile "
       "]; do sleep 0.1; done'");
   EXPECT_EQ(pairs("p2p"), (Pairs{{{0, 1}, {40, 5}}, {{1, 0}, {40, 5}}})) << run("cat slurm-*.out; ls -R").out;
-  EXPECT_EQ(records("header").at(0)["complete"], false);
-  EXPECT_GT(records("calls").at(0)["calls"]["MPI_Barrier"][1], 0);
+  EXPECT_EQ(records("header").at(0).at("complete"), false);
+  EXPECT_GT(records("calls").at(0).at("calls").at("MPI_Barrier").at(1), 0);
 }
 
 TEST_F(Launchers, RanksOnOtherHostsAreSeenThroughAScriptAndThroughHydra) {
@@ -124,7 +126,7 @@ TEST_F(Launchers, RanksOnOtherHostsAreSeenThroughAScriptAndThroughHydra) {
         mpich->launcher(3) + " -hosts node0,node1,node2 " + mpich->halo() + " 3"}) {
     const Result result = on_node0("rankfit profile -- " + launch);
     EXPECT_THAT(result.err, HasSubstr("wrote rankfit.profile (3 ranks)\n")) << launch;
-    EXPECT_EQ(records("rank").at(2)["host"], "node2");
+    EXPECT_EQ(records("rank").at(2).at("host"), "node2");
     EXPECT_EQ(records("node").size(), 1);
   }
 }

@@ -23,7 +23,7 @@ TEST_F(StoreOnCluster, LammpsIsMappedOnlyFromTheProfileOfItsOwnBox) {
   const Result result = on_node0("salloc -Q -N 4 --ntasks-per-node=4 --exclusive bash script");
   const nlohmann::json runs = nlohmann::json::parse(result.out).at("runs");
   std::vector<std::string> actions;
-  for (const nlohmann::json& entry : runs) actions.push_back(entry["action"]);
+  for (const nlohmann::json& entry : runs) actions.push_back(entry.at("action"));
   EXPECT_THAT(actions, ElementsAre("recorded", "recorded", "mapped", "recorded", "recorded")) << result;
   EXPECT_THAT(result.err, AllOf(HasSubstr("not kept as a profile: the job failed"),
                                 HasSubstr("'in' has changed at line 3")));

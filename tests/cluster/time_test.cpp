@@ -41,7 +41,7 @@ TEST_F(TimeOnCluster, CalibrateFindsTheLeavesAndMappingRelievesTheUplinks) {
   const Result trial = on_node0(
       "rankfit trial p --machine m.json --runs 2 --placements 1 --json --timer 'loop time (\\S+)' -- " + job);
   ASSERT_THAT(trial, Succeeds());
-  EXPECT_EQ(nlohmann::json::parse(trial.out)["placements"][1]["failures"].size(), 0);
+  EXPECT_EQ(nlohmann::json::parse(trial.out).at("placements").at(1).at("failures"), nlohmann::json::array());
   const auto uplink_bytes = [&](const std::string& command) {
     cluster("bytes --reset");
     EXPECT_THAT(on_node0(command), Succeeds());

@@ -168,12 +168,12 @@ TEST_F(StoreLibrary, HistoryRanksTheJobsOfSeveralFoldersByNodeHoursToGain) {
   run(R"(sed -i 's/"rank":1,"host":"n0"/"rank":1,"host":"n1"/; s/"rank":2,"host":"n1"/"rank":2,"host":"n0"/' eve/placed)");
   const Result result = run("rankfit history ann bob eve ann/ --json");
   const nlohmann::json metrics = nlohmann::json::parse(result.out);
-  ASSERT_EQ(metrics["jobs"].size(), 3) << result;
-  EXPECT_EQ(metrics["jobs"][0]["profile"], "bob/long");
-  EXPECT_EQ(metrics["jobs"][0]["node_hours"], 20);
-  EXPECT_GT(metrics["jobs"][1]["node_hours_to_gain"], 0);
-  EXPECT_EQ(metrics["jobs"][2]["node_hours_to_gain"], 0);
-  EXPECT_EQ(metrics["saved_node_hours"], 0);
+  ASSERT_EQ(metrics.at("jobs").size(), 3) << result;
+  EXPECT_EQ(metrics.at("jobs").at(0).at("profile"), "bob/long");
+  EXPECT_EQ(metrics.at("jobs").at(0).at("node_hours"), 20);
+  EXPECT_GT(metrics.at("jobs").at(1).at("node_hours_to_gain"), 0);
+  EXPECT_EQ(metrics.at("jobs").at(2).at("node_hours_to_gain"), 0);
+  EXPECT_EQ(metrics.at("saved_node_hours"), 0);
 }
 
 }  // namespace

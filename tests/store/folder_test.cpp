@@ -57,8 +57,8 @@ TEST_F(StoreFolder, AProfileFromTheReleasedVersionServesUntilItsInputChanges) {
   EXPECT_THAT(script("STORE=p job ./app read=in"), IsMapped());
   EXPECT_THAT(script("touch in; STORE=p job ./app read=in"), IsMapped()) << "its inputs are known by now";
   EXPECT_THAT(actions("p"), ElementsAre("recorded", "mapped", "mapped"));
-  EXPECT_EQ(history("p")["jobs"].size(), 1);
-  EXPECT_EQ(history("p")["runs"][0]["reason"], "the profile app-4.profile is in the folder");
+  EXPECT_EQ(history("p").at("jobs").size(), 1);
+  EXPECT_EQ(history("p").at("runs").at(0).at("reason"), "the profile app-4.profile is in the folder");
   EXPECT_THAT(script("echo partner=3 >in; STORE=q job ./app read=in"), IsRecordedSince("new"));
   EXPECT_THAT(script("touch r/*; STORE=r job ./app read=in").err, HasSubstr("gets a profile of its own"));
   for (const std::string folder : {"p", "q", "r"}) EXPECT_EQ(read(folder + "/app-4.profile"), profile);
@@ -67,7 +67,7 @@ TEST_F(StoreFolder, AProfileFromTheReleasedVersionServesUntilItsInputChanges) {
 TEST_F(StoreFolder, AStoreOfVersion1Opens) {
   run("cp -r " + source_path("tests/formats/v1.store") + " old");
   EXPECT_THAT(actions("old"), ElementsAre("recorded", "mapped", "mapped")) << "the last was left unconcluded";
-  EXPECT_GT(history("old")["saved_node_hours"], 0);
+  EXPECT_GT(history("old").at("saved_node_hours"), 0);
   // The sample's job is a script, which needs no compiler to be the same.
   const Result result =
       script("cp old/job.sh .; echo partner=2 >settings; STORE=old FLAGS=--dry-run job ./job.sh");

@@ -126,8 +126,8 @@ using Campaign = StoredJobs;
 TEST_F(Campaign, SeedsOnTheLineStopCountingAndNothingElseDoes) {
   script("for seed in 1 2 3 4 5; do job ./app seed=$seed partner=2; done");
   EXPECT_THAT(actions(), ElementsAre("recorded", "recorded", "recorded", "mapped", "mapped"));
-  EXPECT_EQ(history()["jobs"].size(), 1);
-  EXPECT_THAT(history()["runs"][1]["reason"].get<std::string>(),
+  EXPECT_EQ(history().at("jobs").size(), 1);
+  EXPECT_THAT(history().at("runs").at(1).at("reason").get<std::string>(),
               HasSubstr("wrote app-4.2.profile (4 ranks); the difference left the traffic alone"));
   EXPECT_THAT(script("job ./app seed=6 partner=3"), IsRecordedSince("differs"));
 }

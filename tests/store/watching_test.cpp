@@ -11,7 +11,7 @@ TEST_F(Evidence, AFailedJobIsNone) {
   EXPECT_THAT(script("job ./app"), IsRecordedSince("new"));
   EXPECT_EQ(script("PATTERN=status=1 job ./app").status, 1);
   EXPECT_THAT(script("job ./app"), IsMapped());
-  EXPECT_EQ(history()["runs"][0]["exit_status"], 1);
+  EXPECT_EQ(history().at("runs").at(0).at("exit_status"), 1);
 }
 
 TEST_F(Evidence, NorIsOneThatEndedInItsStartUp) {
@@ -77,7 +77,7 @@ TEST_F(Watching, AJobThatIsSlowerWhenMappedRunsAsTypedAgain) {
   script("for run in 1 2 3; do MAPPED_DELAY=4 job ./app; done");
   EXPECT_THAT(script("job ./app").err, HasSubstr("as typed: mapped runs of this job took "));
   EXPECT_THAT(actions(), ElementsAre("recorded", "mapped", "mapped", "as-typed"));
-  EXPECT_LT(history()["saved_node_hours"], 0);
+  EXPECT_LT(history().at("saved_node_hours").get<double>(), 0);
   EXPECT_THAT(script("FLAGS=--force job ./app"), IsMapped());
 }
 
@@ -105,34 +105,34 @@ TEST_F(Watching, ARunWhoseRankfitWasKilledIsEnteredByTheNextOne) {
       "read -r launcher _ </proc/$!/task/$!/children; ranks=$(cat /proc/$launcher/task/*/children); kill "
       "-KILL $! $ranks; "
       "wait; sleep 0.5; job ./app");
-  const nlohmann::json runs = history()["runs"];
+  const nlohmann::json runs = history().at("runs");
   ASSERT_EQ(runs.size(), 2);
-  EXPECT_TRUE(runs[0]["exit_status"].is_null());
+  EXPECT_TRUE(runs[0].at("exit_status").is_null());
   EXPECT_EQ(run("ls $RANKFIT_STORE/records/running").out, "");
 }
 
 using RunHistory = StoredJobs;
 
 TEST_F(RunHistory, TheSavingIsTheMeasuredOneAndAPredictionIsNone) {
-  EXPECT_EQ(history()["runs"].size(), 0);
+  EXPECT_EQ(history().at("runs"), nlohmann::json::array());
   script("TYPED_DELAY=2 SLURM_JOB_ID=77 job ./app");
-  EXPECT_EQ(history()["saved_node_hours"], 0);
+  EXPECT_EQ(history().at("saved_node_hours"), 0);
   script("job ./app");
   const nlohmann::json figures = history();
-  const nlohmann::json& first = figures["runs"][0];
-  const nlohmann::json& second = figures["runs"][1];
-  const double typed = first["seconds"].get<double>() - first["own_seconds"].get<double>();
-  EXPECT_EQ(first["job_id"], "77");
+  const nlohmann::json& first = figures.at("runs").at(0);
+  const nlohmann::json& second = figures.at("runs").at(1);
+  const double typed = first.at("seconds").get<double>() - first.at("own_seconds").get<double>();
+  EXPECT_EQ(first.at("job_id"), "77");
   EXPECT_GT(typed, 2);
-  EXPECT_NEAR(second["typed_seconds"], typed, 1e-6);
-  EXPECT_NEAR(figures["saved_node_hours"], 2 * (typed - second["seconds"].get<double>()) / 3600, 1e-9);
-  EXPECT_GT(second["predicted_speedup"], 1);
+  EXPECT_NEAR(second.at("typed_seconds"), typed, 1e-6);
+  EXPECT_NEAR(figures.at("saved_node_hours"), 2 * (typed - second.at("seconds").get<double>()) / 3600, 1e-9);
+  EXPECT_GT(second.at("predicted_speedup"), 1);
   EXPECT_THAT(run("rankfit history").out,
               AllOf(HasSubstr(" 77 "), HasSubstr("the wall time of 1 mapped run,")));
 
   script("STORE=$RANKFIT_STORE/app-4.profile job ./app");
-  EXPECT_EQ(history()["saved_node_hours"], figures["saved_node_hours"]);
-  EXPECT_THAT(history()["basis"].get<std::string>(),
+  EXPECT_EQ(history().at("saved_node_hours"), figures.at("saved_node_hours"));
+  EXPECT_THAT(history().at("basis").get<std::string>(),
               HasSubstr("1 mapped run had no such run to compare with"));
   EXPECT_THAT(run("rankfit history gone"), IsRefusedWith("gone: cannot read this folder"));
 }

@@ -34,7 +34,7 @@ class StoredJobs : public MpiSandbox {
   std::vector<std::string> actions(const std::string& folders = "") const {
     std::vector<std::string> found;
     const nlohmann::json runs = history(folders).at("runs");
-    for (const nlohmann::json& entry : runs) found.push_back(entry["action"]);
+    for (const nlohmann::json& entry : runs) found.push_back(entry.at("action"));
     return found;
   }
 };
