@@ -36,8 +36,7 @@ TEST_F(Limits, TheLocaleChangesNothing) {
   ASSERT_EQ(run(german + "/usr/bin/printf %.1f 1").out, "1,0");
   const std::string command = "rankfit evaluate " + source_path("tests/data/matrices/dense.txt") +
                               " --hosts a,b --node core:4 --bandwidth nic=2.5Gbit/s --json";
-  EXPECT_THAT(run(command), Succeeds());
-  EXPECT_EQ(run(german + command).out, run(command).out);
+  EXPECT_EQ(output_of(german + command), output_of(command));
 }
 
 TEST_F(Limits, InputBeyondALimitIsRefusedInLittleMemory) {
@@ -79,13 +78,15 @@ TEST_F(Limits, AMisspeltKeyIsAnsweredWithTheNearest) {
   EXPECT_THAT(run("rankfit topology --machine m.json"),
               IsRefusedWith("unknown key 'tpye'; did you mean 'type'?"));
   write("m.json", R"({"colour": 1})");
-  EXPECT_THAT(run("rankfit topology --machine m.json").err, Not(HasSubstr("did you mean")));
+  EXPECT_THAT(run("rankfit topology --machine m.json"),
+              AllOf(IsRefusedWith("m.json:1: unknown key 'colour'; use one of: "),
+                    Not(IsRefusedWith("did you mean"))));
 }
 
 TEST_F(Limits, AMachineFileMayWriteWholeNumbersAsReals) {
   write("m.json", R"({"hierarchy": [2.0, 4], "distances": [1, 1.5e3]})");
-  EXPECT_EQ(run("rankfit evaluate --json --machine m.json " + edges).out,
-            run("rankfit evaluate --json --distances 1:1500 " + edges + machine).out);
+  EXPECT_EQ(output_of("rankfit evaluate --json --machine m.json " + edges),
+            output_of("rankfit evaluate --json --distances 1:1500 " + edges + machine));
   EXPECT_THAT(run("sed -i s/1.5e3/1.5/ m.json; rankfit topology --machine m.json"),
               IsRefusedWith("'1.5' is not a whole number"));
 }

@@ -170,7 +170,8 @@ TEST_F(Quality, TheSummarySaysWhenTheSearchWasCutShort) {
   const std::string map =
       "rankfit map " + source_path("bench/captures/lammps-rcb-256.mtx") + " --hierarchy 8:2:16 --effort ";
   EXPECT_THAT(run(map + "strong --time-limit 0.01").err, HasSubstr("cut short"));
-  EXPECT_THAT(run(map + "fast --time-limit 1000").err, Not(HasSubstr("cut short")));
+  EXPECT_THAT(run(map + "fast --time-limit 1000").err,
+              AllOf(HasSubstr("verdict"), Not(HasSubstr("cut short"))));
 }
 
 TEST_F(Quality, ATinyChangeIsNotRoundedUp) {

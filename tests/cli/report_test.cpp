@@ -64,9 +64,9 @@ TEST_F(ReportCommand, TheOfferedLineIsMappedAsTheReportWas) {
 TEST_F(ReportCommand, TheSummaryFitsAScreen) {
   for (const std::string profile : {"v1.profile", "v1.collected.profile"}) {
     const std::string command = "rankfit report --hierarchy 2:3 " + source_path("tests/formats/" + profile);
-    const std::string screen = run(command).out;
+    const std::string screen = output_of(command);
     EXPECT_LE(std::ranges::count(screen, '\n'), 40) << screen;
-    EXPECT_GT(run(command + " --full").out.size(), screen.size());
+    EXPECT_GT(output_of(command + " --full").size(), screen.size());
   }
 }
 
@@ -74,11 +74,12 @@ TEST_F(ReportCommand, ColourAndProgressAreForTerminalsOnly) {
   SKIP_UNLESS(has_program("script"), "needs util-linux's script");
   EXPECT_THAT(on_terminal(report_), AllOf(HasSubstr("\033[38;5;"), HasSubstr("mapping 4 ranks ...")));
   EXPECT_THAT(on_terminal("NO_COLOR=1 " + report_), AllOf(Not(HasSubstr("\033[38")), HasSubstr("████")));
-  EXPECT_THAT(on_terminal("TERM=dumb " + report_), Not(HasSubstr("\033")));
+  EXPECT_THAT(on_terminal("TERM=dumb " + report_), AllOf(Not(HasSubstr("\033")), HasSubstr("████")));
   for (const std::string command : {"report", "map", "compare"}) {
     const std::string line = fmt::format("rankfit {} m.mtx --hierarchy 2:2", command);
     EXPECT_THAT(on_terminal(line), HasSubstr(" ...\r\033[K")) << command;
     const Result logged = run(line);
+    EXPECT_THAT(logged, Succeeds());
     EXPECT_THAT(logged.out + logged.err, AllOf(Not(HasSubstr("\033")), Not(HasSubstr("\r")))) << command;
   }
 }

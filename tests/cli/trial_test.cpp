@@ -1,5 +1,6 @@
 #include <fmt/format.h>
 
+#include "core/text.hpp"
 #include "tests/support/mpi.hpp"
 
 namespace rankfit::test {
@@ -109,7 +110,10 @@ TEST_F(TrialCommand, EachRunGetsTheInputFileAndItsSignals) {
   program("cat; grep SigBlk /proc/$$/status >>masks");
   write("input", "took 3\n");
   EXPECT_THAT(trial("--runs 2", "<input"), Succeeds());
-  EXPECT_EQ(run("sort -u masks | wc -l").out, "1\n");
+  const std::string masks = read("masks");
+  const std::vector<std::string_view> mask_of_run = words(masks, "\n");
+  ASSERT_EQ(mask_of_run.size(), 4);
+  EXPECT_THAT(mask_of_run, testing::Each(mask_of_run.front()));
 }
 
 TEST_F(TrialCommand, BadInputCostsAtMostOneRun) {

@@ -78,7 +78,7 @@ TEST_F(Applications, CollectivesExpandIntoTheMessagesThatOpenMpiSends) {
       ASSERT_THAT(monitor(ranks, fmt::format("{} {} 2 {}", system_open_mpi()->program("one_collective"),
                                              names, sizes)),
                   Succeeds());
-      EXPECT_EQ(pairs("all"), monitored("EI")) << ranks << " ranks: " << names;
+      EXPECT_THAT(pairs("all"), AllOf(Not(IsEmpty()), monitored("EI"))) << ranks << " ranks: " << names;
     }
   }
 }

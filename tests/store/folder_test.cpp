@@ -12,7 +12,7 @@ TEST_F(StoreFolder, ItNeedsNoNameAndIsPrivate) {
                      "&& rankfit history")
                   .out,
               HasSubstr("mapped"));
-  EXPECT_EQ(run("find .local/state/rankfit -perm /077").out, "");
+  EXPECT_EQ(output_of("find .local/state/rankfit -perm /077"), "");
   EXPECT_THAT(run("ls .local/state/rankfit").out, HasSubstr("app-4.profile"));
 }
 

@@ -108,7 +108,7 @@ TEST_F(Watching, ARunWhoseRankfitWasKilledIsEnteredByTheNextOne) {
   const nlohmann::json runs = history().at("runs");
   ASSERT_EQ(runs.size(), 2);
   EXPECT_TRUE(runs[0].at("exit_status").is_null());
-  EXPECT_EQ(run("ls $RANKFIT_STORE/records/running").out, "");
+  EXPECT_EQ(output_of("ls $RANKFIT_STORE/records/running"), "");
 }
 
 using RunHistory = StoredJobs;

@@ -126,6 +126,12 @@ Result Sandbox::run(const std::string& command) const {
           read(root_ / "err")};
 }
 
+std::string Sandbox::output_of(const std::string& command) const {
+  const Result result = run(command);
+  EXPECT_THAT(result, Succeeds()) << command;
+  return result.out;
+}
+
 bool skips_are_failures() { return std::getenv(require_all_variable) != nullptr; }
 
 }  // namespace rankfit::test

@@ -50,6 +50,8 @@ class Sandbox : public testing::Test {
 
   /// Runs a bash command, with the rankfit under test first on the PATH.
   Result run(const std::string& command) const;
+  /// What a command prints. The test fails unless it succeeds, so that two failures are not taken for equal.
+  std::string output_of(const std::string& command) const;
   bool has_program(const std::string& name) const { return run("command -v " + name).status == 0; }
   bool is_built_with(const std::string& library) const {
     return run("rankfit --version | grep '^built with:.* " + library + "'").status == 0;

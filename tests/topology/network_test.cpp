@@ -219,7 +219,7 @@ TEST_F(Networks, TheExamplesHaveTheirDistancesAlsoWhenSavedAgain) {
       EXPECT_EQ(distances_in(Machine(parts_of(description)), hosts), expected) << file;
     }
     const auto drawing = [&](const std::string& path) {
-      return run("rankfit topology --machine " + path + " | sed 2d").out;
+      return output_of("rankfit topology --machine " + path + " | sed 2d");
     };
     EXPECT_EQ(drawing("saved"), drawing(source_path(file)));
   }
