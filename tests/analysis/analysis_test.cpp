@@ -56,8 +56,14 @@ TEST_F(Analysis, WeightsOrderTheAdvice) {
   EXPECT_EQ(kinds(""), "lock 0.30;remap 0.20;");
   EXPECT_EQ(kinds("Remap = 2,"), "remap 0.40;lock 0.30;");
   EXPECT_EQ(kinds("lock=0"), "remap 0.20;");
-  for (const char* bad : {"remap", "remap=", "remap=-1", "remap=nan", "remap=1,5", "speed=1"})
-    EXPECT_THAT(refusal([&] { kinds(bad); }), testing::StartsWith("w: ")) << bad;
+}
+
+TEST_F(Analysis, BadWeightsAreRefused) {
+  const auto refusal_of = [](const char* weights) { return refusal([&] { parse_weights(weights, {"w"}); }); };
+  for (const char* bad : {"remap", "remap=", "remap=-1", "remap=nan"})
+    EXPECT_THAT(refusal_of(bad), HasSubstr(fmt::format("w: '{}' is not a weight", bad)));
+  EXPECT_THAT(refusal_of("remap=1,5"), HasSubstr("w: '5' is not a weight"));
+  EXPECT_THAT(refusal_of("speed=1"), HasSubstr("w: unknown kind of advice 'speed'"));
 }
 
 TEST_F(Analysis, MergedStacksEqualPlainSetsOfRanks) {

@@ -45,11 +45,12 @@ TEST_F(Limits, InputBeyondALimitIsRefusedInLittleMemory) {
       run("ldd $(command -v rankfit) | grep asan").status == 0 ? "" : "ulimit -v 1000000; ";
   const std::string banner = "echo '%%MatrixMarket matrix coordinate real general'; ";
   const std::vector<std::pair<std::string, std::string>> matrices{
-      {banner + "echo 1000 1000 1000000000000", "beyond the limit"},
-      {banner + "echo 16777216 16777216 4000000000", "truncated"},
+      {banner + "echo 1000 1000 1000000000000", "entry count '1000000000000' is beyond the limit"},
+      {banner + "echo 16777216 16777216 4000000000",
+       "the file is truncated: it ends after 0 of 4000000000 entries"},
       {banner + "echo 16777217 16777217 1", "from 1 to 16777216"},
       {"echo 16777216 4000000000 1; echo 2 5", "header calls for 8000000000"},
-      {"echo 0; echo 16777216 4000000000; echo 0 010", "truncated"},
+      {"echo 0; echo 16777216 4000000000; echo 0 010", "the Scotch graph is truncated"},
       {"yes 1, | tr -d '\\n'", "longer than 64 MiB"},
       {"for i in 1 2; do yes 1, | head -9999999 | tr -d '\\n'; echo 1; done", "65536 rows and columns"},
       {"yes text", "neither a profile nor a matrix"}};
@@ -57,14 +58,14 @@ TEST_F(Limits, InputBeyondALimitIsRefusedInLittleMemory) {
     EXPECT_THAT(run(fmt::format("({}) | ({}rankfit map -{})", source, cap, machine)),
                 IsRefusedWith(complaint));
   const std::vector<std::pair<std::string, std::string>> machines{
-      {"--hosts 'n[1-2000][1-2000]' --node core:2", "1048576"},
-      {"--hierarchy 65536:65536", "33554432"},
-      {"--machine <(yes '[' | head -999999)", "nested more than"},
-      {"--machine <(echo '{\"hosts\": ['; yes '\"a\",')", "larger than"},
-      {"--hosts a --node core:2 --network <(yes '[' | head -999999)", "rankfit: "},
-      {"--hosts a --node core:2 --network <(yes -- '- a')", "larger than"},
+      {"--hosts 'n[1-2000][1-2000]' --node core:2", "--hosts: the list has more than 1048576 hosts"},
+      {"--hierarchy 65536:65536", "--hierarchy: the machine has more than 33554432 cores"},
+      {"--machine <(yes '[' | head -999999)", "the JSON is nested more than 64 deep"},
+      {"--machine <(echo '{\"hosts\": ['; yes '\"a\",')", "the file is larger than 16 MiB"},
+      {"--hosts a --node core:2 --network <(yes '[' | head -999999)", "this is not valid YAML"},
+      {"--hosts a --node core:2 --network <(yes -- '- a')", "the file is larger than 16 MiB"},
       {"--hosts a --node core:2 --network <(echo 's[1-9999].t[1-9999].a')", "too many links"},
-      {"--hosts a --node 'package:99999 core:99999'", "8192"}};
+      {"--hosts a --node 'package:99999 core:99999'", "--node: the node has more than 8192 CPUs"}};
   for (const auto& [flags, complaint] : machines)
     EXPECT_THAT(run(fmt::format("{}rankfit map {} {}", cap, edges, flags)), IsRefusedWith(complaint))
         << flags;

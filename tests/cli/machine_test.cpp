@@ -99,7 +99,8 @@ TEST_F(Machines, AFaultInsideAPartitionHasItsLine) {
   write("m.json",
         "{\"partitions\": {\n\"a\": {\n\"node\": \"core:2\",\n\"network\": {\"type\": "
         "\"torus\",\n\"dimensions\": [2, 0]}}}}");
-  EXPECT_THAT(run("rankfit topology --machine m.json --partition a"), IsRefusedWith("m.json:5: count '0'"));
+  EXPECT_THAT(run("rankfit topology --machine m.json --partition a"),
+              IsRefusedWith("m.json:5: count '0' is out of range"));
 }
 
 TEST_F(Machines, ALoginNodeDoesNotStandForTheProfilesNodes) {
@@ -128,14 +129,14 @@ TEST_F(Machines, AGridStandsInForTheInput) {
   EXPECT_EQ(figures("--grid 2X3 --periodic y" + machine).at("bytes"), 18);
   EXPECT_EQ(figures("--grid 2,3 --periodic 1,0 --grid-weights 10,1" + machine).at("cost"), 120);
   EXPECT_EQ(figures("--grid 3x2 --grid-order column --grid-weights 1,0.5" + machine).at("cost"), 3000);
-  for (const auto& [options, fault] :
-       std::vector<std::pair<std::string, std::string>>{{"--grid 2x", "--grid: size"},
-                                                        {"--grid 9999x9999", "more than 16777216 ranks"},
-                                                        {"--grid 2x3 --periodic z", "no axis z"},
-                                                        {"--grid 2x3 --grid-weights 1", "each of the 2 axes"},
-                                                        {"--grid 2 --grid-weights nan", "not a weight"},
-                                                        {"m --grid 2", "given too"},
-                                                        {"", "input is required"}})
+  for (const auto& [options, fault] : std::vector<std::pair<std::string, std::string>>{
+           {"--grid 2x", "--grid: size '' is not a whole number"},
+           {"--grid 9999x9999", "more than 16777216 ranks"},
+           {"--grid 2x3 --periodic z", "no axis z"},
+           {"--grid 2x3 --grid-weights 1", "each of the 2 axes"},
+           {"--grid 2 --grid-weights nan", "not a weight"},
+           {"m --grid 2", "--grid: 'm' is given too"},
+           {"", "input is required"}})
     EXPECT_THAT(run(fmt::format("rankfit map {}{}", options, machine)), IsRefusedWith(fault));
 }
 

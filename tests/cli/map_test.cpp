@@ -95,14 +95,14 @@ TEST_F(Map, BadInputLeavesNoOutput) {
       {"m.mtx --hierarchy 4 --heuristic best", "unknown heuristic 'best'"},
       {"m.mtx --hierarchy 4 --format pbs", "unknown format 'pbs'"},
       {"m.mtx --hierarchy 4 --effort 11", "unknown effort"},
-      {"m.mtx --hierarchy 4 --seed -1", "--seed"},
-      {"m.mtx --hierarchy 4 --threads 0", "--threads"},
-      {"m.mtx --hierarchy 4 --time-limit nan", "--time-limit"},
-      {"m.mtx --hierarchy 4 --node core:4", "both given"},
+      {"m.mtx --hierarchy 4 --seed -1", "--seed: '-1' is not a seed"},
+      {"m.mtx --hierarchy 4 --threads 0", "--threads: thread count '0' is out of range"},
+      {"m.mtx --hierarchy 4 --time-limit nan", "--time-limit: 'nan' is not a usable time"},
+      {"m.mtx --hierarchy 4 --node core:4", "a node and a hierarchy are both given"},
       {"m.mtx --node core:4 --hosts ''", "--hosts: no host is named"},
       {"m.mtx --hosts m.mtx", "give it with --hostfile"},
       {"m.mtx --hierarchy 2x2", "separate the numbers"},
-      {"m.mtx --hierachy 4", "--hierachy"}};
+      {"m.mtx --hierachy 4", "not expected: 4 --hierachy"}};
   for (const auto& [arguments, message] : cases)
     EXPECT_THAT(run("rankfit map -o out " + arguments), IsRefusedWith(message));
   EXPECT_THAT(run("rankfit map m.mtx --hierarchy 4 -o ./m.mtx"), IsRefusedWith("would replace an input"));

@@ -10,7 +10,7 @@ TEST_F(ProfileCommand, RefusesBeforeTheJobStarts) {
   EXPECT_THAT(run("rankfit profile -o . -- touch ran"), IsRefusedWith("Is a directory"));
   EXPECT_THAT(run("rankfit profile -o - -- touch ran"), IsRefusedWith("standard output belongs to the job"));
   EXPECT_THAT(run("rankfit profile -- no-such-launcher"), IsRefusedWith("no such program"));
-  EXPECT_THAT(run("rankfit profile"), IsRefusedWith("launch"));
+  EXPECT_THAT(run("rankfit profile"), IsRefusedWith("launch, after '--', is required"));
   EXPECT_THAT(files(), IsEmpty());
   EXPECT_THAT(run("rankfit profile -o input -- cat ./" + write("input", "data")),
               IsRefusedWith("would replace"));

@@ -68,7 +68,8 @@ TEST_F(Quality, ADoubtfulDistanceMatrixIsRefused) {
            {"2 2 2\n1 2 5\n2 1 5\n", "more ranks (4) than slots"},
            {"5 5 12\n1 2 1\n2 1 1\n1 3 1\n3 1 1\n1 4 1\n4 1 1\n2 3 1\n3 2 1\n2 4 1\n4 2 1\n3 4 1\n4 3 1\n",
             "row 5 has no distances"},
-           {"9000 9000 0\n", "8192"}}) {
+           {"9000 9000 0\n",
+            "d.mtx:2: row count '9000' is out of range; give a whole number from 1 to 8192"}}) {
     write("d.mtx", matrix_header + entries);
     EXPECT_THAT(run("rankfit map m.mtx --distance-matrix d.mtx"), IsRefusedWith(cause));
   }
@@ -93,19 +94,20 @@ TEST_F(Quality, TheExampleProgramPairsThePartners) {
 }
 
 TEST_F(Quality, AProgramsFailureIsAMessage) {
-  for (const auto& [body, cause] :
-       std::vector<std::pair<std::string, std::string>>{{"exit 7", "status 7"},
-                                                        {"kill -SEGV $$", "Segmentation fault"},
-                                                        {"seq 0 2", "placed 3 of 4"},
-                                                        {"seq 0 4", "output:5: there are only 4 ranks"},
-                                                        {"seq 1 4", "output:4"},
-                                                        {"echo 0; seq 0 2", "ranks 0 and 1 both have slot 0"},
-                                                        {"echo hello", "'hello'"},
-                                                        {"yes", "too much"}}) {
+  for (const auto& [body, cause] : std::vector<std::pair<std::string, std::string>>{
+           {"exit 7", "status 7"},
+           {"kill -SEGV $$", "Segmentation fault"},
+           {"seq 0 2", "placed 3 of 4"},
+           {"seq 0 4", "output:5: there are only 4 ranks"},
+           {"seq 1 4", "output:4: slot '4' is out of range"},
+           {"echo 0; seq 0 2", "ranks 0 and 1 both have slot 0"},
+           {"echo hello", "output:1: slot 'hello' is not a whole number"},
+           {"yes", "too much"}}) {
     EXPECT_THAT(map_by_script(body, "-o out"), IsRefusedWith(cause));
   }
-  EXPECT_THAT(map_by_script("sleep 1000", "-o out --time-limit 0.3"), IsRefusedWith("time"));
-  EXPECT_THAT(run("rankfit map " + problem + " --heuristic exec:absent"), IsRefusedWith("exec:absent"));
+  EXPECT_THAT(map_by_script("sleep 1000", "-o out --time-limit 0.3"), IsRefusedWith("the program timed out"));
+  EXPECT_THAT(run("rankfit map " + problem + " --heuristic exec:absent"),
+              IsRefusedWith("exec:absent: the program could not be run"));
   EXPECT_THAT(files(), Not(testing::Contains("out")));
 }
 
@@ -153,7 +155,7 @@ TEST_F(Quality, CheckReportsABrokenCaseBesideTheOthers) {
   const Result result = run("rankfit check s --update --junit r.xml");
   EXPECT_EQ(result.status, 2);
   EXPECT_THAT(result.out, AllOf(ContainsRegex("a +ERROR"), ContainsRegex("c +ok")));
-  EXPECT_THAT(result.err, HasSubstr("s:2: absent.mtx"));
+  EXPECT_THAT(result.err, HasSubstr("s:2: absent.mtx: cannot open"));
   EXPECT_THAT(read("r.xml"), AllOf(HasSubstr("errors=\"2\""), HasSubstr("<error message=\"s:1: exec:false")));
   EXPECT_EQ(read("s"), suite);
 }
@@ -181,7 +183,8 @@ TEST_F(Quality, ATinyChangeIsNotRoundedUp) {
 
 TEST_F(Quality, CheckDoesNotPassACaseWithoutACost) {
   write("s", "new - " + problem);
-  EXPECT_EQ(run("rankfit check s").status, 1);
+  EXPECT_THAT(run("rankfit check s"),
+              testing::FieldsAre(1, ContainsRegex("new +NO COST STORED"), testing::_));
 }
 
 TEST_F(Quality, ABadSuiteIsRefusedAndLeftAlone) {
@@ -191,7 +194,7 @@ TEST_F(Quality, ABadSuiteIsRefusedAndLeftAlone) {
            {"tolerance 0.01\n", "in percent"},
            {"a 2.1e3 " + problem, "whole digits"},
            {"a - " + problem + "\na - " + problem, "s:2: line 1 has the name"},
-           {"a - " + problem + " --efort fast", "--efort"}}) {
+           {"a - " + problem + " --efort fast", "not expected: fast --efort"}}) {
     write("s", text);
     EXPECT_THAT(run("rankfit check s --update"), IsRefusedWith(cause));
     EXPECT_EQ(read("s"), text);

@@ -89,10 +89,11 @@ TEST_F(ReportCommand, TheEndingChoosesWhatIsWritten) {
   EXPECT_THAT(read("a.HTML"), testing::StartsWith("<!doctype html>"));
   EXPECT_EQ(read("b.json"), run(report_ + " --json").out);
   EXPECT_EQ(read("c.txt"), run(report_).out);
-  EXPECT_THAT(run(report_ + " -o m.mtx"), IsRefusedWith("m.mtx"));
+  EXPECT_THAT(run(report_ + " -o m.mtx"), IsRefusedWith("m.mtx: the output would replace an input"));
   EXPECT_THAT(run(report_ + " -o a.pdf"), IsRefusedWith("does not write that format"));
-  EXPECT_THAT(run(report_ + " -o gone/a.html"), IsRefusedWith("gone/a.html"));
-  EXPECT_THAT(run("rankfit report m.mtx --hierarchy 1:2 -o d.html"), IsRefusedWith("slots"));
+  EXPECT_THAT(run(report_ + " -o gone/a.html"), IsRefusedWith("gone/a.html: cannot write it"));
+  EXPECT_THAT(run("rankfit report m.mtx --hierarchy 1:2 -o d.html"),
+              IsRefusedWith("more ranks (4) than slots (2"));
   EXPECT_THAT(files(), ElementsAre("a.HTML", "b.json", "c.txt", "m.mtx"));
 }
 

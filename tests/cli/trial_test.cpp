@@ -85,7 +85,7 @@ TEST_F(TrialCommand, AFailedRunIsReportedAndNeverFast) {
   EXPECT_THAT(result.err, AllOf(HasSubstr("time: failed: its exit status is 7"), HasSubstr("| broken")));
   EXPECT_TRUE(nlohmann::json::parse(result.out).at("speedup").is_null());
   EXPECT_EQ(read("logs/by-time.2.log"), "took 1\nbroken\n");
-  EXPECT_THAT(next_run(), HasSubstr("as typed"));
+  EXPECT_THAT(next_run(), HasSubstr("as typed: no gain: the trial in m.mtx.trial"));
 }
 
 TEST_F(TrialCommand, AnInterruptAndTheBudgetKeepTheResultsSoFar) {
@@ -120,8 +120,8 @@ TEST_F(TrialCommand, BadInputCostsAtMostOneRun) {
   for (const auto& [options, complaint] :
        std::map<std::string, std::string>{{"--timer '('", "not a regular expression"},
                                           {"--timer took", "has no group"},
-                                          {"--runs 0", "--runs"},
-                                          {"--minutes soon", "--minutes"},
+                                          {"--runs 0", "--runs: number of runs '0' is out of range"},
+                                          {"--minutes soon", "--minutes: 'soon' is not a usable time"},
                                           {"-o m.mtx", "would replace an input"}}) {
     EXPECT_THAT(in_job("trial", options), IsRefusedWith(complaint));
     EXPECT_THAT(files(), ElementsAre("app", "m.mtx"));

@@ -123,7 +123,7 @@ TEST_F(MatrixFiles, FaultsAreNamedAndNeverSkipped) {
       {"src,dst,bytes\n0,1,\n", "m:2: value '' is not a number"},
       {"src;dst;bytes\n0;1;1.500\n", "m:2: value '1.500' may have a thousands separator"},
       {"src,dst,bytes\n0,1,\"1,500\"\n", "m:2: value '1,500' may have a thousands separator"},
-      {"src,dst,bytes\n0,1,1,500\n", "--input-format"},
+      {"src,dst,bytes\n0,1,1,500\n", "m:2: the table has 4 columns without known names"},
       {"src,dst,bytes\n1,0,1,500\n0,1,2,500\n", "m:3: the rows have a cell more than the header"},
       {"src,dst,bytes\n0,1,5\n#N/A,0,5\n", "m:3: value '#N/A' is not a number"},
       {"src,dst,bytes\n0,1,5%\n", "m:2: value '5%' is not a number"},

@@ -53,14 +53,14 @@ TEST_F(Matrix, FaultsAreNamedWithTheirLine) {
       {"2 2 1\n1 2 nan\n", "m.mtx:3: value 'nan' is not a number"},
       {"2 2 1\n1 2 1,5\n", "m.mtx:3: value '1,5' is not a number"},
       {"2 2 1\n1 2 2.000\n", "m.mtx:3: value '2.000' may have a thousands separator"},
-      {"2 2 1\n1 2 99999999999999999999\n", "out of range"},
+      {"2 2 1\n1 2 99999999999999999999\n", "m.mtx:3: value '99999999999999999999' is out of range"},
       {"2 2 2\n1 2 9223372036854775807\n1 2 1\n", "adds up to more than"},
       {"2 2 1\n0 1 5\n", "m.mtx:3: row 0 does not exist"},
-      {"2 2 1\n1 3 5\n", "m.mtx:3: column"},
+      {"2 2 1\n1 3 5\n", "m.mtx:3: column '3' is out of range"},
       {"2 2 2\n1 2 5\n", "m.mtx:3: the file is truncated"},
       {"2 2 1\n1 2 5\n2 1 5\n", "m.mtx:4: there are more than the 1 entries"},
       {"2 3 0\n", "m.mtx:2: the matrix is 2 by 3"},
-      {"99999999999 99999999999 0\n", "m.mtx:2: row count"}};
+      {"99999999999 99999999999 0\n", "m.mtx:2: row count '99999999999' is out of range"}};
   for (const auto& fault : cases)
     EXPECT_THAT(refusal([&] { parse(banner + fault.first); }), HasSubstr(fault.second));
 }

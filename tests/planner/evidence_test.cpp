@@ -52,10 +52,12 @@ TEST(Flaws, OnlyALongJobMayHaveBeenStopped) {
   Profile profile = profile_of_seconds(58);
   profile.complete = false;
   EXPECT_FALSE(flaw_of_run(profile, Outcome::stopped));
-  EXPECT_TRUE(flaw_of_run(profile, Outcome::failed));
+  EXPECT_EQ(flaw_of_run(profile, Outcome::failed), "the job failed");
   profile.snapshot_coverage = {0.2};
-  EXPECT_TRUE(flaw_of_run(profile, Outcome::stopped));
-  EXPECT_TRUE(flaw_of_run(profile_of_seconds(20), Outcome::stopped));
+  EXPECT_THAT(flaw_of_run(profile, Outcome::stopped),
+              testing::Optional(HasSubstr("lost most of their records")));
+  EXPECT_THAT(flaw_of_run(profile_of_seconds(20), Outcome::stopped),
+              testing::Optional(HasSubstr("may still have been starting")));
   EXPECT_FALSE(flaw_of_run(profile_of_seconds(0.1), Outcome::completed));
 }
 
@@ -67,7 +69,7 @@ TEST(Flaws, AProfileMustHaveAllOfItsTraffic) {
   EXPECT_THAT(flaw_of_traffic(profile, signature_of(profile.traffic)).value_or(""),
               HasSubstr("lacks messages sent from"));
   profile.missing_ranks = 1;
-  EXPECT_TRUE(flaw_of_run(profile, Outcome::completed));
+  EXPECT_EQ(flaw_of_run(profile, Outcome::completed), "1 of its 8 ranks left no record");
 }
 
 MeasuredRun typed_run(double seconds, double work = 1) {
@@ -159,7 +161,7 @@ TEST(Scorecard, OurOwnTimeCounts) {
   std::vector runs{in_vain};
   EXPECT_FALSE(reason_not_to_plan(runs));
   runs.push_back(in_vain);
-  EXPECT_TRUE(reason_not_to_plan(runs));
+  EXPECT_THAT(reason_not_to_plan(runs), testing::Optional(HasSubstr("too short to look again")));
   runs.insert(runs.end(), 9, typed_run(20));
   EXPECT_FALSE(reason_not_to_plan(runs));
 }

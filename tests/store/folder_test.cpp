@@ -53,13 +53,13 @@ TEST_F(StoreFolder, AProfileFromTheReleasedVersionServesUntilItsInputChanges) {
       "q; cp -a p r");
   const std::string profile = read("p/app-4.profile");
   EXPECT_THAT(script("mkdir B; cp -a app B; STORE=p FLAGS=--dry-run job B/app read=in"),
-              IsRecordedSince("new"));
+              IsRecordedSince("this job is new"));
   EXPECT_THAT(script("STORE=p job ./app read=in"), IsMapped());
   EXPECT_THAT(script("touch in; STORE=p job ./app read=in"), IsMapped()) << "its inputs are known by now";
   EXPECT_THAT(actions("p"), ElementsAre("recorded", "mapped", "mapped"));
   EXPECT_EQ(history("p").at("jobs").size(), 1);
   EXPECT_EQ(history("p").at("runs").at(0).at("reason"), "the profile app-4.profile is in the folder");
-  EXPECT_THAT(script("echo partner=3 >in; STORE=q job ./app read=in"), IsRecordedSince("new"));
+  EXPECT_THAT(script("echo partner=3 >in; STORE=q job ./app read=in"), IsRecordedSince("this job is new"));
   EXPECT_THAT(script("touch r/*; STORE=r job ./app read=in").err, HasSubstr("gets a profile of its own"));
   for (const std::string folder : {"p", "q", "r"}) EXPECT_EQ(read(folder + "/app-4.profile"), profile);
 }

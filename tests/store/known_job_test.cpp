@@ -21,7 +21,7 @@ TEST_F(KnownJob, AnotherArgumentIsAnotherJobAndBothAreKept) {
 TEST_F(KnownJob, AnInputOnTheLineCountsByItsContentsAndAnOutputNotAtAll) {
   write("in", "# a box\npartner=2\n");
   write("out", "from an earlier job");
-  EXPECT_THAT(script("job ./app read=in write=out"), IsRecordedSince("new"));
+  EXPECT_THAT(script("job ./app read=in write=out"), IsRecordedSince("this job is new"));
   EXPECT_THAT(script("cp in copy; job ./app read=copy write=out"), IsMapped());
   write("in", "# a box\npartner=3\n");
   EXPECT_THAT(script("job ./app read=in write=out"), IsRecordedSince("'in' has changed at line 2"));
@@ -29,7 +29,7 @@ TEST_F(KnownJob, AnInputOnTheLineCountsByItsContentsAndAnOutputNotAtAll) {
 
 TEST_F(KnownJob, AFileThatTheRunOpenedCountsAlsoInACopyOfItsFolder) {
   write("settings", "partner=2\n");
-  EXPECT_THAT(script("job ./app"), IsRecordedSince("new"));
+  EXPECT_THAT(script("job ./app"), IsRecordedSince("this job is new"));
   EXPECT_THAT(script("mkdir ../copy; cp app settings ../copy; cd ../copy; job ./app"), IsMapped());
   EXPECT_THAT(script("cd ../copy; echo partner=3 >settings; job ./app"),
               IsRecordedSince("'settings' has changed at line 1"));
@@ -38,14 +38,14 @@ TEST_F(KnownJob, AFileThatTheRunOpenedCountsAlsoInACopyOfItsFolder) {
 
 TEST_F(KnownJob, TheStandardInputCountsAsAFileOrInAPipeAndStillArrives) {
   write("in", "partner=2\n");
-  EXPECT_THAT(script("job ./app read=- <in"), IsRecordedSince("new"));
+  EXPECT_THAT(script("job ./app read=- <in"), IsRecordedSince("this job is new"));
   EXPECT_THAT(script("job ./app read=- <<<partner=2"), IsMapped());
   EXPECT_THAT(script("echo partner=3 | job ./app read=-"), IsRecordedSince("the standard input has changed"));
   EXPECT_EQ((pairs("p2p", "$RANKFIT_STORE/app-4.2.profile")[{0, 3}].second), 20);
 }
 
 TEST_F(KnownJob, APipeIsAwaitedIfItsWriterIsAtWorkAndNotIfItIsIdle) {
-  EXPECT_THAT(script("job ./app read=-"), IsRecordedSince("new"));
+  EXPECT_THAT(script("job ./app read=-"), IsRecordedSince("this job is new"));
   EXPECT_THAT(script("(sleep 0.4; echo partner=3) | job ./app read=-"),
               IsRecordedSince("the standard input has changed"));
   EXPECT_THAT(script("(sleep 0.2; echo partner=3) | job ./app read=-"), IsMapped());
@@ -64,13 +64,13 @@ TEST_F(KnownJob, AnEditDuringTheRecordedRunIsNotTakenForItsInput) {
   write("settings", "partner=2 write=started\n");
   EXPECT_THAT(script("job ./app pause=30 & until [ -e started ]; do sleep 0.01; done; echo partner=3 "
                      ">settings; wait $!"),
-              IsRecordedSince("new"));
+              IsRecordedSince("this job is new"));
   EXPECT_THAT(script("job ./app pause=30"), IsRecordedSince("'settings' has changed"));
 }
 
 TEST_F(KnownJob, AProgramIsKnownByItselfAndNotByItsName) {
   run("mkdir A B; cp app A/a.out; cp app B/a.out; echo >>B/a.out; cp app renamed");
-  EXPECT_THAT(script("job A/a.out"), IsRecordedSince("new"));
+  EXPECT_THAT(script("job A/a.out"), IsRecordedSince("this job is new"));
   EXPECT_THAT(script("job B/a.out"), IsRecordedSince("the program 'B/a.out' is not the recorded one"));
   EXPECT_THAT(script("rm -r A; job ./renamed"), IsMapped());
 }
@@ -108,14 +108,16 @@ TEST_F(KnownJob, FortransOutputsAreNoInputsThoughItOpensThemForReading) {
                   " -o vasp; echo 1 >INCAR; echo old | tee OUTCAR >OSZICAR"),
               Succeeds());
   EXPECT_THAT(script("RANKS=1 job ./vasp").err, HasSubstr("wrote "));
-  EXPECT_THAT(script("date | tee OUTCAR >OSZICAR; RANKS=1 job ./vasp").err, HasSubstr("as typed: "));
+  EXPECT_THAT(script("date | tee OUTCAR >OSZICAR; RANKS=1 job ./vasp").err,
+              HasSubstr("as typed: the launch line does not use all 2 nodes"))
+      << "it is known, and so gets as far as the planning";
   EXPECT_THAT(script("echo 2 >INCAR; RANKS=1 job ./vasp"), IsRecordedSince("'INCAR' has changed"));
 }
 
 TEST_F(KnownJob, ALargeInputIsNotReadThroughButStillCounts) {
   // Reading a terabyte would outlast the test.
   ASSERT_THAT(run("yes '' | head -5000 >mesh; truncate -s 1T mesh"), Succeeds());
-  EXPECT_THAT(script("job ./app mesh"), IsRecordedSince("new"));
+  EXPECT_THAT(script("job ./app mesh"), IsRecordedSince("this job is new"));
   EXPECT_THAT(script("job ./app mesh"), IsMapped());
   EXPECT_THAT(script("echo x | dd of=mesh bs=1 seek=1G conv=notrunc status=none; job ./app mesh"),
               IsRecordedSince("'mesh' has changed"));
@@ -129,7 +131,7 @@ TEST_F(Campaign, SeedsOnTheLineStopCountingAndNothingElseDoes) {
   EXPECT_EQ(history().at("jobs").size(), 1);
   EXPECT_THAT(history().at("runs").at(1).at("reason").get<std::string>(),
               HasSubstr("wrote app-4.2.profile (4 ranks); the difference left the traffic alone"));
-  EXPECT_THAT(script("job ./app seed=6 partner=3"), IsRecordedSince("differs"));
+  EXPECT_THAT(script("job ./app seed=6 partner=3"), IsRecordedSince("this job differs from that of"));
 }
 
 TEST_F(Campaign, ASeedInAnInputFreesOnlyItsLine) {

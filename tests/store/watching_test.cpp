@@ -8,7 +8,7 @@ using Evidence = StoredJobs;
 TEST_F(Evidence, AFailedJobIsNone) {
   const Result failed = script("PATTERN=status=1 job ./app");
   EXPECT_THAT(failed, testing::FieldsAre(1, "", HasSubstr("not kept as a profile: the job failed")));
-  EXPECT_THAT(script("job ./app"), IsRecordedSince("new"));
+  EXPECT_THAT(script("job ./app"), IsRecordedSince("this job is new"));
   EXPECT_EQ(script("PATTERN=status=1 job ./app").status, 1);
   EXPECT_THAT(script("job ./app"), IsMapped());
   EXPECT_EQ(history().at("runs").at(0).at("exit_status"), 1);
@@ -25,7 +25,7 @@ TEST_F(Evidence, NorOneThatWasStoppedEarly) {
   const Result stopped = script(
       "rankfit run -- srun -n 4 ./app write=up pause=50 steps=1000 & until [ -e up ]; do sleep 0.05; done; "
       "sleep 0.5; kill $!; wait $!");
-  EXPECT_THAT(stopped.err, HasSubstr("not kept as a profile"));
+  EXPECT_THAT(stopped.err, HasSubstr("not kept as a profile: the job was stopped"));
   EXPECT_EQ(run("ls $RANKFIT_STORE").out, "records\n");
 }
 

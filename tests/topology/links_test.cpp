@@ -138,8 +138,12 @@ TEST_F(Links, SpeedsAreReadAsPeopleWriteThemOrRefused) {
   EXPECT_DOUBLE_EQ(read_as("1 GiB/s"), 1 << 30);
   for (const char* text : {"10gb/s", "10 GB/S", "10GBPS"})
     EXPECT_THAT(refusal([&] { read_as(text); }), HasSubstr("may be bits or bytes")) << text;
-  for (const char* text : {"100", "100G", "-1GB/s", "nanGB/s", "0GB/s", "12,5GB/s", "", "1GB/s,nic=2GB/s"})
-    EXPECT_THAT(refusal([&] { read_as(text); }), HasSubstr("--bandwidth")) << text;
+  for (const char* text : {"100", "100G", "-1GB/s", "nanGB/s", ""})
+    EXPECT_THAT(refusal([&] { read_as(text); }),
+                HasSubstr(fmt::format("--bandwidth: '{}' is not a bandwidth", text)));
+  EXPECT_THAT(refusal([&] { read_as("12,5GB/s"); }), HasSubstr("--bandwidth: '12' is not a bandwidth"));
+  EXPECT_THAT(refusal([&] { read_as("0GB/s"); }), HasSubstr("--bandwidth: '0GB/s' is no usable bandwidth"));
+  EXPECT_THAT(refusal([&] { read_as("1GB/s,nic=2GB/s"); }), HasSubstr("--bandwidth: 'nic' is given twice"));
   EXPECT_THAT(refusal([] { machine_with("a", "\n\"latency\": {\"nic\": 2}"); }),
               HasSubstr("m.json:2: '2' is not a latency"));
   EXPECT_THAT(refusal([] { machine_with("a", R"("bandwidth": {"nik": "1GB/s"})"); }),

@@ -27,11 +27,12 @@ TEST_F(Topology, AHierarchyNumbersItsSlotsInnermostFirst) {
 }
 
 TEST_F(Topology, BadHierarchiesAreRefused) {
-  EXPECT_THAT(refusal([] { hierarchy("8:0"); }), HasSubstr("--hierarchy: level size"));
-  EXPECT_THAT(refusal([] { hierarchy("8:two"); }), HasSubstr("'two'"));
+  EXPECT_THAT(refusal([] { hierarchy("8:0"); }), HasSubstr("--hierarchy: level size '0' is out of range"));
+  EXPECT_THAT(refusal([] { hierarchy("8:two"); }), HasSubstr("level size 'two' is not a whole number"));
   EXPECT_THAT(refusal([] { hierarchy("8:2:4", "1:10"); }), HasSubstr("2 distances for 3 levels"));
-  EXPECT_THAT(refusal([] { hierarchy("8:2", "1:-10"); }), HasSubstr("--distances"));
-  EXPECT_THAT(refusal([] { hierarchy("65536:65536:65536"); }), HasSubstr("more than"));
+  EXPECT_THAT(refusal([] { hierarchy("8:2", "1:-10"); }),
+              HasSubstr("--distances: distance '-10' is negative"));
+  EXPECT_THAT(refusal([] { hierarchy("65536:65536:65536"); }), HasSubstr("more than 33554432 cores"));
 }
 
 TEST_F(Topology, HardwareThreadsAreNotSlots) {
@@ -74,9 +75,17 @@ TEST_F(Topology, BadNodesAreRefused) {
 TEST_F(Topology, HostListsExpand) {
   EXPECT_THAT(expand_host_list("n[08-10,3],r[1-2]c[1-2] x", {}),
               ElementsAre("n08", "n09", "n10", "n3", "r1c1", "r1c2", "r2c1", "r2c2", "x"));
-  for (const char* list : {"n[3-1]", "n[1-", "n[a]", "n[0-999999999]", "a;reboot", "$(id)", ""}) {
-    EXPECT_THAT(refusal([&] { parse_hosts(list, {"--hosts"}); }), HasSubstr("--hosts: ")) << list;
-  }
+}
+
+TEST_F(Topology, BadHostListsAreRefused) {
+  const auto refusal_of = [](const char* list) { return refusal([&] { parse_hosts(list, {"--hosts"}); }); };
+  EXPECT_THAT(refusal_of("n[3-1]"), HasSubstr("--hosts: '3-1' is not a rising range"));
+  EXPECT_THAT(refusal_of("n[1-"), HasSubstr("--hosts: the brackets in 'n[1-' do not match"));
+  EXPECT_THAT(refusal_of("n[a]"), HasSubstr("--hosts: host number 'a' is not a whole number"));
+  EXPECT_THAT(refusal_of("n[0-999999999]"), HasSubstr("--hosts: the list has more than 1048576 hosts"));
+  EXPECT_THAT(refusal_of("a;reboot"), HasSubstr("--hosts: 'a;reboot' is not a host name"));
+  EXPECT_THAT(refusal_of("$(id)"), HasSubstr("--hosts: '$(id)' is not a host name"));
+  EXPECT_THAT(refusal_of(""), HasSubstr("--hosts: no host is named"));
 }
 
 TEST_F(Topology, EveryKindOfHostFileGivesTheSameHosts) {
@@ -90,7 +99,8 @@ TEST_F(Topology, EveryKindOfHostFileGivesTheSameHosts) {
   for (const char* text : {"Hosts:\na slots=2\n", "hostname\na\nb\n"})
     EXPECT_THAT(refusal([&] { read_hostfile(write("hosts", text)); }), HasSubstr("looks like a heading"));
   EXPECT_EQ(listed(read_hostfile(write("hosts", "hosts slots=2\n"))), "hosts:2 ");
-  EXPECT_THAT(refusal([] { read_hostfile(write("hosts", "a slots=-2\n")); }), HasSubstr("hosts:1: "));
+  EXPECT_THAT(refusal([] { read_hostfile(write("hosts", "a slots=-2\n")); }),
+              HasSubstr("hosts:1: slot count '-2' is negative"));
 }
 
 TEST_F(Topology, ASlurmJobGivesItsHosts) {
@@ -111,7 +121,7 @@ TEST_F(Topology, AMachineFileFindsItsNeighbours) {
 TEST_F(Topology, FaultsInAMachineFileAreNamedWithTheirLine) {
   const std::vector<std::pair<std::string, std::string>> cases{
       {"{\n\"hierarchy\": \"2:2\",\n\"distance\": \"1:2\"}", "m.json:3: unknown key 'distance'; use one of:"},
-      {"{\n\"hierarchy\": [2, -2]}", "m.json:2: level size"},
+      {"{\n\"hierarchy\": [2, -2]}", "m.json:2: level size '-2' is negative"},
       {"{\"hierarchy\": \"2\",\n\"hierarchy\": \"4\"}", "m.json:2: key 'hierarchy' is given twice"},
       {"{\n\"hierarchy\": \"2", "m.json:2: this is not valid JSON"},
       {R"({"version": 3, "novelty": 1})", "m.json:1: machine file version 3 is newer"},

@@ -175,7 +175,7 @@ TEST_F(Networks, FaultsAreNamedWithTheirLine) {
       {"SwitchName=a Nodes=n1 Switches=b", "f:1: a switch has both"},
       {"SwitchName=a Node=n1", "f:1: unknown key 'Node'"},
       {"SwitchName=a Nodes=n[1-99999999]", "f:1: the list has more than 1048576 hosts"},
-      {"SwitchName=a Nodes=n[1-4", "f:1: the brackets"},
+      {"SwitchName=a Nodes=n[1-4", "f:1: the brackets in 'n[1-4' do not match"},
       {"Include f", "f:1: the files include each other"},
       {"BlockName=a Nodes=n1\nBlockName=b Nodes=n2\nBlockSizes=2,6", "f:3: block size 6"},
       {"- topology: a\n  flat: true\n- topology: b\n  flat: true", "no topology is the cluster's default"},
