@@ -22,8 +22,9 @@ TEST_P(LinkProbeOnEachMpi, AnswersEachKindOfRequest) {
 
 using TimeOnCluster = Testbed;
 
-// A busy host slows a shaped link, and nothing speeds it up. bench/testbed.py shows how close the rates come.
-auto IsShapedTo(double rate) { return AllOf(::testing::Gt(rate / 2), ::testing::Lt(1.15 * rate)); }
+// The shaping counts packet headers, which leaves 96% of a link's rate for the messages. Its bursts add a
+// little to that, and a busy host takes some away: calibrate finds 92% to 98%.
+auto IsShapedTo(double rate) { return AllOf(::testing::Gt(0.85 * rate), ::testing::Lt(1.03 * rate)); }
 
 TEST_F(TimeOnCluster, CalibrateFindsTheLeavesAndMappingRelievesTheUplinks) {
   bring_up("4 --leaves 2 --node 'package:1 core:2 pu:1'");
@@ -61,7 +62,9 @@ TEST_F(TimeOnCluster, CalibrateUnderSlurmTakesItsNetworkAndRefusesAProgram) {
       on_node0("salloc -Q -N 4 --exclusive rankfit calibrate -o m.json -- srun --label --ntasks-per-node=2");
   ASSERT_THAT(result, Succeeds());
   EXPECT_THAT(result.err, AllOf(HasSubstr("from scontrol show topology"), HasSubstr("socket")));
-  EXPECT_THAT(read_machine_file("m.json").speeds.bandwidth("uplink"), IsShapedTo(1e6));
+  const Speeds speeds = read_machine_file("m.json").speeds;
+  EXPECT_THAT(speeds.bandwidth("nic"), IsShapedTo(5e6));
+  EXPECT_THAT(speeds.bandwidth("uplink"), IsShapedTo(1e6));
   EXPECT_THAT(on_node0("rankfit calibrate -- mpirun -n 2 hostname"),
               IsRefusedWith("has the program 'hostname'"));
   EXPECT_THAT(on_node0("rankfit calibrate -- mpirun -n 1"), IsRefusedWith("only one rank"));
