@@ -169,6 +169,7 @@ TEST_F(Analysis, ADamagedProfileNeverCrashesAReader) {
     refused += error.empty() ? 0 : 1;
   }
   EXPECT_GT(refused, 50);
+  EXPECT_LT(refused, 190) << "some must get past the reader";
 }
 
 }  // namespace

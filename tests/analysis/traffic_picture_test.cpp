@@ -54,7 +54,7 @@ TEST(TrafficPicture, PatternsAreNamedWhateverTheRanksNumbers) {
   EXPECT_EQ(pattern_of(shuffled_stencil(random, {{5, 9}, {100, 100}})), "2-D grid, 9×5");
   TrafficBuilder dense(12, "dense");
   for (std::uint32_t pair = 0; pair < 12 * 12; ++pair) dense.add(Rank(pair / 12), Rank(pair % 12), 100, 1);
-  EXPECT_THAT(pattern_of(std::move(dense).finish()), HasSubstr("all"));
+  EXPECT_EQ(pattern_of(std::move(dense).finish()), "nearly all ranks talk to all");
   EXPECT_THAT(pattern_of(shuffled_stencil(random, {{8, 8}, {1, 1}, false, 0, 1000})), HasSubstr("no grid"));
 }
 

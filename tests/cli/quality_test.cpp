@@ -34,7 +34,7 @@ TEST_F(Quality, EvaluateNamesTheBestSwapAndABound) {
   const json usual = json_of("evaluate " + problem);
   EXPECT_EQ(usual.at("locally_optimal"), false);
   EXPECT_EQ(usual.at("best_swap").at("gain"), 200'001 - 2'100);
-  EXPECT_THAT(usual.at("lower_bound").get<int>(), AllOf(testing::Ge(2'001), testing::Le(2'100)));
+  EXPECT_EQ(usual.at("lower_bound"), 2'100);
   EXPECT_THAT(run("rankfit evaluate " + problem).out,
               ContainsRegex("best swap, of ranks (0 and 3|1 and 2), saves 197,901"));
 
@@ -121,7 +121,8 @@ TEST_F(Quality, CompareGivesEachFigureForEachHeuristic) {
   EXPECT_EQ(results[1].at("off_node_bytes"), 1);
   EXPECT_EQ(results[1].at("spread"), 0);
   EXPECT_EQ(results[2].at("runs").size(), 20);
-  EXPECT_GT(results[2].at("spread"), 0.5);
+  EXPECT_NEAR(results[2].at("spread"), (200'100 - 2'100) / results[2].at("cost").get<double>(), 1e-6)
+      << "the seeds find both the worst placement and the best";
   EXPECT_THAT(run("rankfit compare " + problem).out,
               AllOf(ContainsRegex("exact +2,100 +0.0105"), HasSubstr("tabu")));
 }

@@ -41,7 +41,7 @@ TEST_F(TrialCommand, TakesTurnsAndSavesTheWinnerForRun) {
   ASSERT_THAT(result, Succeeds());
   const nlohmann::json results = nlohmann::json::parse(result.out);
   EXPECT_DOUBLE_EQ(results.at("speedup"), 2);
-  EXPECT_GT(results.at("predicted_speedup"), 1);
+  EXPECT_NEAR(results.at("predicted_speedup"), 2.8, 1e-6);
   EXPECT_EQ(results.at("winner"), "by-time");
   EXPECT_EQ(run("awk '{ printf \"%d\", /arbitrary/ }' starts").out, "011001");
   EXPECT_THAT(files(), ElementsAre("app", "m.mtx", "m.mtx.trial", "placed", "starts"));

@@ -153,7 +153,7 @@ TEST(Scorecard, AJobThatFailsOnlyWhenMappedStaysAsTyped) {
 }
 
 TEST(Scorecard, OurOwnTimeCounts) {
-  EXPECT_LE(search_budget(20).seconds, 0.5);
+  EXPECT_DOUBLE_EQ(search_budget(20).seconds, 0.4);
   EXPECT_EQ(search_budget(36'000).seconds, 10);
   MeasuredRun in_vain = typed_run(20);
   in_vain.was_planned = true;

@@ -171,7 +171,9 @@ TEST_F(StoreLibrary, HistoryRanksTheJobsOfSeveralFoldersByNodeHoursToGain) {
   ASSERT_EQ(metrics.at("jobs").size(), 3) << result;
   EXPECT_EQ(metrics.at("jobs").at(0).at("profile"), "bob/long");
   EXPECT_EQ(metrics.at("jobs").at(0).at("node_hours"), 20);
-  EXPECT_GT(metrics.at("jobs").at(1).at("node_hours_to_gain"), 0);
+  EXPECT_THAT(metrics.at("jobs").at(1).at("node_hours_to_gain").get<double>(),
+              AllOf(testing::Gt(0), testing::Le(0.2)))
+      << "at most the tenth of its two node-hours that it spent in MPI";
   EXPECT_EQ(metrics.at("jobs").at(2).at("node_hours_to_gain"), 0);
   EXPECT_EQ(metrics.at("saved_node_hours"), 0);
 }

@@ -67,7 +67,8 @@ TEST_F(StoreFolder, AProfileFromTheReleasedVersionServesUntilItsInputChanges) {
 TEST_F(StoreFolder, AStoreOfVersion1Opens) {
   run("cp -r " + source_path("tests/formats/v1.store") + " old");
   EXPECT_THAT(actions("old"), ElementsAre("recorded", "mapped", "mapped")) << "the last was left unconcluded";
-  EXPECT_GT(history("old").at("saved_node_hours"), 0);
+  EXPECT_NEAR(history("old").at("saved_node_hours"), 2 * (2.2262 - 0.2295) / 3600, 1e-7)
+      << "a run on two nodes took 0.2295 s instead of 2.2262 s";
   // The sample's job is a script, which needs no compiler to be the same.
   const Result result =
       script("cp old/job.sh .; echo partner=2 >settings; STORE=old FLAGS=--dry-run job ./job.sh");

@@ -77,7 +77,14 @@ TEST_F(Watching, AJobThatIsSlowerWhenMappedRunsAsTypedAgain) {
   script("for run in 1 2 3; do MAPPED_DELAY=4 job ./app; done");
   EXPECT_THAT(script("job ./app").err, HasSubstr("as typed: mapped runs of this job took "));
   EXPECT_THAT(actions(), ElementsAre("recorded", "mapped", "mapped", "as-typed"));
-  EXPECT_LT(history().at("saved_node_hours").get<double>(), 0);
+  const nlohmann::json figures = history();
+  double lost_seconds = 0;
+  for (const int mapped : {1, 2}) {
+    const nlohmann::json& entry = figures.at("runs").at(mapped);
+    lost_seconds += entry.at("seconds").get<double>() - entry.at("typed_seconds").get<double>();
+  }
+  EXPECT_GT(lost_seconds, 0);
+  EXPECT_NEAR(figures.at("saved_node_hours"), -2 * lost_seconds / 3600, 1e-9) << "on two nodes";
   EXPECT_THAT(script("FLAGS=--force job ./app"), IsMapped());
 }
 
