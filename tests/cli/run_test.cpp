@@ -1,6 +1,9 @@
 #include <fmt/format.h>
 
+#include <map>
+
 #include "core/text.hpp"
+#include "emitters/files/bind_table.hpp"
 #include "tests/support/sandbox.hpp"
 
 namespace rankfit::test {
@@ -24,13 +27,6 @@ class Run : public Sandbox {
 
   static std::string rankfit_run(const std::string& rest) {
     return "rankfit run --node core:2 --network none " + rest;
-  }
-
-  std::string dry(const std::string& variables, const std::string& node, const std::string& line) const {
-    const Result result = in_job(
-        fmt::format("{} rankfit run m.mtx --dry-run --network none --node {} -- {}", variables, node, line));
-    EXPECT_THAT(result, Succeeds());
-    return result.out + result.err;
   }
 };
 
@@ -111,36 +107,117 @@ TEST_F(Run, VerifyNamesARankThatIsElsewhere) {
   EXPECT_THAT(result.err, AllOf(HasSubstr("not verified: 0 of 4"), HasSubstr(", not on b with ")));
 }
 
-TEST_F(Run, CountsOnTheLineAndInTheJobAreKept) {
-  const std::string node = "'package:2 core:2 pu:2'";
-  EXPECT_THAT(dry("SLURM_NTASKS=4 SLURM_TASKS_PER_NODE=1,3", node + " --force", "srun true"),
-              HasSubstr("+cpus=0-1+a@0+cpus=0-1/2-3/4-5+b@"));
-  EXPECT_THAT(dry("", node, "srun --ntasks-per-node=2 -c 4 true"),
-              AllOf(HasSubstr(" -c 4 "), HasSubstr("cpus=0-3/4-7+a@0,2+b@")));
-  EXPECT_THAT(dry("", node, "srun -n 4 -c 2 --hint=nomultithread true"),
-              AllOf(HasSubstr("-c 2 --cpu-bind=none --threads-per-core=1"), HasSubstr("cpus=0,2/4,6+")));
-  EXPECT_THAT(dry("", node + " --cores-per-rank 2", "srun -n 4 -c 1 true"),
-              AllOf(Not(HasSubstr(" -c ")), HasSubstr("SLURM_CPUS_PER_TASK=1"), HasSubstr("cpus=0-3/4-7+")));
-  EXPECT_THAT(
-      dry("SLURM_CPUS_PER_TASK=2 SLURM_TRES_PER_TASK=cpu=2", node, "srun -n 4 true"),
-      AllOf(HasSubstr("-u SLURM_CPUS_PER_TASK -u SLURM_TRES_PER_TASK"), HasSubstr("=SLURM_CPUS_PER_TASK=2")));
-  EXPECT_THAT(dry("SLURM_CPUS_PER_TASK=2 SLURM_TRES_PER_TASK=cpu=2,gres/gpu=1", node, "srun -n 4 true"),
-              HasSubstr("SLURM_TRES_PER_TASK=gres/gpu=1 "));
-  EXPECT_THAT(dry("", node, "srun -n 4 true"), HasSubstr("cpus=0-1/4-5+"))
-      << "a half-empty node keeps both packages at work";
-  EXPECT_THAT(dry("OMP_NUM_THREADS=", node, "srun -n 4 true script.py"), HasSubstr("cpus=0-3/4-7+"));
-  EXPECT_THAT(dry("OMP_NUM_THREADS=2", node, "srun -n 4 true"), HasSubstr("cpus=0-3/4-7+"));
-  EXPECT_THAT(dry("SLURM_JOB_NODELIST=a,b,c", node, "srun -w c,a -n 4 true"),
-              AllOf(HasSubstr("+a@0,2+c@"), Not(HasSubstr(" -w "))));
-  EXPECT_THAT(files(), ElementsAre("m.mtx"));
+/// Dry runs on hosts with two packages of two cores. Core 0 has the CPUs 0 and 1, core 1 has 2 and 3, and so
+/// on.
+class RunLayout : public Run {
+ protected:
+  /// For each host, the CPUs of each of its ranks.
+  using Layout = std::map<std::string, std::vector<std::vector<std::uint32_t>>>;
+
+  struct Plan {
+    std::string command;  // up to 'rankfit bind'
+    Layout layout;
+    std::map<std::string, std::vector<std::uint32_t>> ranks_of_host;
+    Settings variables;  // that each rank gets
+  };
+
+  Plan plan(const std::string& variables, const std::string& line, const std::string& options = "") const {
+    const Result result = in_job(
+        fmt::format("{} rankfit run m.mtx --dry-run --network none --node 'package:2 core:2 pu:2' {} -- {}",
+                    variables, options, line));
+    EXPECT_THAT(result, Succeeds());
+    EXPECT_THAT(files(), ElementsAre("m.mtx"));
+    const std::size_t bind = result.out.find(" bind ");
+    if (bind == std::string::npos) throw std::runtime_error("the job is not mapped: " + result.err);
+    const BindTable table =
+        read_bind_table(std::string(words(std::string_view(result.out).substr(bind)).at(1)));
+    Plan found{result.out.substr(0, bind), {}, {}, table.settings};
+    for (const BindTable::HostRanks& host : table.hosts) {
+      found.ranks_of_host[host.host] = host.ranks;
+      for (const BindTable::Place& place : table.layouts.at(host.layout))
+        found.layout[host.host].push_back(place.cpus);
+    }
+    return found;
+  }
+
+  const Layout a_package_each{{"a", {{0, 1, 2, 3}, {4, 5, 6, 7}}}, {"b", {{0, 1, 2, 3}, {4, 5, 6, 7}}}};
+};
+
+TEST_F(RunLayout, TheJobsUnevenTaskCountsAreKept) {
+  const Plan found = plan("SLURM_NTASKS=4 SLURM_TASKS_PER_NODE=1,3", "srun true", "--force");
+  EXPECT_EQ(found.layout, (Layout{{"a", {{0, 1}}}, {"b", {{0, 1}, {2, 3}, {4, 5}}}}));
+  EXPECT_THAT(found.ranks_of_host.at("a"), ElementsAre(0));
 }
 
-TEST_F(Run, EachRankGetsItsDevicesButNoneThatItsJobLacks) {
-  const std::string start =
-      " rankfit run m.mtx --gpu --nic --network none --node " + source_path("tests/data/gpu-node.xml") +
-      " -- srun -n 4 sh -c 'echo $SLURM_PROCID $CUDA_VISIBLE_DEVICES $UCX_NET_DEVICES' | grep '^[02]'";
-  EXPECT_EQ(in_job(start).out, "2 0 mlx5_1:1\n0 1 mlx5_0:1\n");
-  EXPECT_EQ(in_job("CUDA_VISIBLE_DEVICES=1,7 UCX_NET_DEVICES=eth0" + start).out, "2 7 eth0\n0 1 eth0\n");
+TEST_F(RunLayout, TasksPerNodeAndCpusPerTaskOnTheLineAreKept) {
+  const Plan found = plan("", "srun --ntasks-per-node=2 -c 4 true");
+  EXPECT_THAT(found.command, HasSubstr(" -c 4 "));
+  EXPECT_EQ(found.layout, a_package_each);
+  EXPECT_THAT(found.ranks_of_host.at("a"), ElementsAre(0, 2));
+}
+
+TEST_F(RunLayout, NoMultithreadGivesARankOneCpuOfEachCore) {
+  const Plan found = plan("", "srun -n 4 -c 2 --hint=nomultithread true");
+  EXPECT_THAT(found.command, HasSubstr("-c 2 --cpu-bind=none --threads-per-core=1"));
+  EXPECT_EQ(found.layout, (Layout{{"a", {{0, 2}, {4, 6}}}, {"b", {{0, 2}, {4, 6}}}}));
+}
+
+TEST_F(RunLayout, CoresPerRankOverridesTheLineButTheRanksStillSeeItsCount) {
+  const Plan found = plan("", "srun -n 4 -c 1 true", "--cores-per-rank 2");
+  EXPECT_THAT(found.command, Not(HasSubstr(" -c ")));
+  EXPECT_EQ(found.variables.at("SLURM_CPUS_PER_TASK"), "1");
+  EXPECT_EQ(found.layout, a_package_each);
+}
+
+TEST_F(RunLayout, TheJobsCpusPerTaskAreHiddenFromSrunButNotFromTheRanks) {
+  const Plan found = plan("SLURM_CPUS_PER_TASK=2 SLURM_TRES_PER_TASK=cpu=2", "srun -n 4 true");
+  EXPECT_THAT(found.command, StartsWith("env -u SLURM_CPUS_PER_TASK -u SLURM_TRES_PER_TASK "));
+  EXPECT_EQ(found.variables.at("SLURM_CPUS_PER_TASK"), "2");
+}
+
+TEST_F(RunLayout, TheJobsGpusPerTaskStillReachSrun) {
+  const Plan found = plan("SLURM_CPUS_PER_TASK=2 SLURM_TRES_PER_TASK=cpu=2,gres/gpu=1", "srun -n 4 true");
+  EXPECT_THAT(found.command, HasSubstr(" SLURM_TRES_PER_TASK=gres/gpu=1 "));
+}
+
+TEST_F(RunLayout, AHalfEmptyNodeKeepsBothPackagesAtWork) {
+  EXPECT_EQ(plan("", "srun -n 4 true").layout, (Layout{{"a", {{0, 1}, {4, 5}}}, {"b", {{0, 1}, {4, 5}}}}));
+}
+
+TEST_F(RunLayout, AScriptThatMayStartThreadsGetsTheSpareCores) {
+  EXPECT_EQ(plan("OMP_NUM_THREADS=", "srun -n 4 true script.py").layout, a_package_each);
+}
+
+TEST_F(RunLayout, TwoOpenMpThreadsGetTwoCores) {
+  EXPECT_EQ(plan("OMP_NUM_THREADS=2", "srun -n 4 true").layout, a_package_each);
+}
+
+TEST_F(RunLayout, ANodeListOnTheLineChoosesAmongTheJobsHosts) {
+  const Plan found = plan("SLURM_JOB_NODELIST=a,b,c", "srun -w c,a -n 4 true");
+  EXPECT_THAT(found.ranks_of_host, ElementsAre(testing::Pair("a", ElementsAre(0, 2)), testing::Key("c")));
+  EXPECT_THAT(found.command, Not(HasSubstr(" -w ")));
+}
+
+/// Ranks 0 and 2 share a host, and each has a package with a GPU and an adapter.
+class RunDevices : public Run {
+ protected:
+  std::vector<std::string> devices(const std::string& variables) const {
+    const Result result = in_job(variables + " rankfit run m.mtx --gpu --nic --network none --node " +
+                                 source_path("tests/data/gpu-node.xml") +
+                                 " -- srun -n 4 sh -c 'echo rank $SLURM_PROCID has GPU $CUDA_VISIBLE_DEVICES "
+                                 "and $UCX_NET_DEVICES' | grep '^rank [02]' | sort");
+    const std::vector<std::string_view> lines = words(result.out, "\n");
+    return {lines.begin(), lines.end()};
+  }
+};
+
+TEST_F(RunDevices, EachRankGetsThoseOfItsPackage) {
+  EXPECT_THAT(devices(""), ElementsAre("rank 0 has GPU 1 and mlx5_0:1", "rank 2 has GPU 0 and mlx5_1:1"));
+}
+
+TEST_F(RunDevices, NoRankGetsOneThatItsJobLacks) {
+  EXPECT_THAT(devices("CUDA_VISIBLE_DEVICES=1,7 UCX_NET_DEVICES=eth0"),
+              ElementsAre("rank 0 has GPU 1 and eth0", "rank 2 has GPU 7 and eth0"));
 }
 
 TEST_F(Run, CrayAndFluxGetTheirFilesWhereTheNodesSeeThem) {
