@@ -41,35 +41,53 @@ TEST_F(Run, StartsTheJobOnceWithItsPlacementAndLeavesNothing) {
   EXPECT_THAT(files(), ElementsAre("m.mtx", "placed", "starts"));
 }
 
-TEST_F(Run, WhateverIsAmissTheCommandRunsAsTypedWithOneLineOfReason) {
+struct Obstacle {
+  std::string name;
+  std::string arguments;
+  std::string srun_options;
+  std::string reason;
+};
+
+const std::vector<Obstacle> obstacles{
+    {"MissingInput", "gone", "-n 4", "gone: cannot open"},
+    {"OtherRankCount", "m.mtx", "-n 2", "m.mtx is for 4 ranks, and the job has 2"},
+    {"NoGain", "same.mtx", "-n 4", "no gain"},
+    {"OwnBinding", "m.mtx", "-n 4 --cpu-bind=map_cpu:0,1", "'--cpu-bind=map_cpu:0,1' is your own choice"},
+    {"OwnDistribution", "m.mtx", "-n 4 --distribution=cyclic", "'--distribution=cyclic' is your own choice"},
+    {"AbbreviatedOption", "m.mtx", "-n 4 --dist=cyclic", "is abbreviated"},
+    {"OwnGpuBinding", "m.mtx", "-n 4 --gpu-bind=closest", "'--gpu-bind=closest' is your own choice"},
+    {"NodeListFromADevice", "m.mtx", "-n 4 --nodelist=/dev/null", "not a plain file"},
+    {"ExactStep", "m.mtx", "-n 4 --exact", "srun decides itself"},
+    {"FewerNodes", "m.mtx", "-N 1 -n 4", "does not use all 2 nodes"},
+    {"TooManyCpusPerTask", "m.mtx", "-n 4 -c 2", "more ranks (4) than slots of 2 cores"},
+    {"MoreThreadsThanCores", "m.mtx", "-n 4 --export=ALL,OMP_NUM_THREADS=2", "squeeze them onto one core"},
+    {"UnknownEffort", "m.mtx --effort most", "-n 4", "unknown effort"},
+    {"MissingMachineFile", "m.mtx --machine gone.json", "-n 4", "gone.json: cannot open"},
+    {"KilledMapper", "m.mtx --heuristic exec:./hog", "-n 4", "mapping ended with the signal"}};
+
+class RunAsTyped : public Run, public testing::WithParamInterface<Obstacle> {};
+INSTANTIATE_TEST_SUITE_P(, RunAsTyped, testing::ValuesIn(obstacles),
+                         [](const auto& test) { return test.param.name; });
+
+TEST_P(RunAsTyped, WithOneLineOfReasonUnlessStrict) {
+  const Obstacle& obstacle = GetParam();
   write("same.mtx", "%%MatrixMarket matrix coordinate integer general\n4 4 1\n1 2 1000\n");
   write("hog", "#!/bin/sh\nkill -KILL $PPID\n");
-  const std::vector<std::array<std::string, 3>> cases{
-      {"gone", "-n 4", "gone: cannot open"},
-      {"m.mtx", "-n 2", "m.mtx is for 4 ranks, and the job has 2"},
-      {"same.mtx", "-n 4", "no gain"},
-      {"m.mtx", "-n 4 --cpu-bind=map_cpu:0,1", "'--cpu-bind=map_cpu:0,1' is your own choice"},
-      {"m.mtx", "-n 4 --distribution=cyclic", "your own choice"},
-      {"m.mtx", "-n 4 --dist=cyclic", "is abbreviated"},
-      {"m.mtx", "-n 4 --gpu-bind=closest", "your own choice"},
-      {"m.mtx", "-n 4 --nodelist=/dev/null", "not a plain file"},
-      {"m.mtx", "-n 4 --exact", "srun decides itself"},
-      {"m.mtx", "-N 1 -n 4", "does not use all 2 nodes"},
-      {"m.mtx", "-n 4 -c 2", "more ranks (4) than slots of 2 cores"},
-      {"m.mtx", "-n 4 --export=ALL,OMP_NUM_THREADS=2", "squeeze them onto one core"},
-      {"m.mtx --effort most", "-n 4", "unknown effort"},
-      {"m.mtx --machine gone.json", "-n 4", "gone.json: cannot open"},
-      {"m.mtx --heuristic exec:./hog", "-n 4", "mapping ended with the signal"}};
-  for (const auto& [input, options, reason] : cases) {
-    const std::string launch = fmt::format("srun {} sh -c 'exit $((SLURM_PROCID ? 0 : 7))'", options);
-    const Result result = in_job("chmod +x hog; " + rankfit_run(fmt::format("{} -- {}", input, launch)));
-    EXPECT_EQ(result.status, 7) << result;
-    EXPECT_THAT(words(result.err, "\n"),
-                ElementsAre(AllOf(StartsWith("rankfit: running the command as typed: "), HasSubstr(reason))));
-    EXPECT_EQ(read("starts"), fmt::format("srun {} sh -c exit $((SLURM_PROCID ? 0 : 7))\n", options));
-    EXPECT_THAT(in_job(rankfit_run(fmt::format("{} --strict -- {}", input, launch))), IsRefusedWith(reason));
-    EXPECT_EQ(read("starts"), "");
-  }
+  const std::string launch =
+      fmt::format("srun {} sh -c 'exit $((SLURM_PROCID ? 0 : 7))'", obstacle.srun_options);
+  const Result result = in_job("chmod +x hog; " + rankfit_run(obstacle.arguments + " -- " + launch));
+  EXPECT_EQ(result.status, 7) << result;
+  EXPECT_THAT(
+      words(result.err, "\n"),
+      ElementsAre(AllOf(StartsWith("rankfit: running the command as typed: "), HasSubstr(obstacle.reason))));
+  EXPECT_EQ(read("starts"),
+            fmt::format("srun {} sh -c exit $((SLURM_PROCID ? 0 : 7))\n", obstacle.srun_options));
+  EXPECT_THAT(in_job(rankfit_run(obstacle.arguments + " --strict -- " + launch)),
+              IsRefusedWith(obstacle.reason));
+  EXPECT_EQ(read("starts"), "");
+}
+
+TEST_F(Run, AnyCommandAfterTheDashesIsStarted) {
   EXPECT_THAT(in_job(rankfit_run("m.mtx -- A=1 printenv A")),
               testing::FieldsAre(0, "1\n", HasSubstr("not a launcher")));
   EXPECT_EQ(in_job(rankfit_run("m.mtx -- no-such-launcher")).status, 127);
