@@ -12,6 +12,25 @@
 namespace rankfit::test {
 namespace {
 
+struct Sends {
+  struct Pair {
+    std::uint32_t sender;
+    std::uint32_t receiver;
+    std::uint64_t bytes;
+    bool operator==(const Pair&) const = default;
+  };
+  std::uint32_t ranks = 0;
+  std::vector<Pair> pairs;
+  bool operator==(const Sends&) const = default;
+};
+
+std::ostream& operator<<(std::ostream& out, const Sends& sends) {
+  out << sends.ranks << " ranks";
+  for (const Sends::Pair& pair : sends.pairs)
+    out << fmt::format(", {} bytes from {} to {}", pair.bytes, pair.sender, pair.receiver);
+  return out;
+}
+
 class MatrixFiles : public Sandbox {
  protected:
   static MatrixFile parse(const std::string& text, const MatrixOptions& options = {}) {
@@ -19,19 +38,21 @@ class MatrixFiles : public Sandbox {
     return read_matrix_file(lines, options);
   }
 
-  /// "RANKS: FROM>TO=BYTES ..."
-  static std::string listed(const Traffic& traffic) {
-    std::string text = fmt::format("{}:", traffic.ranks);
+  static Sends sends_of(const Traffic& traffic) {
+    Sends sends{traffic.ranks, {}};
     for (const Flow& pair : traffic.flows)
-      text += fmt::format(" {}>{}={}", pair.from.value, pair.to.value, pair.volume.bytes);
-    return text;
+      sends.pairs.push_back({pair.from.value, pair.to.value, pair.volume.bytes});
+    return sends;
   }
 
-  /// The traffic, or else the complaint.
-  static std::string outcome(const std::string& text, const MatrixOptions& options = {}) {
-    std::string traffic;
-    const std::string complaint = refusal([&] { traffic = listed(parse(text, options).traffic); });
-    return traffic + complaint;
+  static Sends sends_in(const std::string& text, const MatrixOptions& options = {}) {
+    Sends sends;
+    EXPECT_EQ(refusal([&] { sends = sends_of(parse(text, options).traffic); }), "") << text;
+    return sends;
+  }
+
+  static std::string refusal_of(const std::string& text, const MatrixOptions& options = {}) {
+    return refusal([&] { parse(text, options); });
   }
 
   static std::string replaced(std::string text, std::string_view old, std::string_view with) {
@@ -57,59 +78,93 @@ TEST_F(MatrixFiles, EveryProgramsFileGivesTheSameTrafficHoweverItIsSaved) {
       ways.push_back("Traffic,,,\n,,,\n" + replaced(clean, "\n", ",\n") + ",,,\n");
     }
     for (const std::string& text : ways)
-      EXPECT_EQ(outcome(text),
-                "5: 0>1=1500 0>4=30 1>0=1500 1>2=2000000000 2>1=2000000000 2>3=64 3>2=64 4>0=30")
+      EXPECT_EQ(sends_in(text), (Sends{5,
+                                       {{0, 1, 1500},
+                                        {0, 4, 30},
+                                        {1, 0, 1500},
+                                        {1, 2, 2000000000},
+                                        {2, 1, 2000000000},
+                                        {2, 3, 64},
+                                        {3, 2, 64},
+                                        {4, 0, 30}}}))
           << text;
     ++count;
   }
   EXPECT_GT(count, 10);
 }
 
-TEST_F(MatrixFiles, SmallAndOddTablesAreReadAsMeant) {
-  const std::vector<std::pair<std::string, std::string>> cases{
-      {"0 1\n1 2\n2 0\n3 0\n", "4: 0>1=1 1>2=1 2>0=1 3>0=1"},
-      {"# dst src bytes\n0 1 5\n", "2: 1>0=5"},
-      {"From Rank;To Rank;Bytes Sent\n0;1;1,5E+03\n", "2: 0>1=1500"},
-      {"\"from\" \"to\" \"weight\"\n\"1\" 0 1 5\n\"2\" 1 0 7\n", "2: 0>1=5 1>0=7"},
-      {"src,dst,bytes\n0,1,5\nsrc,dst,bytes\n0,1,2\n", "2: 0>1=7"},
-      {"NA,1,2,0,0\n1,NA,0,0,0\n2,0,NA,0,0\n3,0,0,NA,0\n4,0,0,0,NA\n",
-       "5: 0>1=1 0>2=2 1>0=1 2>0=2 3>0=3 4>0=4"},
-      {"0.0e+00 1.0e+00 5.0e+02\n", "2: 0>1=500"},
-      {"0,500,0,0\n0,0,0,0\n0,0,0,0\n700,0,0,0\n", "4: 0>1=500 3>0=700"},
-      {",0,1\n0,0,5\n1,7,0\n", "2: 0>1=5 1>0=7"},
-      {",0,1,2\n0,0,5,0\n1,0,0,0\n2,7,0,0\n", "3: 0>1=5 2>0=7"},
-      {"rank,0,1,2\n0,0,5,0\n1,0,0,0\n2,7,0,0\n", "3: 0>1=5 2>0=7"},
-      {"from\\to,r2,r0,r1\nr1,3,0,0\nr2,0,7,0\nr0,0,0,5\n", "3: 0>1=5 1>2=3 2>0=7"},
-      {"0,1,2,3,\n0,500,0,0,\n0,0,0,0,\n0,0,0,0,\n700,0,0,0,\n", "4: 0>1=500 3>0=700"},
-      {",a,b,c\na,0,5,0\nb,0,0,0\nc,7,0,0\n", "3: 0>1=5 2>0=7"},
-      {",0,1,2\n0,,5.0,\n1,,,\n2,7.0,,\n", "3: 0>1=5 2>0=7"},
-      {"     [,1] [,2] [,3]\n[1,]    0    5    0\n[2,]    0    0    0\n[3,]    7    0    0\n",
-       "3: 0>1=5 2>0=7"},
-      {"4 2\n2\n1 4\n\n2\n", "4: 0>1=1 1>0=1 1>3=1 3>1=1"},
-      {"3 1 011 2\n9 9 2 7\n9 9 1 7\n9 9\n", "3: 0>1=4 1>0=3"},
-      {"0\n2 2\n1 111\n2 9 1 8 1\n1 9 1\n8 2\n", "2: 0>1=4 1>0=4"}};
-  for (const auto& [text, traffic] : cases) EXPECT_EQ(outcome(text), traffic) << text;
+struct OddTable {
+  std::string name;
+  std::string text;
+  Sends meant;  // the ranks, and the sender, receiver and bytes of each pair
+};
+
+const std::vector<OddTable> odd_tables{
+    {"EdgesWithoutWeights", "0 1\n1 2\n2 0\n3 0\n", {4, {{0, 1, 1}, {1, 2, 1}, {2, 0, 1}, {3, 0, 1}}}},
+    {"ReceiverFirstByAComment", "# dst src bytes\n0 1 5\n", {2, {{1, 0, 5}}}},
+    {"SemicolonsAndADecimalComma", "From Rank;To Rank;Bytes Sent\n0;1;1,5E+03\n", {2, {{0, 1, 1500}}}},
+    {"EdgesWithRowNames",
+     "\"from\" \"to\" \"weight\"\n\"1\" 0 1 5\n\"2\" 1 0 7\n",
+     {2, {{0, 1, 5}, {1, 0, 7}}}},
+    {"RepeatedHeader", "src,dst,bytes\n0,1,5\nsrc,dst,bytes\n0,1,2\n", {2, {{0, 1, 7}}}},
+    {"MissingValuesOnTheDiagonal",
+     "NA,1,2,0,0\n1,NA,0,0,0\n2,0,NA,0,0\n3,0,0,NA,0\n4,0,0,0,NA\n",
+     {5, {{0, 1, 1}, {0, 2, 2}, {1, 0, 1}, {2, 0, 2}, {3, 0, 3}, {4, 0, 4}}}},
+    {"OneEdgeInReals", "0.0e+00 1.0e+00 5.0e+02\n", {2, {{0, 1, 500}}}},
+    {"DenseWithoutLabels", "0,500,0,0\n0,0,0,0\n0,0,0,0\n700,0,0,0\n", {4, {{0, 1, 500}, {3, 0, 700}}}},
+    {"TwoLabelledRanks", ",0,1\n0,0,5\n1,7,0\n", {2, {{0, 1, 5}, {1, 0, 7}}}},
+    {"ThreeLabelledRanks", ",0,1,2\n0,0,5,0\n1,0,0,0\n2,7,0,0\n", {3, {{0, 1, 5}, {2, 0, 7}}}},
+    {"NamedCorner", "rank,0,1,2\n0,0,5,0\n1,0,0,0\n2,7,0,0\n", {3, {{0, 1, 5}, {2, 0, 7}}}},
+    {"LabelsInAnotherOrder",
+     "from\\to,r2,r0,r1\nr1,3,0,0\nr2,0,7,0\nr0,0,0,5\n",
+     {3, {{0, 1, 5}, {1, 2, 3}, {2, 0, 7}}}},
+    {"ColumnLabelsAndTrailingCommas",
+     "0,1,2,3,\n0,500,0,0,\n0,0,0,0,\n0,0,0,0,\n700,0,0,0,\n",
+     {4, {{0, 1, 500}, {3, 0, 700}}}},
+    {"LettersAsLabels", ",a,b,c\na,0,5,0\nb,0,0,0\nc,7,0,0\n", {3, {{0, 1, 5}, {2, 0, 7}}}},
+    {"EmptyCells", ",0,1,2\n0,,5.0,\n1,,,\n2,7.0,,\n", {3, {{0, 1, 5}, {2, 0, 7}}}},
+    {"PrintedByR",
+     "     [,1] [,2] [,3]\n[1,]    0    5    0\n[2,]    0    0    0\n[3,]    7    0    0\n",
+     {3, {{0, 1, 5}, {2, 0, 7}}}},
+    {"MetisWithoutWeights", "4 2\n2\n1 4\n\n2\n", {4, {{0, 1, 1}, {1, 0, 1}, {1, 3, 1}, {3, 1, 1}}}},
+    {"MetisWithVertexWeights", "3 1 011 2\n9 9 2 7\n9 9 1 7\n9 9\n", {3, {{0, 1, 4}, {1, 0, 3}}}},
+    {"ScotchWithLabels", "0\n2 2\n1 111\n2 9 1 8 1\n1 9 1\n8 2\n", {2, {{0, 1, 4}, {1, 0, 4}}}}};
+
+class OddMatrixFile : public MatrixFiles, public testing::WithParamInterface<OddTable> {};
+INSTANTIATE_TEST_SUITE_P(, OddMatrixFile, testing::ValuesIn(odd_tables),
+                         [](const auto& test) { return test.param.name; });
+
+TEST_P(OddMatrixFile, IsReadAsMeant) { EXPECT_EQ(sends_in(GetParam().text), GetParam().meant); }
+
+TEST_F(MatrixFiles, ThreeRowsOfThreeNeedTheirFormatNamed) {
+  const std::string square = "0,1,5\n1,2,7\n2,0,9\n";
+  EXPECT_THAT(refusal_of(square), HasSubstr("--input-format dense or --input-format edges"));
+  EXPECT_EQ(sends_in(square, {"edges", {}, {}}), (Sends{3, {{0, 1, 5}, {1, 2, 7}, {2, 0, 9}}}));
+  EXPECT_EQ(sends_in(square, {"Dense", {}, {}}),
+            (Sends{3, {{0, 1, 1}, {0, 2, 5}, {1, 0, 1}, {1, 1, 2}, {1, 2, 7}, {2, 0, 2}, {2, 2, 9}}}));
+
+  EXPECT_EQ(sends_in(",0,1,2\n0,0,1,5\n1,1,2,7\n2,2,0,9\n", {"edges", {}, {}}),
+            (Sends{3, {{0, 1, 5}, {1, 2, 7}, {2, 0, 9}}}));
 }
 
-TEST_F(MatrixFiles, WhatIsInDoubtNamesTheFlagThatSettlesIt) {
-  const std::string square = "0,1,5\n1,2,7\n2,0,9\n";
-  EXPECT_THAT(outcome(square), HasSubstr("--input-format dense or --input-format edges"));
-  EXPECT_EQ(outcome(square, {"edges", {}, {}}), "3: 0>1=5 1>2=7 2>0=9");
-  EXPECT_EQ(outcome(square, {"Dense", {}, {}}), "3: 0>1=1 0>2=5 1>0=1 1>1=2 1>2=7 2>0=2 2>2=9");
-
-  EXPECT_EQ(outcome(",0,1,2\n0,0,1,5\n1,1,2,7\n2,2,0,9\n", {"edges", {}, {}}), "3: 0>1=5 1>2=7 2>0=9");
-
+TEST_F(MatrixFiles, EdgesWithoutRankZeroNeedTheFirstRankNamed) {
   const std::string late = "src,dst,bytes\n1,2,5\n";
-  EXPECT_THAT(outcome(late), HasSubstr("--first-rank 1 or --first-rank 0"));
-  EXPECT_EQ(outcome(late, {{}, 1, {}}), "2: 0>1=5");
-  EXPECT_EQ(outcome(late, {{}, 0, 8}), "8: 1>2=5");
-  EXPECT_THAT(outcome(late, {{}, 0, 2}), HasSubstr("m:2: there is no rank '2'"));
+  EXPECT_THAT(refusal_of(late), HasSubstr("--first-rank 1 or --first-rank 0"));
+  EXPECT_EQ(sends_in(late, {{}, 1, {}}), (Sends{2, {{0, 1, 5}}}));
+  EXPECT_EQ(sends_in(late, {{}, 0, 8}), (Sends{8, {{1, 2, 5}}}));
+  EXPECT_THAT(refusal_of(late, {{}, 0, 2}), HasSubstr("m:2: there is no rank '2'"));
+}
 
+TEST_F(MatrixFiles, AMetisGraphThatLooksLikeEdgesNeedsItsFormatNamed) {
   const std::string ring = "4 4\n2 4\n1 3\n2 4\n1 3\n";
-  EXPECT_THAT(outcome(ring), HasSubstr("--input-format metis or --input-format edges"));
-  EXPECT_EQ(outcome(ring, {"metis", {}, {}}), "4: 0>1=1 0>3=1 1>0=1 1>2=1 2>1=1 2>3=1 3>0=1 3>2=1");
+  EXPECT_THAT(refusal_of(ring), HasSubstr("--input-format metis or --input-format edges"));
+  EXPECT_EQ(
+      sends_in(ring, {"metis", {}, {}}),
+      (Sends{4, {{0, 1, 1}, {0, 3, 1}, {1, 0, 1}, {1, 2, 1}, {2, 1, 1}, {2, 3, 1}, {3, 0, 1}, {3, 2, 1}}}));
+}
 
-  EXPECT_THAT(outcome("0,1,500,2\n1,0,700,3\n"), HasSubstr("--input-format edges"));
+TEST_F(MatrixFiles, FourColumnsWithoutAHeaderNeedTheirFormatNamed) {
+  EXPECT_THAT(refusal_of("0,1,500,2\n1,0,700,3\n"), HasSubstr("--input-format edges"));
   EXPECT_EQ(parse("0,1,500,2\n1,0,700,3\n", {"edges", {}, {}}).traffic.flows[1].volume, (Volume{700, 3}));
 }
 
@@ -145,15 +200,15 @@ TEST_F(MatrixFiles, FaultsAreNamedAndNeverSkipped) {
       {"0\n3 4\n0 010\n1 5 1\n", "the Scotch graph is truncated"},
       {"%%MatrixMarket matrix coordinate real general\n9 9 1000000000000\n",
        "m:2: entry count '1000000000000' is beyond the limit"}};
-  for (const auto& [text, complaint] : cases) EXPECT_THAT(outcome(text), HasSubstr(complaint)) << text;
+  for (const auto& [text, complaint] : cases) EXPECT_THAT(refusal_of(text), HasSubstr(complaint)) << text;
 }
 
 TEST_F(MatrixFiles, FractionsAreRoundedOnlyWhereThatIsHarmless) {
   const MatrixFile large = parse("src,dst,bytes\n0,1,123456.7\n");
-  EXPECT_EQ(listed(large.traffic), "2: 0>1=123457");
+  EXPECT_EQ(sends_of(large.traffic), (Sends{2, {{0, 1, 123457}}}));
   EXPECT_THAT(large.notes, ElementsAre(HasSubstr("rounded")));
   const MatrixFile shares = parse("src,dst,weight\n0,1,0.25\n1,0,2\n");
-  EXPECT_EQ(listed(shares.traffic), "2: 0>1=25 1>0=200");
+  EXPECT_EQ(sends_of(shares.traffic), (Sends{2, {{0, 1, 25}, {1, 0, 200}}}));
   EXPECT_THAT(shares.notes, ElementsAre(HasSubstr("multiplied by 100")));
 }
 
@@ -182,19 +237,20 @@ TEST_F(MatrixFiles, AMonitoringSetMustBeWholeAndOfOneRun) {
     return "# POINT TO POINT\n" + lines + "# COLLECTIVES\nD\tMPI_COMM_WORLD\tprocs: " + world + "\n";
   };
   const auto read_set = [](const std::string& path) {
-    return listed(read_monitoring(monitoring_files(path)).traffic);
+    return sends_of(read_monitoring(monitoring_files(path)).traffic);
   };
   write("a.0.prof", file("# OSC\nS\t0\t1\t5 bytes\t1 msgs sent\nR\t0\t1\t7 bytes\t1 msgs sent\n", "0,1,2"));
   write("a.2.prof", file("", "0,1,2"));
   EXPECT_THAT(refusal([&] { read_set("a"); }), HasSubstr("'a.1.prof' is missing"));
   write("a.1.prof", file("", "0,1,2"));
-  for (const char* path : {"a", "a.2.prof", "."}) EXPECT_EQ(read_set(path), "3: 0>1=5 1>0=7");
+  for (const char* path : {"a", "a.2.prof", "."})
+    EXPECT_EQ(read_set(path), (Sends{3, {{0, 1, 5}, {1, 0, 7}}}));
 
   write("a.3.prof", file("", "0,1,2,3"));
   EXPECT_THAT(refusal([&] { read_set("a"); }), HasSubstr("this run had 4 ranks"));
   write("a.3.prof", "# POINT TO POINT\n");
   EXPECT_THAT(refusal([&] { read_set("a"); }), HasSubstr("truncated"));
-  EXPECT_THAT(outcome(read("a.0.prof")),
+  EXPECT_THAT(refusal_of(read("a.0.prof")),
               HasSubstr("the job had 3 ranks, and this is the monitoring output of 1"));
   write("b.0.prof", file("", "0"));
   EXPECT_THAT(refusal([&] { read_set("."); }), HasSubstr("both 'a' and 'b'"));
