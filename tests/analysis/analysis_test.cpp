@@ -45,17 +45,30 @@ TEST_F(Analysis, BadBindingsAreNamedWithWhatTheyCost) {
   EXPECT_EQ(advise(far, {}, {}).at(0).finding, "the memory of rank 1 is remote");
 }
 
-TEST_F(Analysis, WeightsOrderTheAdvice) {
-  const auto kinds = [&](const std::string& weights) {
-    std::string order;
-    for (const Advice& one : advise(run_on({"0"}, 10), {{"remap", "", "", "", 2}, {"lock", "", "", "", 3}},
-                                    parse_weights(weights, {"w"})))
-      order += fmt::format("{} {:.2f};", one.kind, one.priority);
-    return order;
-  };
-  EXPECT_EQ(kinds(""), "lock 0.30;remap 0.20;");
-  EXPECT_EQ(kinds("Remap = 2,"), "remap 0.40;lock 0.30;");
-  EXPECT_EQ(kinds("lock=0"), "remap 0.20;");
+/// In a run of 10 s, remapping could save 2 s and a lock costs 3 s.
+class WeightedAdvice : public Analysis {
+ protected:
+  std::vector<Advice> advice_with(const std::string& weights) const {
+    return advise(run_on({"0"}, 10), {{"remap", "", "", "", 2}, {"lock", "", "", "", 3}},
+                  parse_weights(weights, {"w"}));
+  }
+
+  static testing::Matcher<Advice> has_priority(const std::string& kind, double priority) {
+    return AllOf(testing::Field("kind", &Advice::kind, kind),
+                 testing::Field("priority", &Advice::priority, testing::DoubleNear(priority, 1e-9)));
+  }
+};
+
+TEST_F(WeightedAdvice, TheLargerSavingComesFirst) {
+  EXPECT_THAT(advice_with(""), ElementsAre(has_priority("lock", 0.3), has_priority("remap", 0.2)));
+}
+
+TEST_F(WeightedAdvice, AWeightMultipliesThePriority) {
+  EXPECT_THAT(advice_with("Remap = 2,"), ElementsAre(has_priority("remap", 0.4), has_priority("lock", 0.3)));
+}
+
+TEST_F(WeightedAdvice, AWeightOfZeroDropsItsKind) {
+  EXPECT_THAT(advice_with("lock=0"), ElementsAre(has_priority("remap", 0.2)));
 }
 
 TEST_F(Analysis, BadWeightsAreRefused) {

@@ -43,7 +43,10 @@ TEST_F(TrialCommand, TakesTurnsAndSavesTheWinnerForRun) {
   EXPECT_DOUBLE_EQ(results.at("speedup"), 2);
   EXPECT_NEAR(results.at("predicted_speedup"), 2.8, 1e-6);
   EXPECT_EQ(results.at("winner"), "by-time");
-  EXPECT_EQ(run("awk '{ printf \"%d\", /arbitrary/ }' starts").out, "011001");
+  const auto mapped = HasSubstr("--distribution=arbitrary");
+  const std::string_view typed = "srun -n 4 ./app";
+  const std::string starts = read("starts");
+  EXPECT_THAT(words(starts, "\n"), ElementsAre(typed, mapped, mapped, typed, typed, mapped));
   EXPECT_THAT(files(), ElementsAre("app", "m.mtx", "m.mtx.trial", "placed", "starts"));
   EXPECT_THAT(next_run(), HasSubstr("as the winner of m.mtx.trial, which was 2.00 times as fast"));
   EXPECT_THAT(next_run("--trial none"), HasSubstr("mapped 4 ranks"));
@@ -88,22 +91,39 @@ TEST_F(TrialCommand, AFailedRunIsReportedAndNeverFast) {
   EXPECT_THAT(next_run(), HasSubstr("as typed: no gain: the trial in m.mtx.trial"));
 }
 
-TEST_F(TrialCommand, AnInterruptAndTheBudgetKeepTheResultsSoFar) {
-  program(
-      "echo took $((2 - mapped)); (($(wc -l <starts) < 8)) || { trap 'exit 0' TERM; $STOP; while :; do sleep "
-      "0.05; done; }");
-  for (const bool is_interrupted : {true, false}) {
-    write("stop", is_interrupted ? "kill -TERM $1" : "");
-    run("rm -f m.mtx.trial; sed -i 's/$STOP/sh stop $PPID/' app");
-    const Result result = trial(is_interrupted ? "--json" : "--json --minutes 0.1");
-    EXPECT_EQ(result.status, is_interrupted ? 143 : 0);
-    const nlohmann::json results = nlohmann::json::parse(result.out);
-    EXPECT_EQ(results.at("interrupted"), is_interrupted);
-    EXPECT_EQ(results.at("placements").at(0).at("seconds").dump(), "[2.0,2.0,2.0]");
-    EXPECT_THAT(result.err,
-                HasSubstr("run 4" + std::string(is_interrupted ? " of 5" : "") + ", default: cut short"));
-    EXPECT_THAT(next_run(), HasSubstr("winner"));
+class UnfinishedTrial : public TrialCommand {
+ protected:
+  /// The eighth run, which is the default's fourth, runs this command and then waits to be ended.
+  void hang_after(const std::string& command) const {
+    program("echo took $((2 - mapped)); (($(wc -l <starts) < 8)) || { trap 'exit 0' TERM; " + command +
+            "; while :; do sleep 0.05; done; }");
   }
+
+  void expect_three_rounds_kept(const nlohmann::json& results) const {
+    EXPECT_THAT(results.at("placements").at(0).at("seconds").get<std::vector<double>>(),
+                ElementsAre(2, 2, 2));
+    EXPECT_THAT(next_run(), HasSubstr("as the winner of m.mtx.trial"));
+  }
+};
+
+TEST_F(UnfinishedTrial, AnInterruptKeepsTheResultsSoFar) {
+  hang_after("kill -TERM $PPID");
+  const Result result = trial("--json");
+  EXPECT_EQ(result.status, 143);
+  EXPECT_THAT(result.err, HasSubstr("run 4 of 5, default: cut short"));
+  const nlohmann::json results = nlohmann::json::parse(result.out);
+  EXPECT_EQ(results.at("interrupted"), true);
+  expect_three_rounds_kept(results);
+}
+
+TEST_F(UnfinishedTrial, TheEndOfTheBudgetKeepsTheResultsSoFar) {
+  hang_after("true");
+  const Result result = trial("--json --minutes 0.1");
+  EXPECT_EQ(result.status, 0);
+  EXPECT_THAT(result.err, HasSubstr("run 4, default: cut short"));
+  const nlohmann::json results = nlohmann::json::parse(result.out);
+  EXPECT_EQ(results.at("interrupted"), false);
+  expect_three_rounds_kept(results);
 }
 
 TEST_F(TrialCommand, EachRunGetsTheInputFileAndItsSignals) {

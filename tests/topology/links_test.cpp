@@ -51,11 +51,13 @@ TEST_F(Links, JunctionsHaveTheirHostsAndTheLinksThatLeaveThem) {
   const LinkMap map(machine);
   const auto tiers = map.switch_spans();
   ASSERT_EQ(tiers.size(), 1);
-  std::vector<std::string> found;
-  for (const SwitchSpan& leaf : tiers.front())
-    found.push_back(fmt::format("{} {}: {}", leaf.name, leaf.first_host, map.name_of(leaf.links.back())));
-  EXPECT_THAT(
-      found, ElementsAre("leaf1 0: uplink of leaf1", "leaf2 1: uplink of leaf2", "leaf3 3: uplink of leaf3"));
+  const auto leaf = [](const std::string& name, std::uint32_t first_host) {
+    return AllOf(testing::Field("name", &SwitchSpan::name, name),
+                 testing::Field("first_host", &SwitchSpan::first_host, first_host));
+  };
+  EXPECT_THAT(tiers.front(), ElementsAre(leaf("leaf1", 0), leaf("leaf2", 1), leaf("leaf3", 3)));
+  for (const SwitchSpan& span : tiers.front())
+    EXPECT_EQ(map.name_of(span.links.back()), "uplink of " + span.name);
 }
 
 TEST_F(Links, StaticUplinksArePickedByTheDestinationAlsoWhenSavedAgain) {

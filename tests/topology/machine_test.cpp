@@ -9,11 +9,9 @@ namespace {
 
 using Topology = Sandbox;
 
-std::string listed(const std::vector<Host>& hosts) {
-  std::string text;
-  for (const Host& host : hosts)
-    text += host.name + (host.slots ? ":" + std::to_string(*host.slots) : "") + " ";
-  return text;
+testing::Matcher<Host> host_with_slots(const std::string& name, std::uint32_t slots) {
+  return AllOf(testing::Field("name", &Host::name, name),
+               testing::Field("slots", &Host::slots, testing::Optional(slots)));
 }
 
 TEST_F(Topology, AHierarchyNumbersItsSlotsInnermostFirst) {
@@ -92,13 +90,15 @@ TEST_F(Topology, EveryKindOfHostFileGivesTheSameHosts) {
   for (const char* text :
        {"a slots=2\nb slots=1\n", "# my hosts\r\n\r\na\tSLOTS = 2 max_slots=8\r\nb slots=1 # small",
         "a:2\nb:1\n", "a 2\nb 1\n", "a\na\nb\n", "a\nb\nA\n"}) {
-    EXPECT_EQ(listed(read_hostfile(write("hosts", text))), "a:2 b:1 ") << text;
+    EXPECT_THAT(read_hostfile(write("hosts", text)),
+                ElementsAre(host_with_slots("a", 2), host_with_slots("b", 1)))
+        << text;
   }
   EXPECT_THAT(refusal([] { read_hostfile(write("hosts", "a\nb slotz=2\n")); }),
               HasSubstr("hosts:2: unknown key 'slotz'"));
   for (const char* text : {"Hosts:\na slots=2\n", "hostname\na\nb\n"})
     EXPECT_THAT(refusal([&] { read_hostfile(write("hosts", text)); }), HasSubstr("looks like a heading"));
-  EXPECT_EQ(listed(read_hostfile(write("hosts", "hosts slots=2\n"))), "hosts:2 ");
+  EXPECT_THAT(read_hostfile(write("hosts", "hosts slots=2\n")), ElementsAre(host_with_slots("hosts", 2)));
   EXPECT_THAT(refusal([] { read_hostfile(write("hosts", "a slots=-2\n")); }),
               HasSubstr("hosts:1: slot count '-2' is negative"));
 }
@@ -106,7 +106,8 @@ TEST_F(Topology, EveryKindOfHostFileGivesTheSameHosts) {
 TEST_F(Topology, ASlurmJobGivesItsHosts) {
   ::setenv("SLURM_JOB_NODELIST", "n[1-3]", 1);
   ::setenv("SLURM_TASKS_PER_NODE", "4(x2),3", 1);
-  EXPECT_EQ(listed(present_allocation().value().hosts), "n1:4 n2:4 n3:3 ");
+  EXPECT_THAT(present_allocation().value().hosts,
+              ElementsAre(host_with_slots("n1", 4), host_with_slots("n2", 4), host_with_slots("n3", 3)));
 }
 
 TEST_F(Topology, AMachineFileFindsItsNeighbours) {

@@ -82,18 +82,39 @@ TEST_F(Nodes, EachKeepsItsDistancesBesideOtherShapes) {
   }
 }
 
-TEST_F(Nodes, RanksGetTheNearestDevicesAndNoGpuIdles) {
-  const Machine machine = cluster(sample, "a");
-  const auto given = [&](const std::vector<Slot>& slots, bool is_nic) {
-    std::string names;
-    for (const Device* device :
-         nearest_devices(machine, slots, is_nic ? machine.node_of(0).nics : machine.node_of(0).gpus, is_nic))
-      names += device->name + " ";
+/// Slots 0 to 2 are in the first package, with cuda1 and mlx5_0. The others are with cuda0 and mlx5_1.
+class NearestDevices : public Nodes {
+ protected:
+  std::vector<std::string> gpus_of(const std::vector<Slot>& slots) const {
+    return given(slots, machine_.node_of(0).gpus, false);
+  }
+  std::vector<std::string> nics_of(const std::vector<Slot>& slots) const {
+    return given(slots, machine_.node_of(0).nics, true);
+  }
+
+ private:
+  std::vector<std::string> given(const std::vector<Slot>& slots, const std::vector<Device>& devices,
+                                 bool is_nic) const {
+    std::vector<std::string> names;
+    for (const Device* device : nearest_devices(machine_, slots, devices, is_nic))
+      names.push_back(device->name);
     return names;
-  };
-  EXPECT_EQ(given({Slot(0), Slot(1), Slot(3), Slot(4)}, false), "cuda1 cuda1 cuda0 cuda0 ");
-  EXPECT_EQ(given({Slot(0), Slot(1)}, false), "cuda1 cuda0 ");
-  EXPECT_EQ(given({Slot(0), Slot(3), Slot(4), Slot(5)}, true), "mlx5_0 mlx5_1 mlx5_1 mlx5_1 ");
+  }
+
+  const Machine machine_ = cluster(sample, "a");
+};
+
+TEST_F(NearestDevices, RanksShareTheGpuOfTheirPackage) {
+  EXPECT_THAT(gpus_of({Slot(0), Slot(1), Slot(3), Slot(4)}), ElementsAre("cuda1", "cuda1", "cuda0", "cuda0"));
+}
+
+TEST_F(NearestDevices, AFarGpuIsUsedRatherThanLeftIdle) {
+  EXPECT_THAT(gpus_of({Slot(0), Slot(1)}), ElementsAre("cuda1", "cuda0"));
+}
+
+TEST_F(NearestDevices, RanksKeepTheNearAdapterHoweverManyShareIt) {
+  EXPECT_THAT(nics_of({Slot(0), Slot(3), Slot(4), Slot(5)}),
+              ElementsAre("mlx5_0", "mlx5_1", "mlx5_1", "mlx5_1"));
 }
 
 }  // namespace
