@@ -48,8 +48,8 @@ TEST_F(TimeOnCluster, CalibrateFindsTheLeavesAndMappingRelievesTheUplinks) {
     EXPECT_THAT(on_node0(command), Succeeds());
     return std::stod(cluster("bytes | awk '$1 == \"uplinks\" { print $2 }'").out);
   };
-  EXPECT_LT(uplink_bytes("rankfit run p --machine m.json --trial none --strict -- " + job),
-            0.8 * uplink_bytes(job));
+  const double mapped = uplink_bytes("rankfit run p --machine m.json --trial none --strict -- " + job);
+  EXPECT_NEAR(mapped / uplink_bytes(job), 0.57, 0.1);
 }
 
 TEST_F(TimeOnCluster, CalibrateUnderSlurmTakesItsNetworkAndRefusesAProgram) {
