@@ -1,6 +1,6 @@
 # A preloaded library that the loader cannot satisfy ends the process, and ranks often run in a container with an
 # older glibc than that of the build. So these libraries are linked against stubs of glibc, which offer each symbol
-# where and as glibc 2.17 has it. profiler/runtime/old_glibc.cpp supplies the few that came later.
+# where and as glibc 2.17 has it. profiler/runtime/system/old_glibc.cpp supplies the few that came later.
 set(RANKFIT_OLDEST_GLIBC 2.17)
 set(glibc_libraries libc.so.6 libpthread.so.0 libdl.so.2 librt.so.1)
 

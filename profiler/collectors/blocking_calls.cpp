@@ -6,7 +6,7 @@
 
 #include "profiler/collectors/sampling.hpp"
 #include "profiler/collectors/threads.hpp"
-#include "profiler/runtime/symbols.hpp"
+#include "profiler/runtime/system/symbols.hpp"
 
 // A handled signal ends a sleep early, and cuts a long read or write short. So the timer's signal is held
 // back during such calls. It arrives when the call returns, and its sample stands for all the time since it

@@ -6,11 +6,11 @@
 
 #include "profiler/collectors/solo.hpp"
 #include "profiler/collectors/thread_stacks.hpp"
-#include "profiler/runtime/call_timer.hpp"
-#include "profiler/runtime/endings.hpp"
-#include "profiler/runtime/phases.hpp"
-#include "profiler/runtime/process.hpp"
-#include "profiler/runtime/recording.hpp"
+#include "profiler/runtime/counting/call_timer.hpp"
+#include "profiler/runtime/counting/phases.hpp"
+#include "profiler/runtime/recording/recording.hpp"
+#include "profiler/runtime/system/endings.hpp"
+#include "profiler/runtime/system/process.hpp"
 
 namespace rankfit::collectors {
 namespace {

@@ -4,7 +4,7 @@
 #include <cstdint>
 
 #include "profiler/collectors/locks.hpp"
-#include "profiler/runtime/symbols.hpp"
+#include "profiler/runtime/system/symbols.hpp"
 
 // The entry points of the lock collector. Each takes its arguments as machine words.
 namespace rankfit::collectors::locks {

@@ -6,7 +6,7 @@
 
 #include "profiler/collectors/collector.hpp"
 #include "profiler/collectors/shared_table.hpp"
-#include "profiler/runtime/call_timer.hpp"
+#include "profiler/runtime/counting/call_timer.hpp"
 
 namespace rankfit::collectors::locks {
 namespace {

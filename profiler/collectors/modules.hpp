@@ -7,7 +7,7 @@
 #include <string_view>
 
 #include "profiler/collectors/safe_memory.hpp"
-#include "profiler/runtime/part_file.hpp"
+#include "profiler/runtime/recording/part_file.hpp"
 
 // The program and its libraries. The loader's own list takes a lock, so a signal handler cannot ask it.
 namespace rankfit::collectors {

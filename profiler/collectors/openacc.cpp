@@ -4,7 +4,7 @@
 
 #include "profiler/collectors/collector.hpp"
 #include "profiler/collectors/regions.hpp"
-#include "profiler/runtime/call_timer.hpp"
+#include "profiler/runtime/counting/call_timer.hpp"
 
 // The collector for OpenACC's profiling interface. GCC's runtime names no source line, so the stack is
 // unwound.

@@ -6,7 +6,7 @@
 
 #include "profiler/collectors/collector.hpp"
 #include "profiler/collectors/regions.hpp"
-#include "profiler/runtime/call_timer.hpp"
+#include "profiler/runtime/counting/call_timer.hpp"
 
 // The collector for OMPT. A worker learns that a region's last barrier is over only when the next region
 // starts, so the thread that started the region closes the others' waits.

@@ -12,8 +12,8 @@
 #include "profiler/collectors/collector.hpp"
 #include "profiler/collectors/shared_table.hpp"
 #include "profiler/parts/parts.hpp"
-#include "profiler/runtime/call_timer.hpp"
-#include "profiler/runtime/probe.hpp"
+#include "profiler/runtime/counting/call_timer.hpp"
+#include "profiler/runtime/resources/probe.hpp"
 
 // Each thread has a wall-clock timer. Time is cut into periods, and each has its sample at a random moment:
 // that cannot fall into step with the program, and errs less than moments that are random throughout.

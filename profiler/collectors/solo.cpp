@@ -5,10 +5,10 @@
 #include "profiler/collectors/collector.hpp"
 #include "profiler/collectors/modules.hpp"
 #include "profiler/parts/parts.hpp"
-#include "profiler/runtime/endings.hpp"
-#include "profiler/runtime/ledger.hpp"
-#include "profiler/runtime/recording.hpp"
-#include "profiler/runtime/symbols.hpp"
+#include "profiler/runtime/counting/ledger.hpp"
+#include "profiler/runtime/recording/recording.hpp"
+#include "profiler/runtime/system/endings.hpp"
+#include "profiler/runtime/system/symbols.hpp"
 
 std::span<const char* const> rankfit::runtime::call_names() { return {}; }
 

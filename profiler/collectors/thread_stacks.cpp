@@ -11,9 +11,9 @@
 
 #include "profiler/collectors/threads.hpp"
 #include "profiler/collectors/unwinder.hpp"
-#include "profiler/runtime/process.hpp"
-#include "profiler/runtime/signal_lock.hpp"
-#include "profiler/runtime/ticker.hpp"
+#include "profiler/runtime/recording/ticker.hpp"
+#include "profiler/runtime/system/process.hpp"
+#include "profiler/runtime/system/signal_lock.hpp"
 
 // A thread that waits in the kernel is unwound from here. One that runs unwinds itself, on the signal of a
 // timer for its CPU time, which the kernel sends only on the way back to the program.

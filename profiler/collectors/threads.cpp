@@ -12,8 +12,8 @@
 #include "profiler/collectors/collector.hpp"
 #include "profiler/collectors/solo.hpp"
 #include "profiler/collectors/unwinder.hpp"
-#include "profiler/runtime/process.hpp"
-#include "profiler/runtime/symbols.hpp"
+#include "profiler/runtime/system/process.hpp"
+#include "profiler/runtime/system/symbols.hpp"
 
 namespace rankfit::collectors {
 

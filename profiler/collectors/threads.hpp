@@ -5,7 +5,7 @@
 #include <cstdint>
 #include <utility>
 
-#include "profiler/runtime/part_file.hpp"
+#include "profiler/runtime/recording/part_file.hpp"
 
 namespace rankfit::collectors {
 

@@ -6,7 +6,7 @@
 
 #include "profiler/collectors/collector.hpp"
 #include "profiler/parts/parts.hpp"
-#include "profiler/runtime/call_timer.hpp"
+#include "profiler/runtime/counting/call_timer.hpp"
 
 // The collector for timelines. Each thread has a buffer for its MPI calls and one for its samples. A full one
 // counts what it drops.

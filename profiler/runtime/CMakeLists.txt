@@ -19,18 +19,18 @@ function(rankfit_runtime_library target)
   install(TARGETS ${target} DESTINATION ${RANKFIT_RUNTIME_DIR})
 endfunction()
 
-add_library(rankfit_glibc_additions OBJECT old_glibc.cpp)
+add_library(rankfit_glibc_additions OBJECT system/old_glibc.cpp)
 rankfit_runtime_settings(rankfit_glibc_additions)
 
 # These have no state, so each library may have a copy.
-add_library(rankfit_runtime_tools STATIC part_file.cpp probe.cpp process.cpp symbols.cpp)
+add_library(rankfit_runtime_tools STATIC recording/part_file.cpp resources/probe.cpp system/process.cpp system/symbols.cpp)
 target_link_libraries(rankfit_runtime_tools PUBLIC rankfit_parts ${CMAKE_DL_LIBS} pthread rt)
 rankfit_runtime_settings(rankfit_runtime_tools)
 
 # What does not depend on the MPI library is compiled once.
 add_library(rankfit_runtime_common OBJECT
-  call_timer.cpp counters.cpp endings.cpp ledger.cpp phases.cpp recording.cpp records.cpp residence.cpp sampler.cpp
-  settings.cpp stack_service.cpp ticker.cpp)
+  counting/call_timer.cpp resources/counters.cpp system/endings.cpp counting/ledger.cpp counting/phases.cpp recording/recording.cpp recording/records.cpp resources/residence.cpp counting/sampler.cpp
+  recording/settings.cpp recording/stack_service.cpp recording/ticker.cpp)
 target_link_libraries(rankfit_runtime_common PUBLIC rankfit_runtime_tools)
 rankfit_runtime_settings(rankfit_runtime_common)
 
@@ -38,8 +38,8 @@ foreach(mpi IN LISTS RANKFIT_MPIS)
   set(target rankfit-${mpi})
   rankfit_write_calls("${RANKFIT_MPI_${mpi}_HEADER}" "${CMAKE_CURRENT_BINARY_DIR}/${mpi}/calls.inc")
   add_library(${target} SHARED
-    collectives.cpp lifetime.cpp one_sided.cpp open_calls.cpp opened_files.cpp peer_group.cpp persistent.cpp recorder.cpp topologies.cpp
-    weak_references.cpp whereabouts.cpp wrappers.cpp)
+    mpi/collectives.cpp mpi/lifetime.cpp mpi/one_sided.cpp resources/open_calls.cpp resources/opened_files.cpp mpi/peer_group.cpp mpi/persistent.cpp mpi/recorder.cpp mpi/topologies.cpp
+    mpi/weak_references.cpp mpi/whereabouts.cpp mpi/wrappers.cpp)
   add_dependencies(${target} rankfit-probe)
   rankfit_runtime_library(${target})
   target_include_directories(${target} SYSTEM PRIVATE

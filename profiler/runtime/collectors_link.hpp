@@ -3,7 +3,7 @@
 #include <cstdint>
 #include <string_view>
 
-#include "profiler/runtime/part_file.hpp"
+#include "profiler/runtime/recording/part_file.hpp"
 
 // The collectors are libraries of their own, so that they cost nothing unless they are loaded. They and the
 // runtime for an MPI library know each other only through these two tables.

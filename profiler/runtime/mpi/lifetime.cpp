@@ -1,0 +1,226 @@
+#include <dlfcn.h>
+
+#include <algorithm>
+#include <cstdio>
+#include <exception>
+#include <mutex>
+#include <string>
+#include <utility>
+#include <vector>
+
+#include "profiler/parts/parts.hpp"
+#include "profiler/runtime/mpi/hooks.hpp"
+#include "profiler/runtime/mpi/whereabouts.hpp"
+#include "profiler/runtime/rankfit.h"
+#include "profiler/runtime/recording/recording.hpp"
+#include "profiler/runtime/resources/opened_files.hpp"
+#include "profiler/runtime/system/endings.hpp"
+
+// Nothing happens before MPI has started, so shells and daemons that inherit the preload are left alone.
+namespace rankfit::runtime {
+namespace {
+
+Recording* recording = nullptr;
+std::mutex lifetime_mutex;
+bool has_world = false;  // between MPI_Init and MPI_Finalize
+#ifdef MPI_SESSION_NULL
+std::vector<MPI_Session>& sessions() {
+  static auto& open = *new std::vector<MPI_Session>;
+  return open;
+}
+#endif
+
+MPI_Group open_world_group() {
+  MPI_Group group{};
+#ifdef MPI_SESSION_NULL
+  if (!has_world) return REAL(PMPI_Group_from_session_pset)(sessions().front(), "mpi://WORLD", &group), group;
+#endif
+  REAL(PMPI_Comm_group)(MPI_COMM_WORLD, &group);
+  return group;
+}
+
+/// Its first line. This call takes no handle, so it is safe with a library of any ABI.
+std::string library_version() {
+  std::vector<char> text(1 << 16);  // the limit differs between libraries
+  int length = 0;
+  REAL(PMPI_Get_library_version)(text.data(), &length);
+  const std::string version = text.data();
+  return version.substr(0, version.find('\n'));
+}
+
+/// A search for a missing symbol through all libraries would take milliseconds.
+bool library_defines(const char* name) {
+  Dl_info library{};
+  ::dladdr(RANKFIT_SYMBOL(PMPI_Get_library_version), &library);
+  void* handle = ::dlopen(library.dli_fname, RTLD_LAZY | RTLD_NOLOAD);
+  const bool is_defined = ::dlsym(handle, name) != nullptr;
+  if (handle != nullptr) ::dlclose(handle);
+  ::dlerror();
+  return is_defined;
+}
+
+/// With the handles and constants of another ABI, the runtime would crash the program or miscount.
+bool library_has_our_abi() {
+  const bool is_open_mpi = library_defines("ompi_mpi_comm_world");
+#ifdef OPEN_MPI
+  return is_open_mpi;
+#else
+  // MPICH's handles are integers; the standard ABI, which has this function, has pointers.
+  return !is_open_mpi && library_defines("MPIR_Dup_fn");
+#endif
+}
+
+/// Not if a stub's MPI_Init stands before that of the real library.
+bool is_initialised() {
+  int flag = 0;
+  REAL(PMPI_Initialized)(&flag);
+  return flag != 0;
+}
+
+bool was_spawned() {
+  MPI_Comm parent{};
+  REAL(PMPI_Comm_get_parent)(&parent);
+  return parent != MPI_COMM_NULL;
+}
+
+void note_unwrapped_functions() {
+  for (const std::string_view name : {"MPI_Psend_init", "MPI_Send_c", "MPI_Isendrecv"}) {
+    const bool is_wrapped = std::ranges::find(call_names(), name) != call_names().end();
+    if (!is_wrapped && library_defines(name.data())) note_gap(Gap::newer_functions);
+  }
+}
+
+void start() {
+  if (recording != nullptr) {
+    if (!Recorder::is_on()) note_gap(Gap::later_sessions), recording->finish(), recording->leave();
+    return;
+  }
+  int rank = 0;
+  int ranks = 0;
+  MPI_Group world = open_world_group();
+  REAL(PMPI_Group_rank)(world, &rank);
+  REAL(PMPI_Group_size)(world, &ranks);
+  REAL(PMPI_Group_free)(&world);
+  note_unwrapped_functions();
+  note_inherited_files();
+  for (const char* variable : {"OMPI_COMM_WORLD_SIZE", "PMI_SIZE"}) {
+    if (ranks == 1 && std::atoi(environment(variable).c_str()) > 1) note_gap(Gap::foreign_launcher);
+  }
+  PeerGroup::prepare(open_world_group, ranks);
+  // A lone process may be the driver that launches the real job.
+  if (ranks > 1) keep_preload_from_children();
+
+  const auto* collectors = static_cast<const CollectorSide*>(::dlsym(RTLD_DEFAULT, collector_side_symbol));
+  ::dlerror();
+  if (collectors != nullptr) tracer = collectors->join(mpi_side());
+  recording = new Recording({rank, ranks, library_version(), &mpi_side(), collectors, write_opened_files});
+  Recorder::switch_on();
+  watch_endings([](bool /*is_exit*/) { recording->save(Occasion::death); });
+  has_started = true;
+}
+
+void finish_if_last() {
+#ifdef MPI_SESSION_NULL
+  if (!sessions().empty()) return;
+#endif
+  if (has_world || !Recorder::is_on()) return;
+  Recorder::switch_off();
+  recording->finish();
+}
+
+int leave_world(MPI_Comm /*self*/, int /*key*/, void* /*value*/, void* /*extra*/) {
+  const std::scoped_lock lock(lifetime_mutex);
+  has_world = false;
+  finish_if_last();
+  return MPI_SUCCESS;
+}
+
+/// MPI_Finalize first deletes the attributes of MPI_COMM_SELF, newest first, and the program's may still
+/// communicate. Ours is the oldest, and runs before the ranks part.
+void finish_in_finalize() {
+  int key = 0;
+  REAL(PMPI_Comm_create_keyval)
+  ([](MPI_Comm, int, void*, void*, void*, int* copied) { return *copied = 0, MPI_SUCCESS; }, leave_world,
+   &key, nullptr);
+  REAL(PMPI_Comm_set_attr)(MPI_COMM_SELF, key, nullptr);
+}
+
+void complain(const std::exception& error) {
+  std::fprintf(stderr, "rankfit: warning: no profile (%s)\n", error.what());
+}
+
+}  // namespace
+
+bool fits_library() noexcept try {
+  // The stubs of a serial library, such as MUMPS's, have no profiling interface.
+  if (!Recording::is_wanted() || find_symbol("PMPI_Get_library_version") == nullptr) return false;
+  if (library_has_our_abi()) return true;
+  Recording::report_misfit(library_version());
+  return false;
+} catch (const std::exception& error) {
+  complain(error);
+  return false;
+}
+
+void on_init() noexcept try {
+  if (!is_initialised() || was_spawned()) return;
+  const std::scoped_lock lock(lifetime_mutex);
+  has_world = true;
+  finish_in_finalize();
+  start();
+} catch (const std::exception& error) {
+  complain(error);
+}
+
+#ifdef MPI_SESSION_NULL
+void on_session_init(Unused, Unused, const MPI_Session* session) noexcept try {
+  const std::scoped_lock lock(lifetime_mutex);
+  sessions().push_back(*session);
+  start();
+} catch (const std::exception& error) {
+  complain(error);
+}
+
+void on_session_finalize(const MPI_Session* session) noexcept {
+  const std::scoped_lock lock(lifetime_mutex);
+  if (session != nullptr) std::erase(sessions(), *session);
+  finish_if_last();
+}
+#endif
+
+/// The work is done in a callback, after those of the program.
+void on_finalize() noexcept { finalizing_thread = thread_id(); }
+
+void after_finalize() noexcept try {
+  finalizing_thread = 0;
+  if (recording == nullptr || Recorder::is_on()) return;
+  recording->leave();
+  recording->join_if_responsible();
+} catch (const std::exception& error) {
+  complain(error);
+}
+
+void on_abort() noexcept { recording->save(Occasion::death); }
+
+void on_error() noexcept {
+  // A program that has its errors returned may cause any number of them.
+  constexpr std::int64_t saves_at_once = 100;
+  constexpr std::int64_t nanoseconds_per_save = 30'000'000'000;
+  static const std::int64_t first_error = precise_now();
+  static std::atomic<std::int64_t> saves = 0;
+  if (saves < saves_at_once + (precise_now() - first_error) / nanoseconds_per_save)
+    ++saves, recording->save(Occasion::death);
+}
+
+void on_pcontrol(int level, const char* name) noexcept try {
+  if (level == RANKFIT_PHASE_LEVEL) return enter_phase(name == nullptr ? "" : name);
+  // Nothing shows whether a name was passed, so only the user can say that the levels 1 and -1 come with one.
+  if (level == 1 && recording->settings().pcontrol_has_names) return enter_phase(text_at(name).value_or(""));
+  if (level == 0) return enter_phase(parts::off_phase);
+  if (level == 2) return recording->save(Occasion::snapshot);
+  enter_phase(level > 2 ? std::to_string(level) : "");
+} catch (const std::bad_alloc&) {
+  note_gap(Gap::out_of_memory);
+}
+
+}  // namespace rankfit::runtime

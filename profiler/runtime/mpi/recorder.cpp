@@ -1,0 +1,132 @@
+#include "profiler/runtime/mpi/recorder.hpp"
+
+#include <pthread.h>
+
+#include <algorithm>
+
+#include "profiler/runtime/system/process.hpp"
+
+namespace rankfit::runtime {
+namespace {
+
+std::atomic<bool> recording = false;
+pthread_key_t thread_exit_key;
+constinit GrowingList<Recorder> recorders;
+
+}  // namespace
+
+void Recorder::switch_on() {
+  ::pthread_key_create(&thread_exit_key, [](void* recorder) {
+    this_thread = {};
+    static_cast<Recorder*>(recorder)->has_thread_ = false;
+  });
+  recording = true;
+  ++generation;
+}
+
+void Recorder::switch_off() {
+  recording = false;
+  ++generation;
+}
+
+bool Recorder::is_on() { return recording; }
+
+/// A new thread carries on in the recorder of one that has ended, so short-lived threads add no memory.
+Recorder& Recorder::adopt() {
+  Recorder* found = nullptr;
+  recorders.for_each([&](Recorder& recorder) {
+    if (found == nullptr && !recorder.has_thread_.exchange(true)) found = &recorder;
+  });
+  if (found == nullptr) found = &recorders.add();
+  ::pthread_setspecific(thread_exit_key, found);
+  found->journal_.thread = thread_id();
+  return *found;
+}
+
+void Recorder::open_ledger(const Phase& phase) {
+  ledger_ = nullptr;
+  journal_.ledgers.for_each([&](Ledger& ledger) {
+    if (&ledger.phase() == &phase) ledger_ = &ledger;
+  });
+  if (ledger_ == nullptr) ledger_ = &journal_.ledgers.add(phase);
+}
+
+void Recorder::renew() noexcept {
+  Recorder* recorder = this_thread.recorder;
+  this_thread = {generation, nullptr, nullptr, nullptr, false};
+  if (!recording) return;
+  try {
+    if (recorder == nullptr) recorder = &adopt();
+    recorder->open_ledger(current_phase());
+  } catch (const std::bad_alloc&) {
+    return note_gap(Gap::out_of_memory);
+  }
+  recorder->forget_groups();
+  this_thread.recorder = recorder;
+  this_thread.calls = &recorder->ledger_->call(0);
+  this_thread.timer = &recorder->journal_.timer;
+}
+
+void Recorder::learn(TypeSize& entry, MPI_Datatype type) {
+  const std::uint64_t seen = type_generation_;
+  MPI_Count size = 0;
+  REAL(PMPI_Type_size_x)(type, &size);
+  entry = {type, seen, static_cast<std::uint64_t>(std::max<MPI_Count>(size, 0))};
+}
+
+void Recorder::learn(Route& route, MPI_Comm communicator, int rank, MPI_Count count, MPI_Datatype type) {
+  Totals* totals = route.totals;
+  if (totals == nullptr || route.communicator != communicator || route.rank != rank) {
+    const int peer = group(communicator).world_rank(rank);
+    totals = peer == PeerGroup::no_peer ? &nowhere_ : &ledger_->peer(Channel::send, peer);
+    if (peer != PeerGroup::no_peer) {
+      Partners::Translated& known = partners().translated(number_of(communicator), rank);
+      known.peer.set(number_of(communicator), rank);
+      known.world_rank = peer;
+    }
+  }
+  const std::uint64_t seen = type_generation_;
+  const std::uint64_t size = bytes(count, type);
+  route = {communicator, rank, count,  type,
+           seen,         size, totals, totals == &nowhere_ ? &nowhere_.count : &ledger_->size_class(size)};
+}
+
+void Recorder::forget_groups() {
+  routes_.fill({});
+  groups_.clear();
+  window_groups_.clear();
+}
+
+PeerGroup& Recorder::group(MPI_Comm communicator) {
+  PeerGroup*& known = groups_[communicator];
+  if (known == nullptr) known = &PeerGroup::of(communicator);
+  return *known;
+}
+
+PeerGroup& Recorder::window_group(MPI_Win window) {
+  PeerGroup*& known = window_groups_[window];
+  if (known == nullptr) known = &PeerGroup::of_window(window);
+  return *known;
+}
+
+void Recorder::transfer(Channel channel, PeerGroup& group, int rank, std::uint64_t bytes) {
+  if (const int peer = group.world_rank(rank); peer != PeerGroup::no_peer)
+    apply({nullptr, {}, channel, peer, bytes});
+}
+
+void Recorder::collective(Operation operation, PeerGroup& group, int root, std::uint64_t bytes) {
+  if (const Members* members = group.members()) apply({members, operation, {}, root, bytes});
+}
+
+void Recorder::apply(const Effect& effect) {
+  if (plan_ != nullptr) {
+    plan_->push_back(effect);
+  } else if (effect.members != nullptr) {
+    ledger_->add_collective(*effect.members, effect.operation, effect.rank, effect.bytes);
+  } else {
+    ledger_->peer(effect.channel, effect.rank).add(effect.bytes);
+    if (effect.channel != Channel::collective) ledger_->size_class(effect.bytes).add(1);
+  }
+}
+
+}  // namespace rankfit::runtime

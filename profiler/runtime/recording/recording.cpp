@@ -1,0 +1,225 @@
+#include "profiler/runtime/recording/recording.hpp"
+
+#include <fcntl.h>
+#include <sys/stat.h>
+#include <unistd.h>
+
+#include <algorithm>
+#include <cerrno>
+#include <cstdio>
+#include <cstring>
+#include <utility>
+
+#include "profiler/parts/parts.hpp"
+#include "profiler/runtime/counting/ledger.hpp"
+#include "profiler/runtime/counting/sampler.hpp"
+#include "profiler/runtime/resources/probe.hpp"
+
+namespace rankfit::runtime {
+namespace {
+
+using namespace std::chrono_literals;
+
+/// A whole job writes at most this many snapshots a second, and its ranks take turns.
+constexpr double snapshots_per_second = 500;
+constexpr Seconds usual_interval = 30s;
+
+/// A script starts many small programs, and these should be over before anything is done about them.
+constexpr Seconds solo_delay = 300ms;
+
+std::string solo_name() {
+  return std::string(parts::solo_prefix) + std::to_string(::getpid()) + "-" +
+         std::to_string(std::hash<std::string>()(host_name()));
+}
+
+/// MPI_Finalize need not wait for the other ranks, and a shared file system may show their files late.
+parts::World await_parts(const std::string& folder, const std::string& name, std::uint32_t ranks) {
+  parts::World found;
+  for (auto pause = 10ms; pause < 3s; pause *= 2) {
+    for (parts::World& world : parts::find_worlds(folder)) {
+      if (world.name == name && world.ranks == ranks) found = std::move(world);
+    }
+    if (found.is_complete()) break;
+    std::this_thread::sleep_for(pause);
+  }
+  return found;
+}
+
+}  // namespace
+
+bool Recording::is_wanted() { return !Settings::from_environment(false).folder.empty(); }
+
+void Recording::report_misfit(const std::string& mpi_library) {
+  if (Settings::from_environment(false).output.empty() ||
+      !is_first_by({"PMIX_RANK", "PMI_RANK", "SLURM_PROCID"}))
+    return;
+  std::fprintf(stderr,
+               "rankfit: warning: no profile, as the preloaded runtime does not fit this MPI library (%s)\n",
+               mpi_library.c_str());
+}
+
+Recording::Recording(const Subject& subject)
+    : rank_(subject.rank),
+      ranks_(subject.ranks),
+      is_solo_(subject.mpi == nullptr),
+      collectors_(subject.collectors),
+      write_files_(subject.write_files),
+      settings_(Settings::from_environment(rank_ == 0)),
+      world_(is_solo_ ? solo_name() : launch_name()),
+      next_snapshot_(is_solo_ ? solo_delay : Seconds(rank_ / snapshots_per_second)) {
+  prepare_folder();
+  if (!is_solo_) describe_node_once();
+  counters_.emplace(is_solo_ && settings_.counters.empty() ? "none" : settings_.counters,
+                    settings_.is_watched && settings_.counters.empty()
+                        ? read_start(parts::counters_path(settings_.folder, node_kind()))
+                        : "");
+  facts_.emplace(rank_, subject.mpi_library);
+  if (!path_.empty()) stacks_.emplace(settings_, path_, rank_, ranks_, subject.mpi, collectors_);
+  begin_phases(settings_.skip > 0s);
+  ticker_.start([this](Seconds now) { return tick(now); },
+                [this] { keep_only_descriptors(counters_->descriptors()); });
+}
+
+std::string Recording::path_of(std::uint32_t number, std::string_view suffix) const {
+  return settings_.folder + "/" + parts::file_name(world_, ranks_, number, suffix);
+}
+
+void Recording::prepare_folder() {
+  if (settings_.output.empty()) {
+    // A job script may launch several times, and not every launcher names its launches.
+    const std::string name = world_;
+    for (int run = 2; ::access(path_of(rank_, parts::rank_suffix).c_str(), F_OK) == 0; ++run)
+      world_ = name + "-run" + std::to_string(run);
+  } else if (struct stat earlier{};
+             ::stat(settings_.output.c_str(), &earlier) == 0 && !S_ISREG(earlier.st_mode)) {
+    return warn("it is not a regular file");  // renaming would replace the device or pipe
+  } else if (::mkdir(settings_.folder.c_str(), S_IRWXU) != 0 && errno != EEXIST) {
+    return warn(std::strerror(errno));
+  }
+  path_ = path_of(rank_, parts::rank_suffix);
+  draft_ = path_ + ".draft";
+  if (!settings_.output.empty()) ::unlink(path_.c_str());  // left by an earlier job that died
+}
+
+/// The first rank on each node tries to claim the file for that kind of node, and the winner fills it.
+void Recording::describe_node_once() {
+  if (std::exchange(has_described_node_, true) || path_.empty() ||
+      !is_first_by({"OMPI_COMM_WORLD_LOCAL_RANK", "MPI_LOCALRANKID", "SLURM_LOCALID"}))
+    return;
+  const std::uint32_t kind = node_kind();
+  const std::string path = path_of(kind, parts::node_suffix);
+  const int claim = ::open(path.c_str(), O_WRONLY | O_CREAT | O_EXCL | O_CLOEXEC, 0666);
+  if (claim < 0) return;
+  ::close(claim);
+  const std::optional<std::string> xml = ask_probe("node");
+  const std::string draft = path + ".draft";
+  PartFile file(draft, path);
+  file << R"({"kind":"node","node_kind":)" << kind << R"(,"host":)" << parts::json_string(host_name())
+       << R"(,"hwloc":)" << (xml ? parts::json_string(*xml) : "null") << "}\n";
+  file.commit();
+}
+
+Seconds Recording::tick(Seconds now) {
+  if (now >= settings_.skip) end_startup();
+  if (now >= next_look_) {
+    look_around();
+    next_look_ = now + std::clamp<Seconds>(now / 2, settings_.is_watched ? 2s : 100ms, 2s);
+  }
+  if (now >= next_snapshot_) {
+    save(Occasion::snapshot);
+    describe_node_once();
+    // Short jobs have much to lose early, so the pauses grow with the job's age.
+    const Seconds shortest = std::max<Seconds>(500ms, Seconds(ranks_ / snapshots_per_second));
+    // One that is only watched spares the file system: if it is killed early, it is no evidence anyway.
+    const Seconds usual = std::max({shortest, std::min(now, usual_interval),
+                                    settings_.is_watched ? std::max<Seconds>(15s, now / 10) : 0s});
+    next_snapshot_ = now + (settings_.snapshot_interval > 0s ? settings_.snapshot_interval : usual);
+  }
+  const Seconds next_service = stacks_ ? now + stacks_->serve() : next_look_;
+  return std::min(
+      {next_look_, next_snapshot_, next_service, now < settings_.skip ? settings_.skip : next_look_});
+}
+
+void Recording::look_around() {
+  residence_.look_at_threads();
+  // That takes milliseconds, which would show in a very short job.
+  if (!settings_.is_watched || next_look_ > 10s) residence_.look_at_memory();
+  std::string records = residence_.records(rank_);
+  const SignalLock::Held held(part_lock_);
+  residence_records_.swap(records);
+}
+
+void Recording::write_part(Occasion occasion) {
+  if (path_.empty()) return;
+  PartFile file(draft_, path_);
+  write_records(file, *facts_, occasion);
+  file << residence_records_;
+  counters_->write(file, rank_);
+  if (write_files_ != nullptr) write_files_(file, rank_, ranks_);
+  if (collectors_ != nullptr) collectors_->write(file, rank_);
+  error_ = file.commit();
+}
+
+void Recording::save(Occasion occasion) noexcept {
+  const SignalLock::Held held(part_lock_, 5s);  // its holder may be waiting for a file system that hangs
+  if (!held.owns() || is_finished_) return;
+  write_part(occasion);
+  is_finished_ = occasion == Occasion::finalize;
+  if (is_finished_ && stacks_) stacks_->leave();
+}
+
+void Recording::finish() noexcept {
+  try {
+    if (collectors_ != nullptr) collectors_->stop();
+    stop_sampling();
+    ticker_.stop();
+    look_around();
+    if (stacks_)
+      ticker_.start([this](Seconds now) { return now + stacks_->serve(); },
+                    [] { keep_only_descriptors({}); });
+  } catch (const std::exception&) {
+    note_gap(Gap::out_of_memory);
+  }
+  const SignalLock::Held held(part_lock_);
+  is_finished_ = true;
+  write_part(Occasion::finalize);
+}
+
+void Recording::leave() {
+  ticker_.stop();
+  if (stacks_) stacks_->leave();
+}
+
+void Recording::withdraw() {
+  ticker_.stop();
+  const SignalLock::Held held(part_lock_);
+  is_finished_ = true;
+  parts::remove_files(settings_.folder, world_);
+}
+
+/// Once, from one rank; 'rankfit profile' speaks for itself.
+void Recording::warn(const char* cause) {
+  if (rank_ != 0 || settings_.output.empty() || std::exchange(has_warned_, true)) return;
+  std::fprintf(stderr, "rankfit: warning: cannot write the profile %s (%s); the job is not affected\n",
+               settings_.output.c_str(), cause);
+}
+
+void Recording::join_if_responsible() {
+  if (settings_.output.empty() || rank_ != 0 || path_.empty() || std::exchange(has_joined_, true)) return;
+  if (error_ == 0) {
+    const parts::World world = await_parts(settings_.folder, world_, ranks_);
+    const std::string draft = path_ + ".joined";
+    const std::string destination = parts::destination(settings_.output, world);
+    PartFile file(draft, destination);
+    parts::write_profile(world, {}, [&](std::string_view text) { file << text; });
+    error_ = file.commit();
+    if (error_ == 0 && !world.is_complete()) {
+      std::fprintf(stderr, "rankfit: warning: %s is partial: not every rank could write to its folder\n",
+                   destination.c_str());
+    }
+  }
+  if (error_ != 0) warn(std::strerror(error_));
+  parts::remove_parts(settings_.folder, world_);
+}
+
+}  // namespace rankfit::runtime

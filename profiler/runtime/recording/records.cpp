@@ -1,0 +1,216 @@
+#include "profiler/runtime/recording/records.hpp"
+
+#include <algorithm>
+#include <utility>
+
+#include "profiler/parts/parts.hpp"
+#include "profiler/parts/variable_values.hpp"
+#include "profiler/runtime/counting/ledger.hpp"
+
+namespace rankfit::runtime {
+namespace {
+
+constexpr std::size_t peers_per_record = 4096;
+
+/// Nothing before the first item of a list, and a comma before the others.
+class Commas {
+ public:
+  std::string_view next() { return std::exchange(first_, false) ? "" : ","; }
+
+ private:
+  bool first_ = true;
+};
+
+/// Calls that end only when another rank has done its part, or that poll for that.
+bool waits(std::string_view function) {
+  function.remove_prefix(function.find('_') + 1);
+  constexpr std::array waiting{"Wait",      "Test",     "Probe",     "Iprobe",   "Mprobe",   "Improbe",
+                               "Recv",      "Mrecv",    "Send",      "Ssend",    "Parrived", "Barrier",
+                               "Bcast",     "Reduce",   "All",       "Scan",     "Exscan",   "Gather",
+                               "Scatter",   "Neighbor", "Win_fence", "Win_wait", "Win_test", "Win_complete",
+                               "Win_flush", "Win_lock", "Win_unlock"};
+  const auto starts = [&](std::string_view start) { return function.starts_with(start); };
+  return std::ranges::any_of(waiting, starts) && !starts("Alloc") && !starts("Reduce_local") &&
+         function.find("_init") == std::string_view::npos;
+}
+
+/// Of the thread that spent the most, since threads can be in MPI at the same time.
+template <class Counts>
+std::int64_t time_in_mpi(Counts counts) {
+  std::uint64_t most = 0;
+  journals().for_each([&](const Journal& journal) {
+    std::uint64_t sum = 0;
+    journal.ledgers.for_each([&](const Ledger& ledger) {
+      for (std::size_t call = 0; call < ledger.calls().size(); ++call) {
+        if (ledger.calls()[call].calls.get() > 0 && counts(ledger, call))
+          sum += journal.timer.nanoseconds_in(ledger.calls()[call]);
+      }
+    });
+    most = std::max(most, sum);
+  });
+  return static_cast<std::int64_t>(most);
+}
+
+/// Writes the records of one rank in one phase.
+class PhaseWriter {
+ public:
+  PhaseWriter(PartFile& out, int rank, const Phase& phase) : out_(out), rank_(rank), phase_(phase) {}
+
+  void write_times() {
+    const std::int64_t in_mpi =
+        time_in_mpi([&](const Ledger& ledger, std::size_t) { return &ledger.phase() == &phase_; });
+    const std::int64_t wall = phase_.wall_ns();
+    begin("phase") << R"(,"wall_ns":)" << wall << R"(,"mpi_ns":)" << std::min(wall, in_mpi) << "}\n";
+  }
+
+  void write_counts() {
+    write_calls();
+    write_sizes();
+    for_each_ledger([&](const Journal&, const Ledger& ledger) {
+      for (std::size_t channel = 0; channel < channel_names.size(); ++channel)
+        write_traffic(channel, ledger.peers(channel));
+      write_collectives(ledger);
+    });
+  }
+
+ private:
+  template <class Visit>
+  void for_each_ledger(Visit visit) const {
+    journals().for_each([&](const Journal& journal) {
+      journal.ledgers.for_each([&](const Ledger& ledger) {
+        if (&ledger.phase() == &phase_) visit(journal, ledger);
+      });
+    });
+  }
+
+  PartFile& begin(std::string_view kind) {
+    out_ << R"({"kind":")" << kind << R"(","rank":)" << rank_;
+    return phase_.name == parts::main_phase ? out_ : out_ << R"(,"phase":)" << phase_.json_name;
+  }
+
+  void write_entry(std::string_view before, std::uint64_t first, const Totals& totals) {
+    out_ << before << "[" << first << "," << totals.bytes.get() << "," << totals.count.get() << "]";
+  }
+
+  void write_calls() {
+    begin("calls") << R"(,"calls":{)";
+    Commas commas;
+    for (std::size_t call = 0; call < call_names().size(); ++call) {
+      std::uint64_t count = 0;
+      std::uint64_t nanoseconds = 0;
+      for_each_ledger([&](const Journal& journal, const Ledger& ledger) {
+        count += ledger.calls()[call].calls.get();
+        nanoseconds += journal.timer.nanoseconds_in(ledger.calls()[call]);
+      });
+      if (count > 0)
+        out_ << commas.next() << "\"" << call_names()[call] << "\":[" << count << "," << nanoseconds << "]";
+    }
+    out_ << "}}\n";
+  }
+
+  void write_sizes() {
+    begin("sizes") << R"(,"sizes":[)";
+    Commas commas;
+    for (std::size_t width = 0; width < std::tuple_size_v<Ledger::Sizes>; ++width) {
+      std::uint64_t count = 0;
+      for_each_ledger([&](const Journal&, const Ledger& ledger) { count += ledger.sizes()[width].get(); });
+      if (count > 0)
+        out_ << commas.next() << "[" << (width == 0 ? 0 : std::uint64_t{1} << (width - 1)) << "," << count
+             << "]";
+    }
+    out_ << "]}\n";
+  }
+
+  void write_traffic(std::size_t channel, const Tally<Totals>& peers) {
+    std::size_t written = 0;
+    peers.for_each([&](std::uint64_t peer, const Totals& totals) {
+      const bool opens_record = written % peers_per_record == 0;
+      if (opens_record && written > 0) out_ << "]}\n";
+      if (opens_record) begin("traffic") << R"(,"channel":")" << channel_names[channel] << R"(","peers":[)";
+      write_entry(opens_record ? "" : ",", peer, totals);
+      ++written;
+    });
+    if (written > 0) out_ << "]}\n";
+  }
+
+  void write_collectives(const Ledger& ledger) {
+    ledger.for_each_collective(
+        [&](const Members& members, std::size_t operation, const Tally<Totals>& series) {
+          begin("collective") << R"(,"op":")" << operation_names[operation] << R"(","members":[)";
+          Commas between_runs;
+          for (const Members::Run& run : members.runs) {
+            out_ << between_runs.next() << "[" << run.first << "," << run.count << "," << run.stride << "]";
+          }
+          out_ << R"(],"series":[)";
+          Commas between_series;
+          series.for_each([&](std::uint64_t key, const Totals& totals) {
+            write_entry(between_series.next(), Ledger::root_of(key), totals);
+          });
+          out_ << "]}\n";
+        });
+  }
+
+  PartFile& out_;
+  int rank_;
+  const Phase& phase_;
+};
+
+void write_rank(PartFile& out, const RankFacts& facts, Occasion occasion) {
+  const Usage now = Usage::now();
+  const auto since_start = [&](std::int64_t Usage::*figure) { return now.*figure - facts.at_start.*figure; };
+  const std::int64_t wall = since_start(&Usage::wall_ns);
+  const std::int64_t in_mpi = std::min(wall, time_in_mpi([](const Ledger&, std::size_t) { return true; }));
+  const std::int64_t waiting =
+      time_in_mpi([](const Ledger&, std::size_t call) { return waits(call_names()[call]); });
+  out << R"({"kind":"rank","rank":)" << facts.rank << R"(,"complete":)"
+      << (occasion == Occasion::finalize ? "true," : "false,")
+      << (occasion == Occasion::snapshot ? R"("snapshot":true,)" : "") << facts.place;
+  out << R"(,"wall_ns":)" << wall << R"(,"mpi_ns":)" << in_mpi << R"(,"outside_mpi_ns":)" << wall - in_mpi;
+  out << R"(,"wait_ns":)" << std::min(in_mpi, waiting);
+  out << R"(,"user_ns":)" << since_start(&Usage::user_ns) << R"(,"system_ns":)"
+      << since_start(&Usage::system_ns);
+  out << R"(,"peak_memory_bytes":)" << now.peak_memory_bytes;
+  out << R"(,"minor_faults":)" << since_start(&Usage::minor_faults);
+  out << R"(,"major_faults":)" << since_start(&Usage::major_faults);
+  out << R"(,"voluntary_switches":)" << since_start(&Usage::voluntary_switches);
+  out << R"(,"involuntary_switches":)" << since_start(&Usage::involuntary_switches) << "}\n";
+}
+
+std::string job_record_for(const std::string& mpi_library) {
+  std::string record =
+      R"({"kind":"job","mpi_library":)" + parts::json_string(mpi_library) + R"(,"program":[)";
+  Commas commas;
+  // A process without MPI may be the launch line's own shell.
+  for (const std::string& word :
+       mpi_library.empty() ? parts::without_private_values(command_line()) : command_line())
+    record.append(commas.next()).append(parts::json_string(word));
+  return record + "]}\n";
+}
+
+}  // namespace
+
+RankFacts::RankFacts(int own_rank, const std::string& mpi_library)
+    : rank(own_rank),
+      place(R"("host":)" + parts::json_string(host_name()) + R"(,"cpus":)" +
+            parts::json_string(cpu_ranges(allowed_cpus())) + R"(,"node_kind":)" +
+            std::to_string(node_kind())),
+      job_record(rank == 0 ? job_record_for(mpi_library) : ""),
+      at_start(Usage::now()) {}
+
+void write_records(PartFile& out, const RankFacts& facts, Occasion occasion) {
+  write_rank(out, facts, occasion);
+  out << facts.job_record;
+  bool has_phases = false;
+  phases().for_each([&](const Phase& phase) { has_phases = has_phases || phase.name != parts::main_phase; });
+  phases().for_each([&](const Phase& phase) {
+    PhaseWriter writer(out, facts.rank, phase);
+    if (has_phases) writer.write_times();
+    writer.write_counts();
+  });
+  kept_records().for_each([&](const std::string* record) { out << *record; });
+  for (std::size_t gap = 0; gap < parts::gap_names.size(); ++gap) {
+    if (has_gap(gap)) out << R"({"kind":"unrecorded","what":")" << parts::gap_names[gap] << "\"}\n";
+  }
+}
+
+}  // namespace rankfit::runtime

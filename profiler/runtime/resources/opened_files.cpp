@@ -1,0 +1,177 @@
+#include "profiler/runtime/resources/opened_files.hpp"
+
+#include <fcntl.h>
+#include <sys/stat.h>
+#include <unistd.h>
+
+#include <algorithm>
+#include <atomic>
+#include <cerrno>
+#include <cstdlib>
+#include <span>
+
+#include "profiler/parts/parts.hpp"
+
+namespace rankfit::runtime {
+namespace {
+
+/// A file as it was when the process first opened it.
+struct OpenedFile {
+  std::atomic<bool> is_ready;
+  std::atomic<bool> is_output;
+  std::atomic<int> descriptor;  // while it is open for both reading and writing; else -1
+  dev_t device;
+  ino_t inode;
+  std::int64_t size;
+  std::int64_t modified_ns;
+  std::string_view path;
+};
+
+using PathBuffer = std::array<char, 1024>;
+
+bool is_wanted = false;
+std::atomic<bool> is_paused = false;
+std::array<OpenedFile, 1024> files;
+std::atomic<std::size_t> files_used = 0;
+std::atomic<int> files_held = 0;
+std::array<char, 128 << 10> paths;
+std::atomic<std::size_t> paths_used = 0;
+
+[[gnu::constructor]] void read_setting() { is_wanted = std::getenv(parts::watch_variable) != nullptr; }
+
+std::span<OpenedFile> noted_files() {
+  return std::span(files).first(std::min(files_used.load(), files.size()));
+}
+
+std::int64_t modified_ns(const struct stat& file) {
+  return file.st_mtim.tv_sec * 1'000'000'000 + file.st_mtim.tv_nsec;
+}
+
+/// The system's files, our own, and the hundreds of modules that an interpreter has installed, would crowd
+/// out the job's.
+bool belongs_to_system(std::string_view path) {
+  constexpr std::array starts{"/proc/", "/sys/", "/dev/",    "/etc/",
+                              "/run/",  "/lib/", "/usr/lib", "/usr/share/"};
+  constexpr std::array pieces{"/lib/python3",  "/lib64/python3", "/.julia/",
+                              "/share/julia/", "/.cache/",       ".parts/"};
+  return std::ranges::any_of(starts, [&](const char* start) { return path.starts_with(start); }) ||
+         std::ranges::any_of(pieces, [&](const char* piece) { return path.find(piece) != path.npos; });
+}
+
+/// Empty if it does not fit.
+std::string_view target_of(const char* link, PathBuffer& buffer) {
+  const ssize_t size = ::readlink(link, buffer.data(), buffer.size());
+  return {buffer.data(),
+          size < std::ssize(buffer) ? static_cast<std::size_t>(std::max<ssize_t>(size, 0)) : 0};
+}
+
+std::string_view path_of(int descriptor, PathBuffer& buffer) {
+  std::array<char, 32> link{"/proc/self/fd/"};
+  std::to_chars(link.data() + std::string_view(link.data()).size(), &link.back(), descriptor);
+  return descriptor == AT_FDCWD ? target_of("/proc/self/cwd", buffer) : target_of(link.data(), buffer);
+}
+
+void add(const struct stat& file, std::string_view folder, std::string_view path, int flags, int descriptor) {
+  const std::size_t size = folder.size() + (folder.empty() ? 0 : 1) + path.size();
+  const std::size_t start = paths_used.fetch_add(size);
+  const std::size_t index = start + size <= paths.size() ? files_used++ : files.size();
+  if (index >= files.size()) return;
+  char* end = std::ranges::copy(folder, paths.data() + start).out;
+  if (!folder.empty()) *end++ = '/';
+  std::ranges::copy(path, end);
+
+  OpenedFile& noted = files[index];
+  const int access = flags & O_ACCMODE;
+  noted.is_output = access == O_WRONLY || (access == O_RDWR && file.st_size == 0);
+  // Fortran opens every file for both. Whether it was an output shows when it is closed.
+  noted.descriptor = access == O_RDWR && !noted.is_output ? descriptor : -1;
+  if (noted.descriptor >= 0) ++files_held;
+  noted.device = file.st_dev;
+  noted.inode = file.st_ino;
+  noted.size = file.st_size;
+  noted.modified_ns = modified_ns(file);
+  noted.path = {paths.data() + start, size};
+  noted.is_ready = true;
+}
+
+bool is_same(const OpenedFile& noted, const struct stat& file) {
+  return noted.is_ready && noted.inode == file.st_ino && noted.device == file.st_dev;
+}
+
+bool is_new(const struct stat& file) {
+  return S_ISREG(file.st_mode) &&
+         std::ranges::none_of(noted_files(), [&](const OpenedFile& noted) { return is_same(noted, file); });
+}
+
+bool has_changed(const OpenedFile& noted, const struct stat& now) {
+  return is_same(noted, now) && (now.st_size != noted.size || modified_ns(now) != noted.modified_ns);
+}
+
+/// By its path, since the thread that takes snapshots has descriptors of its own.
+bool is_being_written(const OpenedFile& noted) {
+  PathBuffer path{};
+  noted.path.copy(path.data(), path.size() - 1);
+  struct stat now {};
+  return noted.descriptor >= 0 && ::stat(path.data(), &now) == 0 && has_changed(noted, now);
+}
+
+}  // namespace
+
+void pause_noting_files(bool paused) { is_paused = paused; }
+
+void note_opened(int descriptor, int folder, const char* path, int flags) noexcept {
+  if (!is_wanted || is_paused || descriptor < 0 || path == nullptr || files_used >= files.size() ||
+      (flags & (O_PATH | O_DIRECTORY)) != 0 || belongs_to_system(path))
+    return;
+  const int error = errno;
+  if (struct stat file{}; ::fstat(descriptor, &file) == 0 && is_new(file)) {
+    PathBuffer buffer;
+    const std::string_view start = *path == '/' ? "" : path_of(folder, buffer);
+    if (*path == '/' || !start.empty()) add(file, start, path, flags, descriptor);
+  }
+  errno = error;
+}
+
+void note_closing(int descriptor) noexcept {
+  if (files_held == 0 || descriptor < 0) return;
+  const int error = errno;
+  for (OpenedFile& noted : noted_files()) {
+    struct stat now {};
+    if (!noted.is_ready || noted.descriptor != descriptor || ::fstat(descriptor, &now) != 0 ||
+        !is_same(noted, now))
+      continue;
+    noted.is_output = has_changed(noted, now);
+    if (noted.descriptor.exchange(-1) >= 0) --files_held;
+  }
+  errno = error;
+}
+
+void note_inherited_files() noexcept {
+  if (!is_wanted) return;
+  for (const auto& [link, flags] : {std::pair("/proc/self/exe", O_RDONLY),
+                                    {"/proc/self/fd/0", O_RDONLY},
+                                    {"/proc/self/fd/1", O_WRONLY},
+                                    {"/proc/self/fd/2", O_WRONLY}}) {
+    PathBuffer buffer;
+    if (struct stat file{}; ::stat(link, &file) == 0 && is_new(file))
+      add(file, "", target_of(link, buffer), flags, -1);
+  }
+}
+
+void write_opened_files(PartFile& out, int rank, int ranks) {
+  // The ranks of a large job read the same few files, and each its own piece of the rest.
+  constexpr int sample = 64;
+  if (!is_wanted || (rank >= sample && rank % (ranks / sample) != 0)) return;
+  out << R"({"kind":"files","rank":)" << rank << R"(,"files":[)";
+  std::string_view comma;
+  for (const OpenedFile& noted : noted_files()) {
+    if (!noted.is_ready) continue;
+    write_text(out << comma << "[", noted.path);
+    out << "," << noted.size << "," << noted.modified_ns
+        << (noted.is_output || is_being_written(noted) ? R"(,"written"])" : R"(,"read"])");
+    comma = ",";
+  }
+  out << "]}\n";
+}
+
+}  // namespace rankfit::runtime

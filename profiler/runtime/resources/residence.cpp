@@ -1,0 +1,106 @@
+#include "profiler/runtime/resources/residence.hpp"
+
+#include <dirent.h>
+#include <unistd.h>
+
+#include <array>
+#include <cstdio>
+#include <cstdlib>
+#include <cstring>
+#include <memory>
+
+#include "profiler/parts/parts.hpp"
+#include "profiler/runtime/recording/ticker.hpp"
+#include "profiler/runtime/system/process.hpp"
+
+namespace rankfit::runtime {
+namespace {
+
+constexpr std::size_t most_threads = 1024;
+
+/// The number after `count` blanks.
+std::uint64_t field(std::string_view text, int count) {
+  for (; count > 0; --count) text.remove_prefix(text.find(' ') + 1);
+  return std::strtoull(text.data(), nullptr, 10);
+}
+
+std::string or_null(const std::optional<std::uint64_t>& number) {
+  return number ? std::to_string(*number) : "null";
+}
+
+}  // namespace
+
+void Residence::look_at_threads() {
+  const std::unique_ptr<DIR, int (*)(DIR*)> tasks(::opendir("/proc/self/task"), ::closedir);
+  while (const dirent* entry = tasks ? ::readdir(tasks.get()) : nullptr) {
+    const int id = std::atoi(entry->d_name);
+    if (id > 0 && (threads_.size() < most_threads || threads_.contains(id))) look_at_thread(id);
+  }
+}
+
+void Residence::look_at_thread(int id) {
+  const std::string folder = "/proc/self/task/" + std::to_string(id);
+  const std::string status = read_start(folder + "/stat");
+  const std::size_t name_start = status.find('(') + 1;
+  const std::size_t name_end = status.rfind(')');
+  if (name_end == std::string::npos) return;  // it has just ended
+  // proc(5) numbers the fields from 1, and the name is the second.
+  const auto status_field = [&](int number) {
+    return field(std::string_view(status).substr(name_end), number - 2);
+  };
+  Thread& thread = threads_[id];
+  thread.name = status.substr(name_start, name_end - name_start);
+  thread.seen_on.insert(static_cast<int>(status_field(39)));
+  thread.allowed = cpu_ranges(allowed_cpus(id));
+  thread.cpu_ns = (status_field(14) + status_field(15)) * (1'000'000'000 / ::sysconf(_SC_CLK_TCK));
+  const std::string scheduling = read_start(folder + "/sched");
+  if (const std::size_t at = scheduling.find("se.nr_migrations"); at != std::string::npos) {
+    thread.migrations = std::strtoull(scheduling.c_str() + scheduling.find(':', at) + 1, nullptr, 10);
+  }
+}
+
+/// The kernel walks every page for this, so it is asked only when the process has grown by a quarter. That
+/// also keeps the picture from before the program freed its memory.
+void Residence::look_at_memory() {
+  const std::uint64_t pages = field(read_start("/proc/self/statm"), 1);
+  if (pages <= pages_at_last_look_ + pages_at_last_look_ / 4) return;
+  pages_at_last_look_ = pages;
+  bytes_by_numa_node_.clear();
+  const std::unique_ptr<std::FILE, int (*)(std::FILE*)> file(std::fopen("/proc/self/numa_maps", "re"),
+                                                             std::fclose);
+  std::array<char, 8192> line{};
+  while (file && std::fgets(line.data(), line.size(), file.get()) != nullptr) {
+    const char* page_size = std::strstr(line.data(), "kernelpagesize_kB=");
+    if (page_size == nullptr || std::strstr(line.data(), " anon=") == nullptr)
+      continue;  // files are not the rank's own
+    for (const char* item = line.data(); (item = std::strstr(item + 1, " N")) != nullptr;) {
+      int node = 0;
+      unsigned long count = 0;
+      if (std::sscanf(item, " N%d=%lu", &node, &count) != 2) continue;
+      bytes_by_numa_node_[node] += count * 1024 * std::strtoull(std::strchr(page_size, '=') + 1, nullptr, 10);
+    }
+  }
+}
+
+std::string Residence::records(int rank) const {
+  std::string threads;
+  std::optional<std::uint64_t> migrations;
+  for (const auto& [id, thread] : threads_) {
+    if (thread.name == own_thread_name) continue;
+    if (thread.migrations) migrations = migrations.value_or(0) + *thread.migrations;
+    threads.append(threads.empty() ? "" : ",")
+        .append(R"({"name":)" + parts::json_string(thread.name) + R"(,"seen_on":")" +
+                cpu_ranges(thread.seen_on) + R"(","allowed":")" + thread.allowed + R"(","cpu_ns":)" +
+                std::to_string(thread.cpu_ns) + R"(,"migrations":)" + or_null(thread.migrations) + "}");
+  }
+  std::string memory;
+  for (const auto& [node, bytes] : bytes_by_numa_node_) {
+    memory.append(memory.empty() ? "[" : ",[")
+        .append(std::to_string(node) + "," + std::to_string(bytes) + "]");
+  }
+  return R"({"kind":"residence","rank":)" + std::to_string(rank) + R"(,"migrations":)" + or_null(migrations) +
+         R"(,"numa_memory":)" + (memory.empty() ? "null" : "[" + memory + "]") + R"(,"threads":[)" + threads +
+         "]}\n";
+}
+
+}  // namespace rankfit::runtime
