@@ -4,7 +4,7 @@
 #include <cstdlib>
 #include <utility>
 
-#include "profiler/collectors/collector.hpp"
+#include "profiler/collectors/common/collector.hpp"
 #include "profiler/parts/parts.hpp"
 #include "profiler/runtime/counting/call_timer.hpp"
 

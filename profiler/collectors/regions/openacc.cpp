@@ -2,8 +2,8 @@
 
 #include <utility>
 
-#include "profiler/collectors/collector.hpp"
-#include "profiler/collectors/regions.hpp"
+#include "profiler/collectors/common/collector.hpp"
+#include "profiler/collectors/regions/regions.hpp"
 #include "profiler/runtime/counting/call_timer.hpp"
 
 // The collector for OpenACC's profiling interface. GCC's runtime names no source line, so the stack is

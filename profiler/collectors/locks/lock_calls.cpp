@@ -3,7 +3,7 @@
 #include <cerrno>
 #include <cstdint>
 
-#include "profiler/collectors/locks.hpp"
+#include "profiler/collectors/locks/locks.hpp"
 #include "profiler/runtime/system/symbols.hpp"
 
 // The entry points of the lock collector. Each takes its arguments as machine words.

@@ -1,4 +1,4 @@
-#include "profiler/collectors/thread_stacks.hpp"
+#include "profiler/collectors/common/thread_stacks.hpp"
 
 #include <dirent.h>
 
@@ -9,8 +9,8 @@
 #include <thread>
 #include <vector>
 
-#include "profiler/collectors/threads.hpp"
-#include "profiler/collectors/unwinder.hpp"
+#include "profiler/collectors/common/threads.hpp"
+#include "profiler/collectors/common/unwinder.hpp"
 #include "profiler/runtime/recording/ticker.hpp"
 #include "profiler/runtime/system/process.hpp"
 #include "profiler/runtime/system/signal_lock.hpp"

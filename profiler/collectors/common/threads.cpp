@@ -1,4 +1,4 @@
-#include "profiler/collectors/threads.hpp"
+#include "profiler/collectors/common/threads.hpp"
 
 #include <dlfcn.h>
 #include <pthread.h>
@@ -9,9 +9,9 @@
 #include <cstdlib>
 #include <string_view>
 
-#include "profiler/collectors/collector.hpp"
-#include "profiler/collectors/solo.hpp"
-#include "profiler/collectors/unwinder.hpp"
+#include "profiler/collectors/common/collector.hpp"
+#include "profiler/collectors/common/solo.hpp"
+#include "profiler/collectors/common/unwinder.hpp"
 #include "profiler/runtime/system/process.hpp"
 #include "profiler/runtime/system/symbols.hpp"
 

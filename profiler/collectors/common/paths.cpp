@@ -1,7 +1,7 @@
-#include "profiler/collectors/paths.hpp"
+#include "profiler/collectors/common/paths.hpp"
 
-#include "profiler/collectors/collector.hpp"
-#include "profiler/collectors/shared_table.hpp"
+#include "profiler/collectors/common/collector.hpp"
+#include "profiler/collectors/common/shared_table.hpp"
 #include "profiler/parts/parts.hpp"
 
 namespace rankfit::collectors {

@@ -4,8 +4,8 @@
 #include <cerrno>
 #include <cstdint>
 
-#include "profiler/collectors/sampling.hpp"
-#include "profiler/collectors/threads.hpp"
+#include "profiler/collectors/common/threads.hpp"
+#include "profiler/collectors/samples/sampling.hpp"
 #include "profiler/runtime/system/symbols.hpp"
 
 // A handled signal ends a sleep early, and cuts a long read or write short. So the timer's signal is held

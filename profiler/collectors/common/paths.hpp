@@ -2,7 +2,7 @@
 
 #include <cstdint>
 
-#include "profiler/collectors/unwinder.hpp"
+#include "profiler/collectors/common/unwinder.hpp"
 
 // The calling-context tree of the process. A signal handler may use all of this.
 namespace rankfit::collectors {

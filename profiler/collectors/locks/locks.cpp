@@ -1,11 +1,11 @@
-#include "profiler/collectors/locks.hpp"
+#include "profiler/collectors/locks/locks.hpp"
 
 #include <sys/mman.h>
 
 #include <utility>
 
-#include "profiler/collectors/collector.hpp"
-#include "profiler/collectors/shared_table.hpp"
+#include "profiler/collectors/common/collector.hpp"
+#include "profiler/collectors/common/shared_table.hpp"
 #include "profiler/runtime/counting/call_timer.hpp"
 
 namespace rankfit::collectors::locks {

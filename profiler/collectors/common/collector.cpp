@@ -1,11 +1,11 @@
-#include "profiler/collectors/collector.hpp"
+#include "profiler/collectors/common/collector.hpp"
 
 #include <pthread.h>
 
 #include <algorithm>
 
-#include "profiler/collectors/solo.hpp"
-#include "profiler/collectors/thread_stacks.hpp"
+#include "profiler/collectors/common/solo.hpp"
+#include "profiler/collectors/common/thread_stacks.hpp"
 #include "profiler/runtime/counting/call_timer.hpp"
 #include "profiler/runtime/counting/phases.hpp"
 #include "profiler/runtime/recording/recording.hpp"

@@ -5,8 +5,8 @@
 #include <csignal>
 #include <span>
 
-#include "profiler/collectors/paths.hpp"
-#include "profiler/collectors/threads.hpp"
+#include "profiler/collectors/common/paths.hpp"
+#include "profiler/collectors/common/threads.hpp"
 #include "profiler/runtime/collectors_link.hpp"
 
 // librankfit-collectors.so has what the collectors share. Each of them is a library that adds itself when it

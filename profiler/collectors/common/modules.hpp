@@ -6,7 +6,7 @@
 #include <cstdint>
 #include <string_view>
 
-#include "profiler/collectors/safe_memory.hpp"
+#include "profiler/collectors/common/safe_memory.hpp"
 #include "profiler/runtime/recording/part_file.hpp"
 
 // The program and its libraries. The loader's own list takes a lock, so a signal handler cannot ask it.

@@ -1,4 +1,4 @@
-#include "profiler/collectors/sampling.hpp"
+#include "profiler/collectors/samples/sampling.hpp"
 
 #include <fcntl.h>
 #include <linux/perf_event.h>
@@ -9,8 +9,8 @@
 #include <cstdlib>
 #include <utility>
 
-#include "profiler/collectors/collector.hpp"
-#include "profiler/collectors/shared_table.hpp"
+#include "profiler/collectors/common/collector.hpp"
+#include "profiler/collectors/common/shared_table.hpp"
 #include "profiler/parts/parts.hpp"
 #include "profiler/runtime/counting/call_timer.hpp"
 #include "profiler/runtime/resources/probe.hpp"

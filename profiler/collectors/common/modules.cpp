@@ -1,4 +1,4 @@
-#include "profiler/collectors/modules.hpp"
+#include "profiler/collectors/common/modules.hpp"
 
 #include <dlfcn.h>
 #include <link.h>

@@ -1,9 +1,9 @@
-#include "profiler/collectors/unwinder.hpp"
+#include "profiler/collectors/common/unwinder.hpp"
 
 #include <dlfcn.h>
 #include <libunwind.h>
 
-#include "profiler/collectors/threads.hpp"
+#include "profiler/collectors/common/threads.hpp"
 #include "profiler/parts/parts.hpp"
 
 // It has this for debuggers and profilers, but does not declare it.

@@ -4,8 +4,8 @@
 #include <utility>
 #include <vector>
 
-#include "profiler/collectors/collector.hpp"
-#include "profiler/collectors/regions.hpp"
+#include "profiler/collectors/common/collector.hpp"
+#include "profiler/collectors/regions/regions.hpp"
 #include "profiler/runtime/counting/call_timer.hpp"
 
 // The collector for OMPT. A worker learns that a region's last barrier is over only when the next region

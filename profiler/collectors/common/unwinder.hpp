@@ -6,7 +6,7 @@
 #include <cstdint>
 #include <span>
 
-#include "profiler/collectors/modules.hpp"
+#include "profiler/collectors/common/modules.hpp"
 
 // libunwind is given our own ways to find modules and read memory. With its usual ones, a signal handler
 // could deadlock in the loader, or crash on a bad frame.

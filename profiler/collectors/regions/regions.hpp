@@ -4,8 +4,8 @@
 #include <cstdint>
 #include <utility>
 
-#include "profiler/collectors/paths.hpp"
-#include "profiler/collectors/shared_table.hpp"
+#include "profiler/collectors/common/paths.hpp"
+#include "profiler/collectors/common/shared_table.hpp"
 
 namespace rankfit::collectors {
 

@@ -1,9 +1,9 @@
-#include "profiler/collectors/solo.hpp"
+#include "profiler/collectors/common/solo.hpp"
 
 #include <sched.h>
 
-#include "profiler/collectors/collector.hpp"
-#include "profiler/collectors/modules.hpp"
+#include "profiler/collectors/common/collector.hpp"
+#include "profiler/collectors/common/modules.hpp"
 #include "profiler/parts/parts.hpp"
 #include "profiler/runtime/counting/ledger.hpp"
 #include "profiler/runtime/recording/recording.hpp"

@@ -4,7 +4,7 @@
 #include <atomic>
 #include <cstdint>
 
-#include "profiler/collectors/safe_memory.hpp"
+#include "profiler/collectors/common/safe_memory.hpp"
 #include "profiler/runtime/counting/tally.hpp"
 
 // A thread counts in records of its own, one for each lock and call path. It finds them in a small cache, by
