@@ -12,7 +12,7 @@
 #include "core/io/output_file.hpp"
 #include "core/text.hpp"
 #include "launch/profiling/hang_watcher.hpp"
-#include "profiler/format/code_paths.hpp"
+#include "profiler/format/symbols/code_paths.hpp"
 #include "profiler/parts/parts.hpp"
 #include "profiler/parts/variable_values.hpp"
 

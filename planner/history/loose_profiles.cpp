@@ -6,7 +6,7 @@
 
 #include "planner/evidence/flaws.hpp"
 #include "planner/store/recordings.hpp"
-#include "profiler/format/record.hpp"
+#include "profiler/format/records/record.hpp"
 
 namespace rankfit {
 namespace {

@@ -1,17 +1,17 @@
 rankfit_library(format
-  SOURCES algorithm_choice.cpp algorithms.cpp code_paths.cpp collectives.cpp input.cpp merge.cpp mpich_choice.cpp
-          open_mpi_choice.cpp otf2_traffic.cpp profile.cpp record.cpp
+  SOURCES algorithm_choice.cpp algorithms.cpp symbols/code_paths.cpp collectives/collectives.cpp input.cpp merge.cpp collectives/mpich_choice.cpp
+          collectives/open_mpi_choice.cpp otf2/otf2_traffic.cpp profile.cpp records/record.cpp
   USES core parts
   PUBLIC simdjson::simdjson)
 if(TARGET imported::elfutils)
-  target_sources(rankfit_format PRIVATE debug_info.cpp)
+  target_sources(rankfit_format PRIVATE symbols/debug_info.cpp)
   target_link_libraries(rankfit_format PRIVATE imported::elfutils)
 else()
-  target_sources(rankfit_format PRIVATE no_debug_info.cpp)
+  target_sources(rankfit_format PRIVATE symbols/no_debug_info.cpp)
 endif()
 if(TARGET imported::otf2)
-  target_sources(rankfit_format PRIVATE otf2_definitions.cpp otf2_events.cpp)
+  target_sources(rankfit_format PRIVATE otf2/otf2_definitions.cpp otf2/otf2_events.cpp)
   target_link_libraries(rankfit_format PRIVATE imported::otf2)
 else()
-  target_sources(rankfit_format PRIVATE no_otf2.cpp)
+  target_sources(rankfit_format PRIVATE otf2/no_otf2.cpp)
 endif()

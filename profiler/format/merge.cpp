@@ -11,7 +11,7 @@
 
 #include "core/text.hpp"
 #include "profiler/format/profile.hpp"
-#include "profiler/format/record.hpp"
+#include "profiler/format/records/record.hpp"
 
 namespace rankfit {
 namespace {

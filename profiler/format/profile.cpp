@@ -10,9 +10,9 @@
 
 #include "core/random.hpp"
 #include "core/text.hpp"
-#include "profiler/format/code_paths.hpp"
-#include "profiler/format/collectives.hpp"
-#include "profiler/format/record.hpp"
+#include "profiler/format/collectives/collectives.hpp"
+#include "profiler/format/records/record.hpp"
+#include "profiler/format/symbols/code_paths.hpp"
 #include "profiler/parts/parts.hpp"
 #include "profiler/parts/variable_values.hpp"
 

@@ -1,4 +1,4 @@
-#include "profiler/format/debug_info.hpp"
+#include "profiler/format/symbols/debug_info.hpp"
 
 #include <cxxabi.h>
 #include <dwarf.h>

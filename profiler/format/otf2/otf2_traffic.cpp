@@ -1,4 +1,4 @@
-#include "profiler/format/otf2_traffic.hpp"
+#include "profiler/format/otf2/otf2_traffic.hpp"
 
 #include <filesystem>
 

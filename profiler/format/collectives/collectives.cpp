@@ -1,4 +1,4 @@
-#include "profiler/format/collectives.hpp"
+#include "profiler/format/collectives/collectives.hpp"
 
 #include <algorithm>
 

@@ -7,9 +7,9 @@
 #include <set>
 
 #include "core/text.hpp"
-#include "profiler/format/collectives.hpp"
-#include "profiler/format/otf2_definitions.hpp"
-#include "profiler/format/otf2_traffic.hpp"
+#include "profiler/format/collectives/collectives.hpp"
+#include "profiler/format/otf2/otf2_definitions.hpp"
+#include "profiler/format/otf2/otf2_traffic.hpp"
 
 namespace rankfit {
 namespace {

@@ -1,4 +1,4 @@
-#include "profiler/format/record.hpp"
+#include "profiler/format/records/record.hpp"
 
 #include <fmt/format.h>
 

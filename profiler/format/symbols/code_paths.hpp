@@ -6,8 +6,8 @@
 
 #include "core/numbering.hpp"
 #include "core/prefix_tree.hpp"
-#include "profiler/format/debug_info.hpp"
-#include "profiler/format/record.hpp"
+#include "profiler/format/records/record.hpp"
+#include "profiler/format/symbols/debug_info.hpp"
 
 namespace rankfit {
 

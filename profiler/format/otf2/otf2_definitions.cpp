@@ -1,4 +1,4 @@
-#include "profiler/format/otf2_definitions.hpp"
+#include "profiler/format/otf2/otf2_definitions.hpp"
 
 #include <fmt/format.h>
 

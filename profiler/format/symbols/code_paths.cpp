@@ -1,4 +1,4 @@
-#include "profiler/format/code_paths.hpp"
+#include "profiler/format/symbols/code_paths.hpp"
 
 #include <fmt/format.h>
 #include <nlohmann/json.hpp>
