@@ -17,7 +17,7 @@ function(rankfit_collector_library name)
 endfunction()
 
 rankfit_collector_library(collectors
-  common/collector.cpp common/modules.cpp common/paths.cpp common/solo.cpp common/thread_stacks.cpp common/threads.cpp common/unwinder.cpp)
+  common/collector.cpp common/modules.cpp common/paths.cpp common/non_mpi.cpp common/thread_stacks.cpp common/threads.cpp common/unwinder.cpp)
 target_link_libraries(rankfit-collectors PRIVATE rankfit_runtime_common)
 target_include_directories(rankfit-collectors SYSTEM PRIVATE "${libunwind_INCLUDE_DIR}")
 file(REAL_PATH "${libunwind_LIBRARY}" libunwind_path)

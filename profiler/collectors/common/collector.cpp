@@ -4,12 +4,12 @@
 
 #include <algorithm>
 
-#include "profiler/collectors/common/solo.hpp"
+#include "profiler/collectors/common/non_mpi.hpp"
 #include "profiler/collectors/common/thread_stacks.hpp"
 #include "profiler/runtime/counting/call_timer.hpp"
 #include "profiler/runtime/counting/phases.hpp"
 #include "profiler/runtime/recording/recording.hpp"
-#include "profiler/runtime/system/endings.hpp"
+#include "profiler/runtime/system/exit_handlers.hpp"
 #include "profiler/runtime/system/process.hpp"
 
 namespace rankfit::collectors {

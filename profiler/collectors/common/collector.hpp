@@ -7,7 +7,7 @@
 
 #include "profiler/collectors/common/paths.hpp"
 #include "profiler/collectors/common/threads.hpp"
-#include "profiler/runtime/collectors_link.hpp"
+#include "profiler/runtime/collector_interface.hpp"
 
 // librankfit-collectors.so has what the collectors share. Each of them is a library that adds itself when it
 // is loaded.

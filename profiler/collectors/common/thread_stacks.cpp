@@ -11,7 +11,7 @@
 
 #include "profiler/collectors/common/threads.hpp"
 #include "profiler/collectors/common/unwinder.hpp"
-#include "profiler/runtime/recording/ticker.hpp"
+#include "profiler/runtime/recording/periodic_thread.hpp"
 #include "profiler/runtime/system/process.hpp"
 #include "profiler/runtime/system/signal_lock.hpp"
 

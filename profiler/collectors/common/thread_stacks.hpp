@@ -1,6 +1,6 @@
 #pragma once
 
-#include "profiler/runtime/collectors_link.hpp"
+#include "profiler/runtime/collector_interface.hpp"
 
 namespace rankfit::collectors {
 

@@ -10,7 +10,7 @@
 #include <string_view>
 
 #include "profiler/collectors/common/collector.hpp"
-#include "profiler/collectors/common/solo.hpp"
+#include "profiler/collectors/common/non_mpi.hpp"
 #include "profiler/collectors/common/unwinder.hpp"
 #include "profiler/runtime/system/process.hpp"
 #include "profiler/runtime/system/symbols.hpp"

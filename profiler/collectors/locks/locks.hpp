@@ -5,7 +5,7 @@
 #include <cstdint>
 
 #include "profiler/collectors/common/safe_memory.hpp"
-#include "profiler/runtime/counting/tally.hpp"
+#include "profiler/runtime/counting/lock_free.hpp"
 
 // A thread counts in records of its own, one for each lock and call path. It finds them in a small cache, by
 // the place that takes the lock. Only now and then does it unwind its stack, or time how long it holds the

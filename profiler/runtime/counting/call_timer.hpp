@@ -4,8 +4,8 @@
 #include <cstdint>
 #include <ctime>
 
-#include "profiler/runtime/collectors_link.hpp"
-#include "profiler/runtime/counting/tally.hpp"
+#include "profiler/runtime/collector_interface.hpp"
+#include "profiler/runtime/counting/lock_free.hpp"
 
 // Reading a clock twice costs as much as a small message. So a function's calls are timed only while they
 // are few enough for that to be free. Beyond that, a call just shows that it is going on, and a thread that

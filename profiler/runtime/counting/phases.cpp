@@ -3,7 +3,7 @@
 #include <mutex>
 
 #include "profiler/parts/parts.hpp"
-#include "profiler/runtime/counting/ledger.hpp"
+#include "profiler/runtime/counting/statistics.hpp"
 
 namespace rankfit::runtime {
 namespace {

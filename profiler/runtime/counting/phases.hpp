@@ -5,7 +5,7 @@
 #include <string>
 #include <string_view>
 
-#include "profiler/runtime/counting/tally.hpp"
+#include "profiler/runtime/counting/lock_free.hpp"
 
 namespace rankfit::runtime {
 

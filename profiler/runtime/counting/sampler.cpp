@@ -6,8 +6,8 @@
 #include <utility>
 #include <vector>
 
-#include "profiler/runtime/counting/ledger.hpp"
-#include "profiler/runtime/recording/ticker.hpp"
+#include "profiler/runtime/counting/statistics.hpp"
+#include "profiler/runtime/recording/periodic_thread.hpp"
 
 namespace rankfit::runtime {
 namespace {

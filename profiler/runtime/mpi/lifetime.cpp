@@ -10,11 +10,11 @@
 
 #include "profiler/parts/parts.hpp"
 #include "profiler/runtime/mpi/hooks.hpp"
-#include "profiler/runtime/mpi/whereabouts.hpp"
+#include "profiler/runtime/mpi/mpi_state.hpp"
 #include "profiler/runtime/rankfit.h"
 #include "profiler/runtime/recording/recording.hpp"
 #include "profiler/runtime/resources/opened_files.hpp"
-#include "profiler/runtime/system/endings.hpp"
+#include "profiler/runtime/system/exit_handlers.hpp"
 
 // Nothing happens before MPI has started, so shells and daemons that inherit the preload are left alone.
 namespace rankfit::runtime {

@@ -6,7 +6,7 @@
 #include <memory>
 #include <vector>
 
-#include "profiler/runtime/counting/ledger.hpp"
+#include "profiler/runtime/counting/statistics.hpp"
 #include "profiler/runtime/mpi/mpi.hpp"
 
 namespace rankfit::runtime {

@@ -11,8 +11,8 @@
 #include <utility>
 
 #include "profiler/parts/parts.hpp"
-#include "profiler/runtime/counting/ledger.hpp"
 #include "profiler/runtime/counting/sampler.hpp"
+#include "profiler/runtime/counting/statistics.hpp"
 #include "profiler/runtime/resources/probe.hpp"
 
 namespace rankfit::runtime {

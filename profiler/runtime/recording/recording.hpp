@@ -3,12 +3,12 @@
 #include <optional>
 #include <string>
 
+#include "profiler/runtime/recording/periodic_thread.hpp"
 #include "profiler/runtime/recording/records.hpp"
 #include "profiler/runtime/recording/settings.hpp"
 #include "profiler/runtime/recording/stack_service.hpp"
-#include "profiler/runtime/recording/ticker.hpp"
+#include "profiler/runtime/resources/affinity.hpp"
 #include "profiler/runtime/resources/counters.hpp"
-#include "profiler/runtime/resources/residence.hpp"
 #include "profiler/runtime/system/signal_lock.hpp"
 
 namespace rankfit::runtime {

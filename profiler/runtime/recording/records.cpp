@@ -5,7 +5,7 @@
 
 #include "profiler/parts/parts.hpp"
 #include "profiler/parts/variable_values.hpp"
-#include "profiler/runtime/counting/ledger.hpp"
+#include "profiler/runtime/counting/statistics.hpp"
 
 namespace rankfit::runtime {
 namespace {

@@ -3,7 +3,7 @@
 #include <string>
 #include <string_view>
 
-#include "profiler/runtime/collectors_link.hpp"
+#include "profiler/runtime/collector_interface.hpp"
 #include "profiler/runtime/recording/settings.hpp"
 
 namespace rankfit::runtime {

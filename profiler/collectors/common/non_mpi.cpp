@@ -1,13 +1,13 @@
-#include "profiler/collectors/common/solo.hpp"
+#include "profiler/collectors/common/non_mpi.hpp"
 
 #include <sched.h>
 
 #include "profiler/collectors/common/collector.hpp"
 #include "profiler/collectors/common/modules.hpp"
 #include "profiler/parts/parts.hpp"
-#include "profiler/runtime/counting/ledger.hpp"
+#include "profiler/runtime/counting/statistics.hpp"
 #include "profiler/runtime/recording/recording.hpp"
-#include "profiler/runtime/system/endings.hpp"
+#include "profiler/runtime/system/exit_handlers.hpp"
 #include "profiler/runtime/system/symbols.hpp"
 
 std::span<const char* const> rankfit::runtime::call_names() { return {}; }

@@ -2,7 +2,7 @@
 
 #include <atomic>
 
-#include "profiler/runtime/collectors_link.hpp"
+#include "profiler/runtime/collector_interface.hpp"
 
 namespace rankfit::runtime {
 

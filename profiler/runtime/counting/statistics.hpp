@@ -9,9 +9,9 @@
 
 #include "profiler/parts/gaps.hpp"
 #include "profiler/runtime/counting/call_timer.hpp"
-#include "profiler/runtime/counting/partners.hpp"
+#include "profiler/runtime/counting/lock_free.hpp"
+#include "profiler/runtime/counting/pending_peers.hpp"
 #include "profiler/runtime/counting/phases.hpp"
-#include "profiler/runtime/counting/tally.hpp"
 
 namespace rankfit::runtime {
 

@@ -1,4 +1,4 @@
-#include "profiler/runtime/resources/residence.hpp"
+#include "profiler/runtime/resources/affinity.hpp"
 
 #include <dirent.h>
 #include <unistd.h>
@@ -10,7 +10,7 @@
 #include <memory>
 
 #include "profiler/parts/parts.hpp"
-#include "profiler/runtime/recording/ticker.hpp"
+#include "profiler/runtime/recording/periodic_thread.hpp"
 #include "profiler/runtime/system/process.hpp"
 
 namespace rankfit::runtime {

@@ -1,4 +1,4 @@
-#include "profiler/runtime/counting/ledger.hpp"
+#include "profiler/runtime/counting/statistics.hpp"
 
 #include <bit>
 #include <mutex>

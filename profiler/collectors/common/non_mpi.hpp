@@ -1,6 +1,6 @@
 #pragma once
 
-#include "profiler/runtime/collectors_link.hpp"
+#include "profiler/runtime/collector_interface.hpp"
 
 // The recording of a program without MPI, which lasts as long as its process.
 namespace rankfit::collectors {

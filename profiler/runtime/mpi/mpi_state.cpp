@@ -1,4 +1,4 @@
-#include "profiler/runtime/mpi/whereabouts.hpp"
+#include "profiler/runtime/mpi/mpi_state.hpp"
 
 #include <algorithm>
 #include <set>

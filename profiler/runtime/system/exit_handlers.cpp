@@ -1,4 +1,4 @@
-#include "profiler/runtime/system/endings.hpp"
+#include "profiler/runtime/system/exit_handlers.hpp"
 
 #include <dlfcn.h>
 #include <sys/mman.h>

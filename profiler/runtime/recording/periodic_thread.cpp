@@ -1,11 +1,11 @@
-#include "profiler/runtime/recording/ticker.hpp"
+#include "profiler/runtime/recording/periodic_thread.hpp"
 
 #include <pthread.h>
 
 #include <system_error>
 #include <utility>
 
-#include "profiler/runtime/counting/ledger.hpp"
+#include "profiler/runtime/counting/statistics.hpp"
 #include "profiler/runtime/system/signal_lock.hpp"
 
 namespace rankfit::runtime {
