@@ -87,9 +87,9 @@ class HangWatcher {
     for (const parts::PartName& file : parts::list_parts(folder_)) {
       if (!file.suffix.starts_with(parts::rank_suffix) || file.number >= file.ranks) continue;
       const std::string_view mark = std::string_view(file.suffix).substr(parts::rank_suffix.size());
-      const bool is_solo = file.world.starts_with(parts::solo_prefix);
-      if (is_solo && mark != parts::done_suffix && !is_sign_of_life(file, mark)) continue;
-      groups[is_solo ? "" : file.world].add(file, mark);
+      const bool is_non_mpi = file.world.starts_with(parts::non_mpi_prefix);
+      if (is_non_mpi && mark != parts::done_suffix && !is_sign_of_life(file, mark)) continue;
+      groups[is_non_mpi ? "" : file.world].add(file, mark);
       poll_ = std::max(poll_, std::chrono::duration<double>(parts::seconds_between_polls(file.ranks)));
     }
     if (groups.size() > 1) groups.erase("");

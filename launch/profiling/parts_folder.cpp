@@ -99,12 +99,12 @@ std::optional<std::string> PartsFolder::assemble(const std::string& output, Plac
   std::stable_partition(worlds.begin(), worlds.end(),
                         [&](const parts::World& one) { return fs::exists(hang_file(path_, one)); });
   // The other processes of an MPI job are its script's helpers.
-  if (!worlds.front().is_solo()) std::erase_if(worlds, std::mem_fn(&parts::World::is_solo));
+  if (!worlds.front().is_non_mpi()) std::erase_if(worlds, std::mem_fn(&parts::World::is_non_mpi));
   const parts::World& world = worlds.front();
   parts::Context context{.records = records_for(path_, world), .was_mapped = placing == Placing::mapped};
   std::ifstream launch(launch_file());
   for (std::string word; std::getline(launch, word, '\0');) context.launch.push_back(word);
-  const std::string_view runs = world.is_solo() ? "processes" : "MPI runs";
+  const std::string_view runs = world.is_non_mpi() ? "processes" : "MPI runs";
   if (worlds.size() > 1)
     context.unrecorded.push_back(fmt::format("shorter {} of the same command ({})", runs, worlds.size() - 1));
   const std::string destination = parts::destination(output, world);
@@ -113,9 +113,10 @@ std::optional<std::string> PartsFolder::assemble(const std::string& output, Plac
   });
   parts::remove_files(path_, world.name);
   if (worlds.size() == 1) remove();
-  std::string report = fmt::format("wrote {} ({})", printable(destination),
-                                   world.is_solo() ? "a process without MPI" : counted(world.ranks, "rank"));
-  if (!world.is_complete() && world.is_solo()) {
+  std::string report =
+      fmt::format("wrote {} ({})", printable(destination),
+                  world.is_non_mpi() ? "a process without MPI" : counted(world.ranks, "rank"));
+  if (!world.is_complete() && world.is_non_mpi()) {
     report += "; it is partial, as the process was killed";
   } else if (!world.is_complete()) {
     report += "; it is partial, as not every rank reached MPI_Finalize";
@@ -131,7 +132,7 @@ std::optional<std::string> PartsFolder::assemble(const std::string& output, Plac
   }
   if (worlds.size() > 1) {
     report += fmt::format("; it holds only the longest of {} {}", worlds.size(), runs);
-    if (world.ranks == 1 && !world.is_solo())
+    if (world.ranks == 1 && !world.is_non_mpi())
       report += ": does the launcher belong to the program's MPI library?";
   }
   if (destination != output) report += fmt::format("; the earlier {} is kept", printable(output));

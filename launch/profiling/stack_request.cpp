@@ -35,9 +35,10 @@ AnswerFiles answers_to(const std::string& folder, std::uint64_t number) {
 /// Those that have not finished come first. One that has may still hang in MPI_Finalize.
 std::vector<parts::World> likely_worlds(const std::string& folder) {
   std::vector<parts::World> worlds = parts::find_worlds(folder);
-  std::erase_if(worlds, [](const parts::World& world) { return world.is_solo() && world.is_complete(); });
-  std::ranges::stable_sort(
-      worlds, {}, [](const parts::World& world) { return std::pair(world.is_solo(), world.is_complete()); });
+  std::erase_if(worlds, [](const parts::World& world) { return world.is_non_mpi() && world.is_complete(); });
+  std::ranges::stable_sort(worlds, {}, [](const parts::World& world) {
+    return std::pair(world.is_non_mpi(), world.is_complete());
+  });
   return worlds;
 }
 
@@ -66,7 +67,7 @@ std::optional<StackAnswers> request_stacks(const std::string& folder, const Stac
                      "ask as the job's owner");
   AnswerFiles files;
   const auto has_all = [&](const parts::World& world) {
-    return files[world.name].size() == world.ranks && (!world.is_solo() || &world == worlds.data());
+    return files[world.name].size() == world.ranks && (!world.is_non_mpi() || &world == worlds.data());
   };
   do {
     std::this_thread::sleep_for(Duration(poll / 10));

@@ -31,7 +31,7 @@ class ProfileReader {
         traffic_(ranks_, header.where().source),
         has_record_(ranks_, false),
         phase_times_(ranks_),
-        habits_(ranks_, 0) {
+        collective_masks_(ranks_, 0) {
     if (selection.phases) named_phases_ = split(*selection.phases, ',');
     if (!selection.wants_files) unwanted_.emplace_back("files");
     profile_.complete = header.flag("complete");
@@ -267,10 +267,10 @@ class ProfileReader {
     if (!is_selected(record) || !kind_.collectives) return;
     collectives_.add(members, operation, series, record.where());
     // Sizes, such as those of a grid's rows, may differ a little among ranks that do the same.
-    const std::uint64_t policy = Random::derive(&operation - table.data(), std::bit_width(size)) % 64;
+    const std::uint64_t bit = Random::derive(&operation - table.data(), std::bit_width(size)) % 64;
     for (const Run& run : size > 1 ? members : std::vector<Run>()) {
       for (std::int64_t i = 0; i < run.count; ++i)
-        habits_[run.first + i * run.stride] |= std::uint64_t{1} << policy;
+        collective_masks_[run.first + i * run.stride] |= std::uint64_t{1} << bit;
     }
   }
 
@@ -280,10 +280,10 @@ class ProfileReader {
     constexpr std::size_t most_roles = 4;
     std::map<std::uint64_t, std::uint8_t> roles;
     for (const RankLoad& load : profile_.loads) {
-      roles.try_emplace(habits_[load.rank.value], roles.size());
+      roles.try_emplace(collective_masks_[load.rank.value], roles.size());
       if (roles.size() > most_roles) return;
     }
-    for (RankLoad& load : profile_.loads) load.role = roles[habits_[load.rank.value]];
+    for (RankLoad& load : profile_.loads) load.role = roles[collective_masks_[load.rank.value]];
   }
 
   const Selection& selection_;
@@ -300,7 +300,8 @@ class ProfileReader {
   std::map<Rank, double> cache_misses_;
   std::vector<bool> has_record_;
   std::vector<std::optional<Times>> phase_times_;  // of the selected phases, for ranks that had several
-  std::vector<std::uint64_t> habits_;  // of each rank, a bit for each kind of collective that it calls
+  std::vector<std::uint64_t>
+      collective_masks_;  // of each rank, a bit for each kind of collective that it calls
 };
 
 }  // namespace

@@ -98,7 +98,7 @@ std::vector<World> find_worlds(const std::string& folder) {
     // A process that only waits for its children lasts longer than they do.
     const double wall_ns = record.value("wall_ns", 0.0);
     const double cpu_ns = record.value("user_ns", 0.0) + record.value("system_ns", 0.0);
-    world.rank_seconds += (world.is_solo() ? cpu_ns + wall_ns / 10 : wall_ns) * 1e-9;
+    world.rank_seconds += (world.is_non_mpi() ? cpu_ns + wall_ns / 10 : wall_ns) * 1e-9;
   }
   std::vector<World> worlds;
   worlds.reserve(found.size());
@@ -106,7 +106,7 @@ std::vector<World> find_worlds(const std::string& folder) {
     if (!entry.second.paths.empty()) worlds.push_back(std::move(entry.second));
   }
   std::ranges::stable_sort(worlds, std::greater(), [](const World& world) {
-    return std::pair(!world.is_solo(), world.rank_seconds);
+    return std::pair(!world.is_non_mpi(), world.rank_seconds);
   });
   return worlds;
 }

@@ -35,7 +35,7 @@ inline constexpr std::string_view rank_suffix = "part";
 inline constexpr std::string_view node_suffix = "node";
 
 /// The world of a process without MPI starts with this.
-inline constexpr std::string_view solo_prefix = "solo-";
+inline constexpr std::string_view non_mpi_prefix = "solo-";
 
 // After a part's name, these name an empty file that shows how the rank has stalled, or that it has ended.
 inline constexpr std::string_view waiting_suffix = ".waiting";  // in MPI
@@ -78,7 +78,7 @@ inline constexpr std::uint32_t profile_version = 1;
 /// The parts of one MPI_COMM_WORLD.
 struct World {
   bool is_complete() const { return ranks > 0 && finished == ranks; }
-  bool is_solo() const { return name.starts_with(solo_prefix); }
+  bool is_non_mpi() const { return name.starts_with(non_mpi_prefix); }
 
   std::string name;
   std::uint32_t ranks = 0;

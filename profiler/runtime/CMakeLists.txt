@@ -29,8 +29,9 @@ rankfit_runtime_settings(rankfit_runtime_tools)
 
 # What does not depend on the MPI library is compiled once.
 add_library(rankfit_runtime_common OBJECT
-  counting/call_timer.cpp resources/counters.cpp system/exit_handlers.cpp counting/statistics.cpp counting/phases.cpp recording/recording.cpp recording/records.cpp resources/affinity.cpp counting/sampler.cpp
-  recording/settings.cpp recording/stack_service.cpp recording/periodic_thread.cpp)
+  counting/call_timer.cpp counting/phases.cpp counting/sampler.cpp counting/statistics.cpp
+  recording/periodic_thread.cpp recording/recording.cpp recording/records.cpp recording/settings.cpp recording/stack_service.cpp
+  resources/affinity.cpp resources/counters.cpp system/exit_handlers.cpp)
 target_link_libraries(rankfit_runtime_common PUBLIC rankfit_runtime_tools)
 rankfit_runtime_settings(rankfit_runtime_common)
 
@@ -38,8 +39,9 @@ foreach(mpi IN LISTS RANKFIT_MPIS)
   set(target rankfit-${mpi})
   rankfit_write_calls("${RANKFIT_MPI_${mpi}_HEADER}" "${CMAKE_CURRENT_BINARY_DIR}/${mpi}/calls.inc")
   add_library(${target} SHARED
-    mpi/collectives.cpp mpi/lifetime.cpp mpi/one_sided.cpp resources/open_calls.cpp resources/opened_files.cpp mpi/peer_group.cpp mpi/persistent.cpp mpi/recorder.cpp mpi/topologies.cpp
-    mpi/weak_references.cpp mpi/mpi_state.cpp mpi/wrappers.cpp)
+    mpi/collectives.cpp mpi/lifetime.cpp mpi/mpi_state.cpp mpi/one_sided.cpp mpi/peer_group.cpp mpi/persistent.cpp
+    mpi/recorder.cpp mpi/topologies.cpp mpi/weak_references.cpp mpi/wrappers.cpp
+    resources/open_calls.cpp resources/opened_files.cpp)
   add_dependencies(${target} rankfit-probe)
   rankfit_runtime_library(${target})
   target_include_directories(${target} SYSTEM PRIVATE

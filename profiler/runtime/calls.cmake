@@ -1,5 +1,5 @@
 # The one table of wrapped calls. A row is a pattern for the name, without "MPI_" and the large-count
-# suffix "_c", and what the wrapper does (see wrappers.cpp). The first row that matches counts. Every other
+# suffix "_c", and what the wrapper does (see mpi/wrappers.cpp). The first row that matches counts. Every other
 # function in the MPI library's header is timed, which also keeps its inner MPI calls from being counted.
 set(rankfit_call_table
   "Init|Init_thread"                             Starts<on_init>

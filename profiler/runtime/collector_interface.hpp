@@ -10,7 +10,7 @@
 namespace rankfit::runtime {
 
 /// The first two may be called by a signal handler.
-struct MpiSide {
+struct MpiState {
   /// The MPI function that the calling thread is in, or null.
   const char* (*current_call)();
   /// False during the start-up, and while the program has switched profiling off.
@@ -26,25 +26,25 @@ struct MpiSide {
 };
 
 /// Times are those of `precise_now`.
-struct TraceSide {
+struct TraceHooks {
   void (*note_call)(const char* name, std::int64_t begin, std::int64_t end);
   /// A call that no rank of the world leaves before all have entered it.
-  void (*note_meeting)(std::int64_t begin, std::int64_t end);
+  void (*note_sync_point)(std::int64_t begin, std::int64_t end);
 };
 
-struct CollectorSide {
+struct CollectorHooks {
   /// MPI has started, and its runtime takes over the recording. Returns null unless calls are to be traced.
-  const TraceSide* (*join)(const MpiSide& mpi);
+  const TraceHooks* (*join)(const MpiState& mpi);
   void (*stop)();
   /// A signal handler may call it.
   void (*write)(PartFile& out, int rank);
   /// Takes the stacks of all other threads, and writes them as one record. `mpi` may be null.
-  void (*write_stacks)(PartFile& out, int rank, const MpiSide* mpi);
+  void (*write_stacks)(PartFile& out, int rank, const MpiState* mpi);
   /// An upper estimate of the CPU time that the collectors have used.
   std::int64_t (*own_cpu_ns)();
 };
 
-inline constexpr const char* collector_side_symbol = "rankfit_collector_side_1";
+inline constexpr const char* collector_hooks_symbol = "rankfit_collector_side_1";
 inline constexpr std::string_view collectors_library = "librankfit-collectors.so";
 
 }  // namespace rankfit::runtime

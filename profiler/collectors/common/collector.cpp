@@ -21,12 +21,12 @@ bool is_started = false;
 bool can_unwind = false;
 std::atomic<bool> is_in_child = false;
 std::atomic<bool> is_stopped = false;
-std::atomic<const runtime::MpiSide*> mpi = nullptr;
+std::atomic<const runtime::MpiState*> mpi = nullptr;
 std::atomic<std::int64_t> mpi_started_at = 0;
 std::atomic<std::int64_t> own_cpu_ns = 0;
 
 /// These inherit the preload on the way to the program. Some need to be the only thread of their process.
-bool is_a_starter(std::string_view name) {
+bool is_launcher_or_shell(std::string_view name) {
   constexpr std::array names{"sh",      "bash",    "dash",    "zsh",  "csh",     "tcsh",      "ksh",
                              "env",     "time",    "timeout", "nice", "nohup",   "stdbuf",    "setsid",
                              "taskset", "numactl", "ssh",     "ip",   "unshare", "nsenter",   "srun",
@@ -37,11 +37,11 @@ bool is_a_starter(std::string_view name) {
          std::ranges::any_of(starts, [&](std::string_view start) { return name.starts_with(start); });
 }
 
-const runtime::TraceSide* join(const runtime::MpiSide& side) {
-  withdraw_solo();
+const runtime::TraceHooks* join(const runtime::MpiState& state) {
+  withdraw_non_mpi_recording();
   mpi_started_at = runtime::precise_now();
-  mpi = &side;
-  const runtime::TraceSide* trace = nullptr;
+  mpi = &state;
+  const runtime::TraceHooks* trace = nullptr;
   for (const Collector& collector : loaded_collectors())
     trace = collector.trace != nullptr ? collector.trace : trace;
   return trace;
@@ -61,14 +61,14 @@ void write(runtime::PartFile& out, int rank) {
 
 void leave_in_child() {
   is_in_child = true;
-  here.thread = nullptr;
-  here.is_left_out = true;
+  thread_context.thread = nullptr;
+  thread_context.is_left_out = true;
   for_each_collector(&Collector::leave_in_child);
 }
 
 }  // namespace
 
-extern "C" [[gnu::visibility("default")]] constinit const runtime::CollectorSide rankfit_collector_side_1{
+extern "C" [[gnu::visibility("default")]] constinit const runtime::CollectorHooks rankfit_collector_side_1{
     join, [] { is_stopped = true; }, write, write_thread_stacks, [] { return own_cpu_ns.load(); }};
 
 /// The runtime also loads this library later, on a thread of its own, only to take stacks.
@@ -82,7 +82,7 @@ extern "C" [[gnu::visibility("default")]] constinit const runtime::CollectorSide
   ::pthread_atfork(nullptr, nullptr, leave_in_child);
   begin_thread();
   is_started = true;
-  begin_solo(rankfit_collector_side_1);
+  begin_non_mpi_recording(rankfit_collector_side_1);
   errno = error;
 } catch (const std::exception&) {
   is_started = false;
@@ -101,7 +101,7 @@ bool is_wanted() {
   std::array<char, PATH_MAX> program{};
   const std::string_view path(
       program.data(), std::max<ssize_t>(0, ::readlink("/proc/self/exe", program.data(), program.size())));
-  return runtime::Recording::is_wanted() && !is_a_starter(path.substr(path.rfind('/') + 1));
+  return runtime::Recording::is_wanted() && !is_launcher_or_shell(path.substr(path.rfind('/') + 1));
 }
 
 bool is_own_process() { return !is_in_child; }
@@ -109,13 +109,13 @@ bool is_collecting() { return is_started && !is_stopped && !is_in_child; }
 std::int64_t mpi_start() { return mpi_started_at; }
 
 bool is_measured() {
-  const runtime::MpiSide* side = mpi;
-  return side != nullptr ? side->is_measured() : runtime::is_in_measured_phase();
+  const runtime::MpiState* state = mpi;
+  return state != nullptr ? state->is_measured() : runtime::is_in_measured_phase();
 }
 
 OpenCall current_mpi_call() {
-  const runtime::MpiSide* side = mpi;
-  return {side != nullptr ? side->current_call() : nullptr, true};
+  const runtime::MpiState* state = mpi;
+  return {state != nullptr ? state->current_call() : nullptr, true};
 }
 
 void take_signal(int signal, bool (*handler)(siginfo_t*, void*)) { runtime::claim_signal(signal, handler); }

@@ -27,7 +27,7 @@ struct Collector {
   void (*write_records)(runtime::PartFile& out, int rank) = nullptr;
 
   void (*note_sample)(const Thread& thread, std::int64_t time, std::int64_t nanoseconds, Path path) = nullptr;
-  const runtime::TraceSide* trace = nullptr;
+  const runtime::TraceHooks* trace = nullptr;
 };
 
 /// False if nothing is collected in this process.

@@ -84,16 +84,16 @@ Module::Owner owner_of(std::string_view path) {
   return name.starts_with("librankfit-") ? Module::Owner::collectors : Module::Owner::program;
 }
 
-struct Loaded {
+struct LoadedObject {
   Address bias;
   Address name;
   Address headers;
   std::size_t header_count;
-  bool can_go;
+  bool can_be_unloaded;
 };
 
 template <class Visit>
-void for_each_segment(const Loaded& loaded, SafeMemory& memory, Visit visit) {
+void for_each_segment(const LoadedObject& loaded, SafeMemory& memory, Visit visit) {
   for (std::size_t i = 0; i < loaded.header_count; ++i) {
     if (const auto segment = memory.read<ElfW(Phdr)>(loaded.headers + i * sizeof(ElfW(Phdr))))
       visit(*segment);
@@ -101,7 +101,7 @@ void for_each_segment(const Loaded& loaded, SafeMemory& memory, Visit visit) {
 }
 
 /// Adds nothing unless `wanted` is 0 or in it.
-const Module* add_module(const Loaded& loaded, Address wanted, SafeMemory& memory) {
+const Module* add_module(const LoadedObject& loaded, Address wanted, SafeMemory& memory) {
   Address start = UINTPTR_MAX;
   Address end = 0;
   for_each_segment(loaded, memory, [&](const ElfW(Phdr) & segment) {
@@ -125,7 +125,7 @@ const Module* add_module(const Loaded& loaded, Address wanted, SafeMemory& memor
   });
   if (module.stamp[0] == '\0') stamp_by_file(module);
   module.mark = memory.read<std::uint64_t>(module.mark_at).value_or(0);
-  if (!loaded.can_go) module.mark_at = 0;
+  if (!loaded.can_be_unloaded) module.mark_at = 0;
   ranges[number].start = start;
   ranges[number].size.store(end - start, std::memory_order_release);
   return &module;

@@ -28,33 +28,33 @@ bool is_a_later_rank() {
 template <class Call>
 int as_only_thread(Call call) {
   int result = call();
-  if (result == 0 || errno != EINVAL || recording == nullptr || here.is_left_out) return result;
-  end_solo_threads();
+  if (result == 0 || errno != EINVAL || recording == nullptr || thread_context.is_left_out) return result;
+  end_non_mpi_threads();
   for (int tries = 0; (result = call()) != 0 && errno == EINVAL && tries < 50; ++tries) ::usleep(1000);
   return result;
 }
 
 }  // namespace
 
-void begin_solo(const runtime::CollectorSide& collectors) {
+void begin_non_mpi_recording(const runtime::CollectorHooks& collectors) {
   if (runtime::environment(parts::folder_variable).empty() || is_a_later_rank()) return;
   if (has_library("/libmpi") &&
       !runtime::environment("PMIX_RANK").append(runtime::environment("PMI_RANK")).empty())
     return;
   ::unshare(0);  // looks it up, so that our thread does not need the loader for that
   recording = new runtime::Recording({0, 1, "", nullptr, &collectors});
-  runtime::watch_endings([](bool is_exit) {
-    recording->save(is_exit ? runtime::Occasion::finalize : runtime::Occasion::death);
+  runtime::install_exit_handler([](bool is_exit) {
+    recording->save(is_exit ? runtime::SaveReason::finalize : runtime::SaveReason::termination);
   });
 }
 
-void withdraw_solo() {
+void withdraw_non_mpi_recording() {
   if (recording == nullptr || !is_own_process()) return;
-  runtime::stop_watching_endings();
+  runtime::remove_exit_handler();
   recording->withdraw();
 }
 
-void end_solo_threads() {
+void end_non_mpi_threads() {
   if (recording != nullptr && is_own_process()) recording->leave();
 }
 

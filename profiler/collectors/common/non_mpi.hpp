@@ -5,12 +5,12 @@
 // The recording of a program without MPI, which lasts as long as its process.
 namespace rankfit::collectors {
 
-void begin_solo(const runtime::CollectorSide& collectors);
+void begin_non_mpi_recording(const runtime::CollectorHooks& collectors);
 
 /// The program has loaded and started MPI after all.
-void withdraw_solo();
+void withdraw_non_mpi_recording();
 
 /// The program's last thread is ending.
-void end_solo_threads();
+void end_non_mpi_threads();
 
 }  // namespace rankfit::collectors

@@ -22,22 +22,22 @@ namespace {
 
 using namespace std::chrono_literals;
 
-struct Errand {
-  std::atomic<int> thread = 0;  // until its handler has taken the errand
+struct UnwindRequest {
+  std::atomic<int> thread = 0;  // until its handler has taken the request
   std::atomic<bool> is_done = false;
-  const runtime::MpiSide* mpi = nullptr;
+  const runtime::MpiState* mpi = nullptr;
   const char* call = nullptr;
   Stack stack{};
-} errand;
+} unwind_request;
 
-void run_errand(int /*signal*/, siginfo_t* /*info*/, void* context) {
+void on_unwind_signal(int /*signal*/, siginfo_t* /*info*/, void* context) {
   const int error = errno;
   int thread = runtime::thread_id();
   runtime::without_cancellation([&] {
-    if (here.is_inside || !errand.thread.compare_exchange_strong(thread, 0)) return;
-    errand.call = errand.mpi != nullptr ? errand.mpi->call_of(thread) : nullptr;
-    unwind(*static_cast<ucontext_t*>(context), {errand.call, true}, errand.stack);
-    errand.is_done = true;
+    if (thread_context.is_inside || !unwind_request.thread.compare_exchange_strong(thread, 0)) return;
+    unwind_request.call = unwind_request.mpi != nullptr ? unwind_request.mpi->call_of(thread) : nullptr;
+    unwind(*static_cast<ucontext_t*>(context), {unwind_request.call, true}, unwind_request.stack);
+    unwind_request.is_done = true;
   });
   errno = error;
 }
@@ -47,7 +47,7 @@ class BorrowedSignal {
  public:
   BorrowedSignal() {
     struct sigaction action {};
-    action.sa_sigaction = run_errand;
+    action.sa_sigaction = on_unwind_signal;
     action.sa_flags = SA_SIGINFO | SA_RESTART;
     ::sigfillset(&action.sa_mask);
     for (const int signal : {SIGURG, SIGWINCH}) {
@@ -59,7 +59,7 @@ class BorrowedSignal {
   BorrowedSignal& operator=(const BorrowedSignal&) = delete;
   ~BorrowedSignal() {
     if (struct sigaction now{};
-        number_ != 0 && ::sigaction(number_, nullptr, &now) == 0 && now.sa_sigaction == run_errand)
+        number_ != 0 && ::sigaction(number_, nullptr, &now) == 0 && now.sa_sigaction == on_unwind_signal)
       ::sigaction(number_, &earlier_, nullptr);
   }
 
@@ -74,14 +74,14 @@ std::string task_file(int thread, const char* name) {
   return runtime::read_start("/proc/self/task/" + std::to_string(thread) + "/" + name);
 }
 
-struct Taken {
+struct ThreadSnapshot {
   Stack stack{};
   const char* call = nullptr;
   bool is_blocked = false;
 };
 
 /// The file ends with the stack pointer and the instruction, unless the thread is running.
-bool take_if_blocked(int thread, const runtime::MpiSide* mpi, Taken& taken) {
+bool snapshot_if_blocked(int thread, const runtime::MpiState* mpi, ThreadSnapshot& snapshot) {
   const std::string state = task_file(thread, "syscall");
   const std::size_t last = state.rfind(" 0x");
   Address stack_pointer = 0;
@@ -89,18 +89,18 @@ bool take_if_blocked(int thread, const runtime::MpiSide* mpi, Taken& taken) {
   if (last == std::string::npos ||
       std::sscanf(state.c_str() + state.rfind(' ', last - 1), "%lx %lx", &stack_pointer, &instruction) != 2)
     return false;
-  taken.call = mpi != nullptr ? mpi->call_of(thread) : nullptr;
-  unwind_blocked(stack_pointer, instruction, {taken.call, true}, taken.stack);
-  return taken.is_blocked = task_file(thread, "syscall") == state;
+  snapshot.call = mpi != nullptr ? mpi->call_of(thread) : nullptr;
+  unwind_blocked(stack_pointer, instruction, {snapshot.call, true}, snapshot.stack);
+  return snapshot.is_blocked = task_file(thread, "syscall") == state;
 }
 
-Taken take(int thread, int signal, const runtime::MpiSide* mpi) {
+ThreadSnapshot take_snapshot(int thread, int signal, const runtime::MpiState* mpi) {
   constexpr auto patience = 500ms;
-  Taken taken;
-  if (take_if_blocked(thread, mpi, taken)) return taken;
-  errand.mpi = mpi;
-  errand.is_done = false;
-  errand.thread = thread;
+  ThreadSnapshot snapshot;
+  if (snapshot_if_blocked(thread, mpi, snapshot)) return snapshot;
+  unwind_request.mpi = mpi;
+  unwind_request.is_done = false;
+  unwind_request.thread = thread;
   sigevent event{};
   event.sigev_notify = SIGEV_THREAD_ID;
   event.sigev_signo = signal;
@@ -110,19 +110,20 @@ Taken take(int thread, int signal, const runtime::MpiSide* mpi) {
   const itimerspec often{{0, 1'000'000}, {0, 1'000'000}};
   if (has_timer) ::timer_settime(timer, 0, &often, nullptr);
   const auto end = std::chrono::steady_clock::now() + patience;
-  while (errand.thread != 0 && !take_if_blocked(thread, mpi, taken) && std::chrono::steady_clock::now() < end)
+  while (unwind_request.thread != 0 && !snapshot_if_blocked(thread, mpi, snapshot) &&
+         std::chrono::steady_clock::now() < end)
     std::this_thread::sleep_for(1ms);
   if (has_timer) ::timer_delete(timer);
-  if (errand.thread.exchange(0) == 0) {
-    while (!errand.is_done) std::this_thread::sleep_for(100us);
-    return {errand.stack, errand.call, false};
+  if (unwind_request.thread.exchange(0) == 0) {
+    while (!unwind_request.is_done) std::this_thread::sleep_for(100us);
+    return {unwind_request.stack, unwind_request.call, false};
   }
-  if (taken.is_blocked) return taken;
-  taken.call = mpi != nullptr ? mpi->call_of(thread) : nullptr;
-  taken.stack.size = 0;
-  if (taken.call != nullptr) taken.stack.room[taken.stack.size++] = Frame::named(taken.call);
-  taken.stack.room[taken.stack.size++] = Frame::named("(no answer)");
-  return taken;
+  if (snapshot.is_blocked) return snapshot;
+  snapshot.call = mpi != nullptr ? mpi->call_of(thread) : nullptr;
+  snapshot.stack.size = 0;
+  if (snapshot.call != nullptr) snapshot.stack.room[snapshot.stack.size++] = Frame::named(snapshot.call);
+  snapshot.stack.room[snapshot.stack.size++] = Frame::named("(no answer)");
+  return snapshot;
 }
 
 /// The main thread comes first.
@@ -139,20 +140,20 @@ std::vector<int> program_threads() {
 
 }  // namespace
 
-void write_thread_stacks(runtime::PartFile& out, int rank, const runtime::MpiSide* mpi) {
+void write_thread_stacks(runtime::PartFile& out, int rank, const runtime::MpiState* mpi) {
   const BorrowedSignal signal;
   std::vector<std::pair<std::size_t, Frame>> paths;  // parent and frame
   out << R"({"kind":"stacks","rank":)" << rank << R"(,"threads":[)";
   const std::vector<int> threads = program_threads();
   for (const int thread : threads) {
-    const Taken taken = take(thread, signal.number(), mpi);
-    for (std::size_t i = taken.stack.size; i-- > 0;)
-      paths.emplace_back(i + 1 == taken.stack.size ? 0 : paths.size(), taken.stack.room[i]);
+    const ThreadSnapshot snapshot = take_snapshot(thread, signal.number(), mpi);
+    for (std::size_t i = snapshot.stack.size; i-- > 0;)
+      paths.emplace_back(i + 1 == snapshot.stack.size ? 0 : paths.size(), snapshot.stack.room[i]);
     out << (thread == threads.front() ? "{" : ",{");
-    if (taken.call != nullptr) mpi->write_peers(out << R"("call":")" << taken.call << "\",", thread);
+    if (snapshot.call != nullptr) mpi->write_peers(out << R"("call":")" << snapshot.call << "\",", thread);
     out << R"("thread":)" << (thread == ::getpid() ? 0 : thread) << R"(,"blocked":)"
-        << (taken.is_blocked ? "true" : "false") << R"(,"path":)" << (taken.stack.size > 0 ? paths.size() : 0)
-        << "}";
+        << (snapshot.is_blocked ? "true" : "false") << R"(,"path":)"
+        << (snapshot.stack.size > 0 ? paths.size() : 0) << "}";
   }
   out << R"(],"paths":[)";
   for (const auto& path : paths) {

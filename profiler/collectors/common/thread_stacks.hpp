@@ -5,6 +5,6 @@
 namespace rankfit::collectors {
 
 /// Writes a "stacks" record. No thread's system call is interrupted for it.
-void write_thread_stacks(runtime::PartFile& out, int rank, const runtime::MpiSide* mpi);
+void write_thread_stacks(runtime::PartFile& out, int rank, const runtime::MpiState* mpi);
 
 }  // namespace rankfit::collectors

@@ -17,7 +17,7 @@
 
 namespace rankfit::collectors {
 
-constinit thread_local Here here{};
+constinit thread_local ThreadContext thread_context{};
 
 namespace {
 
@@ -34,15 +34,15 @@ std::int64_t cpu_ns_of(int id) {
 }
 
 void end_thread(void* /*value*/) {
-  here.is_left_out = true;
-  if (Thread* thread = here.thread) {
+  thread_context.is_left_out = true;
+  if (Thread* thread = thread_context.thread) {
     for_each_collector(&Collector::end_thread, *thread);
-    here.thread = nullptr;
+    thread_context.thread = nullptr;
     thread->past_cpu_ns += cpu_ns_of(thread->id);
     thread->id = 0;
   }
   // After pthread_exit in main, the last thread ends the process, and that must not be ours.
-  if (is_counted && --living == 0) end_solo_threads();
+  if (is_counted && --living == 0) end_non_mpi_threads();
 }
 
 void watch_for_end() {
@@ -51,7 +51,7 @@ void watch_for_end() {
     ::pthread_key_create(&made, end_thread);
     return made;
   }();
-  ::pthread_setspecific(key, &here);
+  ::pthread_setspecific(key, &thread_context);
 }
 
 Thread* take_number(int id) {
@@ -78,7 +78,7 @@ struct Start {
 template <class Result>
 Result run_thread(void* data) {
   const Start<Result> start = *static_cast<Start<Result>*>(data);
-  here.is_left_out = start.is_ours;
+  thread_context.is_left_out = start.is_ours;
   std::free(data);
   if (!start.is_ours) begin_thread();
   return start.routine(start.argument);
@@ -108,17 +108,17 @@ int create_thread(Result (*routine)(void*), void* argument, Create create) {
 }  // namespace
 
 Thread* this_thread() {
-  if (here.thread != nullptr || here.is_left_out) return here.thread;
-  here.is_left_out = true;  // until it has a number, as getting one may take a lock
+  if (thread_context.thread != nullptr || thread_context.is_left_out) return thread_context.thread;
+  thread_context.is_left_out = true;  // until it has a number, as getting one may take a lock
   if (!is_own_process()) return nullptr;
   watch_for_end();
-  here.thread = take_number(runtime::thread_id());
-  here.is_left_out = here.thread == nullptr;
-  return here.thread;
+  thread_context.thread = take_number(runtime::thread_id());
+  thread_context.is_left_out = thread_context.thread == nullptr;
+  return thread_context.thread;
 }
 
 void begin_thread() {
-  const Inside inside;
+  const ReentryGuard reentry_guard;
   is_counted = true;
   Thread* thread = this_thread();
   if (thread == nullptr) return;
@@ -129,9 +129,10 @@ void begin_thread() {
     ::pthread_attr_destroy(&attributes);
   }
   constexpr std::size_t room_of_main = 128 << 20;  // the kernel leaves this, in case the limit is raised
-  here.stack_top = reinterpret_cast<Address>(bottom) + size;
+  thread_context.stack_top = reinterpret_cast<Address>(bottom) + size;
   thread->stack_size = thread->number == 0 ? std::max(size, room_of_main) : size;
-  here.stack_bottom = here.stack_top - std::min(here.stack_top, thread->stack_size);
+  thread_context.stack_bottom =
+      thread_context.stack_top - std::min(thread_context.stack_top, thread->stack_size);
   prepare_unwinding(thread->number);
   for_each_collector(&Collector::begin_thread, *thread);
 }

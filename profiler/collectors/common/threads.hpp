@@ -20,32 +20,32 @@ struct Thread {
 };
 
 /// The calling thread.
-struct Here {
+struct ThreadContext {
   Thread* thread;
   bool is_left_out;  // it is ours, or is ending
   bool is_inside;    // in a collector, which must not see itself
   std::uintptr_t stack_bottom;
   std::uintptr_t stack_top;
 };
-extern constinit thread_local Here here;
+extern constinit thread_local ThreadContext thread_context;
 
 /// False near the end of the thread's stack, and on any other, such as a coroutine's, whose size is unknown.
 inline bool has_room_to_unwind() {
   constexpr std::uintptr_t needed = 48 << 10;
   const auto position = reinterpret_cast<std::uintptr_t>(__builtin_frame_address(0));
-  return position > here.stack_bottom + needed && position < here.stack_top;
+  return position > thread_context.stack_bottom + needed && position < thread_context.stack_top;
 }
 
-class Inside {
+class ReentryGuard {
  public:
-  Inside() : was_inside_(std::exchange(here.is_inside, true)) {
+  ReentryGuard() : was_inside_(std::exchange(thread_context.is_inside, true)) {
     std::atomic_signal_fence(std::memory_order_seq_cst);
   }
-  Inside(const Inside&) = delete;
-  Inside& operator=(const Inside&) = delete;
-  ~Inside() {
+  ReentryGuard(const ReentryGuard&) = delete;
+  ReentryGuard& operator=(const ReentryGuard&) = delete;
+  ~ReentryGuard() {
     std::atomic_signal_fence(std::memory_order_seq_cst);
-    here.is_inside = was_inside_;
+    thread_context.is_inside = was_inside_;
   }
 
  private:

@@ -130,7 +130,7 @@ unw_addr_space_t new_space() {
 }
 
 Cache& own_cache() {
-  const Thread* thread = here.thread;
+  const Thread* thread = thread_context.thread;
   return thread != nullptr && thread_caches[thread->number].space != nullptr ? thread_caches[thread->number]
                                                                              : common_cache;
 }
@@ -244,13 +244,13 @@ void prepare_unwinding(std::uint32_t thread) {
 Address instruction_in(const ucontext_t& context) { return *registers_of(context)[instruction_register]; }
 
 void unwind(const ucontext_t& context, OpenCall call, Stack& stack) {
-  const Inside inside;
+  const ReentryGuard reentry_guard;
   Walk walk{registers_of(context)};
   follow(walk, call, stack);
 }
 
 void unwind_blocked(Address stack_pointer, Address instruction, OpenCall call, Stack& stack) {
-  const Inside inside;
+  const ReentryGuard reentry_guard;
   Walk walk{};
   walk.registers[UNW_REG_SP] = stack_pointer;
   walk.registers[instruction_register] = instruction;

@@ -117,7 +117,7 @@ int await(Address caller, LateSymbol& next, const void* condition, const void* m
 /// The thread that signals is the one that the others have waited for.
 int notify(Address caller, LateSymbol& next, const void* condition) {
   const Hold hold = prepare(condition, caller, Kind::condition);
-  if (hold.use != nullptr && hold.lock->has_waiters()) settle({condition, hold.use, hold.lock, 0, 0});
+  if (hold.use != nullptr && hold.lock->has_waiters()) account_hold({condition, hold.use, hold.lock, 0, 0});
   return call(next, condition);
 }
 

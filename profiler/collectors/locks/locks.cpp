@@ -26,11 +26,11 @@ struct LastPath {
 };
 
 constinit SharedTable<Lock, 1 << 14> all_locks;  // by address and kind
-constinit SharedTable<Use, 1 << 16> uses;        // by thread and lock, and path
+constinit SharedTable<LockStats, 1 << 16> uses;  // by thread and lock, and path
 constinit SharedTable<LastPath, 1 << 14> paths_by_caller;
 constinit std::array<ThreadLocks*, most_threads> thread_locks{};
-constinit std::array<Use, most_threads> dropped_uses{};
-constinit std::array<Use, most_threads> our_uses{};
+constinit std::array<LockStats, most_threads> dropped_uses{};
+constinit std::array<LockStats, most_threads> our_uses{};
 std::int64_t clock_cost = 0;
 bool is_loaded = false;
 
@@ -126,13 +126,13 @@ std::int64_t Lock::take_blame(std::int64_t now) {
   return std::max<std::int64_t>(blame, 0);
 }
 
-Hold look_closely(const void* address, Address caller, Kind kind) {
-  if (!is_loaded || here.is_inside || !is_measured()) {  // the unwinder takes locks too
+Hold prepare_slowly(const void* address, Address caller, Kind kind) {
+  if (!is_loaded || thread_context.is_inside || !is_measured()) {  // the unwinder takes locks too
     if (own != nullptr)
       own->site(address, caller).countdown += own->site(address, caller).countdown == 0 ? 1 : 0;
     return {};
   }
-  const Inside inside;
+  const ReentryGuard reentry_guard;
   const int error = errno;
   const Thread* thread = this_thread();
   ThreadLocks* locks = thread != nullptr ? locks_of(*thread) : nullptr;
@@ -145,7 +145,7 @@ Hold look_closely(const void* address, Address caller, Kind kind) {
     const std::uint32_t lock = number_of_lock(address, kind);
     const std::uint32_t use =
         *path != our_path ? uses.find(std::uint64_t{thread->number} << 32 | lock, *path) : 0;
-    Use* const elsewhere = &(*path == our_path ? our_uses : dropped_uses)[thread->number];
+    LockStats* const elsewhere = &(*path == our_path ? our_uses : dropped_uses)[thread->number];
     if (!is_known) site = {address, caller, nullptr, &all_locks[lock].value, 1, 1, 0};
     site.use = use != 0 ? &uses[use].value : elsewhere;
   }
@@ -156,7 +156,7 @@ Hold look_closely(const void* address, Address caller, Kind kind) {
 
 void start_timing(Hold& hold) { hold.since = precise_now(); }
 
-void settle(const Hold& hold) {
+void account_hold(const Hold& hold) {
   const std::int64_t now = precise_now();
   const std::int64_t blame = hold.lock->has_waiters() ? hold.lock->take_blame(now) : 0;
   if (!is_measured()) return;

@@ -38,7 +38,7 @@ class alignas(64) Lock {
 };
 
 /// One thread's use of one lock, on one call path.
-struct alignas(64) Use {
+struct alignas(64) LockStats {
   runtime::Counter acquisitions;
   runtime::Counter contended;
   runtime::Counter wait_ns;
@@ -52,7 +52,7 @@ inline constexpr int return_address_bits = 48;
 struct Site {
   const void* address;
   Address caller;
-  Use* use;
+  LockStats* use;
   Lock* lock;
   std::uint32_t countdown;  // to the next acquisition that is looked at
   std::uint32_t stride;
@@ -62,7 +62,7 @@ struct Site {
 /// One taking of a lock.
 struct Hold {
   const void* address;
-  Use* use;
+  LockStats* use;
   Lock* lock;
   std::uint32_t weight;  // the number of holds that its time stands for; 0 if it is not timed
   std::int64_t since;
@@ -86,9 +86,9 @@ struct ThreadLocks {
 inline constinit thread_local ThreadLocks* own = nullptr;
 
 /// `use` is null if this call is not recorded.
-[[gnu::cold]] Hold look_closely(const void* address, Address caller, Kind kind);
+[[gnu::cold]] Hold prepare_slowly(const void* address, Address caller, Kind kind);
 [[gnu::cold]] void start_timing(Hold& hold);
-[[gnu::cold]] void settle(const Hold& hold);
+[[gnu::cold]] void account_hold(const Hold& hold);
 
 /// Before a lock is taken.
 inline Hold prepare(const void* address, Address caller, Kind kind) {
@@ -97,7 +97,7 @@ inline Hold prepare(const void* address, Address caller, Kind kind) {
     if (site.address == address && site.caller == caller && --site.countdown != 0) [[likely]]
       return {address, site.use, site.lock, 0, 0};
   }
-  return look_closely(address, caller, kind);
+  return prepare_slowly(address, caller, kind);
 }
 
 inline void begin_hold(const Hold& hold) {
@@ -116,7 +116,7 @@ inline Hold end_hold(const void* address) {
     const Hold hold = thread->held[at];
     if (at != --thread->depth) thread->held[at] = thread->held[thread->depth];
     if (hold.weight != 0 || hold.lock->has_waiters()) [[unlikely]]
-      settle(hold);
+      account_hold(hold);
     return hold;
   }
   return {};
@@ -131,7 +131,7 @@ class Wait {
   ~Wait();
 
  private:
-  Use& use_;
+  LockStats& use_;
   Lock& lock_;
   std::int64_t since_;
 };

@@ -16,37 +16,37 @@ using runtime::precise_now;
 constinit Regions regions;
 std::atomic<bool> is_attached = false;
 
-struct Span {
+struct EventPair {
   acc_event_t start;
   acc_event_t end;
   const char* kind;
   bool has_bytes;
 };
-constexpr std::array spans{
-    Span{acc_ev_compute_construct_start, acc_ev_compute_construct_end, "compute", false},
-    Span{acc_ev_enter_data_start, acc_ev_enter_data_end, "enter data", false},
-    Span{acc_ev_exit_data_start, acc_ev_exit_data_end, "exit data", false},
-    Span{acc_ev_update_start, acc_ev_update_end, "update", false},
-    Span{acc_ev_wait_start, acc_ev_wait_end, "wait", false},
-    Span{acc_ev_enqueue_upload_start, acc_ev_enqueue_upload_end, "to device", true},
-    Span{acc_ev_enqueue_download_start, acc_ev_enqueue_download_end, "from device", true}};
+constexpr std::array event_pairs{
+    EventPair{acc_ev_compute_construct_start, acc_ev_compute_construct_end, "compute", false},
+    EventPair{acc_ev_enter_data_start, acc_ev_enter_data_end, "enter data", false},
+    EventPair{acc_ev_exit_data_start, acc_ev_exit_data_end, "exit data", false},
+    EventPair{acc_ev_update_start, acc_ev_update_end, "update", false},
+    EventPair{acc_ev_wait_start, acc_ev_wait_end, "wait", false},
+    EventPair{acc_ev_enqueue_upload_start, acc_ev_enqueue_upload_end, "to device", true},
+    EventPair{acc_ev_enqueue_download_start, acc_ev_enqueue_download_end, "from device", true}};
 
 struct Open {
   Region* region;
   std::int64_t since;
 };
-constinit thread_local std::array<Open, spans.size()> open_spans{};
+constinit thread_local std::array<Open, event_pairs.size()> open_spans{};
 
 void on_event(acc_prof_info* info, acc_event_info* event, acc_api_info* /*api*/) {
-  if (!is_collecting() || here.is_inside) return;
-  for (std::size_t i = 0; i < spans.size(); ++i) {
+  if (!is_collecting() || thread_context.is_inside) return;
+  for (std::size_t i = 0; i < event_pairs.size(); ++i) {
     Open& open = open_spans[i];
-    if (info->event_type == spans[i].start && is_measured()) {
+    if (info->event_type == event_pairs[i].start && is_measured()) {
       const Path path = path_of_caller();
-      open = {&regions.at(spans[i].kind, path, [&] { return path; }), precise_now()};
+      open = {&regions.at(event_pairs[i].kind, path, [&] { return path; }), precise_now()};
       open.region->count += 1;
-      if (spans[i].has_bytes) open.region->bytes += event->data_event.bytes;
-    } else if (info->event_type == spans[i].end && open.region != nullptr) {
+      if (event_pairs[i].has_bytes) open.region->bytes += event->data_event.bytes;
+    } else if (info->event_type == event_pairs[i].end && open.region != nullptr) {
       std::exchange(open.region, nullptr)->nanoseconds += precise_now() - open.since;
     }
   }
@@ -69,7 +69,7 @@ extern "C" [[gnu::visibility("default")]] void entry_register(
 void entry_register(acc_prof_reg listen, acc_prof_reg /*forget*/, acc_prof_lookup_func /*look_up*/) {
   using namespace rankfit::collectors::openacc;
   if (is_attached.exchange(true)) return;  // a runtime may find it both by the preload and by ACC_PROFLIB
-  for (const Span& span : spans) {
+  for (const EventPair& span : event_pairs) {
     listen(span.start, on_event, acc_reg);
     listen(span.end, on_event, acc_reg);
   }

@@ -18,7 +18,7 @@ using runtime::precise_now;
 constinit Regions regions;
 std::atomic<bool> is_attached = false;
 std::atomic<bool> has_targets = false;
-std::atomic<bool> has_given_way = false;
+std::atomic<bool> has_other_tool = false;
 
 constexpr const char* parallel_kind = "parallel";
 constexpr const char* wait_kind = "wait";
@@ -221,7 +221,7 @@ int attach(ompt_function_lookup_t look_up, int /*device*/, ompt_data_t* /*data*/
 
 const char* state() {
   if (is_attached) return has_library("libomptarget") && !has_targets ? "no targets" : "attached";
-  if (has_given_way) return "other tool";
+  if (has_other_tool) return "other tool";
   return has_library("libgomp") ? "libgomp" : "unused";
 }
 
@@ -241,6 +241,6 @@ extern "C" [[gnu::visibility("default")]] ompt_start_tool_result_t* ompt_start_t
   using namespace rankfit::collectors;
   static ompt_start_tool_result_t tool{openmp::attach, [](ompt_data_t*) {}, {}};
   const char* other = std::getenv("OMP_TOOL_LIBRARIES");
-  openmp::has_given_way = other != nullptr && *other != '\0';
-  return is_wanted() && !openmp::has_given_way ? &tool : nullptr;
+  openmp::has_other_tool = other != nullptr && *other != '\0';
+  return is_wanted() && !openmp::has_other_tool ? &tool : nullptr;
 }

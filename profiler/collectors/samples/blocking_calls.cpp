@@ -32,8 +32,8 @@ Word forward(LateSymbol& next, const Words& words) {
 }
 
 /// It has no destructor to run, since the thread may be cancelled or jump out of the call.
-Word call_undisturbed(LateSymbol& next, Words words, Set role, std::size_t position) {
-  if (!is_on || here.thread == nullptr || here.is_inside) return forward(next, words);
+Word call_uninterrupted(LateSymbol& next, Words words, Set role, std::size_t position) {
+  if (!is_on || thread_context.thread == nullptr || thread_context.is_inside) return forward(next, words);
   sigset_t set;
   if (role != Set::none && words[position] != 0) {
     set = *reinterpret_cast<const sigset_t*>(words[position]);  // NOLINT(*-int-to-ptr)
@@ -53,7 +53,8 @@ int change_mask(LateSymbol& next, int how, const sigset_t* set, sigset_t* earlie
   // libunwind would block and restore them for each frame, which costs more than all the rest of a sample.
   if (is_taking_sample) return earlier != nullptr ? ::sigfillset(earlier) : 0;
   const auto change = reinterpret_cast<MaskFunction*>(next.get());
-  if (!is_on || set == nullptr || how == SIG_UNBLOCK || here.is_inside) return change(how, set, earlier);
+  if (!is_on || set == nullptr || how == SIG_UNBLOCK || thread_context.is_inside)
+    return change(how, set, earlier);
   sigset_t without_ours = *set;
   ::sigdelset(&without_ours, timer_signal);
   return change(how, &without_ours, earlier);
@@ -117,7 +118,7 @@ void hold_signal(int how) {
   extern "C" [[gnu::visibility("default")]] Word entry_of_##name(Word, Word, Word, Word, Word, \
                                                                  Word) __asm__(#name);         \
   Word entry_of_##name(Word a, Word b, Word c, Word d, Word e, Word f) {                       \
-    return call_undisturbed(next_of_##name, {a, b, c, d, e, f, 0}, Set::role, position);       \
+    return call_uninterrupted(next_of_##name, {a, b, c, d, e, f, 0}, Set::role, position);     \
   }
 #define RANKFIT_PLAIN_ENTRY(name) RANKFIT_ENTRY(name, none, 0)
 RANKFIT_BLOCKING_CALLS(RANKFIT_PLAIN_ENTRY, RANKFIT_ENTRY)  // NOLINT(bugprone-reserved-identifier)
@@ -147,7 +148,7 @@ int entry_sigprocmask(int how, const sigset_t* set, sigset_t* earlier) {
 
 Word entry_syscall(Word number, Word a, Word b, Word c, Word d, Word e, Word f) {
   const Words words{number, a, b, c, d, e, f};
-  return can_block(words) ? call_undisturbed(next_syscall, words, Set::none, 0)
+  return can_block(words) ? call_uninterrupted(next_syscall, words, Set::none, 0)
                           : forward(next_syscall, words);
 }
 

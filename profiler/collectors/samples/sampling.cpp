@@ -97,7 +97,8 @@ void on_timer(Source& source, const Thread& thread, const ucontext_t& context) {
   constexpr std::int64_t delivery_ns = 30'000;
   const std::int64_t now = precise_now();
   // What another collector is doing is charged to the next sample.
-  if (now < source.due || here.is_inside) return arm(source, std::max(source.due, now + early_period / 10));
+  if (now < source.due || thread_context.is_inside)
+    return arm(source, std::max(source.due, now + early_period / 10));
   const std::int64_t since_start = mpi_start() != 0 ? now - mpi_start() + early_period : INT64_MAX;
   const std::int64_t weight = std::min(advance(source, now), std::max(since_start, period_at(now)));
   if (is_measured()) take_sample(thread, context, now, weight);
@@ -108,13 +109,13 @@ void on_timer(Source& source, const Thread& thread, const ucontext_t& context) {
 }
 
 bool on_signal(siginfo_t* info, void* context) {
-  const Thread* thread = here.thread;
+  const Thread* thread = thread_context.thread;
   const bool is_timer = info->si_code == SI_TIMER && info->si_value.sival_ptr == &sources;
   const bool is_counter = counter.sample_period != 0 && info->si_code == POLL_IN;
   if (thread == nullptr || !is_collecting()) return is_timer || is_counter;
   const int error = errno;
   if (is_timer) on_timer(sources[thread->number], *thread, *static_cast<ucontext_t*>(context));
-  if (is_counter && !here.is_inside && is_measured())
+  if (is_counter && !thread_context.is_inside && is_measured())
     take_sample(*thread, *static_cast<ucontext_t*>(context), 0,
                 static_cast<std::int64_t>(counter.sample_period));
   errno = error;
@@ -184,7 +185,7 @@ void stop(Thread& thread) {
 void choose_counter(const std::string& request) {
   const std::string name = request.substr(0, request.find(','));
   name.copy(counter_name.data(), counter_name.size() - 1);
-  const std::string answer = runtime::ask_probe("counters", name).value_or("!rankfit-probe did not run");
+  const std::string answer = runtime::run_probe("counters", name).value_or("!rankfit-probe did not run");
   int factor = 0;
   int used = 0;
   std::string fault =

@@ -83,14 +83,14 @@ constinit std::array<Buffer, most_threads> calls;
 constinit std::array<Buffer, most_threads> samples;
 
 /// The first ones, and the latest: clocks drift apart in between.
-struct Meeting {
+struct SyncPoint {
   std::atomic<std::uint64_t> number;  // from 1; 0 while it is being changed
   std::int64_t begin;
   std::int64_t end;
 };
-constexpr std::size_t meetings_kept = 32;
-constinit std::array<Meeting, 2 * meetings_kept> meetings{};
-std::atomic<std::uint64_t> meeting_count = 0;
+constexpr std::size_t sync_points_kept = 32;
+constinit std::array<SyncPoint, 2 * sync_points_kept> sync_points{};
+std::atomic<std::uint64_t> sync_point_count = 0;
 
 void note_call(const char* name, std::int64_t begin, std::int64_t end) {
   constexpr std::int64_t poll_gap = 5'000;
@@ -100,13 +100,14 @@ void note_call(const char* name, std::int64_t begin, std::int64_t end) {
     calls[thread->number].add(reinterpret_cast<Address>(name), begin, end, polls ? poll_gap : -1);
 }
 
-void note_meeting(std::int64_t begin, std::int64_t end) {
-  const std::uint64_t earlier = meeting_count++;
-  Meeting& meeting = meetings[earlier < meetings_kept ? earlier : meetings_kept + earlier % meetings_kept];
-  meeting.number = 0;
-  meeting.begin = begin;
-  meeting.end = end;
-  meeting.number = earlier + 1;
+void note_sync_point(std::int64_t begin, std::int64_t end) {
+  const std::uint64_t earlier = sync_point_count++;
+  SyncPoint& sync_point =
+      sync_points[earlier < sync_points_kept ? earlier : sync_points_kept + earlier % sync_points_kept];
+  sync_point.number = 0;
+  sync_point.begin = begin;
+  sync_point.end = end;
+  sync_point.number = earlier + 1;
 }
 
 /// A sample stands for the time before it.
@@ -117,10 +118,10 @@ void note_sample(const Thread& thread, std::int64_t time, std::int64_t nanosecon
 void write(PartFile& out, int rank) {
   out << R"({"kind":"clock","rank":)" << rank << R"(,"origin_ns":)" << origin_realtime << R"(,"meetings":[)";
   std::string_view comma;
-  for (const Meeting& meeting : meetings) {
-    const std::uint64_t number = meeting.number;
-    const auto [begin, end] = std::pair(meeting.begin, meeting.end);
-    if (number != 0 && number == meeting.number)
+  for (const SyncPoint& sync_point : sync_points) {
+    const std::uint64_t number = sync_point.number;
+    const auto [begin, end] = std::pair(sync_point.begin, sync_point.end);
+    if (number != 0 && number == sync_point.number)
       out << std::exchange(comma, ",") << "[" << number << "," << begin - origin << "," << end - origin
           << "]";
   }
@@ -132,7 +133,7 @@ void write(PartFile& out, int rank) {
 }
 
 [[gnu::constructor]] void load() {
-  static constexpr runtime::TraceSide side{note_call, note_meeting};
+  static constexpr runtime::TraceHooks state{note_call, note_sync_point};
   const char* limit = std::getenv(parts::trace_variable);
   if (const long events = limit != nullptr ? std::atol(limit) : 0;
       events > 0 && events <= parts::most_trace_events)
@@ -141,7 +142,7 @@ void write(PartFile& out, int rank) {
   ::clock_gettime(CLOCK_REALTIME, &now);
   origin = runtime::precise_now();
   origin_realtime = now.tv_sec * 1'000'000'000 + now.tv_nsec;
-  add_collector({.write_records = write, .note_sample = note_sample, .trace = &side});
+  add_collector({.write_records = write, .note_sample = note_sample, .trace = &state});
 }
 
 }  // namespace

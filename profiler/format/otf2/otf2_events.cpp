@@ -128,11 +128,11 @@ class Otf2Events {
     if (group.members.size() < 2) return;
     if (group.uses_world_ranks && root < trace_.ranks)
       root = static_cast<std::uint32_t>(std::ranges::find(group.members, Rank(root)) - group.members.begin());
-    book({kind, communicator, root, sent, received}, group.members, position_in(sides.group));
+    add_collective({kind, communicator, root, sent, received}, group.members, position_in(sides.group));
   }
 
   /// One member books each call: the first, or the one after the root, whose sizes are those of one block.
-  void book(const CollectiveEvent& call, const std::vector<Rank>& members, std::size_t own) {
+  void add_collective(const CollectiveEvent& call, const std::vector<Rank>& members, std::size_t own) {
     const std::size_t size = members.size();
     const bool has_root = call.root < size;
     const auto add = [&](std::string_view name, std::uint64_t block) {

@@ -17,7 +17,7 @@ CallTimer::Timed::~Timed() {
   const std::int64_t now = precise_now();
   timer_.timed_call_.store(nullptr, std::memory_order_relaxed);
   totals_.timed_ns.add(now - timer_.started_at_.load(std::memory_order_relaxed));
-  if (const TraceSide* trace = tracer) {
+  if (const TraceHooks* trace = tracer) {
     trace->note_call(totals_.name, timer_.started_at_, now);
     return;
   }

@@ -80,7 +80,7 @@ class CallTimer {
 };
 
 /// While there is one, every call is timed.
-inline std::atomic<const TraceSide*> tracer = nullptr;
+inline std::atomic<const TraceHooks*> tracer = nullptr;
 
 /// A function may have one call timed in each such stretch.
 inline constexpr std::int64_t nanoseconds_per_timed_call = 50'000;

@@ -19,7 +19,7 @@ class Counter {
 
 /// A list that only grows, and lasts as long as the process, so that it can be read at any moment.
 template <class T>
-class GrowingList {
+class AppendOnlyList {
  public:
   template <class... Arguments>
   T& add(Arguments&&... arguments) {
@@ -46,7 +46,7 @@ class GrowingList {
 
 /// Values by key. One thread looks them up; any thread or signal handler may list them.
 template <class Value>
-class Tally {
+class AppendOnlyMap {
  public:
   Value& operator[](std::uint64_t key) {
     Value*& value = index_[key];
@@ -66,7 +66,7 @@ class Tally {
   };
 
   std::unordered_map<std::uint64_t, Value*> index_;
-  GrowingList<Entry> entries_;
+  AppendOnlyList<Entry> entries_;
 };
 
 }  // namespace rankfit::runtime

@@ -8,7 +8,7 @@ namespace rankfit::runtime {
 
 /// Whom one thread's calls are with, for the report of a hang. The thread only stores arguments here. Another
 /// thread reads them while it is stuck, so a value that is just being changed does no harm.
-class Partners {
+class PendingPeers {
  public:
   using Handle = std::uintptr_t;
 

@@ -11,7 +11,7 @@ namespace {
 constexpr std::size_t most_phases = 64;
 constexpr std::size_t longest_name = 200;
 
-constinit GrowingList<Phase> all;
+constinit AppendOnlyList<Phase> all;
 std::mutex mutex;
 std::size_t count = 0;
 Phase* chosen = nullptr;  // by the program
@@ -72,6 +72,6 @@ bool is_in_measured_phase() {
 }
 
 const Phase& current_phase() { return *current; }
-const GrowingList<Phase>& phases() { return all; }
+const AppendOnlyList<Phase>& phases() { return all; }
 
 }  // namespace rankfit::runtime

@@ -9,7 +9,7 @@
 
 namespace rankfit::runtime {
 
-/// Rises whenever threads must drop what they remember: their ledger, and the meaning of handles.
+/// Rises whenever threads must drop what they remember: their PhaseStats, and the meaning of handles.
 inline std::atomic<std::uint64_t> generation = 0;
 
 /// A named part of the run. All threads of a rank are in the same one.
@@ -31,6 +31,6 @@ void enter_phase(std::string_view name);
 bool is_in_measured_phase();
 
 const Phase& current_phase();
-const GrowingList<Phase>& phases();
+const AppendOnlyList<Phase>& phases();
 
 }  // namespace rankfit::runtime

@@ -28,14 +28,14 @@ class Sampler {
   void adopt(CallTotals& totals) {
     const std::unique_lock lock(mutex_, std::try_to_lock);  // a later call will ask again
     if (!lock || is_over_) return;
-    if (!has_thread_) is_over_ = !(has_thread_ = ticker_.start([this](Seconds now) { return tick(now); }));
+    if (!has_thread_) is_over_ = !(has_thread_ = thread_.start([this](Seconds now) { return tick(now); }));
     if (is_over_) return;
     watched_.push_back(&totals);
     totals.calls_at_review = 0;
     totals.is_sampled = true;
     if (std::exchange(is_awake_, true)) return;
     last_look_ = precise_now();
-    ticker_.wake();
+    thread_.wake();
   }
 
   void stop() {
@@ -43,7 +43,7 @@ class Sampler {
       const std::scoped_lock lock(mutex_);
       is_over_ = true;
     }
-    ticker_.stop();
+    thread_.stop();
   }
 
  private:
@@ -52,8 +52,8 @@ class Sampler {
     const std::int64_t now = precise_now();
     const std::int64_t elapsed = now - std::exchange(last_look_, now);
     bool is_busy = false;
-    journals().for_each([&](const Journal& journal) {
-      CallTotals* call = journal.timer.sampled_call();
+    all_thread_stats().for_each([&](const ThreadStats& thread_stats) {
+      CallTotals* call = thread_stats.timer.sampled_call();
       if (call != nullptr) call->sampled_ns.add(elapsed);
       is_busy = is_busy || call != nullptr;
     });
@@ -82,7 +82,7 @@ class Sampler {
 
   std::mutex mutex_;
   std::vector<CallTotals*> watched_;
-  Ticker ticker_;
+  PeriodicThread thread_;
   std::minstd_rand random_;
   std::int64_t last_look_ = 0;
   Seconds next_review_{0};

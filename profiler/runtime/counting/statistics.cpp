@@ -8,7 +8,7 @@ namespace rankfit::runtime {
 namespace {
 
 std::atomic<unsigned> gaps = 0;
-constinit GrowingList<const std::string*> records;
+constinit AppendOnlyList<const std::string*> records;
 
 }  // namespace
 
@@ -26,14 +26,14 @@ const Members& intern(Members members) {
   return *known.insert(std::move(members)).first;
 }
 
-void Ledger::add_collective(const Members& members, Operation operation, int root, std::uint64_t bytes) {
-  Tally<Totals>& series =
+void PhaseStats::add_collective(const Members& members, Operation operation, int root, std::uint64_t bytes) {
+  AppendOnlyMap<Totals>& series =
       collectives_[reinterpret_cast<std::uint64_t>(&members)][static_cast<std::uint64_t>(operation)];
   series[static_cast<std::uint64_t>(root) << size_class_bits | std::bit_width(bytes)].add(bytes);
 }
 
-GrowingList<Journal>& journals() {
-  static constinit GrowingList<Journal> all;
+AppendOnlyList<ThreadStats>& all_thread_stats() {
+  static constinit AppendOnlyList<ThreadStats> all;
   return all;
 }
 
@@ -47,7 +47,7 @@ void keep_record(std::string record) {
   records.add(&*known.insert(std::move(record)).first);
 }
 
-const GrowingList<const std::string*>& kept_records() { return records; }
+const AppendOnlyList<const std::string*>& kept_records() { return records; }
 
 void note_gap(Gap gap) noexcept { gaps |= 1U << static_cast<unsigned>(gap); }
 

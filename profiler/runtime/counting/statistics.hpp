@@ -73,9 +73,9 @@ struct Totals {
 };
 
 /// All that one thread has counted in one phase.
-class Ledger {
+class PhaseStats {
  public:
-  explicit Ledger(const Phase& phase) : phase_(phase), calls_(call_names().size()) {
+  explicit PhaseStats(const Phase& phase) : phase_(phase), calls_(call_names().size()) {
     for (std::size_t number = 0; number < calls_.size(); ++number) calls_[number].name = call_names()[number];
   }
 
@@ -92,7 +92,7 @@ class Ledger {
   Totals& peer(Channel channel, int world_rank) {
     return peers_[static_cast<std::size_t>(channel)][world_rank];
   }
-  const Tally<Totals>& peers(std::size_t channel) const { return peers_[channel]; }
+  const AppendOnlyMap<Totals>& peers(std::size_t channel) const { return peers_[channel]; }
 
   /// Calls are kept apart by root and by the power of two of their size, which choose the algorithm.
   void add_collective(const Members& members, Operation operation, int root, std::uint64_t bytes);
@@ -100,8 +100,8 @@ class Ledger {
   /// Calls visit(members, operation, series); `root_of` reads the keys of the series.
   template <class Visit>
   void for_each_collective(Visit visit) const {
-    collectives_.for_each([&](std::uint64_t address, const Tally<Tally<Totals>>& operations) {
-      operations.for_each([&](std::uint64_t operation, const Tally<Totals>& series) {
+    collectives_.for_each([&](std::uint64_t address, const AppendOnlyMap<AppendOnlyMap<Totals>>& operations) {
+      operations.for_each([&](std::uint64_t operation, const AppendOnlyMap<Totals>& series) {
         // NOLINTNEXTLINE(performance-no-int-to-ptr)
         visit(*reinterpret_cast<const Members*>(address), operation, series);
       });
@@ -115,24 +115,24 @@ class Ledger {
   const Phase& phase_;
   std::vector<CallTotals> calls_;
   Sizes sizes_;
-  std::array<Tally<Totals>, channel_names.size()> peers_;
-  Tally<Tally<Tally<Totals>>> collectives_;
+  std::array<AppendOnlyMap<Totals>, channel_names.size()> peers_;
+  AppendOnlyMap<AppendOnlyMap<AppendOnlyMap<Totals>>> collectives_;
 };
 
-/// One thread's ledgers, and the call that it is in.
-struct Journal {
-  GrowingList<Ledger> ledgers;
+/// One thread's statistics for each phase, and the call that it is in.
+struct ThreadStats {
+  AppendOnlyList<PhaseStats> phase_stats;
   CallTimer timer;
-  Partners partners;
+  PendingPeers pending_peers;
   std::atomic<int> thread = 0;  // the kernel's number
 };
 
 /// Of all threads, past and present.
-GrowingList<Journal>& journals();
+AppendOnlyList<ThreadStats>& all_thread_stats();
 
 /// Keeps a finished record, unless an equal one is kept already.
 void keep_record(std::string record);
-const GrowingList<const std::string*>& kept_records();
+const AppendOnlyList<const std::string*>& kept_records();
 
 using parts::Gap;
 void note_gap(Gap gap) noexcept;

@@ -100,20 +100,20 @@ void on_allreduce(Recorder& recorder, Unused, Unused, Count count, Type type, Un
 }
 
 /// A trace aligns the hosts' clocks by the calls in which all ranks meet.
-static void note_meeting(Recorder& recorder, MPI_Comm communicator) {
-  const TraceSide* trace = tracer;
+static void note_sync_point(Recorder& recorder, MPI_Comm communicator) {
+  const TraceHooks* trace = tracer;
   if (trace != nullptr && recorder.group(communicator).has_all_ranks())
-    trace->note_meeting(Recorder::this_thread.timer->started_at(), precise_now());
+    trace->note_sync_point(Recorder::this_thread.timer->started_at(), precise_now());
 }
 
 void on_blocking_barrier(Recorder& recorder, MPI_Comm communicator) {
-  note_meeting(recorder, communicator);
+  note_sync_point(recorder, communicator);
   on_barrier(recorder, communicator);
 }
 
 void on_blocking_allreduce(Recorder& recorder, Buffer sent, Buffer received, Count count, Type type,
                            MPI_Op operation, MPI_Comm communicator) {
-  if (count > 0) note_meeting(recorder, communicator);
+  if (count > 0) note_sync_point(recorder, communicator);
   on_allreduce(recorder, sent, received, count, type, operation, communicator);
 }
 

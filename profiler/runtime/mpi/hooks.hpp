@@ -31,7 +31,7 @@ using Type = MPI_Datatype;
 using Types = const MPI_Datatype*;
 
 // lifetime.cpp
-bool fits_library() noexcept;
+bool matches_library_abi() noexcept;
 void on_init() noexcept;
 void on_finalize() noexcept;
 #ifdef MPI_SESSION_NULL
@@ -67,30 +67,30 @@ inline void on_other_world(Recorder& /*recorder*/) { note_gap(Gap::other_worlds)
 
 // These only keep the arguments that say whom a call waits for.
 inline void before_probe(Recorder& recorder, int from, Unused, MPI_Comm communicator) {
-  recorder.partners().named.set(number_of(communicator), from);
+  recorder.pending_peers().named.set(number_of(communicator), from);
 }
 inline void before_transfer(Recorder& recorder, Unused, Unused, Unused, int peer, Unused,
                             MPI_Comm communicator) {
-  recorder.partners().named.set(number_of(communicator), peer);
+  recorder.pending_peers().named.set(number_of(communicator), peer);
 }
 inline void before_sendrecv(Recorder& recorder, Unused, Unused, Unused, Unused, Unused, Unused, Unused,
                             Unused, int from, Unused, MPI_Comm communicator) {
-  recorder.partners().named.set(number_of(communicator), from);
+  recorder.pending_peers().named.set(number_of(communicator), from);
 }
 inline void before_sendrecv_replace(Recorder& recorder, Unused, Unused, Unused, Unused, Unused, int from,
                                     Unused, MPI_Comm communicator) {
-  recorder.partners().named.set(number_of(communicator), from);
+  recorder.pending_peers().named.set(number_of(communicator), from);
 }
 inline void before_waitall(Recorder& recorder, int count, const MPI_Request* requests) {
-  recorder.partners().requests.store(requests, std::memory_order_relaxed);
-  recorder.partners().request_count.store(count, std::memory_order_relaxed);
+  recorder.pending_peers().requests.store(requests, std::memory_order_relaxed);
+  recorder.pending_peers().request_count.store(count, std::memory_order_relaxed);
 }
 inline void before_wait(Recorder& recorder, const MPI_Request* request) {
   before_waitall(recorder, 1, request);
 }
 inline void keep_request(Recorder& recorder, Unused, Unused, Unused, int peer, Unused, MPI_Comm communicator,
                          const MPI_Request* request) {
-  Partners::Posted& posted = recorder.partners().posted(number_of(*request));
+  PendingPeers::Posted& posted = recorder.pending_peers().posted(number_of(*request));
   posted.request.store(number_of(*request), std::memory_order_relaxed);
   posted.peer.set(number_of(communicator), peer);
 }

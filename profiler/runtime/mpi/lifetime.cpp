@@ -110,12 +110,12 @@ void start() {
   // A lone process may be the driver that launches the real job.
   if (ranks > 1) keep_preload_from_children();
 
-  const auto* collectors = static_cast<const CollectorSide*>(::dlsym(RTLD_DEFAULT, collector_side_symbol));
+  const auto* collectors = static_cast<const CollectorHooks*>(::dlsym(RTLD_DEFAULT, collector_hooks_symbol));
   ::dlerror();
-  if (collectors != nullptr) tracer = collectors->join(mpi_side());
-  recording = new Recording({rank, ranks, library_version(), &mpi_side(), collectors, write_opened_files});
+  if (collectors != nullptr) tracer = collectors->join(mpi_state());
+  recording = new Recording({rank, ranks, library_version(), &mpi_state(), collectors, write_opened_files});
   Recorder::switch_on();
-  watch_endings([](bool /*is_exit*/) { recording->save(Occasion::death); });
+  install_exit_handler([](bool /*is_exit*/) { recording->save(SaveReason::termination); });
   has_started = true;
 }
 
@@ -145,20 +145,20 @@ void finish_in_finalize() {
   REAL(PMPI_Comm_set_attr)(MPI_COMM_SELF, key, nullptr);
 }
 
-void complain(const std::exception& error) {
+void warn_no_profile(const std::exception& error) {
   std::fprintf(stderr, "rankfit: warning: no profile (%s)\n", error.what());
 }
 
 }  // namespace
 
-bool fits_library() noexcept try {
+bool matches_library_abi() noexcept try {
   // The stubs of a serial library, such as MUMPS's, have no profiling interface.
   if (!Recording::is_wanted() || find_symbol("PMPI_Get_library_version") == nullptr) return false;
   if (library_has_our_abi()) return true;
-  Recording::report_misfit(library_version());
+  Recording::report_abi_mismatch(library_version());
   return false;
 } catch (const std::exception& error) {
-  complain(error);
+  warn_no_profile(error);
   return false;
 }
 
@@ -169,7 +169,7 @@ void on_init() noexcept try {
   finish_in_finalize();
   start();
 } catch (const std::exception& error) {
-  complain(error);
+  warn_no_profile(error);
 }
 
 #ifdef MPI_SESSION_NULL
@@ -178,7 +178,7 @@ void on_session_init(Unused, Unused, const MPI_Session* session) noexcept try {
   sessions().push_back(*session);
   start();
 } catch (const std::exception& error) {
-  complain(error);
+  warn_no_profile(error);
 }
 
 void on_session_finalize(const MPI_Session* session) noexcept {
@@ -197,10 +197,10 @@ void after_finalize() noexcept try {
   recording->leave();
   recording->join_if_responsible();
 } catch (const std::exception& error) {
-  complain(error);
+  warn_no_profile(error);
 }
 
-void on_abort() noexcept { recording->save(Occasion::death); }
+void on_abort() noexcept { recording->save(SaveReason::termination); }
 
 void on_error() noexcept {
   // A program that has its errors returned may cause any number of them.
@@ -209,7 +209,7 @@ void on_error() noexcept {
   static const std::int64_t first_error = precise_now();
   static std::atomic<std::int64_t> saves = 0;
   if (saves < saves_at_once + (precise_now() - first_error) / nanoseconds_per_save)
-    ++saves, recording->save(Occasion::death);
+    ++saves, recording->save(SaveReason::termination);
 }
 
 void on_pcontrol(int level, const char* name) noexcept try {
@@ -217,7 +217,7 @@ void on_pcontrol(int level, const char* name) noexcept try {
   // Nothing shows whether a name was passed, so only the user can say that the levels 1 and -1 come with one.
   if (level == 1 && recording->settings().pcontrol_has_names) return enter_phase(text_at(name).value_or(""));
   if (level == 0) return enter_phase(parts::off_phase);
-  if (level == 2) return recording->save(Occasion::snapshot);
+  if (level == 2) return recording->save(SaveReason::snapshot);
   enter_phase(level > 2 ? std::to_string(level) : "");
 } catch (const std::bad_alloc&) {
   note_gap(Gap::out_of_memory);

@@ -23,9 +23,9 @@ bool polls(std::string_view function) {
 
 std::uint64_t count_calls(bool that_poll) {
   std::uint64_t sum = 0;
-  journals().for_each([&](const Journal& journal) {
-    journal.ledgers.for_each([&](const Ledger& ledger) {
-      for (const CallTotals& call : ledger.calls()) {
+  all_thread_stats().for_each([&](const ThreadStats& thread_stats) {
+    thread_stats.phase_stats.for_each([&](const PhaseStats& stats) {
+      for (const CallTotals& call : stats.calls()) {
         if (call.calls.get() > 0 && polls(call.name) == that_poll) sum += call.calls.get();
       }
     });
@@ -38,31 +38,31 @@ const char* call_in(const CallTimer* timer) {
   return call != nullptr ? call->name : nullptr;
 }
 
-Journal* journal_of(int thread) {
-  Journal* found = nullptr;
-  journals().for_each([&](Journal& journal) {
-    if (journal.thread == thread) found = &journal;
+ThreadStats* stats_of_thread(int thread) {
+  ThreadStats* found = nullptr;
+  all_thread_stats().for_each([&](ThreadStats& thread_stats) {
+    if (thread_stats.thread == thread) found = &thread_stats;
   });
   return found;
 }
 
 const char* call_of(int thread) {
   if (thread == finalizing_thread) return "MPI_Finalize";
-  const Journal* journal = journal_of(thread);
-  return call_in(journal != nullptr ? &journal->timer : nullptr);
+  const ThreadStats* thread_stats = stats_of_thread(thread);
+  return call_in(thread_stats != nullptr ? &thread_stats->timer : nullptr);
 }
 
 /// The functions are those that have a hook for it in calls.cmake.
-std::vector<const Partners::Peer*> peers_in(std::string_view function, Partners& partners) {
+std::vector<const PendingPeers::Peer*> peers_in(std::string_view function, PendingPeers& pending_peers) {
   constexpr int most_requests = 1024;
   if (is_among(function, {"Send", "Ssend", "Rsend", "Recv", "Probe", "Mprobe", "Iprobe", "Improbe"}))
-    return {&partners.named};
+    return {&pending_peers.named};
   if (!is_among(function, {"Wait", "Test"})) return {};
-  std::vector<MPI_Request> requests(std::clamp(partners.request_count.load(), 0, most_requests));
-  if (!copy_from(partners.requests, requests.data(), requests.size() * sizeof(MPI_Request))) return {};
-  std::vector<const Partners::Peer*> peers;
+  std::vector<MPI_Request> requests(std::clamp(pending_peers.request_count.load(), 0, most_requests));
+  if (!copy_from(pending_peers.requests, requests.data(), requests.size() * sizeof(MPI_Request))) return {};
+  std::vector<const PendingPeers::Peer*> peers;
   for (MPI_Request request : requests) {
-    const Partners::Posted& posted = partners.posted(number_of(request));
+    const PendingPeers::Posted& posted = pending_peers.posted(number_of(request));
     if (posted.request == number_of(request)) peers.push_back(&posted.peer);
   }
   return peers;
@@ -76,17 +76,18 @@ void write_list(PartFile& out, std::string_view key, const std::set<int>& ranks)
 }
 
 void write_peers(PartFile& out, int thread) {
-  Journal* journal = journal_of(thread);
+  ThreadStats* thread_stats = stats_of_thread(thread);
   const char* function = call_of(thread);
-  if (journal == nullptr || function == nullptr) return;
+  if (thread_stats == nullptr || function == nullptr) return;
   std::set<int> in_world;
   std::set<int> elsewhere;
   bool takes_any = false;
-  for (const Partners::Peer* peer : peers_in(function, journal->partners)) {
+  for (const PendingPeers::Peer* peer : peers_in(function, thread_stats->pending_peers)) {
     const int rank = peer->rank();
     takes_any = takes_any || rank == MPI_ANY_SOURCE;
     if (rank < 0) continue;
-    const Partners::Translated& known = journal->partners.translated(peer->communicator(), rank);
+    const PendingPeers::Translated& known =
+        thread_stats->pending_peers.translated(peer->communicator(), rank);
     if (peer->communicator() == number_of(MPI_COMM_WORLD)) {
       in_world.insert(rank);
     } else if (known.peer.communicator() == peer->communicator() && known.peer.rank() == rank) {
@@ -104,20 +105,21 @@ bool is_waiting() {
   static std::uint64_t polls_seen = 0;
   const std::uint64_t polls_now = count_calls(true);
   bool found = std::exchange(polls_seen, polls_now) != polls_now || finalizing_thread != 0;
-  journals().for_each([&](const Journal& journal) { found = found || call_in(&journal.timer) != nullptr; });
+  all_thread_stats().for_each(
+      [&](const ThreadStats& thread_stats) { found = found || call_in(&thread_stats.timer) != nullptr; });
   return found;
 }
 
 }  // namespace
 
-const MpiSide& mpi_side() {
-  static constexpr MpiSide side{[] { return call_in(Recorder::this_thread.timer); },
-                                [] { return has_started && is_in_measured_phase(); },
-                                call_of,
-                                write_peers,
-                                [] { return count_calls(false) + (finalizing_thread != 0 ? 1 : 0); },
-                                is_waiting};
-  return side;
+const MpiState& mpi_state() {
+  static constexpr MpiState state{[] { return call_in(Recorder::this_thread.timer); },
+                                  [] { return has_started && is_in_measured_phase(); },
+                                  call_of,
+                                  write_peers,
+                                  [] { return count_calls(false) + (finalizing_thread != 0 ? 1 : 0); },
+                                  is_waiting};
+  return state;
 }
 
 }  // namespace rankfit::runtime

@@ -7,7 +7,7 @@
 namespace rankfit::runtime {
 
 /// What the collectors may ask about the rank's MPI calls.
-const MpiSide& mpi_side();
+const MpiState& mpi_state();
 
 /// Whether the runtime is ready, and MPI_Init about to return.
 inline std::atomic<bool> has_started = false;

@@ -59,7 +59,7 @@ void on_startall(Recorder& recorder, int count, const MPI_Request* requests) {
     const MPI_Request& earlier = recorder.known_plans().starting[i];
     const Plan* plan = plan_of(recorder, earlier);
     if (plan == nullptr) continue;
-    for (const Effect& effect : *plan) recorder.apply(effect);
+    for (const TrafficUpdate& update : *plan) recorder.apply(update);
     // Open MPI hands out a new request while the old one's buffered message is still on its way.
     if (requests[i] != earlier) {
       keep_plan(requests[i], *plan);

@@ -11,7 +11,7 @@ namespace {
 
 std::atomic<bool> recording = false;
 pthread_key_t thread_exit_key;
-constinit GrowingList<Recorder> recorders;
+constinit AppendOnlyList<Recorder> recorders;
 
 }  // namespace
 
@@ -39,16 +39,16 @@ Recorder& Recorder::adopt() {
   });
   if (found == nullptr) found = &recorders.add();
   ::pthread_setspecific(thread_exit_key, found);
-  found->journal_.thread = thread_id();
+  found->thread_stats_.thread = thread_id();
   return *found;
 }
 
-void Recorder::open_ledger(const Phase& phase) {
-  ledger_ = nullptr;
-  journal_.ledgers.for_each([&](Ledger& ledger) {
-    if (&ledger.phase() == &phase) ledger_ = &ledger;
+void Recorder::open_phase_stats(const Phase& phase) {
+  phase_stats_ = nullptr;
+  thread_stats_.phase_stats.for_each([&](PhaseStats& stats) {
+    if (&stats.phase() == &phase) phase_stats_ = &stats;
   });
-  if (ledger_ == nullptr) ledger_ = &journal_.ledgers.add(phase);
+  if (phase_stats_ == nullptr) phase_stats_ = &thread_stats_.phase_stats.add(phase);
 }
 
 void Recorder::renew() noexcept {
@@ -57,14 +57,14 @@ void Recorder::renew() noexcept {
   if (!recording) return;
   try {
     if (recorder == nullptr) recorder = &adopt();
-    recorder->open_ledger(current_phase());
+    recorder->open_phase_stats(current_phase());
   } catch (const std::bad_alloc&) {
     return note_gap(Gap::out_of_memory);
   }
   recorder->forget_groups();
   this_thread.recorder = recorder;
-  this_thread.calls = &recorder->ledger_->call(0);
-  this_thread.timer = &recorder->journal_.timer;
+  this_thread.calls = &recorder->phase_stats_->call(0);
+  this_thread.timer = &recorder->thread_stats_.timer;
 }
 
 void Recorder::learn(TypeSize& entry, MPI_Datatype type) {
@@ -78,17 +78,18 @@ void Recorder::learn(Route& route, MPI_Comm communicator, int rank, MPI_Count co
   Totals* totals = route.totals;
   if (totals == nullptr || route.communicator != communicator || route.rank != rank) {
     const int peer = group(communicator).world_rank(rank);
-    totals = peer == PeerGroup::no_peer ? &nowhere_ : &ledger_->peer(Channel::send, peer);
+    totals = peer == PeerGroup::no_peer ? &nowhere_ : &phase_stats_->peer(Channel::send, peer);
     if (peer != PeerGroup::no_peer) {
-      Partners::Translated& known = partners().translated(number_of(communicator), rank);
+      PendingPeers::Translated& known = pending_peers().translated(number_of(communicator), rank);
       known.peer.set(number_of(communicator), rank);
       known.world_rank = peer;
     }
   }
   const std::uint64_t seen = type_generation_;
   const std::uint64_t size = bytes(count, type);
-  route = {communicator, rank, count,  type,
-           seen,         size, totals, totals == &nowhere_ ? &nowhere_.count : &ledger_->size_class(size)};
+  route = {
+      communicator, rank, count,  type,
+      seen,         size, totals, totals == &nowhere_ ? &nowhere_.count : &phase_stats_->size_class(size)};
 }
 
 void Recorder::forget_groups() {
@@ -118,14 +119,14 @@ void Recorder::collective(Operation operation, PeerGroup& group, int root, std::
   if (const Members* members = group.members()) apply({members, operation, {}, root, bytes});
 }
 
-void Recorder::apply(const Effect& effect) {
+void Recorder::apply(const TrafficUpdate& update) {
   if (plan_ != nullptr) {
-    plan_->push_back(effect);
-  } else if (effect.members != nullptr) {
-    ledger_->add_collective(*effect.members, effect.operation, effect.rank, effect.bytes);
+    plan_->push_back(update);
+  } else if (update.members != nullptr) {
+    phase_stats_->add_collective(*update.members, update.operation, update.rank, update.bytes);
   } else {
-    ledger_->peer(effect.channel, effect.rank).add(effect.bytes);
-    if (effect.channel != Channel::collective) ledger_->size_class(effect.bytes).add(1);
+    phase_stats_->peer(update.channel, update.rank).add(update.bytes);
+    if (update.channel != Channel::collective) phase_stats_->size_class(update.bytes).add(1);
   }
 }
 

@@ -11,17 +11,17 @@
 
 namespace rankfit::runtime {
 
-/// What one MPI call, or each start of a persistent request, adds to a ledger.
-struct Effect {
+/// What one MPI call, or each start of a persistent request, adds to the statistics.
+struct TrafficUpdate {
   const Members* members;  // of a collective; null for a transfer between two ranks
   Operation operation;
   Channel channel;
   int rank;  // the root's in the communicator, or the peer's in the world
   std::uint64_t bytes;
 };
-using Plan = std::vector<Effect>;
+using Plan = std::vector<TrafficUpdate>;
 
-/// Turns one thread's MPI calls into ledger entries. What it has to ask MPI it remembers, so that a
+/// Turns one thread's MPI calls into statistics. What it has to ask MPI it remembers, so that a
 /// repeated call takes no lock and shares no cache line with another thread.
 class Recorder {
  public:
@@ -70,7 +70,7 @@ class Recorder {
     route.size_class->add(1);
   }
 
-  Partners& partners() { return journal_.partners; }
+  PendingPeers& pending_peers() { return thread_stats_.pending_peers; }
 
   void forget_groups();
   PeerGroup& group(MPI_Comm communicator);
@@ -78,9 +78,9 @@ class Recorder {
 
   void transfer(Channel channel, PeerGroup& group, int rank, std::uint64_t bytes);
   void collective(Operation operation, PeerGroup& group, int root, std::uint64_t bytes);
-  void apply(const Effect& effect);
+  void apply(const TrafficUpdate& update);
 
-  /// While there is a plan, `transfer` and `collective` add to it and not to the ledger.
+  /// While there is a plan, `transfer` and `collective` add to it and not to the statistics.
   void divert_to(Plan* plan) { plan_ = plan; }
 
   /// The plans that this thread has looked up.
@@ -116,14 +116,14 @@ class Recorder {
   }
 
   static Recorder& adopt();
-  void open_ledger(const Phase& phase);
+  void open_phase_stats(const Phase& phase);
   void learn(TypeSize& entry, MPI_Datatype type);
   void learn(Route& route, MPI_Comm communicator, int rank, MPI_Count count, MPI_Datatype type);
 
   static inline std::atomic<std::uint64_t> type_generation_ = 1;
 
-  Journal& journal_ = journals().add();
-  Ledger* ledger_ = nullptr;  // of the present phase
+  ThreadStats& thread_stats_ = all_thread_stats().add();
+  PhaseStats* phase_stats_ = nullptr;  // of the present phase
 
   std::array<TypeSize, 32> type_sizes_{};
   std::array<Route, 128> routes_{};

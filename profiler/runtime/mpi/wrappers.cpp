@@ -144,7 +144,9 @@ struct Posts : Action {
 template <class Action>
 struct PostsToNoRank : Action {
   static void remember(Recorder& recorder, const auto& call) {
-    recorder.partners().posted(number_of(*call.last_argument())).request.store(0, std::memory_order_relaxed);
+    recorder.pending_peers()
+        .posted(number_of(*call.last_argument()))
+        .request.store(0, std::memory_order_relaxed);
   }
 };
 
@@ -177,7 +179,7 @@ struct Starts {
     const InsideMpi guard;
     pause_noting_files(true);
     const int result = call.forward();
-    if (result == MPI_SUCCESS && fits_library()) call.template pass_to<hook>();
+    if (result == MPI_SUCCESS && matches_library_abi()) call.template pass_to<hook>();
     pause_noting_files(false);
     return result;
   }

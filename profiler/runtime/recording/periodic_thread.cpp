@@ -10,7 +10,7 @@
 
 namespace rankfit::runtime {
 
-bool Ticker::start(Work work, const std::function<void()>& prepare) try {
+bool PeriodicThread::start(Work work, const std::function<void()>& prepare) try {
   using Clock = std::chrono::steady_clock;
   const SignalsBlocked inherited;
   is_prepared_ = !prepare;
@@ -39,7 +39,7 @@ bool Ticker::start(Work work, const std::function<void()>& prepare) try {
   return false;
 }
 
-void Ticker::wake() {
+void PeriodicThread::wake() {
   {
     const std::scoped_lock lock(mutex_);
     is_woken_ = true;
@@ -47,7 +47,7 @@ void Ticker::wake() {
   woken_.notify_one();
 }
 
-void Ticker::stop() {
+void PeriodicThread::stop() {
   if (!thread_.joinable()) return;
   {
     const std::scoped_lock lock(mutex_);

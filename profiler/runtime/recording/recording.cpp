@@ -25,10 +25,10 @@ constexpr double snapshots_per_second = 500;
 constexpr Seconds usual_interval = 30s;
 
 /// A script starts many small programs, and these should be over before anything is done about them.
-constexpr Seconds solo_delay = 300ms;
+constexpr Seconds non_mpi_delay = 300ms;
 
-std::string solo_name() {
-  return std::string(parts::solo_prefix) + std::to_string(::getpid()) + "-" +
+std::string non_mpi_world_name() {
+  return std::string(parts::non_mpi_prefix) + std::to_string(::getpid()) + "-" +
          std::to_string(std::hash<std::string>()(host_name()));
 }
 
@@ -49,7 +49,7 @@ parts::World await_parts(const std::string& folder, const std::string& name, std
 
 bool Recording::is_wanted() { return !Settings::from_environment(false).folder.empty(); }
 
-void Recording::report_misfit(const std::string& mpi_library) {
+void Recording::report_abi_mismatch(const std::string& mpi_library) {
   if (Settings::from_environment(false).output.empty() ||
       !is_first_by({"PMIX_RANK", "PMI_RANK", "SLURM_PROCID"}))
     return;
@@ -58,25 +58,25 @@ void Recording::report_misfit(const std::string& mpi_library) {
                mpi_library.c_str());
 }
 
-Recording::Recording(const Subject& subject)
-    : rank_(subject.rank),
-      ranks_(subject.ranks),
-      is_solo_(subject.mpi == nullptr),
-      collectors_(subject.collectors),
-      write_files_(subject.write_files),
+Recording::Recording(const Setup& setup)
+    : rank_(setup.rank),
+      ranks_(setup.ranks),
+      is_non_mpi_(setup.mpi == nullptr),
+      collectors_(setup.collectors),
+      write_files_(setup.write_files),
       settings_(Settings::from_environment(rank_ == 0)),
-      world_(is_solo_ ? solo_name() : launch_name()),
-      next_snapshot_(is_solo_ ? solo_delay : Seconds(rank_ / snapshots_per_second)) {
+      world_(is_non_mpi_ ? non_mpi_world_name() : launch_name()),
+      next_snapshot_(is_non_mpi_ ? non_mpi_delay : Seconds(rank_ / snapshots_per_second)) {
   prepare_folder();
-  if (!is_solo_) describe_node_once();
-  counters_.emplace(is_solo_ && settings_.counters.empty() ? "none" : settings_.counters,
+  if (!is_non_mpi_) describe_node_once();
+  counters_.emplace(is_non_mpi_ && settings_.counters.empty() ? "none" : settings_.counters,
                     settings_.is_watched && settings_.counters.empty()
                         ? read_start(parts::counters_path(settings_.folder, node_kind()))
                         : "");
-  facts_.emplace(rank_, subject.mpi_library);
-  if (!path_.empty()) stacks_.emplace(settings_, path_, rank_, ranks_, subject.mpi, collectors_);
+  info_.emplace(rank_, setup.mpi_library);
+  if (!path_.empty()) stacks_.emplace(settings_, path_, rank_, ranks_, setup.mpi, collectors_);
   begin_phases(settings_.skip > 0s);
-  ticker_.start([this](Seconds now) { return tick(now); },
+  thread_.start([this](Seconds now) { return tick(now); },
                 [this] { keep_only_descriptors(counters_->descriptors()); });
 }
 
@@ -111,7 +111,7 @@ void Recording::describe_node_once() {
   const int claim = ::open(path.c_str(), O_WRONLY | O_CREAT | O_EXCL | O_CLOEXEC, 0666);
   if (claim < 0) return;
   ::close(claim);
-  const std::optional<std::string> xml = ask_probe("node");
+  const std::optional<std::string> xml = run_probe("node");
   const std::string draft = path + ".draft";
   PartFile file(draft, path);
   file << R"({"kind":"node","node_kind":)" << kind << R"(,"host":)" << parts::json_string(host_name())
@@ -121,12 +121,12 @@ void Recording::describe_node_once() {
 
 Seconds Recording::tick(Seconds now) {
   if (now >= settings_.skip) end_startup();
-  if (now >= next_look_) {
-    look_around();
-    next_look_ = now + std::clamp<Seconds>(now / 2, settings_.is_watched ? 2s : 100ms, 2s);
+  if (now >= next_affinity_sample_) {
+    sample_affinity();
+    next_affinity_sample_ = now + std::clamp<Seconds>(now / 2, settings_.is_watched ? 2s : 100ms, 2s);
   }
   if (now >= next_snapshot_) {
-    save(Occasion::snapshot);
+    save(SaveReason::snapshot);
     describe_node_once();
     // Short jobs have much to lose early, so the pauses grow with the job's age.
     const Seconds shortest = std::max<Seconds>(500ms, Seconds(ranks_ / snapshots_per_second));
@@ -135,36 +135,36 @@ Seconds Recording::tick(Seconds now) {
                                     settings_.is_watched ? std::max<Seconds>(15s, now / 10) : 0s});
     next_snapshot_ = now + (settings_.snapshot_interval > 0s ? settings_.snapshot_interval : usual);
   }
-  const Seconds next_service = stacks_ ? now + stacks_->serve() : next_look_;
-  return std::min(
-      {next_look_, next_snapshot_, next_service, now < settings_.skip ? settings_.skip : next_look_});
+  const Seconds next_service = stacks_ ? now + stacks_->serve() : next_affinity_sample_;
+  return std::min({next_affinity_sample_, next_snapshot_, next_service,
+                   now < settings_.skip ? settings_.skip : next_affinity_sample_});
 }
 
-void Recording::look_around() {
-  residence_.look_at_threads();
+void Recording::sample_affinity() {
+  affinity_.sample_threads();
   // That takes milliseconds, which would show in a very short job.
-  if (!settings_.is_watched || next_look_ > 10s) residence_.look_at_memory();
-  std::string records = residence_.records(rank_);
+  if (!settings_.is_watched || next_affinity_sample_ > 10s) affinity_.sample_memory();
+  std::string records = affinity_.records(rank_);
   const SignalLock::Held held(part_lock_);
-  residence_records_.swap(records);
+  affinity_records_.swap(records);
 }
 
-void Recording::write_part(Occasion occasion) {
+void Recording::write_part(SaveReason reason) {
   if (path_.empty()) return;
   PartFile file(draft_, path_);
-  write_records(file, *facts_, occasion);
-  file << residence_records_;
+  write_records(file, *info_, reason);
+  file << affinity_records_;
   counters_->write(file, rank_);
   if (write_files_ != nullptr) write_files_(file, rank_, ranks_);
   if (collectors_ != nullptr) collectors_->write(file, rank_);
   error_ = file.commit();
 }
 
-void Recording::save(Occasion occasion) noexcept {
+void Recording::save(SaveReason reason) noexcept {
   const SignalLock::Held held(part_lock_, 5s);  // its holder may be waiting for a file system that hangs
   if (!held.owns() || is_finished_) return;
-  write_part(occasion);
-  is_finished_ = occasion == Occasion::finalize;
+  write_part(reason);
+  is_finished_ = reason == SaveReason::finalize;
   if (is_finished_ && stacks_) stacks_->leave();
 }
 
@@ -172,26 +172,26 @@ void Recording::finish() noexcept {
   try {
     if (collectors_ != nullptr) collectors_->stop();
     stop_sampling();
-    ticker_.stop();
-    look_around();
+    thread_.stop();
+    sample_affinity();
     if (stacks_)
-      ticker_.start([this](Seconds now) { return now + stacks_->serve(); },
+      thread_.start([this](Seconds now) { return now + stacks_->serve(); },
                     [] { keep_only_descriptors({}); });
   } catch (const std::exception&) {
     note_gap(Gap::out_of_memory);
   }
   const SignalLock::Held held(part_lock_);
   is_finished_ = true;
-  write_part(Occasion::finalize);
+  write_part(SaveReason::finalize);
 }
 
 void Recording::leave() {
-  ticker_.stop();
+  thread_.stop();
   if (stacks_) stacks_->leave();
 }
 
 void Recording::withdraw() {
-  ticker_.stop();
+  thread_.stop();
   const SignalLock::Held held(part_lock_);
   is_finished_ = true;
   parts::remove_files(settings_.folder, world_);

@@ -21,25 +21,25 @@ class Recording {
   static bool is_wanted();
 
   /// Tells a user who chose the runtime by hand that it is the wrong one.
-  static void report_misfit(const std::string& mpi_library);
+  static void report_abi_mismatch(const std::string& mpi_library);
 
   /// A process without MPI is the only rank of a world of its own.
-  struct Subject {
+  struct Setup {
     int rank = 0;
     int ranks = 1;
     std::string mpi_library;
-    const MpiSide* mpi = nullptr;
-    const CollectorSide* collectors = nullptr;  // null unless they were preloaded
+    const MpiState* mpi = nullptr;
+    const CollectorHooks* collectors = nullptr;  // null unless they were preloaded
     void (*write_files)(PartFile& out, int rank, int ranks) = nullptr;
   };
 
   /// Starts to take snapshots.
-  explicit Recording(const Subject& subject);
+  explicit Recording(const Setup& setup);
 
   const Settings& settings() const { return settings_; }
 
   /// Writes the counts so far, unless the rank has finished. A signal handler may call it.
-  void save(Occasion occasion) noexcept;
+  void save(SaveReason reason) noexcept;
 
   /// Writes the rank's part for good. Its stacks can still be taken, since MPI_Finalize may hang.
   void finish() noexcept;
@@ -58,33 +58,33 @@ class Recording {
   void prepare_folder();
   void describe_node_once();
   Seconds tick(Seconds now);
-  void look_around();
-  void write_part(Occasion occasion);
+  void sample_affinity();
+  void write_part(SaveReason reason);
   void warn(const char* cause);
 
   int rank_;
   int ranks_;
-  bool is_solo_;
-  const CollectorSide* collectors_;
-  decltype(Subject::write_files) write_files_;
+  bool is_non_mpi_;
+  const CollectorHooks* collectors_;
+  decltype(Setup::write_files) write_files_;
   Settings settings_;
   std::string world_;
   std::string path_;  // empty if there is no place for the part
   std::string draft_;
   std::optional<Counters> counters_;
-  std::optional<RankFacts> facts_;
-  Residence residence_;
+  std::optional<RankInfo> info_;
+  AffinityTracker affinity_;
   std::optional<StackService> stacks_;
-  Ticker ticker_;
+  PeriodicThread thread_;
 
-  Seconds next_look_{0};
+  Seconds next_affinity_sample_{0};
   Seconds next_snapshot_{0};
   bool has_described_node_ = false;
   bool has_warned_ = false;
   bool has_joined_ = false;
 
   SignalLock part_lock_;  // for the part, and what follows
-  std::string residence_records_;
+  std::string affinity_records_;
   bool is_finished_ = false;
   int error_ = 0;
 };

@@ -38,12 +38,12 @@ bool waits(std::string_view function) {
 template <class Counts>
 std::int64_t time_in_mpi(Counts counts) {
   std::uint64_t most = 0;
-  journals().for_each([&](const Journal& journal) {
+  all_thread_stats().for_each([&](const ThreadStats& thread_stats) {
     std::uint64_t sum = 0;
-    journal.ledgers.for_each([&](const Ledger& ledger) {
-      for (std::size_t call = 0; call < ledger.calls().size(); ++call) {
-        if (ledger.calls()[call].calls.get() > 0 && counts(ledger, call))
-          sum += journal.timer.nanoseconds_in(ledger.calls()[call]);
+    thread_stats.phase_stats.for_each([&](const PhaseStats& stats) {
+      for (std::size_t call = 0; call < stats.calls().size(); ++call) {
+        if (stats.calls()[call].calls.get() > 0 && counts(stats, call))
+          sum += thread_stats.timer.nanoseconds_in(stats.calls()[call]);
       }
     });
     most = std::max(most, sum);
@@ -58,7 +58,7 @@ class PhaseWriter {
 
   void write_times() {
     const std::int64_t in_mpi =
-        time_in_mpi([&](const Ledger& ledger, std::size_t) { return &ledger.phase() == &phase_; });
+        time_in_mpi([&](const PhaseStats& stats, std::size_t) { return &stats.phase() == &phase_; });
     const std::int64_t wall = phase_.wall_ns();
     begin("phase") << R"(,"wall_ns":)" << wall << R"(,"mpi_ns":)" << std::min(wall, in_mpi) << "}\n";
   }
@@ -66,19 +66,19 @@ class PhaseWriter {
   void write_counts() {
     write_calls();
     write_sizes();
-    for_each_ledger([&](const Journal&, const Ledger& ledger) {
+    for_each_thread([&](const ThreadStats&, const PhaseStats& stats) {
       for (std::size_t channel = 0; channel < channel_names.size(); ++channel)
-        write_traffic(channel, ledger.peers(channel));
-      write_collectives(ledger);
+        write_traffic(channel, stats.peers(channel));
+      write_collectives(stats);
     });
   }
 
  private:
   template <class Visit>
-  void for_each_ledger(Visit visit) const {
-    journals().for_each([&](const Journal& journal) {
-      journal.ledgers.for_each([&](const Ledger& ledger) {
-        if (&ledger.phase() == &phase_) visit(journal, ledger);
+  void for_each_thread(Visit visit) const {
+    all_thread_stats().for_each([&](const ThreadStats& thread_stats) {
+      thread_stats.phase_stats.for_each([&](const PhaseStats& stats) {
+        if (&stats.phase() == &phase_) visit(thread_stats, stats);
       });
     });
   }
@@ -98,9 +98,9 @@ class PhaseWriter {
     for (std::size_t call = 0; call < call_names().size(); ++call) {
       std::uint64_t count = 0;
       std::uint64_t nanoseconds = 0;
-      for_each_ledger([&](const Journal& journal, const Ledger& ledger) {
-        count += ledger.calls()[call].calls.get();
-        nanoseconds += journal.timer.nanoseconds_in(ledger.calls()[call]);
+      for_each_thread([&](const ThreadStats& thread_stats, const PhaseStats& stats) {
+        count += stats.calls()[call].calls.get();
+        nanoseconds += thread_stats.timer.nanoseconds_in(stats.calls()[call]);
       });
       if (count > 0)
         out_ << commas.next() << "\"" << call_names()[call] << "\":[" << count << "," << nanoseconds << "]";
@@ -111,9 +111,10 @@ class PhaseWriter {
   void write_sizes() {
     begin("sizes") << R"(,"sizes":[)";
     Commas commas;
-    for (std::size_t width = 0; width < std::tuple_size_v<Ledger::Sizes>; ++width) {
+    for (std::size_t width = 0; width < std::tuple_size_v<PhaseStats::Sizes>; ++width) {
       std::uint64_t count = 0;
-      for_each_ledger([&](const Journal&, const Ledger& ledger) { count += ledger.sizes()[width].get(); });
+      for_each_thread(
+          [&](const ThreadStats&, const PhaseStats& stats) { count += stats.sizes()[width].get(); });
       if (count > 0)
         out_ << commas.next() << "[" << (width == 0 ? 0 : std::uint64_t{1} << (width - 1)) << "," << count
              << "]";
@@ -121,7 +122,7 @@ class PhaseWriter {
     out_ << "]}\n";
   }
 
-  void write_traffic(std::size_t channel, const Tally<Totals>& peers) {
+  void write_traffic(std::size_t channel, const AppendOnlyMap<Totals>& peers) {
     std::size_t written = 0;
     peers.for_each([&](std::uint64_t peer, const Totals& totals) {
       const bool opens_record = written % peers_per_record == 0;
@@ -133,9 +134,9 @@ class PhaseWriter {
     if (written > 0) out_ << "]}\n";
   }
 
-  void write_collectives(const Ledger& ledger) {
-    ledger.for_each_collective(
-        [&](const Members& members, std::size_t operation, const Tally<Totals>& series) {
+  void write_collectives(const PhaseStats& stats) {
+    stats.for_each_collective(
+        [&](const Members& members, std::size_t operation, const AppendOnlyMap<Totals>& series) {
           begin("collective") << R"(,"op":")" << operation_names[operation] << R"(","members":[)";
           Commas between_runs;
           for (const Members::Run& run : members.runs) {
@@ -144,7 +145,7 @@ class PhaseWriter {
           out_ << R"(],"series":[)";
           Commas between_series;
           series.for_each([&](std::uint64_t key, const Totals& totals) {
-            write_entry(between_series.next(), Ledger::root_of(key), totals);
+            write_entry(between_series.next(), PhaseStats::root_of(key), totals);
           });
           out_ << "]}\n";
         });
@@ -155,16 +156,17 @@ class PhaseWriter {
   const Phase& phase_;
 };
 
-void write_rank(PartFile& out, const RankFacts& facts, Occasion occasion) {
+void write_rank(PartFile& out, const RankInfo& info, SaveReason reason) {
   const Usage now = Usage::now();
-  const auto since_start = [&](std::int64_t Usage::*figure) { return now.*figure - facts.at_start.*figure; };
+  const auto since_start = [&](std::int64_t Usage::*figure) { return now.*figure - info.at_start.*figure; };
   const std::int64_t wall = since_start(&Usage::wall_ns);
-  const std::int64_t in_mpi = std::min(wall, time_in_mpi([](const Ledger&, std::size_t) { return true; }));
+  const std::int64_t in_mpi =
+      std::min(wall, time_in_mpi([](const PhaseStats&, std::size_t) { return true; }));
   const std::int64_t waiting =
-      time_in_mpi([](const Ledger&, std::size_t call) { return waits(call_names()[call]); });
-  out << R"({"kind":"rank","rank":)" << facts.rank << R"(,"complete":)"
-      << (occasion == Occasion::finalize ? "true," : "false,")
-      << (occasion == Occasion::snapshot ? R"("snapshot":true,)" : "") << facts.place;
+      time_in_mpi([](const PhaseStats&, std::size_t call) { return waits(call_names()[call]); });
+  out << R"({"kind":"rank","rank":)" << info.rank << R"(,"complete":)"
+      << (reason == SaveReason::finalize ? "true," : "false,")
+      << (reason == SaveReason::snapshot ? R"("snapshot":true,)" : "") << info.place;
   out << R"(,"wall_ns":)" << wall << R"(,"mpi_ns":)" << in_mpi << R"(,"outside_mpi_ns":)" << wall - in_mpi;
   out << R"(,"wait_ns":)" << std::min(in_mpi, waiting);
   out << R"(,"user_ns":)" << since_start(&Usage::user_ns) << R"(,"system_ns":)"
@@ -189,7 +191,7 @@ std::string job_record_for(const std::string& mpi_library) {
 
 }  // namespace
 
-RankFacts::RankFacts(int own_rank, const std::string& mpi_library)
+RankInfo::RankInfo(int own_rank, const std::string& mpi_library)
     : rank(own_rank),
       place(R"("host":)" + parts::json_string(host_name()) + R"(,"cpus":)" +
             parts::json_string(cpu_ranges(allowed_cpus())) + R"(,"node_kind":)" +
@@ -197,13 +199,13 @@ RankFacts::RankFacts(int own_rank, const std::string& mpi_library)
       job_record(rank == 0 ? job_record_for(mpi_library) : ""),
       at_start(Usage::now()) {}
 
-void write_records(PartFile& out, const RankFacts& facts, Occasion occasion) {
-  write_rank(out, facts, occasion);
-  out << facts.job_record;
+void write_records(PartFile& out, const RankInfo& info, SaveReason reason) {
+  write_rank(out, info, reason);
+  out << info.job_record;
   bool has_phases = false;
   phases().for_each([&](const Phase& phase) { has_phases = has_phases || phase.name != parts::main_phase; });
   phases().for_each([&](const Phase& phase) {
-    PhaseWriter writer(out, facts.rank, phase);
+    PhaseWriter writer(out, info.rank, phase);
     if (has_phases) writer.write_times();
     writer.write_counts();
   });

@@ -8,8 +8,8 @@
 namespace rankfit::runtime {
 
 /// What is known of a rank when MPI has started. Text is encoded now, since a dying process cannot do that.
-struct RankFacts {
-  RankFacts(int own_rank, const std::string& mpi_library);
+struct RankInfo {
+  RankInfo(int own_rank, const std::string& mpi_library);
 
   int rank;
   std::string place;       // the fields for host and CPUs
@@ -18,13 +18,13 @@ struct RankFacts {
 };
 
 /// Why a rank writes its records.
-enum class Occasion {
+enum class SaveReason {
   snapshot,  ///< It goes on, and may count more.
-  death,
+  termination,
   finalize
 };
 
 /// Writes all that the rank has counted so far, as described in docs/profile-format.md.
-void write_records(PartFile& out, const RankFacts& facts, Occasion occasion);
+void write_records(PartFile& out, const RankInfo& info, SaveReason reason);
 
 }  // namespace rankfit::runtime

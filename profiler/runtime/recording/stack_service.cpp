@@ -19,10 +19,10 @@ namespace {
 using namespace std::chrono_literals;
 
 /// A job that was started without collectors loads them when it is first asked for its stacks.
-const CollectorSide* load_collectors() {
+const CollectorHooks* load_collectors() {
   void* library = ::dlopen(beside_runtime(collectors_library).c_str(), RTLD_NOW | RTLD_LOCAL);
   return library == nullptr ? nullptr
-                            : static_cast<const CollectorSide*>(::dlsym(library, collector_side_symbol));
+                            : static_cast<const CollectorHooks*>(::dlsym(library, collector_hooks_symbol));
 }
 
 void create_file(const std::string& path) {
@@ -34,7 +34,7 @@ Seconds from_ns(std::int64_t nanoseconds) { return std::chrono::nanoseconds(nano
 }  // namespace
 
 StackService::StackService(const Settings& settings, std::string part, int rank, int ranks,
-                           const MpiSide* mpi, const CollectorSide* collectors)
+                           const MpiState* mpi, const CollectorHooks* collectors)
     : request_path_(parts::request_path(settings.folder)),
       part_(std::move(part)),
       done_path_(settings.hang_timeout > 0s ? part_ + std::string(parts::done_suffix) : ""),

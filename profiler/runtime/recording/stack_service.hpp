@@ -12,9 +12,9 @@ namespace rankfit::runtime {
 /// job's folder, so no port is opened and the job may hang in any way.
 class StackService {
  public:
-  /// `part` is the path of the rank's part. Either side may be null.
-  StackService(const Settings& settings, std::string part, int rank, int ranks, const MpiSide* mpi,
-               const CollectorSide* collectors);
+  /// `part` is the path of the rank's part. `mpi` and `collectors` may be null.
+  StackService(const Settings& settings, std::string part, int rank, int ranks, const MpiState* mpi,
+               const CollectorHooks* collectors);
 
   /// Runs on a thread of the runtime. Returns the time until it is due again.
   Seconds serve();
@@ -33,8 +33,8 @@ class StackService {
   int rank_;
   Seconds timeout_;
   Seconds interval_;
-  const MpiSide* mpi_;
-  const CollectorSide* collectors_;
+  const MpiState* mpi_;
+  const CollectorHooks* collectors_;
 
   std::int64_t due_ = 0;
   std::string answered_;

@@ -30,15 +30,15 @@ std::string or_null(const std::optional<std::uint64_t>& number) {
 
 }  // namespace
 
-void Residence::look_at_threads() {
+void AffinityTracker::sample_threads() {
   const std::unique_ptr<DIR, int (*)(DIR*)> tasks(::opendir("/proc/self/task"), ::closedir);
   while (const dirent* entry = tasks ? ::readdir(tasks.get()) : nullptr) {
     const int id = std::atoi(entry->d_name);
-    if (id > 0 && (threads_.size() < most_threads || threads_.contains(id))) look_at_thread(id);
+    if (id > 0 && (threads_.size() < most_threads || threads_.contains(id))) sample_thread(id);
   }
 }
 
-void Residence::look_at_thread(int id) {
+void AffinityTracker::sample_thread(int id) {
   const std::string folder = "/proc/self/task/" + std::to_string(id);
   const std::string status = read_start(folder + "/stat");
   const std::size_t name_start = status.find('(') + 1;
@@ -61,10 +61,10 @@ void Residence::look_at_thread(int id) {
 
 /// The kernel walks every page for this, so it is asked only when the process has grown by a quarter. That
 /// also keeps the picture from before the program freed its memory.
-void Residence::look_at_memory() {
+void AffinityTracker::sample_memory() {
   const std::uint64_t pages = field(read_start("/proc/self/statm"), 1);
-  if (pages <= pages_at_last_look_ + pages_at_last_look_ / 4) return;
-  pages_at_last_look_ = pages;
+  if (pages <= pages_at_last_sample_ + pages_at_last_sample_ / 4) return;
+  pages_at_last_sample_ = pages;
   bytes_by_numa_node_.clear();
   const std::unique_ptr<std::FILE, int (*)(std::FILE*)> file(std::fopen("/proc/self/numa_maps", "re"),
                                                              std::fclose);
@@ -82,7 +82,7 @@ void Residence::look_at_memory() {
   }
 }
 
-std::string Residence::records(int rank) const {
+std::string AffinityTracker::records(int rank) const {
   std::string threads;
   std::optional<std::uint64_t> migrations;
   for (const auto& [id, thread] : threads_) {

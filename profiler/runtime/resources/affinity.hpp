@@ -9,10 +9,10 @@
 namespace rankfit::runtime {
 
 /// Where a rank's threads ran and where its memory lies, from looks at /proc now and then.
-class Residence {
+class AffinityTracker {
  public:
-  void look_at_threads();
-  void look_at_memory();
+  void sample_threads();
+  void sample_memory();
 
   /// Without the profiler's own threads.
   std::string records(int rank) const;
@@ -26,11 +26,11 @@ class Residence {
     std::optional<std::uint64_t> migrations;  // not every kernel counts them
   };
 
-  void look_at_thread(int id);
+  void sample_thread(int id);
 
   std::map<int, Thread> threads_;
   std::map<int, std::uint64_t> bytes_by_numa_node_;
-  std::uint64_t pages_at_last_look_ = 0;
+  std::uint64_t pages_at_last_sample_ = 0;
 };
 
 }  // namespace rankfit::runtime

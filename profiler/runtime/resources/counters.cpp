@@ -91,7 +91,7 @@ Counters::Counters(const std::string& list, const std::string& usual_answer) {
   const std::vector<std::string> lines =
       pieces(yields                                  ? ""
              : list.empty() && !usual_answer.empty() ? usual_answer
-                                                     : ask_probe("counters", wanted).value_or(""),
+                                                     : run_probe("counters", wanted).value_or(""),
              '\n');
   for (const std::string& name : pieces(wanted, ',')) {
     const std::size_t line = events_.size();

@@ -22,19 +22,19 @@ using Action = struct sigaction;
 using Handler = void (*)(int);
 
 /// A handler for one of these usually ends the process.
-constexpr std::array ending_signals{SIGTERM, SIGINT,  SIGHUP, SIGQUIT, SIGXCPU,
-                                    SIGABRT, SIGSEGV, SIGBUS, SIGFPE,  SIGILL};
+constexpr std::array fatal_signals{SIGTERM, SIGINT,  SIGHUP, SIGQUIT, SIGXCPU,
+                                   SIGABRT, SIGSEGV, SIGBUS, SIGFPE,  SIGILL};
 /// These, and the real-time signals, end it only if it has no handler.
-constexpr std::array everyday_signals{SIGUSR1, SIGUSR2, SIGALRM,   SIGPIPE, SIGXFSZ, SIGSYS,
+constexpr std::array ordinary_signals{SIGUSR1, SIGUSR2, SIGALRM,   SIGPIPE, SIGXFSZ, SIGSYS,
                                       SIGTRAP, SIGPROF, SIGVTALRM, SIGIO,   SIGPWR};
 /// Virtual machines and garbage collectors handle faults all the time.
 constexpr int most_saves_before_handlers = 4;
 
-std::atomic<void (*)(bool)> before_ending = nullptr;
+std::atomic<void (*)(bool)> exit_handler = nullptr;
 pid_t watched_process = 0;
 bool has_own_signal_stack = false;
 std::atomic<int> claimed_signal = 0;
-bool (*claimant)(siginfo_t*, void*) = nullptr;
+bool (*claimed_handler)(siginfo_t*, void*) = nullptr;
 SignalLock actions_lock;
 std::array<Action, NSIG> program_actions{};
 std::array<std::atomic<int>, NSIG> saves_before_handler{};
@@ -64,15 +64,15 @@ constinit Original<void(int)> original_exit{"_exit"};
 }
 
 /// False in a child, which has a copy of the counts and of any lock that was held.
-bool is_watched() { return before_ending.load() != nullptr && ::getpid() == watched_process; }
+bool is_watched() { return exit_handler.load() != nullptr && ::getpid() == watched_process; }
 
-void say_last_words(bool is_exit = false) {
+void run_exit_handler(bool is_exit = false) {
   const int error = errno;
-  if (is_watched()) before_ending.load()(is_exit);
+  if (is_watched()) exit_handler.load()(is_exit);
   errno = error;
 }
 
-[[gnu::destructor]] void say_goodbye() { say_last_words(true); }
+[[gnu::destructor]] void on_normal_exit() { run_exit_handler(true); }
 
 /// A signal stack that the program made for its own handler may be too small for more.
 bool stack_has_room() {
@@ -82,7 +82,7 @@ bool stack_has_room() {
 }
 
 /// A file system that does not answer must not keep a doomed process alive.
-void say_last_words_in_time() {
+void run_exit_handler_with_timeout() {
   sigevent kill{};
   kill.sigev_notify = SIGEV_SIGNAL;
   kill.sigev_signo = SIGKILL;
@@ -90,22 +90,22 @@ void say_last_words_in_time() {
   timer_t timer{};
   const bool has_timer = ::timer_create(CLOCK_MONOTONIC, &kill, &timer) == 0;
   if (has_timer) ::timer_settime(timer, 0, &once, nullptr);
-  say_last_words();
+  run_exit_handler();
   if (has_timer) ::timer_delete(timer);  // a core file may take longer
 }
 
 void intercept_again(int signal);
 
-void stand_in(int signal, siginfo_t* info, void* context) {
+void interposed_handler(int signal, siginfo_t* info, void* context) {
   const Action action = program_actions[signal];
   if (action.sa_handler == SIG_IGN) return;  // another thread is just changing it
   if (action.sa_handler != SIG_DFL) {
     if ((action.sa_flags & SA_RESETHAND) != 0) intercept_again(signal);
     if (saves_before_handler[signal] < most_saves_before_handlers && stack_has_room())
-      ++saves_before_handler[signal], say_last_words();
+      ++saves_before_handler[signal], run_exit_handler();
     return action.sa_sigaction(signal, info, context);
   }
-  say_last_words_in_time();
+  run_exit_handler_with_timeout();
   original_sigaction.get()(signal, &action, nullptr);
   // A fault comes again when its instruction is retried, and so keeps its address in the core file.
   const bool comes_again = info->si_code > 0 && (signal == SIGSEGV || signal == SIGILL);
@@ -122,20 +122,20 @@ bool is_in(const auto& signals, int signal) { return std::ranges::find(signals, 
 
 /// Puts our handler in front of the action that the signal has now.
 void intercept(int signal) {
-  const bool is_ending = is_in(ending_signals, signal);
+  const bool is_fatal = is_in(fatal_signals, signal);
   Action action{};
-  if ((!is_ending && !is_in(everyday_signals, signal) && signal < SIGRTMIN) ||
+  if ((!is_fatal && !is_in(ordinary_signals, signal) && signal < SIGRTMIN) ||
       original_sigaction.get()(signal, nullptr, &action) != 0)
     return;
-  if (action.sa_sigaction == stand_in || action.sa_handler == SIG_IGN ||
-      (action.sa_handler != SIG_DFL && !is_ending))
+  if (action.sa_sigaction == interposed_handler || action.sa_handler == SIG_IGN ||
+      (action.sa_handler != SIG_DFL && !is_fatal))
     return;
   program_actions[signal] = action;
   if (action.sa_handler == SIG_DFL) action.sa_flags = 0;
   // A signal stack of someone else's may be too small for the program's handler.
   const bool needs_signal_stack = signal == SIGSEGV && (has_own_signal_stack || action.sa_handler == SIG_DFL);
   action.sa_flags |= SA_SIGINFO | (needs_signal_stack ? SA_ONSTACK : 0);
-  action.sa_sigaction = stand_in;
+  action.sa_sigaction = interposed_handler;
   original_sigaction.get()(signal, &action, nullptr);
 }
 
@@ -156,15 +156,15 @@ void intercept_again(int signal) {
 
 bool is_claimed(int signal) { return signal != 0 && signal == claimed_signal; }
 
-Handler as_the_program_knows(Handler handler, int signal) {
-  const bool is_ours = reinterpret_cast<void*>(handler) == reinterpret_cast<void*>(stand_in);
+Handler program_handler(Handler handler, int signal) {
+  const bool is_ours = reinterpret_cast<void*>(handler) == reinterpret_cast<void*>(interposed_handler);
   return is_ours ? program_actions[signal].sa_handler : handler;
 }
 
 Handler change_handler(Handler (*original)(int, Handler), int signal, Handler handler) {
   if (is_claimed(signal)) return std::exchange(program_actions[signal].sa_handler, handler);
   Handler earlier = SIG_ERR;
-  change_action(signal, [&] { earlier = as_the_program_knows(original(signal, handler), signal); });
+  change_action(signal, [&] { earlier = program_handler(original(signal, handler), signal); });
   return earlier;
 }
 
@@ -186,38 +186,38 @@ void provide_signal_stack() {
 
 }  // namespace
 
-void watch_endings(void (*last_words)(bool)) {
+void install_exit_handler(void (*handler)(bool)) {
   provide_signal_stack();
   watched_process = ::getpid();
-  before_ending = last_words;
+  exit_handler = handler;
   for (int signal = 1; signal < NSIG; ++signal) intercept_again(signal);
-  std::at_quick_exit(say_goodbye);
+  std::at_quick_exit(on_normal_exit);
 }
 
-void stop_watching_endings() {
+void remove_exit_handler() {
   const SignalLock::Held held(actions_lock);
-  before_ending = nullptr;
+  exit_handler = nullptr;
   for (int signal = 1; signal < NSIG; ++signal) {
     if (Action action{};
-        original_sigaction.get()(signal, nullptr, &action) == 0 && action.sa_sigaction == stand_in)
+        original_sigaction.get()(signal, nullptr, &action) == 0 && action.sa_sigaction == interposed_handler)
       original_sigaction.get()(signal, &program_actions[signal], nullptr);
   }
 }
 
 void claim_signal(int signal, bool (*handler)(siginfo_t*, void*)) {
   const SignalLock::Held held(actions_lock);
-  claimant = handler;
+  claimed_handler = handler;
   Action action{};
   action.sa_sigaction = [](int number, siginfo_t* info, void* context) {
-    bool is_claimants = false;
-    without_cancellation([&] { is_claimants = claimant(info, context); });
-    if (!is_claimants) stand_in(number, info, context);
+    bool was_handled = false;
+    without_cancellation([&] { was_handled = claimed_handler(info, context); });
+    if (!was_handled) interposed_handler(number, info, context);
   };
   action.sa_flags = SA_SIGINFO | SA_RESTART;
   ::sigfillset(&action.sa_mask);
   Action earlier{};
   original_sigaction.get()(signal, &action, &earlier);
-  if (earlier.sa_sigaction != stand_in) program_actions[signal] = earlier;
+  if (earlier.sa_sigaction != interposed_handler) program_actions[signal] = earlier;
   claimed_signal = signal;
 }
 
@@ -247,7 +247,7 @@ int entry_sigaction(int signal, const Action* action, Action* earlier) {
   int result = 0;
   change_action(signal, [&] {
     result = original_sigaction.get()(signal, action, earlier);
-    if (result == 0 && earlier != nullptr && earlier->sa_sigaction == stand_in)
+    if (result == 0 && earlier != nullptr && earlier->sa_sigaction == interposed_handler)
       *earlier = program_actions[signal];
   });
   return result;
@@ -263,14 +263,14 @@ Handler entry_sysv_signal(int signal, Handler handler) {
 /// It changes the signal mask as well, which the lock of `change_action` would undo.
 Handler entry_sigset(int signal, Handler handler) {
   if (is_claimed(signal) && handler != SIG_HOLD) return entry_signal(signal, handler);
-  const Handler earlier = as_the_program_knows(original_sigset.get()(signal, handler), signal);
+  const Handler earlier = program_handler(original_sigset.get()(signal, handler), signal);
   intercept_again(signal);
   return earlier;
 }
 
 /// Open MPI leaves this way after a fatal error.
 void entry_exit(int status) {
-  say_goodbye();
+  on_normal_exit();
   original_exit.get()(status);
 }
 

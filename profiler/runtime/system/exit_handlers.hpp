@@ -4,13 +4,13 @@
 
 namespace rankfit::runtime {
 
-/// From now on, `last_words` runs before this process dies of a signal or calls exit or _exit. It must be
+/// From now on, `handler` runs before this process dies of a signal or calls exit or _exit. It must be
 /// async-signal-safe, and may run more than once. The program still sees its own signal handlers, and they
 /// and the default actions have their usual effect.
-void watch_endings(void (*last_words)(bool is_exit));
+void install_exit_handler(void (*handler)(bool is_exit));
 
-/// Gives the signals back, so that another runtime in the process can watch.
-void stop_watching_endings();
+/// Gives the signals back, so that another runtime in the process can install its own.
+void remove_exit_handler();
 
 /// Takes one signal for good. `handler` returns false for one that is not its own, which then has the effect
 /// that the program has asked for.
