@@ -308,9 +308,10 @@ class ProfileReader {
 
 std::span<const TrafficKind> traffic_kinds() {
   static constexpr std::array table{
-      TrafficKind{"all", true, true, true}, TrafficKind{"p2p", true, true, false},
-      TrafficKind{"sends", true, false, false}, TrafficKind{"one-sided", false, true, false},
-      TrafficKind{"collective", false, false, true}};
+      TrafficKind{.name = "all", .sends = true, .one_sided = true, .collectives = true},
+      TrafficKind{.name = "p2p", .sends = true, .one_sided = true},
+      TrafficKind{.name = "sends", .sends = true}, TrafficKind{.name = "one-sided", .one_sided = true},
+      TrafficKind{.name = "collective", .collectives = true}};
   return table;
 }
 

@@ -18,9 +18,9 @@ namespace rankfit {
 /// A part of the recorded traffic.
 struct TrafficKind {
   std::string_view name;
-  bool sends;
-  bool one_sided;
-  bool collectives;
+  bool sends = false;
+  bool one_sided = false;
+  bool collectives = false;
 };
 
 /// The first is all of it.

@@ -115,7 +115,7 @@ bool is_measured() {
 
 OpenCall current_mpi_call() {
   const runtime::MpiState* state = mpi;
-  return {state != nullptr ? state->current_call() : nullptr, true};
+  return {.name = state != nullptr ? state->current_call() : nullptr, .is_mpi = true};
 }
 
 void take_signal(int signal, bool (*handler)(siginfo_t*, void*)) { runtime::claim_signal(signal, handler); }

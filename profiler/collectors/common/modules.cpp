@@ -148,8 +148,11 @@ const Module* discover(Address address, SafeMemory& memory) {
   });
   const auto header = memory.read<ElfW(Ehdr)>(nearest.l_addr);
   if (!header || std::memcmp(header->e_ident, ELFMAG, SELFMAG) != 0) return nullptr;
-  return add_module({nearest.l_addr, reinterpret_cast<Address>(nearest.l_name),
-                     nearest.l_addr + header->e_phoff, header->e_phnum, true},
+  return add_module({.bias = nearest.l_addr,
+                     .name = reinterpret_cast<Address>(nearest.l_name),
+                     .headers = nearest.l_addr + header->e_phoff,
+                     .header_count = header->e_phnum,
+                     .can_be_unloaded = true},
                     address, memory);
 }
 
@@ -164,8 +167,11 @@ void find_program_module() {
   ::dl_iterate_phdr(
       [](dl_phdr_info* info, std::size_t, void*) {
         SafeMemory memory;
-        add_module({info->dlpi_addr, reinterpret_cast<Address>(info->dlpi_name),
-                    reinterpret_cast<Address>(info->dlpi_phdr), info->dlpi_phnum, false},
+        add_module({.bias = info->dlpi_addr,
+                    .name = reinterpret_cast<Address>(info->dlpi_name),
+                    .headers = reinterpret_cast<Address>(info->dlpi_phdr),
+                    .header_count = info->dlpi_phnum,
+                    .can_be_unloaded = false},
                    0, memory);
         return 1;  // the program comes first
       },

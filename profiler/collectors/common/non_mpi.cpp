@@ -42,9 +42,10 @@ void begin_non_mpi_recording(const runtime::CollectorHooks& collectors) {
       !runtime::environment("PMIX_RANK").append(runtime::environment("PMI_RANK")).empty())
     return;
   ::unshare(0);  // looks it up, so that our thread does not need the loader for that
-  recording = new runtime::Recording({0, 1, "", nullptr, &collectors});
-  runtime::install_exit_handler([](bool is_exit) {
-    recording->save(is_exit ? runtime::SaveReason::finalize : runtime::SaveReason::termination);
+  recording = new runtime::Recording({.collectors = &collectors});
+  runtime::install_exit_handler([](runtime::ExitCause cause) {
+    recording->save(cause == runtime::ExitCause::exit_call ? runtime::SaveReason::finalize
+                                                           : runtime::SaveReason::termination);
   });
 }
 

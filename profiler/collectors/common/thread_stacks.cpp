@@ -36,7 +36,8 @@ void on_unwind_signal(int /*signal*/, siginfo_t* /*info*/, void* context) {
   runtime::without_cancellation([&] {
     if (thread_context.is_inside || !unwind_request.thread.compare_exchange_strong(thread, 0)) return;
     unwind_request.call = unwind_request.mpi != nullptr ? unwind_request.mpi->call_of(thread) : nullptr;
-    unwind(*static_cast<ucontext_t*>(context), {unwind_request.call, true}, unwind_request.stack);
+    unwind(*static_cast<ucontext_t*>(context), {.name = unwind_request.call, .is_mpi = true},
+           unwind_request.stack);
     unwind_request.is_done = true;
   });
   errno = error;
@@ -90,7 +91,7 @@ bool snapshot_if_blocked(int thread, const runtime::MpiState* mpi, ThreadSnapsho
       std::sscanf(state.c_str() + state.rfind(' ', last - 1), "%lx %lx", &stack_pointer, &instruction) != 2)
     return false;
   snapshot.call = mpi != nullptr ? mpi->call_of(thread) : nullptr;
-  unwind_blocked(stack_pointer, instruction, {snapshot.call, true}, snapshot.stack);
+  unwind_blocked(stack_pointer, instruction, {.name = snapshot.call, .is_mpi = true}, snapshot.stack);
   return snapshot.is_blocked = task_file(thread, "syscall") == state;
 }
 
@@ -116,7 +117,7 @@ ThreadSnapshot take_snapshot(int thread, int signal, const runtime::MpiState* mp
   if (has_timer) ::timer_delete(timer);
   if (unwind_request.thread.exchange(0) == 0) {
     while (!unwind_request.is_done) std::this_thread::sleep_for(100us);
-    return {unwind_request.stack, unwind_request.call, false};
+    return {.stack = unwind_request.stack, .call = unwind_request.call};
   }
   if (snapshot.is_blocked) return snapshot;
   snapshot.call = mpi != nullptr ? mpi->call_of(thread) : nullptr;

@@ -131,14 +131,16 @@ bool holds(const void* address) {
   return false;
 }
 
+enum class Attempt { blocking, try_only };
+
 /// `enter` returns whether it got the lock.
 template <class Enter>
-bool take_openmp(Kind kind, Address caller, const void* address, bool may_wait, Enter enter) {
+bool take_openmp(Kind kind, Address caller, const void* address, Attempt attempt, Enter enter) {
   const Hold hold = is_in_openmp ? Hold{} : prepare(address, caller, kind);
   if (hold.use == nullptr) return enter();
   is_in_openmp = true;
   bool has_it = false;
-  if (hold.lock->users++ > 0 && may_wait && !holds(address)) {
+  if (hold.lock->users++ > 0 && attempt == Attempt::blocking && !holds(address)) {
     const Wait wait(hold);
     has_it = enter();
   } else {
@@ -227,13 +229,13 @@ RANKFIT_NOTIFY(pthread_cond_signal)
 RANKFIT_NOTIFY(pthread_cond_broadcast)
 
 // GCC's runtime has no tool interface, so OpenMP's locks are wrapped like the others, for either runtime.
-#define RANKFIT_OPENMP_TAKE(name, version, kind, address)                      \
-  RANKFIT_ENTRY(name, version, (const void* a, Word b, const void* c, Word d), \
-                return take_openmp(Kind::kind, RANKFIT_CALLER, address, true,  \
+#define RANKFIT_OPENMP_TAKE(name, version, kind, address)                                  \
+  RANKFIT_ENTRY(name, version, (const void* a, Word b, const void* c, Word d),             \
+                return take_openmp(Kind::kind, RANKFIT_CALLER, address, Attempt::blocking, \
                                    [=] { return call(next_of_##name, a, b, c, d), true; }))
 #define RANKFIT_OPENMP_TEST(name)                                                        \
   RANKFIT_ENTRY(name, "OMP_3.0", (const void* lock), int result = 0;                     \
-                take_openmp(Kind::omp_lock, RANKFIT_CALLER, lock, false,                 \
+                take_openmp(Kind::omp_lock, RANKFIT_CALLER, lock, Attempt::try_only,     \
                             [&] { return (result = call(next_of_##name, lock)) != 0; }); \
                 return result)
 #define RANKFIT_OPENMP_RELEASE(name, version, address)                                  \

@@ -20,16 +20,22 @@ struct EventPair {
   acc_event_t start;
   acc_event_t end;
   const char* kind;
-  bool has_bytes;
+  bool has_bytes = false;
 };
 constexpr std::array event_pairs{
-    EventPair{acc_ev_compute_construct_start, acc_ev_compute_construct_end, "compute", false},
-    EventPair{acc_ev_enter_data_start, acc_ev_enter_data_end, "enter data", false},
-    EventPair{acc_ev_exit_data_start, acc_ev_exit_data_end, "exit data", false},
-    EventPair{acc_ev_update_start, acc_ev_update_end, "update", false},
-    EventPair{acc_ev_wait_start, acc_ev_wait_end, "wait", false},
-    EventPair{acc_ev_enqueue_upload_start, acc_ev_enqueue_upload_end, "to device", true},
-    EventPair{acc_ev_enqueue_download_start, acc_ev_enqueue_download_end, "from device", true}};
+    EventPair{acc_ev_compute_construct_start, acc_ev_compute_construct_end, "compute"},
+    EventPair{acc_ev_enter_data_start, acc_ev_enter_data_end, "enter data"},
+    EventPair{acc_ev_exit_data_start, acc_ev_exit_data_end, "exit data"},
+    EventPair{acc_ev_update_start, acc_ev_update_end, "update"},
+    EventPair{acc_ev_wait_start, acc_ev_wait_end, "wait"},
+    EventPair{.start = acc_ev_enqueue_upload_start,
+              .end = acc_ev_enqueue_upload_end,
+              .kind = "to device",
+              .has_bytes = true},
+    EventPair{.start = acc_ev_enqueue_download_start,
+              .end = acc_ev_enqueue_download_end,
+              .kind = "from device",
+              .has_bytes = true}};
 
 struct Open {
   Region* region;

@@ -29,6 +29,8 @@ struct Event {
   runtime::Counter count;
 };
 
+enum class Track { calls, samples };
+
 class Buffer {
  public:
   /// Repeats that follow within `gap`, such as polls, become one event.
@@ -46,7 +48,8 @@ class Buffer {
     size_.store(size + 1, std::memory_order_release);
   }
 
-  void write(PartFile& out, int rank, std::uint32_t thread, bool has_calls) const {
+  void write(PartFile& out, int rank, std::uint32_t thread, Track track) const {
+    const bool has_calls = track == Track::calls;
     const std::span<const Event> events(events_, size_.load());
     for (std::size_t first = 0; first < events.size() || (first == 0 && dropped_.get() > 0);
          first += events_per_record) {
@@ -127,8 +130,8 @@ void write(PartFile& out, int rank) {
   }
   out << "]}\n";
   for (std::uint32_t thread = 0; thread < thread_count(); ++thread) {
-    calls[thread].write(out, rank, thread, true);
-    samples[thread].write(out, rank, thread, false);
+    calls[thread].write(out, rank, thread, Track::calls);
+    samples[thread].write(out, rank, thread, Track::samples);
   }
 }
 

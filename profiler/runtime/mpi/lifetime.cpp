@@ -115,7 +115,7 @@ void start() {
   if (collectors != nullptr) tracer = collectors->join(mpi_state());
   recording = new Recording({rank, ranks, library_version(), &mpi_state(), collectors, write_opened_files});
   Recorder::switch_on();
-  install_exit_handler([](bool /*is_exit*/) { recording->save(SaveReason::termination); });
+  install_exit_handler([](ExitCause) { recording->save(SaveReason::termination); });
   has_started = true;
 }
 

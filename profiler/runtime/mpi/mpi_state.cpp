@@ -21,12 +21,14 @@ bool polls(std::string_view function) {
   return is_among(function, {"Test", "Iprobe", "Improbe", "Parrived", "Win_test", "Request_get_status"});
 }
 
-std::uint64_t count_calls(bool that_poll) {
+enum class Calls { polling, not_polling };
+
+std::uint64_t count_calls(Calls counted) {
   std::uint64_t sum = 0;
   all_thread_stats().for_each([&](const ThreadStats& thread_stats) {
     thread_stats.phase_stats.for_each([&](const PhaseStats& stats) {
       for (const CallTotals& call : stats.calls()) {
-        if (call.calls.get() > 0 && polls(call.name) == that_poll) sum += call.calls.get();
+        if (call.calls.get() > 0 && polls(call.name) == (counted == Calls::polling)) sum += call.calls.get();
       }
     });
   });
@@ -103,7 +105,7 @@ void write_peers(PartFile& out, int thread) {
 
 bool is_waiting() {
   static std::uint64_t polls_seen = 0;
-  const std::uint64_t polls_now = count_calls(true);
+  const std::uint64_t polls_now = count_calls(Calls::polling);
   bool found = std::exchange(polls_seen, polls_now) != polls_now || finalizing_thread != 0;
   all_thread_stats().for_each(
       [&](const ThreadStats& thread_stats) { found = found || call_in(&thread_stats.timer) != nullptr; });
@@ -113,12 +115,13 @@ bool is_waiting() {
 }  // namespace
 
 const MpiState& mpi_state() {
-  static constexpr MpiState state{[] { return call_in(Recorder::this_thread.timer); },
-                                  [] { return has_started && is_in_measured_phase(); },
-                                  call_of,
-                                  write_peers,
-                                  [] { return count_calls(false) + (finalizing_thread != 0 ? 1 : 0); },
-                                  is_waiting};
+  static constexpr MpiState state{
+      [] { return call_in(Recorder::this_thread.timer); },
+      [] { return has_started && is_in_measured_phase(); },
+      call_of,
+      write_peers,
+      [] { return count_calls(Calls::not_polling) + (finalizing_thread != 0 ? 1 : 0); },
+      is_waiting};
   return state;
 }
 

@@ -53,7 +53,11 @@ void Recorder::open_phase_stats(const Phase& phase) {
 
 void Recorder::renew() noexcept {
   Recorder* recorder = this_thread.recorder;
-  this_thread = {generation, nullptr, nullptr, nullptr, false};
+  this_thread = {.seen_generation = generation,
+                 .recorder = nullptr,
+                 .calls = nullptr,
+                 .timer = nullptr,
+                 .is_inside_mpi = false};
   if (!recording) return;
   try {
     if (recorder == nullptr) recorder = &adopt();

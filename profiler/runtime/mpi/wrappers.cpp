@@ -177,10 +177,10 @@ struct Starts {
   static int run(const auto& call) {
     if (Recorder::this_thread.is_inside_mpi) return call.forward();
     const InsideMpi guard;
-    pause_noting_files(true);
+    pause_noting_files();
     const int result = call.forward();
     if (result == MPI_SUCCESS && matches_library_abi()) call.template pass_to<hook>();
-    pause_noting_files(false);
+    resume_noting_files();
     return result;
   }
 };

@@ -47,11 +47,10 @@ parts::World await_parts(const std::string& folder, const std::string& name, std
 
 }  // namespace
 
-bool Recording::is_wanted() { return !Settings::from_environment(false).folder.empty(); }
+bool Recording::is_wanted() { return !Settings::from_environment().folder.empty(); }
 
 void Recording::report_abi_mismatch(const std::string& mpi_library) {
-  if (Settings::from_environment(false).output.empty() ||
-      !is_first_by({"PMIX_RANK", "PMI_RANK", "SLURM_PROCID"}))
+  if (Settings::from_environment().output.empty() || !is_first_by({"PMIX_RANK", "PMI_RANK", "SLURM_PROCID"}))
     return;
   std::fprintf(stderr,
                "rankfit: warning: no profile, as the preloaded runtime does not fit this MPI library (%s)\n",
@@ -64,7 +63,7 @@ Recording::Recording(const Setup& setup)
       is_non_mpi_(setup.mpi == nullptr),
       collectors_(setup.collectors),
       write_files_(setup.write_files),
-      settings_(Settings::from_environment(rank_ == 0)),
+      settings_(Settings::from_environment(rank_ == 0 ? Settings::Warnings::on : Settings::Warnings::off)),
       world_(is_non_mpi_ ? non_mpi_world_name() : launch_name()),
       next_snapshot_(is_non_mpi_ ? non_mpi_delay : Seconds(rank_ / snapshots_per_second)) {
   prepare_folder();

@@ -27,7 +27,7 @@ class Recording {
   struct Setup {
     int rank = 0;
     int ranks = 1;
-    std::string mpi_library;
+    std::string mpi_library{};
     const MpiState* mpi = nullptr;
     const CollectorHooks* collectors = nullptr;  // null unless they were preloaded
     void (*write_files)(PartFile& out, int rank, int ranks) = nullptr;

@@ -20,17 +20,17 @@ std::string absolute(std::string value) {
   return std::string(directory.data()) + "/" + value;
 }
 
-Seconds seconds_in(const char* variable, bool complains) {
+Seconds seconds_in(const char* variable, Settings::Warnings warnings) {
   const std::string text = environment(variable);
   const std::optional<double> seconds = parts::parse_seconds(text);
-  if (!seconds && !text.empty() && complains)
+  if (!seconds && !text.empty() && warnings == Settings::Warnings::on)
     std::fprintf(stderr, "rankfit: warning: %s is not a number of seconds, and is ignored\n", variable);
   return Seconds(seconds.value_or(0));
 }
 
 }  // namespace
 
-Settings Settings::from_environment(bool complains) {
+Settings Settings::from_environment(Warnings warnings) {
   Settings settings;
   settings.folder = absolute(environment(parts::folder_variable));
   if (const std::string name = environment(parts::output_variable);
@@ -39,13 +39,14 @@ Settings Settings::from_environment(bool complains) {
     const bool is_a_step =
         environment("OMPI_COMM_WORLD_SIZE").empty() && environment("MPI_LOCALNRANKS").empty();
     settings.output = absolute(parts::expand_output_name(name, {launch_name()}));
-    settings.folder = absolute(parts::expand_output_name(name, {launch_name(), false, is_a_step}))
+    settings.folder = absolute(parts::expand_output_name(
+                                   name, {.job = launch_name(), .has_host = false, .has_step = is_a_step}))
                           .append(parts::folder_suffix);
   }
   settings.counters = environment(parts::counters_variable);
-  settings.skip = seconds_in(parts::skip_variable, complains);
-  settings.snapshot_interval = seconds_in(parts::interval_variable, complains);
-  settings.hang_timeout = seconds_in(parts::hang_variable, complains);
+  settings.skip = seconds_in(parts::skip_variable, warnings);
+  settings.snapshot_interval = seconds_in(parts::interval_variable, warnings);
+  settings.hang_timeout = seconds_in(parts::hang_variable, warnings);
   settings.pcontrol_has_names = environment(parts::pcontrol_variable) == "1";
   settings.is_watched = !environment(parts::watch_variable).empty();
   return settings;

@@ -9,8 +9,10 @@ using Seconds = std::chrono::duration<double>;
 
 /// What the environment asks of the runtime.
 struct Settings {
-  /// If `complains`, a value that cannot be used gets a warning. The job runs on in any case.
-  static Settings from_environment(bool complains);
+  /// Whether a value that cannot be used gets a warning. The job runs on in any case.
+  enum class Warnings { off, on };
+
+  static Settings from_environment(Warnings warnings = Warnings::off);
 
   /// Paths are absolute, since the program may change its directory.
   std::string output;  // empty if the caller joins the parts

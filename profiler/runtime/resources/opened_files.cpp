@@ -117,7 +117,8 @@ bool is_being_written(const OpenedFile& noted) {
 
 }  // namespace
 
-void pause_noting_files(bool paused) { is_paused = paused; }
+void pause_noting_files() { is_paused = true; }
+void resume_noting_files() { is_paused = false; }
 
 void note_opened(int descriptor, int folder, const char* path, int flags) noexcept {
   if (!is_wanted || is_paused || descriptor < 0 || path == nullptr || files_used >= files.size() ||

@@ -7,7 +7,8 @@
 namespace rankfit::runtime {
 
 /// While MPI starts, the files that are opened are its own.
-void pause_noting_files(bool is_paused);
+void pause_noting_files();
+void resume_noting_files();
 
 /// `flags` are those of open(2), and `folder` is the descriptor that a relative path starts at.
 void note_opened(int descriptor, int folder, const char* path, int flags) noexcept;

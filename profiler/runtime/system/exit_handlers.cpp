@@ -30,7 +30,7 @@ constexpr std::array ordinary_signals{SIGUSR1, SIGUSR2, SIGALRM,   SIGPIPE, SIGX
 /// Virtual machines and garbage collectors handle faults all the time.
 constexpr int most_saves_before_handlers = 4;
 
-std::atomic<void (*)(bool)> exit_handler = nullptr;
+std::atomic<void (*)(ExitCause)> exit_handler = nullptr;
 pid_t watched_process = 0;
 bool has_own_signal_stack = false;
 std::atomic<int> claimed_signal = 0;
@@ -66,13 +66,13 @@ constinit Original<void(int)> original_exit{"_exit"};
 /// False in a child, which has a copy of the counts and of any lock that was held.
 bool is_watched() { return exit_handler.load() != nullptr && ::getpid() == watched_process; }
 
-void run_exit_handler(bool is_exit = false) {
+void run_exit_handler(ExitCause cause) {
   const int error = errno;
-  if (is_watched()) exit_handler.load()(is_exit);
+  if (is_watched()) exit_handler.load()(cause);
   errno = error;
 }
 
-[[gnu::destructor]] void on_normal_exit() { run_exit_handler(true); }
+[[gnu::destructor]] void on_normal_exit() { run_exit_handler(ExitCause::exit_call); }
 
 /// A signal stack that the program made for its own handler may be too small for more.
 bool stack_has_room() {
@@ -90,7 +90,7 @@ void run_exit_handler_with_timeout() {
   timer_t timer{};
   const bool has_timer = ::timer_create(CLOCK_MONOTONIC, &kill, &timer) == 0;
   if (has_timer) ::timer_settime(timer, 0, &once, nullptr);
-  run_exit_handler();
+  run_exit_handler(ExitCause::signal);
   if (has_timer) ::timer_delete(timer);  // a core file may take longer
 }
 
@@ -102,7 +102,7 @@ void interposed_handler(int signal, siginfo_t* info, void* context) {
   if (action.sa_handler != SIG_DFL) {
     if ((action.sa_flags & SA_RESETHAND) != 0) intercept_again(signal);
     if (saves_before_handler[signal] < most_saves_before_handlers && stack_has_room())
-      ++saves_before_handler[signal], run_exit_handler();
+      ++saves_before_handler[signal], run_exit_handler(ExitCause::signal);
     return action.sa_sigaction(signal, info, context);
   }
   run_exit_handler_with_timeout();
@@ -186,7 +186,7 @@ void provide_signal_stack() {
 
 }  // namespace
 
-void install_exit_handler(void (*handler)(bool)) {
+void install_exit_handler(void (*handler)(ExitCause)) {
   provide_signal_stack();
   watched_process = ::getpid();
   exit_handler = handler;
