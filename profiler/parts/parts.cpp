@@ -15,6 +15,8 @@
 #define JSON_NO_IO
 #include <nlohmann/json.hpp>
 
+#include "profiler/format/schema.hpp"
+
 namespace rankfit::parts {
 namespace {
 
@@ -113,18 +115,22 @@ std::vector<World> find_worlds(const std::string& folder) {
 
 void write_profile(const World& world, const Context& context,
                    const std::function<void(std::string_view)>& write) {
-  Json header{
-      {"format", profile_format}, {"version", profile_version},           {"rankfit", RANKFIT_VERSION},
-      {"ranks", world.ranks},     {"recorded_ranks", world.paths.size()}, {"complete", world.is_complete()},
-      {"launch", context.launch}};
+  Json header{{"format", schema::format_name},
+              {"version", schema::format_version},
+              {"rankfit", RANKFIT_VERSION},
+              {"ranks", world.ranks},
+              {"recorded_ranks", world.paths.size()},
+              {"complete", world.is_complete()},
+              {"launch", context.launch}};
   if (context.was_mapped) header["mapped"] = true;
   write(line_of(header));
-  for (const std::string& what : context.unrecorded) write(line_of({{"kind", "unrecorded"}, {"what", what}}));
+  for (const std::string& what : context.unrecorded)
+    write(line_of({{"kind", name_of(schema::Kind::unrecorded)}, {"what", what}}));
   const auto copy = [&](std::string_view piece) { return write(piece), true; };
   for (const std::string& path : world.node_paths) read_pieces(path, copy);
   for (const auto& part : world.paths) read_pieces(part.second, copy);
   write(context.records);
-  write(line_of({{"kind", "end"}}));
+  write(line_of({{"kind", name_of(schema::Kind::end)}}));
 }
 
 std::string destination(const std::string& output, const World& world) {

@@ -72,9 +72,6 @@ inline constexpr std::string_view off_phase = "off";          // after MPI_Pcont
 /// The outermost frame of a stack that could not be followed to its end.
 inline constexpr const char* incomplete_frame = "(incomplete)";
 
-inline constexpr std::string_view profile_format = "rankfit-profile";
-inline constexpr std::uint32_t profile_version = 1;
-
 /// The parts of one MPI_COMM_WORLD.
 struct World {
   bool is_complete() const { return ranks > 0 && finished == ranks; }

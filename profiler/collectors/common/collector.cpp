@@ -6,6 +6,7 @@
 
 #include "profiler/collectors/common/non_mpi.hpp"
 #include "profiler/collectors/common/thread_stacks.hpp"
+#include "profiler/format/schema.hpp"
 #include "profiler/runtime/counting/call_timer.hpp"
 #include "profiler/runtime/counting/phases.hpp"
 #include "profiler/runtime/recording/recording.hpp"
@@ -51,7 +52,8 @@ const runtime::TraceHooks* join(const runtime::MpiState& state) {
 void write(runtime::PartFile& out, int rank) {
   if (collector_count == 0 || is_in_child) return;
   for_each_collector(&Collector::write_records, out, rank);
-  out << R"({"kind":"code","rank":)" << rank << (can_unwind ? "," : R"(,"no_unwinder":true,)");
+  begin_record(out, schema::Kind::code)
+      << R"(,"rank":)" << rank << (can_unwind ? "," : R"(,"no_unwinder":true,)");
   for_each_collector(&Collector::write_members, out);
   write_threads(out);
   write_paths(out << ",");

@@ -11,6 +11,7 @@
 
 #include "profiler/collectors/common/threads.hpp"
 #include "profiler/collectors/common/unwinder.hpp"
+#include "profiler/format/schema.hpp"
 #include "profiler/runtime/recording/periodic_thread.hpp"
 #include "profiler/runtime/system/process.hpp"
 #include "profiler/runtime/system/signal_lock.hpp"
@@ -144,7 +145,7 @@ std::vector<int> program_threads() {
 void write_thread_stacks(runtime::PartFile& out, int rank, const runtime::MpiState* mpi) {
   const BorrowedSignal signal;
   std::vector<std::pair<std::size_t, Frame>> paths;  // parent and frame
-  out << R"({"kind":"stacks","rank":)" << rank << R"(,"threads":[)";
+  begin_record(out, schema::Kind::stacks) << R"(,"rank":)" << rank << R"(,"threads":[)";
   const std::vector<int> threads = program_threads();
   for (const int thread : threads) {
     const ThreadSnapshot snapshot = take_snapshot(thread, signal.number(), mpi);

@@ -59,7 +59,9 @@ void on_event(acc_prof_info* info, acc_event_info* event, acc_api_info* /*api*/)
 }
 
 void write(runtime::PartFile& out) {
-  regions.write(out << R"("openacc":{"state":")" << (is_attached ? "attached" : "unused") << "\",");
+  regions.write(out << R"("openacc":{"state":")"
+                    << name_of(is_attached ? schema::ToolState::attached : schema::ToolState::unused)
+                    << "\",");
   out << "},";
 }
 

@@ -219,14 +219,15 @@ int attach(ompt_function_lookup_t look_up, int /*device*/, ompt_data_t* /*data*/
   return 1;
 }
 
-const char* state() {
-  if (is_attached) return has_library("libomptarget") && !has_targets ? "no targets" : "attached";
-  if (has_other_tool) return "other tool";
-  return has_library("libgomp") ? "libgomp" : "unused";
+schema::ToolState state() {
+  using enum schema::ToolState;
+  if (is_attached) return has_library("libomptarget") && !has_targets ? no_targets : attached;
+  if (has_other_tool) return other_tool;
+  return has_library("libgomp") ? libgomp : unused;
 }
 
 void write(runtime::PartFile& out) {
-  regions.write(out << R"("openmp":{"state":")" << state() << "\",");
+  regions.write(out << R"("openmp":{"state":")" << name_of(state()) << "\",");
   out << "},";
 }
 

@@ -5,6 +5,7 @@
 #include <utility>
 
 #include "profiler/collectors/common/collector.hpp"
+#include "profiler/format/schema.hpp"
 #include "profiler/parts/parts.hpp"
 #include "profiler/runtime/counting/call_timer.hpp"
 
@@ -53,7 +54,8 @@ class Buffer {
     const std::span<const Event> events(events_, size_.load());
     for (std::size_t first = 0; first < events.size() || (first == 0 && dropped_.get() > 0);
          first += events_per_record) {
-      out << R"({"kind":"trace","rank":)" << rank << R"(,"thread":)" << thread << R"(,"dropped":)"
+      begin_record(out, schema::Kind::trace)
+          << R"(,"rank":)" << rank << R"(,"thread":)" << thread << R"(,"dropped":)"
           << (first == 0 ? dropped_.get() : 0) << (has_calls ? R"(,"calls":[)" : R"(,"samples":[)");
       std::string_view comma;
       for (const Event& event : events.subspan(first, std::min(events_per_record, events.size() - first))) {
@@ -119,7 +121,8 @@ void note_sample(const Thread& thread, std::int64_t time, std::int64_t nanosecon
 }
 
 void write(PartFile& out, int rank) {
-  out << R"({"kind":"clock","rank":)" << rank << R"(,"origin_ns":)" << origin_realtime << R"(,"meetings":[)";
+  begin_record(out, schema::Kind::clock)
+      << R"(,"rank":)" << rank << R"(,"origin_ns":)" << origin_realtime << R"(,"meetings":[)";
   std::string_view comma;
   for (const SyncPoint& sync_point : sync_points) {
     const std::uint64_t number = sync_point.number;

@@ -6,7 +6,7 @@
 
 #include "core/text.hpp"
 #include "profiler/format/profile.hpp"
-#include "profiler/parts/parts.hpp"
+#include "profiler/format/schema.hpp"
 
 namespace rankfit {
 namespace {
@@ -87,7 +87,7 @@ Record Record::part(JsonValue object, std::string_view what) const {
 
 bool is_profile_header(std::string_view line) {
   return line.starts_with('{') &&
-         line.find(fmt::format("\"{}\"", parts::profile_format)) != std::string_view::npos;
+         line.find(fmt::format("\"{}\"", schema::format_name)) != std::string_view::npos;
 }
 
 Record read_header(LineReader& lines) {
@@ -97,9 +97,9 @@ Record read_header(LineReader& lines) {
                "give a file from 'rankfit profile'");
   }
   Record header(*line, lines);
-  if (header.text("format") != parts::profile_format) header.fail("this is not a rankfit profile");
+  if (header.text("format") != schema::format_name) header.fail("this is not a rankfit profile");
   if (const std::uint64_t version = header.number("version");
-      version == 0 || version > parts::profile_version) {
+      version == 0 || version > schema::format_version) {
     lines.fail(fmt::format("profile version {} is not one that this rankfit reads", version),
                "use a newer rankfit");
   }

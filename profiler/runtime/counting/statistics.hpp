@@ -7,6 +7,7 @@
 #include <string>
 #include <vector>
 
+#include "profiler/format/schema.hpp"
 #include "profiler/parts/gaps.hpp"
 #include "profiler/runtime/counting/call_timer.hpp"
 #include "profiler/runtime/counting/lock_free.hpp"
@@ -18,9 +19,7 @@ namespace rankfit::runtime {
 /// The wrapped functions, by number.
 std::span<const char* const> call_names();
 
-/// How data gets to or from a peer.
-enum class Channel : std::uint8_t { send, put, get, collective };
-inline constexpr std::array channel_names{"send", "put", "get", "collective"};
+using schema::Channel;
 
 /// The collectives that are stored for a whole communicator.
 enum class Operation : std::uint8_t {
@@ -115,7 +114,7 @@ class PhaseStats {
   const Phase& phase_;
   std::vector<CallTotals> calls_;
   Sizes sizes_;
-  std::array<AppendOnlyMap<Totals>, channel_names.size()> peers_;
+  std::array<AppendOnlyMap<Totals>, schema::channels.size()> peers_;
   AppendOnlyMap<AppendOnlyMap<AppendOnlyMap<Totals>>> collectives_;
 };
 

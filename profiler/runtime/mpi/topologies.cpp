@@ -1,5 +1,6 @@
 #include <string>
 
+#include "profiler/format/schema.hpp"
 #include "profiler/runtime/mpi/hooks.hpp"
 
 // The topologies that a program declares are hints at its pattern, even before it has sent anything.
@@ -21,7 +22,7 @@ void keep_graph(Recorder& recorder, MPI_Comm communicator, int reorder) {
   const auto neighbour = [&](std::size_t i) {
     return std::to_string(group.world_rank(group.neighbours()[i]));
   };
-  std::string record = R"({"kind":"topology","type":"graph","rank":)" +
+  std::string record = schema::record_start(schema::Kind::topology) + R"(,"type":"graph","rank":)" +
                        std::to_string(group.world_rank(group.own_rank())) + R"(,"reorder":)" +
                        json_flag(reorder) + R"(,"neighbours":)" +
                        json_list(group.neighbours().size(), neighbour);
@@ -44,8 +45,8 @@ void on_cart_create(Recorder& recorder, Unused, int dimensions, const int* sizes
     const std::array numbers{members->runs[i].first, members->runs[i].count, members->runs[i].stride};
     return json_list(numbers.size(), [&](std::size_t n) { return std::to_string(numbers[n]); });
   };
-  keep_record(R"({"kind":"topology","type":"cartesian","reorder":)" + json_flag(reorder) + R"(,"members":)" +
-              json_list(members->runs.size(), run) + R"(,"sizes":)" +
+  keep_record(schema::record_start(schema::Kind::topology) + R"(,"type":"cartesian","reorder":)" +
+              json_flag(reorder) + R"(,"members":)" + json_list(members->runs.size(), run) + R"(,"sizes":)" +
               json_list(dimensions, [&](std::size_t i) { return std::to_string(sizes[i]); }) +
               R"(,"periodic":)" +
               json_list(dimensions, [&](std::size_t i) { return json_flag(periodic[i]); }) + "}\n");

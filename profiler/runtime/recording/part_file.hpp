@@ -6,6 +6,8 @@
 #include <string>
 #include <string_view>
 
+#include "profiler/format/schema.hpp"
+
 namespace rankfit::runtime {
 
 /// Writes a file whole or not at all. It neither allocates nor locks, so a signal handler may use it.
@@ -38,6 +40,11 @@ class PartFile {
   std::size_t buffered_ = 0;
   std::array<char, 2048> buffer_{};
 };
+
+/// Writes a record up to the comma before its second field.
+inline PartFile& begin_record(PartFile& out, schema::Kind kind) {
+  return out << schema::record_prefix << name_of(kind) << "\"";
+}
 
 /// As a JSON string, in which % and two hex digits stand for any byte that is not plain.
 void write_text(PartFile& out, std::string_view text);

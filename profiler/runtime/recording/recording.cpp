@@ -10,6 +10,7 @@
 #include <cstring>
 #include <utility>
 
+#include "profiler/format/schema.hpp"
 #include "profiler/parts/parts.hpp"
 #include "profiler/runtime/counting/sampler.hpp"
 #include "profiler/runtime/counting/statistics.hpp"
@@ -113,8 +114,9 @@ void Recording::describe_node_once() {
   const std::optional<std::string> xml = run_probe("node");
   const std::string draft = path + ".draft";
   PartFile file(draft, path);
-  file << R"({"kind":"node","node_kind":)" << kind << R"(,"host":)" << parts::json_string(host_name())
-       << R"(,"hwloc":)" << (xml ? parts::json_string(*xml) : "null") << "}\n";
+  begin_record(file, schema::Kind::node)
+      << R"(,"node_kind":)" << kind << R"(,"host":)" << parts::json_string(host_name()) << R"(,"hwloc":)"
+      << (xml ? parts::json_string(*xml) : "null") << "}\n";
   file.commit();
 }
 

@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <utility>
 
+#include "profiler/format/schema.hpp"
 #include "profiler/parts/parts.hpp"
 #include "profiler/parts/variable_values.hpp"
 #include "profiler/runtime/counting/statistics.hpp"
@@ -60,14 +61,15 @@ class PhaseWriter {
     const std::int64_t in_mpi =
         time_in_mpi([&](const PhaseStats& stats, std::size_t) { return &stats.phase() == &phase_; });
     const std::int64_t wall = phase_.wall_ns();
-    begin("phase") << R"(,"wall_ns":)" << wall << R"(,"mpi_ns":)" << std::min(wall, in_mpi) << "}\n";
+    begin(schema::Kind::phase) << R"(,"wall_ns":)" << wall << R"(,"mpi_ns":)" << std::min(wall, in_mpi)
+                               << "}\n";
   }
 
   void write_counts() {
     write_calls();
     write_sizes();
     for_each_thread([&](const ThreadStats&, const PhaseStats& stats) {
-      for (std::size_t channel = 0; channel < channel_names.size(); ++channel)
+      for (std::size_t channel = 0; channel < schema::channels.size(); ++channel)
         write_traffic(channel, stats.peers(channel));
       write_collectives(stats);
     });
@@ -83,8 +85,8 @@ class PhaseWriter {
     });
   }
 
-  PartFile& begin(std::string_view kind) {
-    out_ << R"({"kind":")" << kind << R"(","rank":)" << rank_;
+  PartFile& begin(schema::Kind kind) {
+    begin_record(out_, kind) << R"(,"rank":)" << rank_;
     return phase_.name == parts::main_phase ? out_ : out_ << R"(,"phase":)" << phase_.json_name;
   }
 
@@ -93,7 +95,7 @@ class PhaseWriter {
   }
 
   void write_calls() {
-    begin("calls") << R"(,"calls":{)";
+    begin(schema::Kind::calls) << R"(,"calls":{)";
     Commas commas;
     for (std::size_t call = 0; call < call_names().size(); ++call) {
       std::uint64_t count = 0;
@@ -109,7 +111,7 @@ class PhaseWriter {
   }
 
   void write_sizes() {
-    begin("sizes") << R"(,"sizes":[)";
+    begin(schema::Kind::sizes) << R"(,"sizes":[)";
     Commas commas;
     for (std::size_t width = 0; width < std::tuple_size_v<PhaseStats::Sizes>; ++width) {
       std::uint64_t count = 0;
@@ -127,7 +129,9 @@ class PhaseWriter {
     peers.for_each([&](std::uint64_t peer, const Totals& totals) {
       const bool opens_record = written % peers_per_record == 0;
       if (opens_record && written > 0) out_ << "]}\n";
-      if (opens_record) begin("traffic") << R"(,"channel":")" << channel_names[channel] << R"(","peers":[)";
+      if (opens_record)
+        begin(schema::Kind::traffic) << R"(,"channel":")" << schema::channels[channel].name
+                                     << R"(","peers":[)";
       write_entry(opens_record ? "" : ",", peer, totals);
       ++written;
     });
@@ -137,7 +141,7 @@ class PhaseWriter {
   void write_collectives(const PhaseStats& stats) {
     stats.for_each_collective(
         [&](const Members& members, std::size_t operation, const AppendOnlyMap<Totals>& series) {
-          begin("collective") << R"(,"op":")" << operation_names[operation] << R"(","members":[)";
+          begin(schema::Kind::collective) << R"(,"op":")" << operation_names[operation] << R"(","members":[)";
           Commas between_runs;
           for (const Members::Run& run : members.runs) {
             out_ << between_runs.next() << "[" << run.first << "," << run.count << "," << run.stride << "]";
@@ -164,7 +168,8 @@ void write_rank(PartFile& out, const RankInfo& info, SaveReason reason) {
       std::min(wall, time_in_mpi([](const PhaseStats&, std::size_t) { return true; }));
   const std::int64_t waiting =
       time_in_mpi([](const PhaseStats&, std::size_t call) { return waits(call_names()[call]); });
-  out << R"({"kind":"rank","rank":)" << info.rank << R"(,"complete":)"
+  begin_record(out, schema::Kind::rank)
+      << R"(,"rank":)" << info.rank << R"(,"complete":)"
       << (reason == SaveReason::finalize ? "true," : "false,")
       << (reason == SaveReason::snapshot ? R"("snapshot":true,)" : "") << info.place;
   out << R"(,"wall_ns":)" << wall << R"(,"mpi_ns":)" << in_mpi << R"(,"outside_mpi_ns":)" << wall - in_mpi;
@@ -179,8 +184,8 @@ void write_rank(PartFile& out, const RankInfo& info, SaveReason reason) {
 }
 
 std::string job_record_for(const std::string& mpi_library) {
-  std::string record =
-      R"({"kind":"job","mpi_library":)" + parts::json_string(mpi_library) + R"(,"program":[)";
+  std::string record = schema::record_start(schema::Kind::job) + R"(,"mpi_library":)" +
+                       parts::json_string(mpi_library) + R"(,"program":[)";
   Commas commas;
   // A process without MPI may be the launch line's own shell.
   for (const std::string& word :
@@ -211,7 +216,8 @@ void write_records(PartFile& out, const RankInfo& info, SaveReason reason) {
   });
   kept_records().for_each([&](const std::string* record) { out << *record; });
   for (std::size_t gap = 0; gap < parts::gap_names.size(); ++gap) {
-    if (has_gap(gap)) out << R"({"kind":"unrecorded","what":")" << parts::gap_names[gap] << "\"}\n";
+    if (has_gap(gap))
+      begin_record(out, schema::Kind::unrecorded) << R"(,"what":")" << parts::gap_names[gap] << "\"}\n";
   }
 }
 

@@ -9,6 +9,7 @@
 #include <cstring>
 #include <memory>
 
+#include "profiler/format/schema.hpp"
 #include "profiler/parts/parts.hpp"
 #include "profiler/runtime/recording/periodic_thread.hpp"
 #include "profiler/runtime/system/process.hpp"
@@ -98,9 +99,9 @@ std::string AffinityTracker::records(int rank) const {
     memory.append(memory.empty() ? "[" : ",[")
         .append(std::to_string(node) + "," + std::to_string(bytes) + "]");
   }
-  return R"({"kind":"residence","rank":)" + std::to_string(rank) + R"(,"migrations":)" + or_null(migrations) +
-         R"(,"numa_memory":)" + (memory.empty() ? "null" : "[" + memory + "]") + R"(,"threads":[)" + threads +
-         "]}\n";
+  return schema::record_start(schema::Kind::affinity) + R"(,"rank":)" + std::to_string(rank) +
+         R"(,"migrations":)" + or_null(migrations) + R"(,"numa_memory":)" +
+         (memory.empty() ? "null" : "[" + memory + "]") + R"(,"threads":[)" + threads + "]}\n";
 }
 
 }  // namespace rankfit::runtime

@@ -13,6 +13,7 @@
 #include <cstring>
 #include <optional>
 
+#include "profiler/format/schema.hpp"
 #include "profiler/parts/parts.hpp"
 #include "profiler/runtime/resources/probe.hpp"
 
@@ -113,7 +114,7 @@ std::set<int> Counters::descriptors() const {
 
 void Counters::write(PartFile& out, int rank) const {
   if (events_.empty()) return;
-  out << R"({"kind":"counters","rank":)" << rank << R"(,"counters":[)";
+  begin_record(out, schema::Kind::counters) << R"(,"rank":)" << rank << R"(,"counters":[)";
   for (const Event& event : events_) {
     std::string_view fault = event.json_fault;
     double value = 0;

@@ -10,6 +10,7 @@
 #include <cstdlib>
 #include <span>
 
+#include "profiler/format/schema.hpp"
 #include "profiler/parts/parts.hpp"
 
 namespace rankfit::runtime {
@@ -163,7 +164,7 @@ void write_opened_files(PartFile& out, int rank, int ranks) {
   // The ranks of a large job read the same few files, and each its own piece of the rest.
   constexpr int sample = 64;
   if (!is_wanted || (rank >= sample && rank % (ranks / sample) != 0)) return;
-  out << R"({"kind":"files","rank":)" << rank << R"(,"files":[)";
+  begin_record(out, schema::Kind::files) << R"(,"rank":)" << rank << R"(,"files":[)";
   std::string_view comma;
   for (const OpenedFile& noted : noted_files()) {
     if (!noted.is_ready) continue;

@@ -1,0 +1,138 @@
+#pragma once
+
+#include <array>
+#include <cstdint>
+#include <optional>
+#include <string>
+#include <string_view>
+
+/// The vocabulary of docs/profile-format.md, for the writers and the decoder alike. The runtime includes this
+/// header, so it needs no library.
+namespace rankfit::schema {
+
+inline constexpr std::string_view format_name = "rankfit-profile";
+inline constexpr std::uint32_t format_version = 1;
+
+/// A value, and how a profile spells it.
+template <class Enum>
+struct Spelling {
+  Enum value;
+  std::string_view name;
+};
+
+enum class Kind : std::uint8_t {
+  job,
+  rank,
+  phase,
+  calls,
+  traffic,
+  collective,
+  sizes,
+  topology,
+  affinity,
+  counters,
+  node,
+  files,
+  unrecorded,
+  code,
+  stacks,
+  hang,
+  symbols,
+  trace,
+  clock,
+  end
+};
+inline constexpr auto kinds = std::to_array<Spelling<Kind>>({
+    {Kind::job, "job"},
+    {Kind::rank, "rank"},
+    {Kind::phase, "phase"},
+    {Kind::calls, "calls"},
+    {Kind::traffic, "traffic"},
+    {Kind::collective, "collective"},
+    {Kind::sizes, "sizes"},
+    {Kind::topology, "topology"},
+    {Kind::affinity, "residence"},
+    {Kind::counters, "counters"},
+    {Kind::node, "node"},
+    {Kind::files, "files"},
+    {Kind::unrecorded, "unrecorded"},
+    {Kind::code, "code"},
+    {Kind::stacks, "stacks"},
+    {Kind::hang, "hang"},
+    {Kind::symbols, "symbols"},
+    {Kind::trace, "trace"},
+    {Kind::clock, "clock"},
+    {Kind::end, "end"},
+});
+
+/// How data gets to or from a peer.
+enum class Channel : std::uint8_t { send, put, get, collective };
+inline constexpr auto channels = std::to_array<Spelling<Channel>>({
+    {Channel::send, "send"},
+    {Channel::put, "put"},
+    {Channel::get, "get"},
+    {Channel::collective, "collective"},
+});
+
+enum class Collector : std::uint8_t { samples, locks, openmp, openacc, trace };
+inline constexpr auto collectors = std::to_array<Spelling<Collector>>({
+    {Collector::samples, "samples"},
+    {Collector::locks, "locks"},
+    {Collector::openmp, "openmp"},
+    {Collector::openacc, "openacc"},
+    {Collector::trace, "trace"},
+});
+
+/// How a collector fared with the tool interface of OpenMP or OpenACC.
+enum class ToolState : std::uint8_t {
+  attached,
+  no_targets,  ///< Attached, to a runtime that does not report target regions.
+  other_tool,  ///< The user has named another tool.
+  libgomp,     ///< The runtime has no tool interface.
+  unused       ///< The program started no runtime.
+};
+inline constexpr auto tool_states = std::to_array<Spelling<ToolState>>({
+    {ToolState::attached, "attached"},
+    {ToolState::no_targets, "no targets"},
+    {ToolState::other_tool, "other tool"},
+    {ToolState::libgomp, "libgomp"},
+    {ToolState::unused, "unused"},
+});
+
+template <class Enum, std::size_t size>
+constexpr bool is_indexed_by_value(const std::array<Spelling<Enum>, size>& table) {
+  for (std::size_t row = 0; row < size; ++row) {
+    if (static_cast<std::size_t>(table[row].value) != row) return false;
+  }
+  return true;
+}
+static_assert(is_indexed_by_value(kinds) && is_indexed_by_value(channels) &&
+              is_indexed_by_value(collectors) && is_indexed_by_value(tool_states));
+
+constexpr std::string_view name_of(Kind kind) { return kinds[static_cast<std::size_t>(kind)].name; }
+constexpr std::string_view name_of(Collector collector) {
+  return collectors[static_cast<std::size_t>(collector)].name;
+}
+constexpr std::string_view name_of(ToolState state) {
+  return tool_states[static_cast<std::size_t>(state)].name;
+}
+
+/// Nothing for a name that only another version knows.
+template <class Enum, std::size_t size>
+constexpr std::optional<Enum> value_named(const std::array<Spelling<Enum>, size>& table,
+                                          std::string_view name) {
+  for (const Spelling<Enum>& row : table) {
+    if (row.name == name) return row.value;
+  }
+  return std::nullopt;
+}
+
+/// A record starts with this and the name of its kind, so a reader can skip it without parsing it.
+inline constexpr std::string_view record_prefix = R"({"kind":")";
+
+/// A record up to the comma before its second field. It allocates; a signal handler uses `begin_record`.
+inline std::string record_start(Kind kind) {
+  return std::string(record_prefix).append(name_of(kind)).append("\"");
+}
+
+}  // namespace rankfit::schema
