@@ -7,6 +7,7 @@
 #include <bit>
 #include <tuple>
 #include <utility>
+#include <variant>
 
 #include "core/text.hpp"
 #include "profiler/parts/parts.hpp"
@@ -14,62 +15,47 @@
 namespace rankfit {
 namespace {
 
-constexpr double seconds_per_ns = 1e-9;
-constexpr std::uint64_t highest_thread = 1 << 20;
-constexpr std::uint64_t latest_ns = std::uint64_t{1} << 61;
-
 struct KernelCounter {
-  const char* key;
+  std::optional<double> RankUsage::*value;
   const char* name;
   const char* unit;
 };
 constexpr std::array kernel_counters{
-    KernelCounter{"user_ns", "CPU time, user", "s"},
-    KernelCounter{"system_ns", "CPU time, system", "s"},
-    KernelCounter{"peak_memory_bytes", "Peak memory", "B"},
-    KernelCounter{"minor_faults", "Page faults, minor", ""},
-    KernelCounter{"major_faults", "Page faults, major", ""},
-    KernelCounter{"voluntary_switches", "Context switches, voluntary", ""},
-    KernelCounter{"involuntary_switches", "Context switches, involuntary", ""}};
+    KernelCounter{&RankUsage::user_seconds, "CPU time, user", "s"},
+    KernelCounter{&RankUsage::system_seconds, "CPU time, system", "s"},
+    KernelCounter{&RankUsage::peak_memory_bytes, "Peak memory", "B"},
+    KernelCounter{&RankUsage::minor_faults, "Page faults, minor", ""},
+    KernelCounter{&RankUsage::major_faults, "Page faults, major", ""},
+    KernelCounter{&RankUsage::voluntary_switches, "Context switches, voluntary", ""},
+    KernelCounter{&RankUsage::involuntary_switches, "Context switches, involuntary", ""}};
 
-std::optional<std::string> state_note(const std::string& interface, const std::string& state) {
-  if (state == "libgomp") {
+std::optional<std::string> state_note(const RankRegions& regions) {
+  if (regions.state == schema::ToolState::libgomp) {
     return "there are no OpenMP figures, as GCC's libgomp has no tool interface; LLVM's runtime can stand in "
            "for it, with no rebuild: run 'env LD_PRELOAD=libomp.so.5 rankfit profile ...'";
   }
-  if (state == "other tool") return "there are no OpenMP figures, as OMP_TOOL_LIBRARIES names another tool";
-  if (state == "no targets")
+  if (regions.state == schema::ToolState::other_tool)
+    return "there are no OpenMP figures, as OMP_TOOL_LIBRARIES names another tool";
+  if (regions.state == schema::ToolState::no_targets)
     return "this OpenMP runtime does not report target regions; LLVM's does from version 17";
-  if (state != "unused") return std::nullopt;
-  return interface == "openmp"
+  if (regions.state != schema::ToolState::unused) return std::nullopt;
+  return regions.collector == schema::Collector::openmp
              ? "there are no OpenMP figures: the program started no OpenMP runtime that has OMPT"
              : "there are no OpenACC figures: the program started no OpenACC runtime";
 }
 
-/// Until `finish`, nodes are those of the paths as they were written.
-class RunReader {
+/// Adds up the details of all ranks. Until `finish`, nodes are those of `paths_`.
+class RunBuilder {
  public:
-  explicit RunReader(bool with_traces) : with_traces_(with_traces) {}
+  explicit RunBuilder(Extras extras) : with_traces_(extras.traces) {}
 
-  void read(const Record& record, std::uint32_t ranks) {
-    const std::string kind = record.text("kind");
-    const auto rank = [&] { return static_cast<std::uint32_t>(record.number("rank", ranks - 1)); };
-    if (kind == "calls") read_calls(record);
-    if (kind == "sizes") read_sizes(record);
-    if (kind == "rank") run_.wait_shares.resize(ranks), read_usage(record, rank());
-    if (kind == "counters") read_counters(record, rank());
-    if (kind == "residence") read_residence(record, rank());
-    if (kind == "code") read_code(record, rank());
-    if (kind == "symbols") paths_.add_symbols(record);
-    if (kind == "stacks") read_stacks(record, rank());
-    if (kind == "hang") run_.hang = {seconds_in(record, record.field("timeout_ns")), record.flag("aborted")};
-    if (kind == "clock") run_.collectors.insert("trace");
-    if (kind == "clock" && with_traces_) read_clock(record, run_.traces[rank()]);
-    if (kind == "trace") dropped_["trace events; --trace-events allows more"] += record.number("dropped");
-    if (kind == "trace" && with_traces_) read_trace(record, run_.traces[rank()]);
+  DetailVisitor visitor() {
+    return {.visit = [this](Detail&& detail) { std::visit([this](auto& value) { add(value); }, detail); },
+            .wants_traces = with_traces_};
   }
 
   RunData finish(Profile profile, const Where& where) && {
+    if (!run_.wait_shares.empty()) run_.wait_shares.resize(profile.traffic.ranks);
     run_.traffic_of_phases = std::exchange(profile.traffic_of_phases, {});
     run_.profile = std::move(profile);
     paths_.resolve();
@@ -77,14 +63,14 @@ class RunReader {
     for (Sample& sample : run_.samples) sample.node = nodes[sample.node];
     for (LockUse& use : run_.locks) use.node = nodes[use.node];
     for (RegionTotals& region : run_.regions) {
-      region.parent = nodes[paths_.tree().parent(region.node)];
+      region.parent = nodes[region.parent];
       region.node = nodes[region.node];
     }
     for (ThreadStack& stack : run_.stacks) stack.node = nodes[stack.node];
     std::ranges::stable_sort(run_.stacks, {},
                              [](const ThreadStack& stack) { return std::pair(stack.rank, stack.thread); });
     for (auto& [rank, trace] : run_.traces) resolve_trace(trace, paths_of_ranks_[rank], nodes, where);
-    sift_samples();
+    drop_idle_samples();
     for (const auto& [module, fault] : paths_.faults())
       run_.notes.insert(fmt::format("{} has offsets in place of names: {}", module, fault));
     for (const auto& [what, count] : dropped_) {
@@ -94,194 +80,139 @@ class RunReader {
   }
 
  private:
-  static double seconds_in(const Record& record, JsonValue value) {
-    return static_cast<double>(record.number(value, "time", UINT64_MAX)) * seconds_per_ns;
-  }
-  static std::uint32_t thread_in(const Record& record, JsonValue value) {
-    return static_cast<std::uint32_t>(record.number(value, "thread", highest_thread));
-  }
-  CallTree::Node node_in(const Record& record, JsonValue value) const {
-    return nodes_[record.number(value, "path", nodes_.size() - 1)];
-  }
+  using Nodes = std::vector<CallTree::Node>;  // by a rank's own numbers of its paths
 
-  void read_calls(const Record& record) {
-    if (!counts_by_default(phase_of(record))) return;
-    for (const auto [name, element] : record.part("calls").json()) {
-      const auto entry = record.tuple<2>(element, "calls, nanoseconds");
-      CallCount& count = run_.calls[std::string(name)];
-      count.calls += record.number(entry[0], "call count");
-      count.seconds += seconds_in(record, entry[1]);
+  void add(const RankCalls& calls) {
+    for (const auto& [function, count] : calls.by_function) {
+      CallCount& sum = run_.calls[std::string(function)];
+      sum.calls += count.calls;
+      sum.seconds += count.seconds;
     }
   }
 
-  void read_sizes(const Record& record) {
-    MessageSizes& sizes = run_.sizes_of_phases[phase_of(record)];
-    for (const JsonValue element : record.list("sizes")) {
-      const auto entry = record.tuple<2>(element, "least, messages");
-      sizes[std::bit_floor(record.number(entry[0], "size"))] +=
-          static_cast<double>(record.number(entry[1], "message count"));
-    }
+  void add(const RankMessageSizes& sizes) {
+    MessageSizes& sum = run_.sizes_of_phases[sizes.phase];
+    for (const auto& [least_bytes, messages] : sizes.classes)
+      sum[std::bit_floor(least_bytes)] += static_cast<double>(messages);
   }
 
-  void read_usage(const Record& record, std::uint32_t rank) {
-    const auto value = [&](const char* key) { return static_cast<double>(record.number(key)); };
-    if (record.has("wait_ns") && value("mpi_ns") > 0)
-      run_.wait_shares[rank] = std::min(1.0, value("wait_ns") / value("mpi_ns"));
+  void add(const RankUsage& usage) {
+    if (usage.rank >= run_.wait_shares.size()) run_.wait_shares.resize(usage.rank + 1);
+    run_.wait_shares[usage.rank] = usage.wait_share;
     for (const KernelCounter& known : kernel_counters) {
-      if (!record.has(known.key)) continue;
+      const std::optional<double>& value = usage.*known.value;
+      if (!value) continue;
       Counter& counter = run_.counters[known.name];
       counter.unit = known.unit;
-      counter.by_rank.emplace_back(rank, value(known.key) * (counter.unit == "s" ? seconds_per_ns : 1));
+      counter.by_rank.emplace_back(usage.rank, *value);
     }
   }
 
-  void read_counters(const Record& record, std::uint32_t rank) {
-    for (const JsonValue element : record.list("counters")) {
-      const Record entry = record.part(element, "counter");
-      Counter& counter = run_.counters[entry.text("name")];
-      if (entry.has("unavailable")) counter.fault = entry.text("unavailable");
-      if (entry.has("value")) counter.by_rank.emplace_back(rank, static_cast<double>(entry.number("value")));
+  void add(const RankCounters& counters) {
+    for (const CounterReading& reading : counters.readings) {
+      Counter& counter = run_.counters[reading.name];
+      if (reading.fault) counter.fault = *reading.fault;
+      if (reading.value) counter.by_rank.emplace_back(counters.rank, *reading.value);
     }
   }
 
-  void read_residence(const Record& record, std::uint32_t rank) {
-    Affinity& affinity = run_.affinities[rank] = {};
-    for (const JsonValue element : record.list("threads")) {
-      const Record thread = record.part(element, "thread");
-      affinity.threads.push_back(
-          {thread.text("allowed"), static_cast<double>(thread.number("cpu_ns")) * seconds_per_ns});
-    }
-    if (!record.has("numa_memory") || record.field("numa_memory").is_null()) return;
-    for (const JsonValue element : record.list("numa_memory")) {
-      const auto entry = record.tuple<2>(element, "node, bytes");
-      affinity.bytes_by_numa_node[static_cast<std::uint32_t>(record.number(entry[0], "node", UINT32_MAX))] =
-          static_cast<double>(record.number(entry[1], "byte count"));
-    }
-  }
+  void add(RankAffinity& affinity) { run_.affinities[affinity.rank] = std::move(affinity.affinity); }
 
-  void read_code(const Record& record, std::uint32_t rank) {
-    nodes_ = paths_.add_paths(record);
-    if (with_traces_) paths_of_ranks_[rank] = nodes_;
-    if (record.has("no_unwinder"))
+  void add(RankCode& code) {
+    const Nodes nodes = paths_.add_paths(code.paths);
+    if (with_traces_) paths_of_ranks_[code.rank] = nodes;
+    if (!code.has_unwinder)
       run_.notes.insert("there are no call paths: libunwind is missing on the job's nodes");
-    dropped_["threads"] += record.number("dropped_threads");
+    dropped_["threads"] += code.dropped_threads;
     std::uint32_t thread = 0;
-    for (const JsonValue time : record.list("thread_cpu_ns"))
-      cpu_seconds_[{rank, thread++}] += seconds_in(record, time);
-    for (const char* name : {"samples", "locks", "openmp", "openacc"}) {
-      if (record.has(name)) run_.collectors.insert(name);
-    }
-    if (record.has("samples")) read_samples(record.part("samples"), rank);
-    if (record.has("locks")) read_locks(record.part("locks"), rank);
-    for (const char* interface : {"openmp", "openacc"}) {
-      if (!record.has(interface)) continue;
-      const Record regions = record.part(interface);
+    for (const double seconds : code.thread_cpu_seconds) cpu_seconds_[{code.rank, thread++}] += seconds;
+    if (code.samples) add_samples(*code.samples, nodes);
+    if (code.locks) add_locks(*code.locks, nodes);
+    for (RankRegions& regions : code.regions) {
       // Whoever asks for both has asked for all, and does not expect the program to use them.
-      const bool is_unremarkable =
-          regions.text("state") == "unused" && record.has("openmp") && record.has("openacc");
-      if (const auto note = state_note(interface, regions.text("state")); note && !is_unremarkable)
-        run_.notes.insert(*note);
-      read_regions(regions, rank, interface);
+      const bool is_unremarkable = regions.state == schema::ToolState::unused && code.regions.size() > 1;
+      if (const auto note = state_note(regions); note && !is_unremarkable) run_.notes.insert(*note);
+      add_regions(regions, nodes);
     }
   }
 
-  void read_samples(const Record& samples, std::uint32_t rank) {
-    dropped_["samples"] += samples.number("dropped");
-    if (samples.number("dropped_threads") > 0)
+  void add_collector(schema::Collector collector) { run_.collectors.insert(std::string(name_of(collector))); }
+
+  void add_samples(const RankSamples& samples, const Nodes& nodes) {
+    add_collector(schema::Collector::samples);
+    dropped_["samples"] += samples.dropped;
+    if (samples.unsampled_threads > 0)
       run_.notes.insert(
           "some threads were not sampled: their stacks are under 64 kB, or the kernel gave no timer");
-    std::string event = samples.has("event") ? decoded_text(samples, samples.field("event")) : "";
-    if (samples.has("unavailable")) {
-      run_.notes.insert(fmt::format("the samples are of time, not of {}: {}", std::exchange(event, ""),
-                                    decoded_text(samples, samples.field("unavailable"))));
-    }
-    if (run_.samples.empty()) run_.sampled_event = event;
-    if (event != run_.sampled_event)
+    if (const auto& event = samples.unavailable_event)
+      run_.notes.insert(fmt::format("the samples are of time, not of {}: {}", event->name, event->cause));
+    if (run_.samples.empty()) run_.sampled_event = samples.event;
+    if (samples.event != run_.sampled_event)
       return void(run_.notes.insert("the samples of some ranks are of another event, and are left out"));
-    for (const JsonValue element : samples.list("entries")) {
-      const auto entry = samples.tuple<4>(element, "thread, path, samples, weight");
-      run_.samples.push_back({rank, thread_in(samples, entry[0]), node_in(samples, entry[1]),
-                              samples.number(entry[2], "sample count"),
-                              seconds_in(samples, entry[3]) / (event.empty() ? 1 : seconds_per_ns)});
+    for (Sample sample : samples.samples) {
+      sample.node = nodes[sample.node];
+      run_.samples.push_back(sample);
     }
   }
 
-  void read_locks(const Record& locks, std::uint32_t rank) {
-    dropped_["acquisitions of locks"] += locks.number("dropped");
-    for (const JsonValue element : locks.list("entries")) {
-      const auto entry =
-          locks.tuple<9>(element, "thread, path, kind, address, acquisitions, contended, wait, hold, blamed");
-      run_.locks.push_back({rank, thread_in(locks, entry[0]), node_in(locks, entry[1]),
-                            decoded_text(locks, entry[2]), locks.number(entry[3], "address", UINT64_MAX),
-                            locks.number(entry[4], "count"), locks.number(entry[5], "count"),
-                            seconds_in(locks, entry[6]), seconds_in(locks, entry[7]),
-                            seconds_in(locks, entry[8])});
-      if (run_.locks.back().address == 0)
-        dropped_["acquisitions' locks, which are taken as one"] += run_.locks.back().acquisitions;
+  void add_locks(RankLocks& locks, const Nodes& nodes) {
+    add_collector(schema::Collector::locks);
+    dropped_["acquisitions of locks"] += locks.dropped;
+    for (LockUse& use : locks.uses) {
+      if (use.address == 0) dropped_["acquisitions' locks, which are taken as one"] += use.acquisitions;
+      use.node = nodes[use.node];
+      run_.locks.push_back(std::move(use));
     }
   }
 
-  void read_regions(const Record& regions, std::uint32_t rank, const std::string& interface) {
-    dropped_["runs of regions"] += regions.number("dropped");
-    for (const JsonValue element : regions.list("entries")) {
-      const auto entry =
-          regions.tuple<8>(element, "kind, path, count, time, thread time, wait, imbalance, bytes");
-      run_.regions.push_back({rank, interface, decoded_text(regions, entry[0]), node_in(regions, entry[1]),
-                              CallTree::root, regions.number(entry[2], "count"),
-                              seconds_in(regions, entry[3]), seconds_in(regions, entry[4]),
-                              seconds_in(regions, entry[5]), seconds_in(regions, entry[6]),
-                              regions.number(entry[7], "byte count")});
+  void add_regions(RankRegions& regions, const Nodes& nodes) {
+    add_collector(regions.collector);
+    dropped_["runs of regions"] += regions.dropped;
+    for (RegionTotals& totals : regions.totals) {
+      totals.node = nodes[totals.node];
+      totals.parent = nodes[totals.parent];
+      run_.regions.push_back(std::move(totals));
     }
   }
 
-  void read_stacks(const Record& record, std::uint32_t rank) {
-    nodes_ = paths_.add_paths(record);
-    for (const JsonValue element : record.list("threads")) {
-      const Record thread = record.part(element, "thread");
-      const auto ranks_in = [&](const char* key) {
-        std::vector<std::uint32_t> ranks;
-        if (!thread.has(key)) return ranks;
-        for (const JsonValue peer : thread.list(key))
-          ranks.push_back(static_cast<std::uint32_t>(thread.number(peer, "peer", INT32_MAX)));
-        return ranks;
-      };
-      run_.stacks.push_back({rank,
-                             static_cast<std::uint32_t>(thread.number("thread", UINT32_MAX)),
-                             nodes_[thread.number("path", nodes_.size() - 1)],
-                             thread.flag("blocked"),
-                             {ranks_in("peers"), ranks_in("communicator_peers"), thread.has("any_source")}});
+  void add(ModuleSymbols& symbols) { paths_.add_symbols(std::move(symbols)); }
+
+  void add(RankStacks& stacks) {
+    const Nodes nodes = paths_.add_paths(stacks.paths);
+    for (ThreadStack& stack : stacks.threads) {
+      stack.node = nodes[stack.node];
+      run_.stacks.push_back(std::move(stack));
     }
   }
 
-  static std::int64_t time_in(const Record& record, JsonValue value) {
-    return static_cast<std::int64_t>(record.number(value, "time", latest_ns));
+  void add(const Hang& hang) { run_.hang = hang; }
+  void add(TraceCollected /*mark*/) { add_collector(schema::Collector::trace); }
+  void add(DroppedTraceEvents dropped) {
+    dropped_["trace events; --trace-events allows more"] += dropped.count;
   }
 
-  static void read_clock(const Record& record, RankTrace& trace) {
-    trace.origin_ns = time_in(record, record.field("origin_ns"));
-    for (const JsonValue element : record.list("meetings")) {
-      const auto entry = record.tuple<3>(element, "number, begin, end");
-      trace.sync_points[record.number(entry[0], "meeting")] = {time_in(record, entry[1]),
-                                                               time_in(record, entry[2])};
-    }
+  void add(const RankClock& clock) {
+    RankTrace& trace = run_.traces[clock.rank];
+    trace.origin_ns = clock.origin_ns;
+    for (const auto& [number, sync_point] : clock.sync_points) trace.sync_points[number] = sync_point;
   }
 
-  /// A sample has its rank's own number of a path for now.
-  void read_trace(const Record& record, RankTrace& trace) {
-    const bool has_calls = record.has("calls");
-    std::vector<TraceEvent>& events =
-        (has_calls ? trace.calls
-                   : trace.samples)[static_cast<std::uint32_t>(record.number("thread", highest_thread))];
-    for (const JsonValue element : record.list(has_calls ? "calls" : "samples")) {
-      const auto entry = record.tuple<4>(element, "begin, duration, what, count");
-      const std::int64_t begin = time_in(record, entry[0]);
-      const CallTree::Node node =
-          has_calls ? run_.tree.child(CallTree::root,
-                                      run_.tree.number_of({.function = decoded_text(record, entry[2]),
-                                                           .origin = CodeFrame::Origin::mpi_call}))
-                    : static_cast<CallTree::Node>(record.number(entry[2], "path", UINT32_MAX));
-      events.push_back({begin, begin + time_in(record, entry[1]), node, record.number(entry[3], "count")});
+  void add(TracedCalls& calls) {
+    Nodes nodes;
+    for (std::string& function : calls.functions) {
+      nodes.push_back(run_.tree.child(
+          CallTree::root,
+          run_.tree.number_of({.function = std::move(function), .origin = CodeFrame::Origin::mpi_call})));
     }
+    for (TraceEvent& event : calls.events) event.node = nodes[event.node];
+    std::vector<TraceEvent>& events = run_.traces[calls.rank].calls[calls.thread];
+    events.insert(events.end(), calls.events.begin(), calls.events.end());
+  }
+
+  /// A sample keeps its rank's own number of a path until `resolve_trace`.
+  void add(const TracedSamples& samples) {
+    std::vector<TraceEvent>& events = run_.traces[samples.rank].samples[samples.thread];
+    events.insert(events.end(), samples.events.begin(), samples.events.end());
   }
 
   static void resolve_trace(RankTrace& trace, const std::vector<CallTree::Node>& paths,
@@ -297,7 +228,7 @@ class RunReader {
   }
 
   /// Threads that only sleep, or wait to be given work, would dwarf the program's time.
-  void sift_samples() {
+  void drop_idle_samples() {
     constexpr double idle_share = 0.2;
     struct ThreadFacts {
       double seconds = 0;
@@ -338,7 +269,6 @@ class RunReader {
   bool with_traces_;
   RunData run_;
   CodePaths paths_;
-  std::vector<CallTree::Node> nodes_;  // of the record that is being read
   std::map<std::uint32_t, std::vector<CallTree::Node>> paths_of_ranks_;
   std::map<std::pair<std::uint32_t, std::uint32_t>, double> cpu_seconds_;  // by rank and thread
   std::map<std::string, std::uint64_t> dropped_;
@@ -389,19 +319,17 @@ MessageSizes RunData::message_sizes() const {
 }
 
 RunData read_stacks(LineReader& lines, std::uint32_t ranks) {
-  RunReader reader(false);
-  while (const auto line = lines.next()) reader.read(Record(*line, lines), ranks);
+  RunBuilder builder(Extras{});
+  read_details(lines, ranks, builder.visitor());
   Profile profile;
   profile.traffic.ranks = ranks;
-  return std::move(reader).finish(std::move(profile), lines.where());
+  return std::move(builder).finish(std::move(profile), lines.where());
 }
 
 RunData read_run(LineReader& lines, Extras extras) {
-  RunReader reader(extras.traces);
-  Profile profile =
-      read_profile(lines, {.splits_phases = extras.phases},
-                   [&](const Record& record, std::uint32_t ranks) { reader.read(record, ranks); });
-  return std::move(reader).finish(std::move(profile), lines.where());
+  RunBuilder builder(extras);
+  Profile profile = read_profile(lines, {.splits_phases = extras.phases}, builder.visitor());
+  return std::move(builder).finish(std::move(profile), lines.where());
 }
 
 }  // namespace rankfit

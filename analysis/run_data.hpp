@@ -7,25 +7,11 @@
 #include <vector>
 
 #include "analysis/call_tree.hpp"
+#include "profiler/format/details.hpp"
 #include "profiler/format/profile.hpp"
 
 // All that a profile holds beyond its traffic. Times are seconds, and each `node` is one of the call tree.
 namespace rankfit {
-
-struct CallCount {
-  std::uint64_t calls = 0;
-  double seconds = 0;
-};
-
-struct ThreadAffinity {
-  std::string allowed;  // CPUs, as in "0-3,8"
-  double cpu_seconds;
-};
-
-struct Affinity {
-  std::vector<ThreadAffinity> threads;
-  std::map<std::uint32_t, double> bytes_by_numa_node;
-};
 
 /// What the kernel or the hardware has counted for each rank.
 struct Counter {
@@ -42,78 +28,6 @@ struct TimeSplit {
   double compute = 0;
   double mpi = 0;
   double wait = 0;
-};
-
-struct Sample {
-  std::uint32_t rank;
-  std::uint32_t thread;
-  CallTree::Node node;
-  std::uint64_t count;
-  double weight;  // seconds, or events
-};
-
-struct LockUse {
-  std::uint32_t rank;
-  std::uint32_t thread;
-  CallTree::Node node;
-  std::string kind;
-  std::uint64_t address;
-  std::uint64_t acquisitions;
-  std::uint64_t contended;
-  double wait;
-  double hold;
-  double blamed;  // that others waited for it
-};
-
-/// The totals of one construct in one rank.
-struct RegionTotals {
-  std::uint32_t rank;
-  std::string interface;  // "openmp" or "openacc"
-  std::string kind;
-  CallTree::Node node;
-  CallTree::Node parent;  // of a wait in OpenMP: that of its parallel region
-  std::uint64_t count;
-  double seconds;
-  double thread_seconds;
-  double wait;
-  double imbalance;
-  std::uint64_t bytes;
-};
-
-/// Whom a call waits for.
-struct Peers {
-  std::vector<std::uint32_t> in_world;
-  std::vector<std::uint32_t> in_communicator;  // whose ranks in the world are not known
-  bool takes_any = false;
-
-  auto operator<=>(const Peers&) const = default;
-};
-
-/// One thread at one moment. A thread's snapshots follow each other.
-struct ThreadStack {
-  std::uint32_t rank;
-  std::uint32_t thread;
-  CallTree::Node node;
-  bool is_blocked;  // in the kernel
-  Peers peers{};
-};
-
-struct Hang {
-  double timeout;
-  bool was_aborted;
-};
-
-/// Times are nanoseconds since the rank's origin.
-struct TraceEvent {
-  std::int64_t begin;
-  std::int64_t end;
-  CallTree::Node node;
-  std::uint64_t count;
-};
-
-struct SyncPoint {
-  std::int64_t begin;
-  std::int64_t end;
 };
 
 struct RankTrace {

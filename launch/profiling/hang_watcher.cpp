@@ -1,16 +1,17 @@
 #include "launch/profiling/hang_watcher.hpp"
 
 #include <fmt/format.h>
-#include <fmt/ostream.h>
 
 #include <algorithm>
 #include <filesystem>
 #include <map>
+#include <ostream>
 #include <set>
 #include <thread>
 #include <utility>
 
 #include "core/io/output_file.hpp"
+#include "profiler/format/encoder.hpp"
 
 namespace rankfit {
 namespace {
@@ -101,8 +102,8 @@ class HangWatcher {
     world.name = answers.world;
     world.ranks = answers.ranks;
     write_output(hang_file(folder_, world), [&](std::ostream& out) {
-      fmt::print(out, R"({{"kind":"hang","timeout_ns":{:.0f},"aborted":{}}}{}{})", policy_.seconds * 1e9,
-                 policy_.aborts, '\n', answers.records);
+      out << encode_record(Hang{.timeout = policy_.seconds, .was_aborted = policy_.aborts})
+          << answers.records;
     });
   }
 

@@ -7,11 +7,13 @@
 #include <cstring>
 #include <filesystem>
 #include <fstream>
+#include <functional>
 #include <sstream>
 
 #include "core/io/output_file.hpp"
 #include "core/text.hpp"
 #include "launch/profiling/hang_watcher.hpp"
+#include "profiler/format/details.hpp"
 #include "profiler/format/symbols/code_paths.hpp"
 #include "profiler/parts/parts.hpp"
 #include "profiler/parts/variable_values.hpp"
@@ -24,13 +26,8 @@ namespace {
 
 /// Returns whether the file has any.
 bool add_paths_of(const std::string& file, CodePaths& paths) {
-  bool found = false;
   LineReader lines(file);
-  while (const auto line = lines.next()) {
-    if (line->starts_with(R"({"kind":"code")") || line->starts_with(R"({"kind":"stacks")"))
-      paths.add_paths(Record(*line, lines)), found = true;
-  }
-  return found;
+  return read_code_paths(lines, paths);
 }
 
 /// Those of a hang, and the names of the addresses, which only this machine may be able to find.
@@ -152,13 +149,8 @@ std::vector<std::string> PartsFolder::unavailable_counters() const {
   const std::vector<parts::World> worlds = parts::find_worlds(path_);
   if (worlds.empty()) return found;
   LineReader lines(worlds.front().paths.begin()->second);
-  while (const auto line = lines.next()) {
-    const Record record(*line, lines);
-    if (record.text("kind") != "counters") continue;
-    for (const JsonValue element : record.list("counters")) {
-      if (const Record counter = record.part(element, "counter"); counter.has("unavailable"))
-        found.push_back(printable(counter.text("name") + ": " + counter.text("unavailable")));
-    }
+  for (const CounterReading& counter : read_counters(lines)) {
+    if (counter.fault) found.push_back(printable(counter.name + ": " + *counter.fault));
   }
   return found;
 }

@@ -6,7 +6,7 @@
 
 #include "planner/evidence/flaws.hpp"
 #include "planner/store/recordings.hpp"
-#include "profiler/format/records/record.hpp"
+#include "profiler/format/profile.hpp"
 
 namespace rankfit {
 namespace {
@@ -46,10 +46,9 @@ std::optional<fs::file_time_type> last_change(const Store& store, const JobInput
 
 bool is_good_profile_of(const fs::path& path, const Identity& job) try {
   LineReader start(path);
-  const Record header = read_header(start);
-  const Command launch = header.texts("launch");
-  if (header.number("ranks") != job.ranks ||
-      (!launch.empty() && std::ranges::count(launch, job.words.front()) == 0))
+  const ProfileHeader header = read_profile_header(start);
+  if (header.ranks != job.ranks ||
+      (!header.launch.empty() && std::ranges::count(header.launch, job.words.front()) == 0))
     return false;
   LineReader lines(path);
   const Profile profile = read_profile(lines);

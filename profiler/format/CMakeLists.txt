@@ -1,8 +1,9 @@
 rankfit_library(format
-  SOURCES algorithm_choice.cpp algorithms.cpp symbols/code_paths.cpp collectives/collectives.cpp input.cpp merge.cpp collectives/mpich_choice.cpp
-          collectives/open_mpi_choice.cpp otf2/otf2_traffic.cpp profile.cpp records/record.cpp
+  SOURCES algorithm_choice.cpp algorithms.cpp details.cpp encoder.cpp input.cpp merge.cpp profile.cpp
+          collectives/collectives.cpp collectives/mpich_choice.cpp collectives/open_mpi_choice.cpp
+          otf2/otf2_traffic.cpp records/decoder.cpp records/record.cpp symbols/code_paths.cpp
   USES core parts
-  PUBLIC simdjson::simdjson)
+  PRIVATE simdjson::simdjson)
 if(TARGET imported::elfutils)
   target_sources(rankfit_format PRIVATE symbols/debug_info.cpp)
   target_link_libraries(rankfit_format PRIVATE imported::elfutils)

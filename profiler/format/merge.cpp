@@ -71,6 +71,7 @@ void add_run(Json& sum, const Record& run) {
 }  // namespace
 
 void merge_profiles(std::span<const std::string> paths, std::ostream& out) {
+  using schema::Kind;
   out << check_and_describe(paths) << '\n';
   std::map<std::uint64_t, Json> ranks;
   std::set<std::string> written;  // records that describe the job, and do not add up
@@ -79,22 +80,21 @@ void merge_profiles(std::span<const std::string> paths, std::ostream& out) {
     read_header(lines);
     std::set<std::uint64_t> with_phases;
     std::vector<Json> whole_runs;
-    read_records(lines, {}, [&](const Record& record) {
-      const std::string kind = record.text("kind");
-      if (kind == "trace" || kind == "clock" || kind == "stacks" || kind == "hang")
+    read_records(lines, {}, [&](std::optional<Kind> kind, const Record& record) {
+      if (kind == Kind::trace || kind == Kind::clock || kind == Kind::stacks || kind == Kind::hang)
         return;  // moments do not add up
-      if (kind == "phase") with_phases.insert(record.number("rank"));
-      if (kind == "rank") {
-        whole_runs.push_back({{"kind", "phase"},
+      if (kind == Kind::phase) with_phases.insert(record.number("rank"));
+      if (kind == Kind::rank) {
+        whole_runs.push_back({{"kind", name_of(Kind::phase)},
                               {"rank", record.number("rank")},
                               {"wall_ns", record.number("wall_ns")},
                               {"mpi_ns", record.number("mpi_ns")}});
         return add_run(ranks[record.number("rank")], record);
       }
-      const std::string identity = kind == "job"        ? kind
-                                   : kind == "node"     ? std::to_string(record.number("node_kind"))
-                                   : kind == "topology" ? std::string(record.line())
-                                                        : "";
+      const std::string identity = kind == Kind::job        ? std::string(name_of(Kind::job))
+                                   : kind == Kind::node     ? std::to_string(record.number("node_kind"))
+                                   : kind == Kind::topology ? std::string(record.line())
+                                                            : "";
       if (identity.empty() || written.insert(identity).second) out << record.line() << '\n';
     });
     // A run without phases was all in the main one.
@@ -103,7 +103,7 @@ void merge_profiles(std::span<const std::string> paths, std::ostream& out) {
     }
   }
   for (const auto& [rank, record] : ranks) out << record << '\n';
-  out << Json{{"kind", "end"}} << '\n';
+  out << Json{{"kind", name_of(Kind::end)}} << '\n';
 }
 
 }  // namespace rankfit

@@ -7,54 +7,72 @@
 #include <array>
 #include <bit>
 #include <filesystem>
+#include <iterator>
 
 #include "core/random.hpp"
 #include "core/text.hpp"
 #include "profiler/format/collectives/collectives.hpp"
+#include "profiler/format/records/decoder.hpp"
 #include "profiler/format/records/record.hpp"
-#include "profiler/format/symbols/code_paths.hpp"
 #include "profiler/parts/parts.hpp"
 #include "profiler/parts/variable_values.hpp"
 
 namespace rankfit {
 namespace {
 
-constexpr double nanosecond = 1e-9;
 constexpr std::string_view all_phases = "all";
 
+/// Adds up the decoded records.
 class ProfileReader {
  public:
-  ProfileReader(const Record& header, const Selection& selection)
+  ProfileReader(const ProfileHeader& header, const std::string& file, const Selection& selection)
       : selection_(selection),
         kind_(selection.kind),
-        ranks_(static_cast<std::uint32_t>(header.number("ranks"))),
-        traffic_(ranks_, header.where().source),
+        ranks_(header.ranks),
+        traffic_(ranks_, file),
         has_record_(ranks_, false),
         phase_times_(ranks_),
         collective_masks_(ranks_, 0) {
     if (selection.phases) named_phases_ = split(*selection.phases, ',');
-    if (!selection.wants_files) unwanted_.emplace_back("files");
-    profile_.complete = header.flag("complete");
+    if (!selection.wants_files) unwanted_.add(schema::Kind::files);
+    profile_.complete = header.complete;
     // Earlier releases stored the values.
-    profile_.launch = parts::without_private_values(header.texts("launch"));
-    profile_.was_mapped = header.has("mapped") && header.flag("mapped");
-    profile_.missing_ranks = ranks_ - static_cast<std::uint32_t>(header.number("recorded_ranks", ranks_));
+    profile_.launch = parts::without_private_values(header.launch);
+    profile_.was_mapped = header.was_mapped;
+    profile_.missing_ranks = ranks_ - header.recorded_ranks;
   }
 
-  const std::vector<std::string_view>& unwanted() const { return unwanted_; }
+  const KindSet& unwanted() const { return unwanted_; }
 
-  void read(const std::string& kind, const Record& record) {
-    if (kind == "rank") read_rank(record);
-    if (kind == "phase") read_phase(record);
-    if (kind == "job") read_job(record);
-    if (kind == "residence") read_threads(record);
-    if (kind == "counters") read_counters(record);
-    if (kind == "node" && record.has("hwloc") && record.field("hwloc").is_string())
-      profile_.node_xml[record.number("node_kind")] = record.text("hwloc");
-    if (kind == "traffic") read_traffic(record);
-    if (kind == "collective") read_collective(record);
-    if (kind == "files" && selection_.wants_files) read_files(record);
-    if (kind == "unrecorded") profile_.unrecorded.insert(record.text("what"));
+  void read(schema::Kind kind, const Record& record) {
+    switch (kind) {
+      case schema::Kind::rank:
+        return read_rank(record);
+      case schema::Kind::phase:
+        return read_phase(record);
+      case schema::Kind::job:
+        return add_job(decode::job(record));
+      case schema::Kind::affinity:
+        return read_busy_threads(record);
+      case schema::Kind::counters:
+        return read_cache_misses(record);
+      case schema::Kind::node:
+        if (auto node = decode::node(record)) profile_.node_xml[node->kind] = std::move(node->hwloc_xml);
+        return;
+      case schema::Kind::traffic:
+        return read_traffic(record);
+      case schema::Kind::collective:
+        return read_collective(record);
+      case schema::Kind::files:
+        if (selection_.wants_files)
+          std::ranges::move(decode::files(record), std::back_inserter(profile_.files));
+        return;
+      case schema::Kind::unrecorded:
+        profile_.unrecorded.insert(decode::unrecorded(record));
+        return;
+      default:
+        return;
+    }
   }
 
   Profile finish(const Record& end) && {
@@ -64,7 +82,7 @@ class ProfileReader {
     }
     check_phase_names(end.where().source);
     std::ranges::sort(profile_.loads, {}, &RankLoad::rank);
-    double longest = nanosecond;
+    double longest = decode::seconds_per_ns;
     for (const RankLoad& load : profile_.loads) longest = std::max(longest, load.wall_seconds);
     for (double& seconds : profile_.snapshot_coverage) seconds /= longest;
     for (RankLoad& load : profile_.loads) {
@@ -84,14 +102,8 @@ class ProfileReader {
   }
 
  private:
-  Rank rank_of(const Record& record) const {
-    return Rank(static_cast<std::uint32_t>(record.number("rank", ranks_ - 1)));
-  }
-
-  struct Times {
-    double wall_seconds = 0;
-    double mpi_seconds = 0;
-  };
+  /// For the hints about threads and counters.
+  static constexpr int ranks_looked_at = 256;
 
   struct Phase {
     TrafficBuilder traffic;
@@ -99,13 +111,12 @@ class ProfileReader {
   };
 
   /// Null unless the phases are split.
-  Phase* split_phase(const Record& record) {
+  Phase* split_phase(const std::string& name, const Record& record) {
     if (!selection_.splits_phases) return nullptr;
-    return &phases_.try_emplace(phase_of(record), Phase{{ranks_, record.where().source}, {}}).first->second;
+    return &phases_.try_emplace(name, Phase{{ranks_, record.where().source}, {}}).first->second;
   }
 
-  bool is_selected(const Record& record) {
-    const std::string phase = phase_of(record);
+  bool is_selected(const std::string& phase) {
     const bool selected = selection_.phases ? selection_.phases == all_phases || selection_.phases == phase ||
                                                   std::ranges::count(named_phases_, phase) > 0
                                             : counts_by_default(phase);
@@ -127,16 +138,17 @@ class ProfileReader {
   }
 
   void read_phase(const Record& record) {
-    std::optional<Times>& times = phase_times_[rank_of(record).value];
-    if (!times) times.emplace();
-    if (!is_selected(record)) return;
-    times->wall_seconds += static_cast<double>(record.number("wall_ns")) * nanosecond;
-    times->mpi_seconds += static_cast<double>(record.number("mpi_ns")) * nanosecond;
+    std::optional<decode::Times>& sum = phase_times_[decode::rank(record, ranks_).value];
+    if (!sum) sum.emplace();
+    if (!is_selected(decode::phase(record))) return;
+    const decode::Times times = decode::times(record);
+    sum->wall_seconds += times.wall_seconds;
+    sum->mpi_seconds += times.mpi_seconds;
   }
 
   /// CPU time and counters are not recorded by phase, and are shared out by wall time.
   void keep_to_phases(RankLoad& load) const {
-    const std::optional<Times>& times = phase_times_[load.rank.value];
+    const std::optional<decode::Times>& times = phase_times_[load.rank.value];
     if (!times || profile_.phases_left_out.empty() || load.wall_seconds == 0) return;
     load.cpu_seconds *= times->wall_seconds / load.wall_seconds;
     if (load.cache_misses) *load.cache_misses *= times->wall_seconds / load.wall_seconds;
@@ -145,130 +157,64 @@ class ProfileReader {
   }
 
   void read_rank(const Record& record) {
-    const Rank rank = rank_of(record);
+    const Rank rank = decode::rank(record, ranks_);
     if (has_record_[rank.value]) record.fail(fmt::format("rank {} has two records", rank.value));
     has_record_[rank.value] = true;
-    const auto seconds = [&](const char* key) {
-      return static_cast<double>(record.number(key)) * nanosecond;
-    };
-    if (record.has("snapshot") && record.flag("snapshot"))
-      profile_.snapshot_coverage.push_back(seconds("wall_ns"));
-    profile_.loads.push_back({rank, record.text("host"), record.text("cpus"), seconds("wall_ns"),
-                              seconds("mpi_ns"), seconds("user_ns") + seconds("system_ns"),
-                              record.number("peak_memory_bytes"),
-                              record.has("node_kind") ? record.number("node_kind") : 0});
+    decode::RankSummary summary = decode::rank_summary(record, ranks_);
+    if (summary.is_snapshot) profile_.snapshot_coverage.push_back(summary.load.wall_seconds);
+    profile_.loads.push_back(std::move(summary.load));
   }
 
   /// A library's helper threads hardly run.
-  void read_threads(const Record& record) {
+  void read_busy_threads(const Record& record) {
     constexpr std::uint64_t least_busy_ns = 50'000'000;
-    constexpr int ranks_looked_at = 256;
-    if (++ranks_with_threads_ == ranks_looked_at) unwanted_.emplace_back("residence");
-    std::vector<std::uint64_t> times{0};
-    simdjson::dom::array threads;
-    if (record.json()["threads"].get(threads) != simdjson::SUCCESS) return;
-    for (const JsonValue thread : threads) {
-      if (std::uint64_t time = 0; thread["cpu_ns"].get(time) == simdjson::SUCCESS) times.push_back(time);
-    }
-    const std::uint64_t least = std::max(least_busy_ns, std::ranges::max(times) / 10);
-    const auto busy = std::ranges::count_if(times, [&](std::uint64_t time) { return time >= least; });
+    if (++ranks_with_threads_ == ranks_looked_at) unwanted_.add(schema::Kind::affinity);
+    const std::optional<std::vector<std::uint64_t>> times = decode::thread_cpu_ns(record);
+    if (!times) return;
+    const std::uint64_t least = std::max(least_busy_ns, times->empty() ? 0 : std::ranges::max(*times) / 10);
+    const auto busy = std::ranges::count_if(*times, [&](std::uint64_t time) { return time >= least; });
     profile_.busy_threads = std::max({profile_.busy_threads, static_cast<std::uint32_t>(busy), 1U});
   }
 
-  void read_counters(const Record& record) {
-    constexpr int ranks_looked_at = 256;
-    simdjson::dom::array counters;
-    if (record.json()["counters"].get(counters) != simdjson::SUCCESS) return;
-    for (const JsonValue counter : counters) {
-      std::string_view name;
-      double value = 0;
-      if (counter["name"].get(name) == simdjson::SUCCESS &&
-          counter["value"].get(value) == simdjson::SUCCESS &&
-          (name == "perf::CACHE-MISSES" || name == "PAPI_L3_TCM"))
-        cache_misses_[rank_of(record)] = std::max(0.0, value);
-    }
+  void read_cache_misses(const Record& record) {
+    if (const auto misses = decode::cache_misses(record))
+      cache_misses_[decode::rank(record, ranks_)] = *misses;
     if (++ranks_with_counters_ == ranks_looked_at && cache_misses_.empty())
-      unwanted_.emplace_back("counters");
+      unwanted_.add(schema::Kind::counters);
   }
 
-  void read_job(const Record& record) {
-    profile_.mpi_library = record.text("mpi_library");
-    profile_.program = record.texts("program");
+  void add_job(decode::Job job) {
+    profile_.mpi_library = std::move(job.mpi_library);
+    profile_.program = std::move(job.program);
   }
 
-  void read_files(const Record& record) {
-    for (const JsonValue element : record.list("files")) {
-      const auto entry = record.tuple<4>(element, "path, size, time, use");
-      std::int64_t modified_ns = 0;
-      if (entry[2].get(modified_ns) != simdjson::SUCCESS) record.fail("a file's time is not a whole number");
-      profile_.files.push_back({decoded_text(record, entry[0]), record.number(entry[1], "size"), modified_ns,
-                                decoded_text(record, entry[3]) == "written"});
-    }
+  bool wants(schema::Channel channel) const {
+    if (channel == schema::Channel::send) return kind_.sends;
+    return channel == schema::Channel::collective ? kind_.collectives : kind_.one_sided;
   }
 
   void read_traffic(const Record& record) {
-    struct Channel {
-      std::string_view name;
-      bool wanted;
-    };
-    const std::array channels{Channel{"send", kind_.sends}, Channel{"put", kind_.one_sided},
-                              Channel{"get", kind_.one_sided}, Channel{"collective", kind_.collectives}};
-    const Channel& channel = find_by_name(channels, record.text("channel"), "channel", record.where());
-    const Rank rank = rank_of(record);
-    const bool is_wanted = is_selected(record) && channel.wanted;
-    const bool comes_from_peer = channel.name == "get";
-    Phase* const phase = channel.wanted ? split_phase(record) : nullptr;
-    for (const JsonValue element : record.list("peers")) {
-      const auto entry = record.tuple<3>(element, "peer, bytes, messages");
-      const Rank peer(static_cast<std::uint32_t>(record.number(entry[0], "peer", ranks_ - 1)));
-      const std::uint64_t bytes = record.number(entry[1], "byte count");
-      const std::uint64_t messages = record.number(entry[2], "message count");
-      const auto [from, to] = comes_from_peer ? std::pair(peer, rank) : std::pair(rank, peer);
-      if (is_wanted) traffic_.add(from, to, bytes, messages);
-      if (phase != nullptr) phase->traffic.add(from, to, bytes, messages);
+    const decode::PeerTraffic traffic = decode::traffic(record, ranks_);
+    const bool is_in_selected_phase = is_selected(traffic.phase);
+    if (!wants(traffic.channel)) return;
+    Phase* const phase = split_phase(traffic.phase, record);
+    for (const auto& [from, to, volume] : traffic.flows) {
+      if (is_in_selected_phase) traffic_.add(from, to, volume.bytes, volume.messages);
+      if (phase != nullptr) phase->traffic.add(from, to, volume.bytes, volume.messages);
     }
-  }
-
-  std::vector<Run> read_members(const Record& record) const {
-    std::vector<Run> runs;
-    std::uint64_t size = 0;
-    for (const JsonValue element : record.list("members")) {
-      const auto entry = record.tuple<3>(element, "first, count, stride");
-      const auto first = static_cast<std::int64_t>(record.number(entry[0], "member", ranks_ - 1));
-      const auto count = static_cast<std::int64_t>(record.number(entry[1], "member count", ranks_ - size));
-      std::int64_t stride = 0;
-      if (entry[2].get(stride) != simdjson::SUCCESS || stride == 0 ||
-          std::abs(static_cast<double>(stride)) > ranks_)
-        record.fail("a stride of the members is not a whole number within the job");
-      const std::int64_t last = first + (count - 1) * stride;
-      if (count == 0 || last < 0 || last >= ranks_)
-        record.fail("a run of members is empty, or leaves the job's ranks");
-      runs.push_back({first, count, stride});
-      size += count;
-    }
-    if (runs.empty()) record.fail("the collective has no members");
-    return runs;
   }
 
   void read_collective(const Record& record) {
-    const std::span<const Operation> table = operations();
-    const Operation& operation = find_by_name(table, record.text("op"), "collective", record.where());
-    const std::vector<Run> members = read_members(record);
-    std::uint64_t size = 0;
-    for (const Run& run : members) size += run.count;
-    std::vector<Series> series;
-    for (const JsonValue element : record.list("series")) {
-      const auto entry = record.tuple<3>(element, "root, bytes, calls");
-      series.push_back({static_cast<std::uint32_t>(record.number(entry[0], "root", size - 1)),
-                        record.number(entry[1], "byte count"), record.number(entry[2], "call count")});
-    }
-    if (Phase* const phase = kind_.collectives ? split_phase(record) : nullptr)
-      phase->collectives.add(members, operation, series, record.where());
-    if (!is_selected(record) || !kind_.collectives) return;
-    collectives_.add(members, operation, series, record.where());
+    const auto [operation, members, size, series] = decode::collective(record, ranks_);
+    const std::string phase_name = decode::phase(record);
+    if (Phase* const phase = kind_.collectives ? split_phase(phase_name, record) : nullptr)
+      phase->collectives.add(members, *operation, series, record.where());
+    if (!is_selected(phase_name) || !kind_.collectives) return;
+    collectives_.add(members, *operation, series, record.where());
+    if (size == 1) return;
     // Sizes, such as those of a grid's rows, may differ a little among ranks that do the same.
-    const std::uint64_t bit = Random::derive(&operation - table.data(), std::bit_width(size)) % 64;
-    for (const Run& run : size > 1 ? members : std::vector<Run>()) {
+    const std::uint64_t bit = Random::derive(operation - operations().data(), std::bit_width(size)) % 64;
+    for (const Run& run : members) {
       for (std::int64_t i = 0; i < run.count; ++i)
         collective_masks_[run.first + i * run.stride] |= std::uint64_t{1} << bit;
     }
@@ -294,12 +240,14 @@ class ProfileReader {
   TrafficBuilder traffic_;
   Collectives collectives_;
   std::map<std::string, Phase> phases_;
-  std::vector<std::string_view> unwanted_{"calls", "sizes", "topology", "code", "symbols", "stacks", "trace"};
+  KindSet unwanted_{schema::Kind::calls,   schema::Kind::sizes,  schema::Kind::topology, schema::Kind::code,
+                    schema::Kind::symbols, schema::Kind::stacks, schema::Kind::trace};
   int ranks_with_threads_ = 0;
   int ranks_with_counters_ = 0;
   std::map<Rank, double> cache_misses_;
   std::vector<bool> has_record_;
-  std::vector<std::optional<Times>> phase_times_;  // of the selected phases, for ranks that had several
+  std::vector<std::optional<decode::Times>>
+      phase_times_;  // of the selected phases, for ranks that had several
   std::vector<std::uint64_t>
       collective_masks_;  // of each rank, a bit for each kind of collective that it calls
 };
@@ -331,19 +279,24 @@ std::string program_name(const Profile& profile) {
              : name;
 }
 
-std::string phase_of(const Record& record) {
-  return record.has("phase") ? record.text("phase") : std::string(parts::main_phase);
+ProfileHeader read_profile_header(LineReader& lines) { return decode::header(read_header(lines)); }
+
+Profile read_profile(LineReader& lines, const Selection& selection) {
+  ProfileReader reader(read_profile_header(lines), lines.path(), selection);
+  const Record end =
+      read_records(lines, reader.unwanted(), [&](std::optional<schema::Kind> kind, const Record& record) {
+        if (kind) reader.read(*kind, record);
+      });
+  return std::move(reader).finish(end);
 }
 
-Profile read_profile(LineReader& lines, const Selection& selection,
-                     const std::function<void(const Record&, std::uint32_t)>& visit) {
-  const Record header = read_header(lines);
-  const auto ranks = static_cast<std::uint32_t>(header.number("ranks"));
-  ProfileReader reader(header, selection);
-  const std::vector<std::string_view> nothing;
-  const Record end = read_records(lines, visit ? nothing : reader.unwanted(), [&](const Record& record) {
-    reader.read(record.text("kind"), record);
-    if (visit) visit(record, ranks);
+Profile read_profile(LineReader& lines, const Selection& selection, const DetailVisitor& visitor) {
+  const ProfileHeader header = read_profile_header(lines);
+  ProfileReader reader(header, lines.path(), selection);
+  const Record end = read_records(lines, {}, [&](std::optional<schema::Kind> kind, const Record& record) {
+    if (!kind) return;
+    reader.read(*kind, record);
+    decode::details(*kind, record, header.ranks, visitor);
   });
   return std::move(reader).finish(end);
 }

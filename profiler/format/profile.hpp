@@ -1,6 +1,6 @@
 #pragma once
 
-#include <functional>
+#include <cstdint>
 #include <map>
 #include <optional>
 #include <set>
@@ -73,12 +73,22 @@ bool counts_by_default(std::string_view phase);
 
 bool is_profile_header(std::string_view line);
 
-class Record;
+/// The first line of a profile.
+struct ProfileHeader {
+  std::uint32_t ranks;
+  bool complete;
+  std::vector<std::string> launch;  // as stored: a profile from rankfit 0.1.0 has the values of variables
+  bool was_mapped;
+  std::uint32_t recorded_ranks;
+};
 
-std::string phase_of(const Record& record);
+ProfileHeader read_profile_header(LineReader& lines);
 
-/// `visit` is given each record too, with the job's number of ranks.
-Profile read_profile(LineReader& lines, const Selection& selection = {},
-                     const std::function<void(const Record&, std::uint32_t)>& visit = {});
+Profile read_profile(LineReader& lines, const Selection& selection = {});
+
+struct DetailVisitor;
+
+/// In the same pass, gives the visitor all that a `Profile` leaves out.
+Profile read_profile(LineReader& lines, const Selection& selection, const DetailVisitor& visitor);
 
 }  // namespace rankfit

@@ -2,8 +2,6 @@
 
 #include <fmt/format.h>
 
-#include <algorithm>
-
 #include "core/text.hpp"
 #include "profiler/format/profile.hpp"
 #include "profiler/format/schema.hpp"
@@ -44,10 +42,10 @@ bool Record::flag(const char* key) const {
   return field(key).get_bool().value();
 }
 
-std::string Record::text(const char* key) const {
+std::string_view Record::text_view(const char* key) const {
   const JsonValue value = field(key);
   if (!value.is_string()) fail(fmt::format("'{}' is not a string", key));
-  return std::string(value.get_string().value());
+  return value.get_string().value();
 }
 
 std::vector<std::string> Record::texts(const char* key) const {
@@ -107,23 +105,26 @@ Record read_header(LineReader& lines) {
   return header;
 }
 
-Record read_records(LineReader& lines, const std::vector<std::string_view>& unwanted,
-                    const std::function<void(const Record&)>& visit) {
+std::optional<schema::Kind> leading_kind(std::string_view line) {
+  if (!line.starts_with(schema::record_prefix)) return std::nullopt;
+  line.remove_prefix(schema::record_prefix.size());
+  return value_named(schema::kinds, line.substr(0, line.find('"')));
+}
+
+Record read_records(LineReader& lines, const KindSet& unwanted,
+                    const std::function<void(std::optional<schema::Kind>, const Record&)>& visit) {
   // A line that may have swallowed another record is parsed, so that the fault shows.
-  constexpr std::string_view opening = R"({"kind":")";
   const auto can_skip = [&](std::string_view line) {
-    if (!line.starts_with(opening) || !line.ends_with('}') ||
-        line.find(R"("kind")", opening.size()) != std::string_view::npos)
-      return false;
-    return std::ranges::count(
-               unwanted, line.substr(opening.size(), line.find('"', opening.size()) - opening.size())) > 0;
+    const std::optional<schema::Kind> kind = leading_kind(line);
+    return kind && unwanted.contains(*kind) && line.ends_with('}') &&
+           line.find(R"("kind")", schema::record_prefix.size()) == std::string_view::npos;
   };
   while (const auto line = lines.next()) {
     if (can_skip(*line)) continue;
     Record record(*line, lines);
     if (!record.has("kind") && record.has("format")) record.fail("another profile starts here");
-    if (record.text("kind") != "end") {
-      visit(record);
+    if (const std::optional<schema::Kind> kind = record.kind(); kind != schema::Kind::end) {
+      visit(kind, record);
     } else if (lines.next()) {
       lines.fail("there is more after the profile's end record",
                  "keep one profile in a file, or join them with 'rankfit merge'");

@@ -1,18 +1,15 @@
 #include "profiler/format/symbols/code_paths.hpp"
 
-#include <fmt/format.h>
-#include <nlohmann/json.hpp>
+#include <algorithm>
+#include <utility>
 
 #include "core/parallel.hpp"
-#include "core/text.hpp"
+#include "profiler/format/encoder.hpp"
 
 namespace rankfit {
 namespace {
 
 constexpr std::size_t offsets_per_record = 4096;
-
-/// An offset that lies in no file can come of a wrong guess at a frame, and is harmless.
-constexpr std::uint64_t highest_offset = (std::uint64_t{1} << 48) - 1;
 
 struct Batch {
   std::uint32_t module;
@@ -20,74 +17,27 @@ struct Batch {
   ResolvedOffsets resolved{};
 };
 
-std::string symbols_record(const ModuleFile& module, const Batch& batch) {
-  nlohmann::ordered_json record{{"kind", "symbols"},
-                                {"module", {percent_encoded(module.path), module.stamp}}};
-  if (!batch.resolved.fault.empty()) record["fault"] = batch.resolved.fault;
-  Numbering<std::string> names;
-  nlohmann::ordered_json places = nlohmann::ordered_json::array();
-  for (std::size_t i = 0; i < batch.offsets.size(); ++i) {
-    places.push_back({batch.offsets[i]});
-    for (const SourceLine& line : batch.resolved.lines[i])
-      places.back().push_back({names.of(line.function), names.of(line.file), line.line});
-  }
-  record["names"] = nlohmann::ordered_json::array();
-  for (std::uint32_t name = 0; name < names.size(); ++name) record["names"].push_back(names[name]);
-  record["places"] = std::move(places);
-  return record.dump(-1, ' ', false, nlohmann::json::error_handler_t::replace) + "\n";
-}
-
-ModuleFile module_in(const Record& record, JsonValue element) {
-  const auto pair = record.tuple<2>(element, "path, stamp");
-  return {decoded_text(record, pair[0]), decoded_text(record, pair[1])};
-}
-
 }  // namespace
 
-std::string decoded_text(const Record& record, JsonValue text) {
-  if (!text.is_string()) record.fail("a name is not a string");
-  return percent_decoded(text.get_string().value());
-}
-
-std::vector<PrefixTree::Node> CodePaths::add_paths(const Record& record) {
-  constexpr std::uint32_t deepest = 1024;
+std::vector<PrefixTree::Node> CodePaths::add_paths(const RankPaths& paths) {
   std::vector<std::uint32_t> modules;
-  for (const JsonValue element : record.list("modules"))
-    modules.push_back(modules_.of(module_in(record, element)));
+  modules.reserve(paths.modules.size());
+  for (const ModuleFile& module : paths.modules) modules.push_back(modules_.of(module));
   std::vector<PrefixTree::Node> nodes{PrefixTree::root};
-  for (const JsonValue element : record.list("paths")) {
-    const bool is_named = element.is_array() && element.get_array().size() == 2;
-    std::array<JsonValue, 3> entry;
-    if (is_named) std::ranges::copy(record.tuple<2>(element, "parent, name"), entry.begin());
-    if (!is_named) entry = record.tuple<3>(element, "parent, module, offset");
-    const PrefixTree::Node parent = nodes[record.number(entry[0], "parent", nodes.size() - 1)];
-    if (tree_.depth(parent) >= deepest) record.fail(fmt::format("a call path has over {} frames", deepest));
-    if (!is_named && modules.empty()) record.fail("the record has paths, but no modules");
-    const Place place = is_named ? Place(no_module, names_.of(decoded_text(record, entry[1])))
-                                 : Place(modules[record.number(entry[1], "module", modules.size() - 1)],
-                                         record.number(entry[2], "offset", highest_offset));
-    nodes.push_back(tree_.child(parent, places_.of(place)));
+  nodes.reserve(paths.entries.size() + 1);
+  for (const RankPaths::Entry& entry : paths.entries) {
+    const Place place = entry.module == RankPaths::no_module
+                            ? Place(no_module, names_.of(paths.names[entry.offset]))
+                            : Place(modules[entry.module], entry.offset);
+    nodes.push_back(tree_.child(nodes[entry.parent], places_.of(place)));
   }
   return nodes;
 }
 
-void CodePaths::add_symbols(const Record& record) {
-  const std::uint32_t module = modules_.of(module_in(record, record.field("module")));
-  if (record.has("fault")) faults_[modules_[module].path] = record.text("fault");
-  const std::vector<std::string> names = record.texts("names");
-  for (const JsonValue place : record.list("places")) {
-    simdjson::dom::array items;
-    if (place.get(items) != simdjson::SUCCESS || items.size() == 0 || (items.size() > 1 && names.empty()))
-      record.fail("an entry is not of the form [offset, line...]");
-    auto item = items.begin();
-    std::vector<SourceLine>& lines = lines_[{module, record.number(*item, "offset", highest_offset)}] = {};
-    while (++item != items.end()) {
-      const auto line = record.tuple<3>(*item, "function, file, line");
-      lines.push_back({names[record.number(line[0], "name", names.size() - 1)],
-                       names[record.number(line[1], "name", names.size() - 1)],
-                       static_cast<std::uint32_t>(record.number(line[2], "line", UINT32_MAX))});
-    }
-  }
+void CodePaths::add_symbols(ModuleSymbols symbols) {
+  const std::uint32_t module = modules_.of(symbols.module);
+  if (symbols.fault) faults_[symbols.module.path] = *symbols.fault;
+  for (ModuleSymbols::Place& place : symbols.places) lines_[{module, place.offset}] = std::move(place.lines);
 }
 
 std::string CodePaths::resolve() {
@@ -112,11 +62,12 @@ std::string CodePaths::resolve() {
   });
   std::string records;
   for (Batch& batch : batches) {
-    const ModuleFile& module = modules_[batch.module];
-    records += symbols_record(module, batch);
-    if (!batch.resolved.fault.empty()) faults_[module.path] = batch.resolved.fault;
+    ModuleSymbols symbols{modules_[batch.module]};
+    if (!batch.resolved.fault.empty()) symbols.fault = batch.resolved.fault;
     for (std::size_t i = 0; i < batch.offsets.size(); ++i)
-      lines_[{batch.module, batch.offsets[i]}] = std::move(batch.resolved.lines[i]);
+      symbols.places.push_back({batch.offsets[i], std::move(batch.resolved.lines[i])});
+    records += encode_record(symbols);
+    add_symbols(std::move(symbols));
   }
   return records;
 }
