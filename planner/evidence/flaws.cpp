@@ -17,8 +17,8 @@ constexpr double shortest_snapshot = 30;
 constexpr double least_bytes = 16 << 10;
 constexpr double least_messages = 200;
 
-bool hides_traffic(const std::string& gap) {
-  return gap != name_of(parts::Gap::further_phases) && gap != name_of(parts::Gap::further_topologies);
+bool hides_traffic(const Unrecorded& missing) {
+  return missing.gap != parts::Gap::further_phases && missing.gap != parts::Gap::further_topologies;
 }
 
 }  // namespace
@@ -56,7 +56,7 @@ std::optional<std::string> flaw_of_run(const Profile& profile, Outcome outcome) 
 std::optional<std::string> flaw_of_traffic(const Profile& profile, const TrafficSignature& signature) {
   if (const auto gap = std::ranges::find_if(profile.unrecorded, hides_traffic);
       gap != profile.unrecorded.end())
-    return "the profile lacks " + printable(*gap);
+    return "the profile lacks " + printable(gap->text);
   const double ranks = profile.traffic.ranks;
   if (ranks > 1 && signature.bytes < least_bytes * ranks && signature.messages < least_messages * ranks)
     return "the ranks sent each other no more than a start-up takes";

@@ -12,6 +12,7 @@
 #include "core/io/line_reader.hpp"
 #include "core/rank_load.hpp"
 #include "core/traffic.hpp"
+#include "profiler/parts/gaps.hpp"
 
 namespace rankfit {
 
@@ -43,8 +44,20 @@ struct OpenedFile {
   bool is_output;
 };
 
+/// Something that the profile lacks.
+struct Unrecorded {
+  static Unrecorded of(parts::Gap gap) { return {name_of(gap), gap}; }
+
+  std::string text;               // for the user
+  std::optional<parts::Gap> gap;  // nothing if the text is none of this version's gaps
+
+  auto operator<=>(const Unrecorded&) const = default;
+};
+
 /// What the mapper needs of a profile. The file is described in docs/profile-format.md.
 struct Profile {
+  bool has_gap(parts::Gap gap) const { return unrecorded.contains(Unrecorded::of(gap)); }
+
   bool complete = true;              // every rank reached MPI_Finalize
   bool was_mapped = false;           // so the ranks were not where the launch line puts them
   std::vector<std::string> launch;   // empty if the runtime was preloaded by hand
@@ -55,7 +68,7 @@ struct Profile {
   std::uint32_t busy_threads = 0;                 // the most in one rank, among the first ranks; 0 if unknown
   std::uint32_t missing_ranks = 0;
   std::vector<double> snapshot_coverage;  // of each rank that was killed: the share of the run that it saved
-  std::set<std::string> unrecorded;
+  std::set<Unrecorded> unrecorded;
   std::vector<OpenedFile> files;   // if they were wanted; rank by rank
   std::vector<std::string> notes;  // on how a file of another program was read
   std::set<std::string> phases_read;

@@ -2,6 +2,8 @@
 
 #include <array>
 #include <cstdint>
+#include <optional>
+#include <string_view>
 
 namespace rankfit::parts {
 
@@ -18,6 +20,8 @@ enum class Gap : std::uint8_t {
   freed_handles,
   foreign_launcher
 };
+
+/// A profile stores these texts, so a gap that is reworded is no longer recognised in older files.
 inline constexpr std::array gap_names{
     "traffic with spawned or connected jobs",
     "barriers and all-to-all reductions on intercommunicators",
@@ -31,5 +35,12 @@ inline constexpr std::array gap_names{
     "the other ranks: each ran alone, as the launcher belongs to another MPI library"};
 
 inline const char* name_of(Gap gap) { return gap_names[static_cast<std::size_t>(gap)]; }
+
+inline std::optional<Gap> gap_named(std::string_view text) {
+  for (std::size_t gap = 0; gap < gap_names.size(); ++gap) {
+    if (text == gap_names[gap]) return static_cast<Gap>(gap);
+  }
+  return std::nullopt;
+}
 
 }  // namespace rankfit::parts

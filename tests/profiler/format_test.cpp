@@ -60,6 +60,17 @@ TEST_F(ProfileFile, AnAllToAllIsOneExchange) {
   EXPECT_THAT(rows.flows, ElementsAre(flow(2, 0, 12, 0), flow(2, 1, 12, 0)));
 }
 
+TEST_F(ProfileFile, GapsAreTypedAndUnknownOnesKeepTheirText) {
+  const Profile profile =
+      parse(header(2) + R"({"kind":"unrecorded","what":"traffic with spawned or connected jobs"}
+{"kind":"unrecorded","what":"something new"}
+{"kind":"end"})");
+  EXPECT_TRUE(profile.has_gap(parts::Gap::other_worlds));
+  EXPECT_FALSE(profile.has_gap(parts::Gap::nested_calls));
+  EXPECT_THAT(profile.unrecorded, ElementsAre(Unrecorded{"something new", std::nullopt},
+                                              Unrecorded::of(parts::Gap::other_worlds)));
+}
+
 TEST_F(ProfileFile, FaultsAreNamedWithTheirLine) {
   const std::string send = R"({"kind":"traffic","rank":0,"channel":"send","peers":)";
   const std::string end = "{\"kind\":\"end\"}\n";

@@ -385,7 +385,10 @@ std::vector<OpenedFile> files(const Record& record) {
   return files;
 }
 
-std::string unrecorded(const Record& record) { return record.text("what"); }
+Unrecorded unrecorded(const Record& record) {
+  const std::string_view text = record.text_view("what");
+  return {std::string(text), parts::gap_named(text)};
+}
 
 std::vector<CounterReading> counter_readings(const Record& record) {
   std::vector<CounterReading> readings;

@@ -61,7 +61,7 @@ RankSummary rank_summary(const Record& record, std::uint32_t ranks);
 PeerTraffic traffic(const Record& record, std::uint32_t ranks);
 CollectiveCalls collective(const Record& record, std::uint32_t ranks);
 std::vector<OpenedFile> files(const Record& record);
-std::string unrecorded(const Record& record);
+Unrecorded unrecorded(const Record& record);
 std::vector<CounterReading> counter_readings(const Record& record);
 
 /// Nothing if the node could not be described.
