@@ -14,13 +14,10 @@
 #include "profiler/format/collectives/collectives.hpp"
 #include "profiler/format/records/decoder.hpp"
 #include "profiler/format/records/record.hpp"
-#include "profiler/parts/parts.hpp"
 #include "profiler/parts/variable_values.hpp"
 
 namespace rankfit {
 namespace {
-
-constexpr std::string_view all_phases = "all";
 
 /// Adds up the decoded records.
 class ProfileReader {
@@ -33,7 +30,6 @@ class ProfileReader {
         has_record_(ranks_, false),
         phase_times_(ranks_),
         collective_masks_(ranks_, 0) {
-    if (selection.phases) named_phases_ = split(*selection.phases, ',');
     if (!selection.wants_files) unwanted_.add(schema::Kind::files);
     profile_.complete = header.complete;
     // Earlier releases stored the values.
@@ -117,24 +113,18 @@ class ProfileReader {
   }
 
   bool is_selected(const std::string& phase) {
-    const bool selected = selection_.phases ? selection_.phases == all_phases || selection_.phases == phase ||
-                                                  std::ranges::count(named_phases_, phase) > 0
-                                            : counts_by_default(phase);
+    const bool selected = selection_.phases.includes(phase);
     (selected ? profile_.phases_read : profile_.phases_left_out).insert(phase);
     return selected;
   }
 
   void check_phase_names(const std::string& file) const {
-    if (!selection_.phases || selection_.phases == all_phases ||
-        profile_.phases_read.contains(*selection_.phases))
-      return;
-    for (const std::string_view name : named_phases_) {
-      if (profile_.phases_read.contains(std::string(name)) || name == parts::main_phase) continue;
-      std::set<std::string> known = profile_.phases_left_out;
-      known.insert(profile_.phases_read.begin(), profile_.phases_read.end());
-      throw InputError({file}, "there is no phase " + quote(name),
-                       printable(fmt::format("use 'all' or some of: {}", fmt::join(known, ", "))));
-    }
+    const std::optional<std::string> missing = selection_.phases.first_missing_from(profile_.phases_read);
+    if (!missing) return;
+    std::set<std::string> known = profile_.phases_left_out;
+    known.insert(profile_.phases_read.begin(), profile_.phases_read.end());
+    throw InputError({file}, "there is no phase " + quote(*missing),
+                     printable(fmt::format("use 'all' or some of: {}", fmt::join(known, ", "))));
   }
 
   void read_phase(const Record& record) {
@@ -234,7 +224,6 @@ class ProfileReader {
 
   const Selection& selection_;
   const TrafficKind& kind_;
-  std::vector<std::string_view> named_phases_;
   std::uint32_t ranks_;
   Profile profile_;
   TrafficBuilder traffic_;
@@ -261,10 +250,6 @@ std::span<const TrafficKind> traffic_kinds() {
       TrafficKind{.name = "sends", .sends = true}, TrafficKind{.name = "one-sided", .one_sided = true},
       TrafficKind{.name = "collective", .collectives = true}};
   return table;
-}
-
-bool counts_by_default(std::string_view phase) {
-  return phase != parts::startup_phase && phase != parts::off_phase;
 }
 
 std::string program_name(const Profile& profile) {

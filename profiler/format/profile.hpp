@@ -12,6 +12,7 @@
 #include "core/io/line_reader.hpp"
 #include "core/rank_load.hpp"
 #include "core/traffic.hpp"
+#include "profiler/format/phase_selection.hpp"
 #include "profiler/parts/gaps.hpp"
 
 namespace rankfit {
@@ -30,8 +31,7 @@ std::span<const TrafficKind> traffic_kinds();
 /// Which traffic to read.
 struct Selection {
   TrafficKind kind = traffic_kinds().front();
-  /// Names separated by commas, or "all". By default, all but the start-up and what the program switched off.
-  std::optional<std::string> phases{};
+  PhaseSelection phases{};
   bool splits_phases = false;
   bool wants_files = false;
 };
@@ -80,9 +80,6 @@ struct Profile {
 
 /// The file name of rank 0's program, or of the script that it interprets.
 std::string program_name(const Profile& profile);
-
-/// All but the start-up, and what the program switched off.
-bool counts_by_default(std::string_view phase);
 
 bool is_profile_header(std::string_view line);
 

@@ -93,5 +93,18 @@ TEST_F(ProfileFile, FaultsAreNamedWithTheirLine) {
   for (const auto& fault : cases) EXPECT_THAT(refusal([&] { parse(fault.first); }), HasSubstr(fault.second));
 }
 
+TEST(PhaseSelection, IsTheDefaultAllOrAListOfNames) {
+  EXPECT_TRUE(PhaseSelection::parse(std::nullopt).is_default());
+  EXPECT_FALSE(PhaseSelection().includes("startup"));
+  EXPECT_TRUE(PhaseSelection::parse("all").includes("startup"));
+
+  const PhaseSelection named = PhaseSelection::parse("a, b");
+  EXPECT_TRUE(named.includes("b"));
+  EXPECT_TRUE(named.includes("a, b"));
+  EXPECT_FALSE(named.includes("main"));
+  EXPECT_EQ(named.first_missing_from({"a"}), "b");
+  EXPECT_EQ(named.first_missing_from({"a, b"}), std::nullopt);
+}
+
 }  // namespace
 }  // namespace rankfit::test
