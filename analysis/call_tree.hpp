@@ -5,7 +5,7 @@
 
 #include "core/numbering.hpp"
 #include "core/prefix_tree.hpp"
-#include "profiler/format/code_paths.hpp"
+#include "profiler/format/symbols/code_paths.hpp"
 
 namespace rankfit {
 

@@ -50,8 +50,9 @@ class RunBuilder {
   explicit RunBuilder(Extras extras) : with_traces_(extras.traces) {}
 
   DetailVisitor visitor() {
-    return {.visit = [this](Detail&& detail) { std::visit([this](auto& value) { add(value); }, detail); },
-            .wants_traces = with_traces_};
+    return {
+        .visit = [this](ProfileDetail&& detail) { std::visit([this](auto& value) { add(value); }, detail); },
+        .wants_traces = with_traces_};
   }
 
   RunData finish(Profile profile, const Where& where) && {

@@ -40,7 +40,7 @@ std::optional<std::string> program_obstacle(const StartingJob& job, const Launch
 }
 
 std::optional<std::string> profile_obstacle(const Profile& profile) {
-  if (!profile.unrecorded.contains(parts::name_of(parts::Gap::other_worlds))) return std::nullopt;
+  if (!profile.has_gap(parts::Gap::other_worlds)) return std::nullopt;
   return "the job starts further processes, which a placement has no room for";
 }
 

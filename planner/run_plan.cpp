@@ -130,7 +130,7 @@ class RunPlanner {
 
   void expect_given(const Profile& profile) {
     const TrafficSignature traffic = signature_of(profile.traffic);
-    if (!options_.input.selection.phases) plan_.note.expected = traffic;
+    if (options_.input.selection.phases.is_default()) plan_.note.expected = traffic;
     Fingerprint key;
     key.add({static_cast<std::uint64_t>(traffic.messages), profile.traffic.ranks});
     for (const std::string& word : plan_.note.identity.words) key.add_text(word);

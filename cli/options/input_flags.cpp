@@ -78,7 +78,7 @@ Argument phase_argument(std::optional<std::string>& phases) {
 }
 
 Selection parse_selection(const std::optional<std::string>& phases, const TrafficKind& kind) {
-  return {kind, phases};
+  return {kind, PhaseSelection::parse(phases)};
 }
 
 std::vector<Argument> InputFlags::arguments() {

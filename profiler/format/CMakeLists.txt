@@ -1,5 +1,5 @@
 rankfit_library(format
-  SOURCES algorithm_choice.cpp algorithms.cpp details.cpp encoder.cpp input.cpp merge.cpp phase_selection.cpp profile.cpp
+  SOURCES collectives/algorithm_choice.cpp collectives/algorithms.cpp details.cpp encoder.cpp input.cpp merge.cpp phase_selection.cpp profile.cpp
           collectives/collectives.cpp collectives/mpich_choice.cpp collectives/open_mpi_choice.cpp
           otf2/otf2_traffic.cpp records/decoder.cpp records/record.cpp symbols/code_paths.cpp
   USES core parts

@@ -226,13 +226,13 @@ struct DroppedTraceEvents {
   std::uint64_t count;
 };
 
-using Detail =
+using ProfileDetail =
     std::variant<RankCalls, RankMessageSizes, RankUsage, RankCounters, RankAffinity, RankCode, ModuleSymbols,
                  RankStacks, Hang, TraceCollected, DroppedTraceEvents, RankClock, TracedCalls, TracedSamples>;
 
 /// Takes the details in the order of the file.
 struct DetailVisitor {
-  std::function<void(Detail&&)> visit;
+  std::function<void(ProfileDetail&&)> visit;
   bool wants_traces = false;  // RankClock, TracedCalls and TracedSamples
 };
 

@@ -9,7 +9,7 @@
 #include "core/matrix/matrix_file.hpp"
 #include "core/matrix/monitoring_files.hpp"
 #include "core/text.hpp"
-#include "profiler/format/otf2_traffic.hpp"
+#include "profiler/format/otf2/otf2_traffic.hpp"
 #include "profiler/parts/parts.hpp"
 
 namespace rankfit {
@@ -54,7 +54,7 @@ Profile read_input(const std::string& path, const MatrixOptions& options, const 
   auto matrix = read_unless_profile(path, options,
                                     [&](LineReader& lines) { profile = read_profile(lines, selection); });
   if (!matrix) return profile;
-  if (selection.phases) throw InputError({path}, "a matrix has no phases", "leave out --phase");
+  if (!selection.phases.is_default()) throw InputError({path}, "a matrix has no phases", "leave out --phase");
   if (selection.kind.name != traffic_kinds().front().name)
     throw InputError({path}, "only a profile is read by kinds of traffic", "leave out --traffic");
   return std::move(*matrix);
@@ -75,7 +75,7 @@ std::vector<std::string> gaps_in(const Profile& profile) {
         "{} of {} ranks were killed, and their last snapshots hold as little as {:.0f}% of the run",
         coverage.size(), profile.traffic.ranks, std::floor(100 * std::ranges::min(coverage))));
   }
-  for (const std::string& what : profile.unrecorded) notes.push_back("not recorded: " + printable(what));
+  for (const Unrecorded& what : profile.unrecorded) notes.push_back("not recorded: " + printable(what.text));
   return notes;
 }
 

@@ -63,9 +63,9 @@ TEST(Flaws, OnlyALongJobMayHaveBeenStopped) {
 
 TEST(Flaws, AProfileMustHaveAllOfItsTraffic) {
   Profile profile = profile_of_seconds(100);
-  profile.unrecorded = {name_of(parts::Gap::further_phases)};
+  profile.unrecorded = {Unrecorded::of(parts::Gap::further_phases)};
   EXPECT_FALSE(flaw_of_traffic(profile, signature_of(profile.traffic)));
-  profile.unrecorded.insert(name_of(parts::Gap::nested_calls));
+  profile.unrecorded.insert(Unrecorded::of(parts::Gap::nested_calls));
   EXPECT_THAT(flaw_of_traffic(profile, signature_of(profile.traffic)).value_or(""),
               HasSubstr("lacks messages sent from"));
   profile.missing_ranks = 1;

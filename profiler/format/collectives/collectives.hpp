@@ -7,7 +7,7 @@
 
 #include "core/error.hpp"
 #include "core/traffic.hpp"
-#include "profiler/format/algorithm_choice.hpp"
+#include "profiler/format/collectives/algorithm_choice.hpp"
 
 namespace rankfit {
 

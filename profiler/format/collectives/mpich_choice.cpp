@@ -1,6 +1,6 @@
 #include <bit>
 
-#include "profiler/format/algorithm_choice.hpp"
+#include "profiler/format/collectives/algorithm_choice.hpp"
 
 // The defaults of MPICH 4.0.2. It runs some of them among one leader for each node, which depends on the
 // placement and so is left out.

@@ -2,7 +2,7 @@
 #include <bit>
 #include <initializer_list>
 
-#include "profiler/format/algorithm_choice.hpp"
+#include "profiler/format/collectives/algorithm_choice.hpp"
 
 // What the "tuned" component of Open MPI 4.1.4 picks, as observed for each number of ranks and size.
 namespace rankfit::open_mpi {

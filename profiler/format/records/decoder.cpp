@@ -263,7 +263,7 @@ std::vector<TraceEvent> trace_events(const Record& record, const char* key, Node
   return events;
 }
 
-Detail trace(const Record& record, std::uint32_t rank) {
+ProfileDetail trace(const Record& record, std::uint32_t rank) {
   const std::uint32_t thread = thread_in(record, record.field("thread"));
   if (!record.has("calls")) {
     return TracedSamples{rank, thread, trace_events(record, "samples", [&](JsonValue path) {

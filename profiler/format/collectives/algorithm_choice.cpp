@@ -1,4 +1,4 @@
-#include "profiler/format/algorithm_choice.hpp"
+#include "profiler/format/collectives/algorithm_choice.hpp"
 
 #include <array>
 

@@ -3,7 +3,7 @@
 #include <span>
 #include <string_view>
 
-#include "profiler/format/algorithms.hpp"
+#include "profiler/format/collectives/algorithms.hpp"
 
 namespace rankfit {
 

@@ -1,4 +1,4 @@
-#include "profiler/format/algorithms.hpp"
+#include "profiler/format/collectives/algorithms.hpp"
 
 #include <algorithm>
 #include <bit>
