@@ -9,6 +9,7 @@
 #include <utility>
 #include <variant>
 
+#include "core/parameter.hpp"
 #include "core/text.hpp"
 #include "profiler/parts/parts.hpp"
 
@@ -189,7 +190,7 @@ class RunBuilder {
   void add(const Hang& hang) { run_.hang = hang; }
   void add(TraceCollected /*mark*/) { add_collector(schema::Collector::trace); }
   void add(DroppedTraceEvents dropped) {
-    dropped_["trace events; --trace-events allows more"] += dropped.count;
+    dropped_[fmt::format("trace events; {} allows more", Parameter::trace_events)] += dropped.count;
   }
 
   void add(const RankClock& clock) {

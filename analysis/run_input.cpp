@@ -1,5 +1,8 @@
 #include "analysis/run_input.hpp"
 
+#include <fmt/format.h>
+
+#include "core/parameter.hpp"
 #include "core/text.hpp"
 #include "profiler/format/input.hpp"
 
@@ -13,7 +16,7 @@ RunData read_profiled_run(const std::string& path, Extras extras) {
 void require_collector(const RunData& run, const std::string& collector, const std::string& path) {
   if (!run.collectors.contains(collector))
     throw InputError({path}, "the profile has no " + collector,
-                     "record it with 'rankfit profile --collect " + collector + "'");
+                     fmt::format("record it with 'rankfit profile {} {}'", Parameter::collect, collector));
 }
 
 RunData read_run_or_matrix(const std::string& path, const MatrixOptions& options, Extras extras) {

@@ -9,7 +9,7 @@ target_link_libraries(free_lock PRIVATE pthread)
 add_executable(sampled_lammps sampled_lammps.c)
 target_link_libraries(sampled_lammps PRIVATE m ${CMAKE_DL_LIBS})
 add_executable(merge_stacks EXCLUDE_FROM_ALL merge_stacks.cpp)
-target_link_libraries(merge_stacks PRIVATE rankfit_analysis)
+target_link_libraries(merge_stacks PRIVATE rankfit_analysis rankfit_parameter_names)
 rankfit_warnings(merge_stacks)
 
 # SimGrid judges the time model, and is needed for nothing else.

@@ -1,3 +1,8 @@
+# The libraries' messages name flags through this, so any program that links them needs it.
+add_library(rankfit_parameter_names OBJECT options/parameter_names.cpp)
+target_link_libraries(rankfit_parameter_names PRIVATE rankfit_core)
+rankfit_warnings(rankfit_parameter_names)
+
 add_executable(rankfit
   command_line.cpp features.cpp main.cpp openmp_settings.cpp progress.cpp
   commands/assemble.cpp commands/bind.cpp commands/calibrate.cpp commands/check.cpp commands/compare.cpp
@@ -6,11 +11,10 @@ add_executable(rankfit
   commands/stacks.cpp commands/survey.cpp commands/topology.cpp commands/trial.cpp
   options/input_flags.cpp options/layout_flags.cpp options/machine_flags.cpp options/matrix_flags.cpp
   options/plan_flags.cpp options/result_output.cpp options/search_flags.cpp)
-target_link_libraries(rankfit PRIVATE rankfit_analysis rankfit_emitters rankfit_format rankfit_launch rankfit_mapper rankfit_measure rankfit_page
-                                      CLI11::CLI11)
+target_link_libraries(rankfit PRIVATE rankfit_page rankfit_parameter_names CLI11::CLI11)
 list(JOIN RANKFIT_FOUND " " found)
 target_compile_definitions(rankfit PRIVATE RANKFIT_VERSION="${PROJECT_VERSION}" RANKFIT_FOUND="${found}")
-set_target_properties(rankfit PROPERTIES UNITY_BUILD_BATCH_SIZE 18 RUNTIME_OUTPUT_DIRECTORY "${PROJECT_BINARY_DIR}/bin")
+set_target_properties(rankfit PROPERTIES RUNTIME_OUTPUT_DIRECTORY "${PROJECT_BINARY_DIR}/bin")
 rankfit_expose_headers(rankfit)
 rankfit_warnings(rankfit)
 rankfit_sanitize(rankfit)

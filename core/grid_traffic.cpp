@@ -1,11 +1,13 @@
 #include "core/grid_traffic.hpp"
 
+#include "core/parameter.hpp"
+
 namespace rankfit {
 
 Traffic grid_traffic(std::span<const GridAxis> axes) {
   std::uint32_t ranks = 1;
   for (const GridAxis& axis : axes) ranks *= axis.size;
-  TrafficBuilder builder(ranks, "--grid");
+  TrafficBuilder builder(ranks, name_of(Parameter::grid));
   for (std::uint32_t rank = 0; rank < ranks; ++rank) {
     std::uint32_t stride = 1;
     for (const GridAxis& axis : axes) {

@@ -10,6 +10,7 @@
 #include <filesystem>
 #include <sstream>
 
+#include "core/parameter.hpp"
 #include "core/process/capture.hpp"
 #include "core/process/environment.hpp"
 #include "core/process/linked_libraries.hpp"
@@ -129,17 +130,20 @@ std::vector<HealthCheck> check_machine(const MachineOptions& options) {
   }
   for (const std::string& note : origins.notes)
     found.push_back({HealthCheck::note, "machine", printable(note)});
-  found.push_back(origins.network.empty()
-                      ? HealthCheck{HealthCheck::note, "network",
-                                    "none is described, so all hosts count as equally far apart",
-                                    "give --network, or have staff set a machine file; 'rankfit calibrate' "
-                                    "can measure one"}
-                      : HealthCheck{HealthCheck::fine, "network", printable("from " + origins.network)});
+  found.push_back(
+      origins.network.empty()
+          ? HealthCheck{HealthCheck::note, "network",
+                        "none is described, so all hosts count as equally far apart",
+                        fmt::format(
+                            "give {}, or have staff set a machine file; 'rankfit calibrate' can measure one",
+                            Parameter::network)}
+          : HealthCheck{HealthCheck::fine, "network", printable("from " + origins.network)});
   found.push_back(description.speeds.bandwidths.empty()
                       ? HealthCheck{HealthCheck::note, "speeds",
                                     "the links' speeds are not known, so predictions are rough",
-                                    "in a job, run 'rankfit calibrate -o machine.json -- srun', and set "
-                                    "RANKFIT_MACHINE to that file"}
+                                    fmt::format("in a job, run 'rankfit calibrate {} machine.json -- srun', "
+                                                "and set RANKFIT_MACHINE to that file",
+                                                Parameter::output)}
                       : HealthCheck{HealthCheck::fine, "speeds", "given or measured"});
   return found;
 }

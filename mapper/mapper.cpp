@@ -6,6 +6,7 @@
 #include <chrono>
 
 #include "core/parallel.hpp"
+#include "core/parameter.hpp"
 #include "heuristics/construct/external.hpp"
 #include "heuristics/exact/exact.hpp"
 #include "mapper/best_swap.hpp"
@@ -101,7 +102,7 @@ class Mapper {
                                        heuristic.most_ranks, problem_.ranks())
                          : fmt::format("'{}' takes at most {} slots, and there are {}", heuristic.name,
                                        heuristic.most_slots, space_.slots()),
-                     "use 'auto' with --effort strong");
+                     fmt::format("use 'auto' with {} strong", Parameter::effort));
   }
 
   WideCount lower_bound() const {

@@ -4,6 +4,8 @@
 
 #include <algorithm>
 
+#include "core/parameter.hpp"
+
 namespace rankfit {
 namespace {
 
@@ -70,11 +72,9 @@ Verdict judge(const Metrics& before, const Metrics& after, const Evidence& evide
                                                    : by_cost(before, after, evidence);
   if (!verdict.use_it) return verdict;
   if (const double busy = cores_kept_busy(evidence.loads); busy > 1.25 * evidence.cores_per_rank) {
-    return {
-        false,
-        fmt::format(
-            "a rank kept {:.1f} cores busy, and this placement gives it {}; map again with --cores-per-rank",
-            busy, evidence.cores_per_rank)};
+    return {false,
+            fmt::format("a rank kept {:.1f} cores busy, and this placement gives it {}; map again with {}",
+                        busy, evidence.cores_per_rank, Parameter::cores_per_rank)};
   }
   // The time model weighs crowding where it knows the ranks' work.
   const bool has_weighed_it = evidence.prediction != nullptr && evidence.prediction->run.is_measured;

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 
+#include "core/parameter.hpp"
 #include "core/text.hpp"
 
 namespace rankfit {
@@ -12,7 +13,7 @@ std::vector<Rank> pinned_ranks(const JobLayout& layout, const SearchOptions& sea
   if (!search.pinned) return std::vector<Rank>(layout.delivery == Delivery::by_run ? 1 : 0, Rank(0));
   std::vector<Rank> ranks;
   for (const std::uint32_t rank : *search.pinned) {
-    require_within(rank, 0, layout.job.ranks - 1, "rank", {"--pin"});
+    require_within(rank, 0, layout.job.ranks - 1, "rank", {name_of(Parameter::pin)});
     ranks.emplace_back(rank);
   }
   return ranks;

@@ -5,6 +5,7 @@
 #include <algorithm>
 #include <filesystem>
 
+#include "core/parameter.hpp"
 #include "core/process/environment.hpp"
 #include "core/text.hpp"
 #include "emitters/any_launcher.hpp"
@@ -20,8 +21,8 @@ std::optional<std::string> launcher_obstacle(const Job& job) {
 std::optional<std::string> line_obstacle(const LaunchOptions& line, bool forces) {
   if (!line.obstacle.empty()) return line.obstacle;
   if (line.conflict.empty() || forces) return std::nullopt;
-  return fmt::format("{} is your own choice of placement; leave it out, or add --force",
-                     quote(line.conflict));
+  return fmt::format("{} is your own choice of placement; leave it out, or add {}", quote(line.conflict),
+                     Parameter::force);
 }
 
 /// A program that cannot be found is the sign of an option whose value was taken for it.

@@ -2,6 +2,7 @@
 
 #include <sstream>
 
+#include "core/parameter.hpp"
 #include "core/process/environment.hpp"
 
 namespace rankfit {
@@ -21,7 +22,7 @@ LaunchPlan plan_launch(const JobLayout& layout, const Placement& placement, cons
       plan.files[words.back() = files.shared_path("table")] = table.text('\n');
     if (!options.verifies) return words;
     plan.files[files.shared_path("")] = "";
-    words.insert(words.end() - 1, {"--report", files.shared_path("")});
+    words.insert(words.end() - 1, {name_of(Parameter::report), files.shared_path("")});
     return words;
   };
   const LaunchRequest request{layout.job, layout.launch_options, layout.machine,  placement, file,

@@ -1,10 +1,11 @@
 #include "planner/options.hpp"
 
+#include "core/parameter.hpp"
 #include "profiler/format/input.hpp"
 
 namespace rankfit {
 
-std::string InputOptions::name() const { return file.value_or("--grid"); }
+std::string InputOptions::name() const { return file.value_or(name_of(Parameter::grid)); }
 
 Profile InputOptions::read() const {
   if (file) return read_input(*file, matrix, selection);

@@ -5,6 +5,7 @@
 #include <filesystem>
 
 #include "core/io/output_file.hpp"
+#include "core/parameter.hpp"
 #include "core/process/environment.hpp"
 #include "core/text.hpp"
 #include "emitters/line/shown_line.hpp"
@@ -14,10 +15,11 @@ namespace {
 
 std::string launch_line_of(const JobLayout& layout, const LaunchRequest& request) try {
   const Launcher* launcher = layout.format.launcher;
-  if (launcher == nullptr) return "no launcher reads this format; choose the launcher's own with --format";
+  if (launcher == nullptr)
+    return fmt::format("no launcher reads this format; choose the launcher's own with {}", Parameter::format);
   if (can_launch(layout)) return printable(shown_line(launcher->start(request)));
-  return fmt::format("none: this file is for {}, which the program does not use; map with --format {}",
-                     launcher->serves, fitting_format(layout.job).name);
+  return fmt::format("none: this file is for {}, which the program does not use; map with {} {}",
+                     launcher->serves, Parameter::format, fitting_format(layout.job).name);
 } catch (const InputError& error) {
   return fmt::format("none: {}", error.what());
 }

@@ -5,6 +5,7 @@
 #include <algorithm>
 #include <chrono>
 
+#include "core/parameter.hpp"
 #include "planner/constraints.hpp"
 #include "planner/store/placement_cache.hpp"
 
@@ -23,7 +24,7 @@ Search search_for(const SearchOptions& options) {
 Objective objective_for(const Machine& machine, std::optional<Objective> chosen) {
   const std::vector<Objective> objectives = objectives_of(machine);
   if (chosen && std::ranges::count(objectives, *chosen) == 0)
-    throw InputError({"--objective"}, "a distance matrix has no links to predict a time for",
+    throw InputError({name_of(Parameter::objective)}, "a distance matrix has no links to predict a time for",
                      "use 'distance', or describe the network in a machine file");
   return chosen.value_or(objectives.front());
 }
@@ -94,9 +95,9 @@ std::vector<std::string> device_notes(const Machine& machine, DeviceChoice devic
     };
     if (!std::ranges::all_of(machine.parts().nodes, has_one))
       notes.push_back(
-          fmt::format("a node has no {} that rankfit knows of, so its ranks are given none; --node takes the "
+          fmt::format("a node has no {} that rankfit knows of, so its ranks are given none; {} takes the "
                       "output of lstopo",
-                      name));
+                      name, Parameter::node));
   };
   if (devices.gpu) check(&Node::gpus, "GPU");
   if (devices.nic) check(&Node::nics, "fast network adapter");

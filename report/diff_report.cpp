@@ -5,6 +5,7 @@
 #include <filesystem>
 
 #include "analysis/run_input.hpp"
+#include "core/parameter.hpp"
 #include "core/text.hpp"
 #include "profiler/format/input.hpp"
 
@@ -31,13 +32,15 @@ DiffReport diff_report(NamedRun first, NamedRun second, Scaling scaling) {
         {second.path},
         fmt::format("it has {} ranks or busy threads, and {} has {}", difference.second_workers,
                     quote(first.path), difference.first_workers),
-        "name the smaller run first, or leave out --scaling; threads count if both runs have samples");
+        fmt::format("name the smaller run first, or leave out {}; threads count if both runs have samples",
+                    Parameter::scaling));
   }
   if (program_name(first.data) != program_name(second.data))
     report.notes.push_back(fmt::format("the programs differ: {} and {}", quote(program_name(first.data)),
                                        quote(program_name(second.data))));
   if (difference.lines.empty())
-    report.notes.emplace_back("lines are compared if both runs were recorded with --collect samples");
+    report.notes.emplace_back(
+        fmt::format("lines are compared if both runs were recorded with {} samples", Parameter::collect));
   return report;
 }
 

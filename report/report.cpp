@@ -7,6 +7,7 @@
 #include "analysis/advice/binding_advice.hpp"
 #include "analysis/advice/remap_advice.hpp"
 #include "analysis/traffic_picture.hpp"
+#include "core/parameter.hpp"
 #include "core/text.hpp"
 #include "emitters/line/shown_line.hpp"
 
@@ -24,8 +25,8 @@ MappedRun with_commands(Recommendation recommendation, const CommandFor& command
     mapped.command = around_launch("run");
     mapped.trial_command = around_launch("trial");
   } else {
-    mapped.command =
-        fmt::format("{} --format {} -o placement", shell_line(command_for("map")), mapped.layout.format.name);
+    mapped.command = fmt::format("{} {} {} {} placement", shell_line(command_for("map")), Parameter::format,
+                                 mapped.layout.format.name, Parameter::output);
   }
   return mapped;
 }
@@ -55,7 +56,8 @@ void add_placement(Report& report, const PlanOptions& options, const CommandFor&
       report.notes.push_back(std::move(note));
   }
   if (plan.mapping.was_cut_short)
-    report.notes.emplace_back("the search was cut short; a longer --time-limit may find a better placement");
+    report.notes.emplace_back(fmt::format("the search was cut short; a longer {} may find a better placement",
+                                          Parameter::time_limit));
 } catch (const InputError& error) {
   if (options.machine.describes_anything()) throw;
   report.placement = fmt::format("not judged: {}", error.what());

@@ -37,7 +37,7 @@ endforeach()
 function(rankfit_tests name)
   cmake_parse_arguments(PARSE_ARGV 1 arg "" "" "SOURCES;PROPERTIES")
   add_executable(${name} ${arg_SOURCES})
-  target_link_libraries(${name} PRIVATE test_support rankfit_analysis rankfit_emitters rankfit_format rankfit_launch rankfit_mapper rankfit_measure)
+  target_link_libraries(${name} PRIVATE test_support rankfit_analysis rankfit_measure rankfit_parameter_names)
   target_compile_options(${name} PRIVATE -O0)  # quicker to build; the code under test is optimised
   set_target_properties(${name} PROPERTIES UNITY_BUILD_BATCH_SIZE 20)
   add_dependencies(${name} rankfit)

@@ -6,6 +6,7 @@
 #include <algorithm>
 #include <memory>
 
+#include "core/parameter.hpp"
 #include "core/text.hpp"
 #include "topology/allocation/host_list.hpp"
 #include "topology/network/fabric.hpp"
@@ -116,7 +117,7 @@ MachineParts parts_of_hosts(const MachineDescription& description) {
     const Node* node = description.nodes.find(host.name);
     if (node == nullptr)
       throw InputError(host.where, fmt::format("the shape of host {} is not known", quote(host.name)),
-                       "describe it with --node");
+                       fmt::format("describe it with {}", Parameter::node));
     host.position = i;
     host.node = static_cast<std::uint32_t>(std::ranges::find(shapes, node) - shapes.begin());
     if (host.node == shapes.size()) parts.nodes.push_back(*shapes.emplace_back(node));
@@ -136,7 +137,7 @@ void check_host_slots(const MachineParts& parts) {
         fmt::format("host {} has {} slots, but its node{} has {} cores", quote(host.name), *host.slots,
                     parts.origins.nodes.empty() ? "" : ", from " + parts.origins.nodes + ",",
                     node.core_count()),
-        "describe the compute node with --node, or give fewer slots");
+        fmt::format("describe the compute node with {}, or give fewer slots", Parameter::node));
   }
 }
 
@@ -254,7 +255,7 @@ Machine build_machine(MachineParts parts, std::uint32_t cores_per_rank, const Wh
     throw InputError(
         where,
         fmt::format("a rank cannot have {} cores on a node with {}", cores_per_rank, node.core_count()),
-        "give fewer, or describe the compute node with --node");
+        fmt::format("give fewer, or describe the compute node with {}", Parameter::node));
   }
   parts.cores_per_rank = cores_per_rank;
   return Machine(std::move(parts));

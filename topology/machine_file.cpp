@@ -7,6 +7,7 @@
 #include <filesystem>
 #include <ostream>
 
+#include "core/parameter.hpp"
 #include "core/process/environment.hpp"
 #include "core/text.hpp"
 #include "topology/allocation/allocation.hpp"
@@ -194,7 +195,7 @@ MachineDescription read_machine_file(const std::string& path, const std::optiona
 void write_machine_file(std::ostream& out, const MachineDescription& description) {
   if (description.distance_matrix)
     throw InputError(description.distance_matrix->where, "a machine file cannot hold a distance matrix",
-                     "keep giving it with --distance-matrix");
+                     fmt::format("keep giving it with {}", Parameter::distance_matrix));
   nlohmann::ordered_json json{{"format", format_name}, {"version", newest_version}};
   if (description.hosts)
     json[description.hosts_yield ? "default_hosts" : "hosts"] = hosts_with_slots(*description.hosts);

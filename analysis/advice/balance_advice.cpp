@@ -6,6 +6,7 @@
 
 #include "analysis/advice/binding_advice.hpp"
 #include "analysis/views.hpp"
+#include "core/parameter.hpp"
 
 namespace rankfit {
 namespace {
@@ -64,7 +65,7 @@ void advise_on_ranks(const RunData& run, std::vector<Advice>& advice) {
     found.evidence += fmt::format("; it spends {} more than the mean in {}", duration_text(line->second),
                                   run.tree.path_text(line->first));
   } else {
-    found.remedy += "; --collect samples shows where it is";
+    found.remedy += fmt::format("; {} samples shows where it is", Parameter::collect);
   }
 }
 

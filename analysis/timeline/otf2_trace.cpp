@@ -7,6 +7,8 @@
 
 #ifdef RANKFIT_HAS_OTF2
 #include <otf2/otf2.h>
+
+#include "core/parameter.hpp"
 #endif
 
 namespace rankfit {
@@ -117,7 +119,8 @@ void write_otf2_trace(const std::string& folder, const RunData& run, const Clock
   const fs::path path = fs::path(folder + "/").parent_path();
   std::error_code error;
   if (fs::exists(path, error) && !(fs::is_directory(path, error) && fs::is_empty(path, error)))
-    throw InputError({folder}, "it exists already", "name a new folder after -o");
+    throw InputError({folder}, "it exists already",
+                     fmt::format("name a new folder after {}", Parameter::output));
   const std::string draft = fmt::format("{}.draft-{}", path.string(), ::getpid());
   try {
     Otf2Writer(draft, {folder}).write(run, clocks);
@@ -129,7 +132,7 @@ void write_otf2_trace(const std::string& folder, const RunData& run, const Clock
 }
 #else
 void write_otf2_trace(const std::string& /*folder*/, const RunData& /*run*/, const Clocks& /*clocks*/) {
-  throw InputError({"--format"}, "rankfit was built without OTF2 3",
+  throw InputError({name_of(Parameter::format)}, "rankfit was built without OTF2 3",
                    "use 'chrome', or build it with libotf2");
 }
 #endif

@@ -12,6 +12,7 @@
 #include <iostream>
 
 #include "core/error.hpp"
+#include "core/parameter.hpp"
 
 namespace rankfit {
 namespace {
@@ -99,7 +100,8 @@ void check_output(const std::string& output, const std::vector<std::optional<std
     std::error_code ignored;
     if (input && std::filesystem::is_regular_file(output, ignored) &&
         std::filesystem::equivalent(output, *input, ignored)) {
-      throw InputError({output}, "the output would replace an input", "name another file after -o");
+      throw InputError({output}, "the output would replace an input",
+                       fmt::format("name another file after {}", Parameter::output));
     }
   }
 }

@@ -6,6 +6,7 @@
 #include <numeric>
 
 #include "core/matrix/edge_list.hpp"
+#include "core/parameter.hpp"
 #include "core/text.hpp"
 
 namespace rankfit {
@@ -119,7 +120,7 @@ class DenseTable {
     if (cells.size() < used_ || width > shortest_)
       lines_.fail(fmt::format("the row has {}, and an earlier one has {}", counted(width, "cell"),
                               width < used_ ? used_ : shortest_),
-                  "correct the row, or name another format with --input-format");
+                  fmt::format("correct the row, or name another format with {}", Parameter::input_format));
     used_ = std::max(used_, width);
     shortest_ = std::min(shortest_, cells.size());
     if (first_column_.empty()) first_row_.assign(cells.begin(), cells.end());

@@ -5,6 +5,7 @@
 #include <algorithm>
 
 #include "core/matrix/graph_files.hpp"
+#include "core/parameter.hpp"
 #include "core/text.hpp"
 
 namespace rankfit {
@@ -43,9 +44,9 @@ Rank parse_end(std::string_view text, const MatrixOptions& options, const LineRe
   // NumPy writes all columns as floats.
   const FileValue number = parse_file_value(text, {}, lines, "the number of a rank");
   if (number.fraction > 0 || number.whole < first || number.whole > last)
-    lines.fail(
-        fmt::format("there is no rank {}", quote(text)),
-        fmt::format("give whole numbers from {} to {}, or check --first-rank and --ranks", first, last));
+    lines.fail(fmt::format("there is no rank {}", quote(text)),
+               fmt::format("give whole numbers from {} to {}, or check {} and {}", first, last,
+                           Parameter::first_rank, Parameter::ranks));
   return Rank(static_cast<std::uint32_t>(number.whole) - first);
 }
 
@@ -134,7 +135,7 @@ MatrixFile read_edge_list(LineReader& lines, Separator separator, const EdgeColu
     if (cells.size() < columns.width || used_width(cells) > columns.width)
       lines.fail(fmt::format("the row has {}, and the edge list has {}", counted(used_width(cells), "cell"),
                              columns.width),
-                 "correct the row, or name another format with --input-format");
+                 fmt::format("correct the row, or name another format with {}", Parameter::input_format));
     if (rows++ == 0 && may_be_metis) metis = MetisHeader::of(cells);
     if (columns.counts_rows && parse_digits(cells.front()) != rows)
       lines.fail("the rows have a cell more than the header, and the first does not count them",
@@ -153,21 +154,22 @@ MatrixFile read_edge_list(LineReader& lines, Separator separator, const EdgeColu
   }
   const Where file{lines.path()};
   if (metis && metis->fits(rows - 1, columns.width))
-    throw InputError(file, "this may be a METIS graph or an edge list",
-                     "add --input-format metis or --input-format edges");
+    throw InputError(
+        file, "this may be a METIS graph or an edge list",
+        fmt::format("add {} metis or {} edges", Parameter::input_format, Parameter::input_format));
   if (metis && columns.width == 2 && metis->edges == rows - 1)
     throw InputError(file, "the first row may count the vertices and edges",
-                     "remove it if so, or else add --input-format edges");
+                     fmt::format("remove it if so, or else add {} edges", Parameter::input_format));
   if (rows == 0)
     throw InputError(file, "the edge list has no rows", "give 'sender,receiver,bytes' on each line");
   if (!options.first_rank && least > 0)
     throw InputError(file, "no row has rank 0, so the ranks may count from 0 or from 1",
-                     "add --first-rank 1 or --first-rank 0");
+                     fmt::format("add {} 1 or {} 0", Parameter::first_rank, Parameter::first_rank));
   const std::uint32_t ranks = options.ranks.value_or(std::min(most + 1, max_ranks));
   if (most >= ranks)
     throw InputError(
         file, fmt::format("it has both rank 0 and rank {}, which makes more than {} ranks", most, ranks),
-        "check the file, and --ranks");
+        fmt::format("check the file, and {}", Parameter::ranks));
   MatrixFile result = std::move(entries).finish(ranks);
   if (!columns.bytes) result.notes.emplace_back("the edge list has no bytes, so each row counts as one");
   if (!columns.note.empty()) result.notes.push_back(columns.note);

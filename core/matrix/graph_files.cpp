@@ -5,6 +5,7 @@
 #include <algorithm>
 #include <utility>
 
+#include "core/parameter.hpp"
 #include "core/text.hpp"
 
 namespace rankfit {
@@ -138,7 +139,7 @@ MatrixFile read_metis_graph(LineReader& lines) {
     }
     if (vertex_of.size() == vertices)
       lines.fail(fmt::format("read as a METIS graph, the file has more than its {} vertices", vertices),
-                 "correct the header, or name another format with --input-format");
+                 fmt::format("correct the header, or name another format with {}", Parameter::input_format));
     const Rank row(static_cast<std::uint32_t>(vertex_of.size()));
     vertex_of.push_back(lines.line_number() - first_line);
     for (std::uint64_t skipped = 0; skipped < header->leading; ++skipped)
@@ -147,7 +148,7 @@ MatrixFile read_metis_graph(LineReader& lines) {
       const Rank to(parse_vertex(word, 1, vertices, lines));
       if (header->has_edge_weights && (word = take_word(rest)).empty())
         lines.fail("the last neighbour on this line of the METIS graph has no weight",
-                   "add it, or name another format with --input-format");
+                   fmt::format("add it, or name another format with {}", Parameter::input_format));
       arcs.push_back(
           {row, to, {header->has_edge_weights ? parse_weight(word, lines) : one_byte_each_way, 0}});
     }

@@ -10,6 +10,7 @@
 #include "core/matrix/graph_files.hpp"
 #include "core/matrix/matrix_market.hpp"
 #include "core/matrix/monitoring_files.hpp"
+#include "core/parameter.hpp"
 #include "core/text.hpp"
 
 namespace rankfit {
@@ -145,12 +146,13 @@ class FormatFinder {
     if (format_.empty() && may_be_square)
       fail(fmt::format("this table of {} and {} may be a dense matrix or an edge list",
                        counted(rows.size(), "row"), counted(width, "column")),
-           "add --input-format dense or --input-format edges");
+           fmt::format("add {} dense or {} edges", Parameter::input_format, Parameter::input_format));
     if (width - first > widest_edge_list || width - first < 2 ||
         (format_.empty() && width - first == widest_edge_list))
       fail(fmt::format("the table has {} without known names, and is not square", counted(width, "column")),
-           "head it with names such as 'sender,receiver,bytes,messages', or add --input-format edges for "
-           "that order");
+           fmt::format(
+               "head it with names such as 'sender,receiver,bytes,messages', or add {} edges for that order",
+               Parameter::input_format));
     EdgeColumns columns = EdgeColumns::in_order(width, first, header, lines_.where());
     if (used_width(header) == 0 && width == 3 && rows.front().front() == "0" && counts_columns(rows.front()))
       columns.note = "the first row, 0 1 2, is read as traffic; remove it if it is a header";

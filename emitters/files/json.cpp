@@ -4,6 +4,7 @@
 #include <ostream>
 
 #include "core/io/json_file.hpp"
+#include "core/parameter.hpp"
 #include "core/text.hpp"
 #include "emitters/files/placement_builder.hpp"
 #include "emitters/known_formats.hpp"
@@ -27,7 +28,7 @@ Placement read_json(LineReader& lines, const Machine& machine, std::uint32_t ran
   if (field(root, "format") != fmt::format("\"{}\"", format_name) || !root.contains("placement") ||
       !root["placement"].is_array()) {
     throw InputError(file.where("format"), "this JSON is not a placement",
-                     "give a file from 'rankfit map --format json'");
+                     fmt::format("give a file from 'rankfit map {} json'", Parameter::format));
   }
   parse_number(field(root, "version"), 1, format_version, "format version", file.where("version"));
 

@@ -6,6 +6,7 @@
 #include <numeric>
 #include <ostream>
 
+#include "core/parameter.hpp"
 #include "core/text.hpp"
 #include "emitters/files/placement_builder.hpp"
 
@@ -90,7 +91,8 @@ RankLine parse_binding(std::string_view line, const Machine& machine, const Host
     if (std::ranges::any_of(cores, in_slot)) binding.slots.push_back(slot);
   }
   if (binding.slots.empty()) {
-    throw InputError(where, fmt::format("no slot has the cores {}", quote(list)), "check --cores-per-rank");
+    throw InputError(where, fmt::format("no slot has the cores {}", quote(list)),
+                     fmt::format("check {}", Parameter::cores_per_rank));
   }
   return binding;
 }

@@ -10,6 +10,7 @@
 #include <system_error>
 #include <utility>
 
+#include "core/parameter.hpp"
 #include "core/process/capture.hpp"
 #include "core/text.hpp"
 
@@ -80,10 +81,10 @@ Placement read_answer(std::string_view answer, const Problem& problem, Where whe
   return placement;
 }
 
-std::string_view remedy_for(CapturedOutput::End end) {
+std::string remedy_for(CapturedOutput::End end) {
   using End = CapturedOutput::End;
   return end == End::printed_too_much ? "have it print only its answer"
-         : end == End::timed_out      ? "allow more with --time-limit"
+         : end == End::timed_out      ? fmt::format("allow more with {}", Parameter::time_limit)
          : end == End::not_started    ? "give the path of an executable file"
                                       : "mend it, or use another";
 }

@@ -11,6 +11,7 @@
 #include <sstream>
 
 #include "core/io/output_file.hpp"
+#include "core/parameter.hpp"
 #include "core/text.hpp"
 #include "launch/profiling/hang_watcher.hpp"
 #include "profiler/format/details.hpp"
@@ -60,7 +61,7 @@ PartsFolder PartsFolder::create(const std::string& output, const Command& launch
   if (::mkdtemp(path.data()) == nullptr) {
     throw InputError({beside.parent_path()},
                      fmt::format("cannot make a folder here ({})", std::strerror(errno)),
-                     "put the profile elsewhere with -o");
+                     fmt::format("put the profile elsewhere with {}", Parameter::output));
   }
   PartsFolder folder(path);
   try {
@@ -86,7 +87,8 @@ std::string PartsFolder::intended_output() const {
   if (error) throw InputError({path_}, fmt::format("cannot open it ({})", error.message()), "check the path");
   const std::size_t suffix = folder.filename().string().rfind(parts::folder_suffix);
   if (suffix == std::string::npos)
-    throw InputError({path_}, "this is not named like a job's folder", "name the profile with -o");
+    throw InputError({path_}, "this is not named like a job's folder",
+                     fmt::format("name the profile with {}", Parameter::output));
   return fs::proximate(folder.parent_path()) / folder.filename().string().substr(0, suffix);
 }
 

@@ -7,6 +7,7 @@
 #include <filesystem>
 
 #include "core/io/output_file.hpp"
+#include "core/parameter.hpp"
 #include "core/process/environment.hpp"
 #include "core/text.hpp"
 #include "emitters/any_launcher.hpp"
@@ -32,12 +33,11 @@ std::vector<std::string> save_profile(const PartsFolder& folder, const std::stri
     report.push_back(fmt::format("warning: cannot write the profile {} ({}); the job was not affected",
                                  printable(output), *fault));
   } else {
-    report.push_back(
-        fmt::format("error: no profile was written, and any earlier one stays: no rank loaded the profiler "
-                    "and started MPI (a program without MPI needs --collect); if the job itself ran, "
-                    "link the program with MPI dynamically, and give its nodes, or its container, "
-                    "LD_PRELOAD, {} and the folders of rankfit and of {}",
-                    parts::folder_variable, quote(output)));
+    report.push_back(fmt::format(
+        "error: no profile was written, and any earlier one stays: no rank loaded the profiler and started "
+        "MPI (a program without MPI needs {}); if the job itself ran, link the program with MPI dynamically, "
+        "and give its nodes, or its container, LD_PRELOAD, {} and the folders of rankfit and of {}",
+        Parameter::collect, parts::folder_variable, quote(output)));
   }
   folder.remove();
   return report;
@@ -48,13 +48,13 @@ std::vector<std::string> save_profile(const PartsFolder& folder, const std::stri
 ProfiledRun profile_job(const Command& command, const std::string& output, Profiling profiling) {
   std::vector<Variable>& settings = profiling.settings;
   if (is_standard_output(output))
-    throw InputError({"-o"}, "standard output belongs to the job", "name a file");
+    throw InputError({name_of(Parameter::output)}, "standard output belongs to the job", "name a file");
   require_writable(output);
   for (const std::string& word : command) {
     if (std::error_code ignored;
         fs::is_regular_file(word, ignored) && fs::equivalent(word, output, ignored)) {
       throw InputError({output}, "the profile would replace a file of the launch line",
-                       "name another file after -o");
+                       fmt::format("name another file after {}", Parameter::output));
     }
   }
   if (!find_program(command.front())) {
@@ -84,8 +84,8 @@ ProfiledRun profile_job(const Command& command, const std::string& output, Profi
   try {
     run.report = save_profile(folder, output, counters_were_chosen);
   } catch (const std::exception& error) {
-    run.report = {fmt::format("warning: {}; the records are kept for 'rankfit assemble {} -o FILE'",
-                              error.what(), printable(shell_word(folder.path())))};
+    run.report = {fmt::format("warning: {}; the records are kept for 'rankfit assemble {} {} FILE'",
+                              error.what(), printable(shell_word(folder.path())), Parameter::output)};
   }
   return run;
 }

@@ -13,6 +13,7 @@
 #include <system_error>
 
 #include "core/ids.hpp"
+#include "core/parameter.hpp"
 #include "core/text.hpp"
 #include "launch/job_process.hpp"
 
@@ -47,7 +48,9 @@ LinkProbe::LinkProbe(const Command& command) : launcher_(command.front()) {
     end();
     throw InputError(
         {launcher_}, "the measuring program has only one rank",
-        "start at least two; if you did, name their MPI library with --mpi, or give srun its own --mpi");
+        fmt::format(
+            "start at least two; if you did, name their MPI library with {}, or give srun its own --mpi",
+            Parameter::mpi));
   }
   while (hosts_.size() < ranks) hosts_.push_back(next_answer(seconds_for_an_answer));
 }

@@ -12,6 +12,7 @@
 #include <fstream>
 #include <memory>
 
+#include "core/parameter.hpp"
 #include "core/text.hpp"
 #include "launch/job_process.hpp"
 
@@ -44,7 +45,7 @@ std::string last_lines_of(std::istream& output) {
 }  // namespace
 
 Timer::Timer(const std::string& pattern) {
-  const Where where{"--timer"};
+  const Where where{name_of(Parameter::timer)};
   constexpr std::string_view remedy = "put the seconds in parentheses, as in 'Loop time of ([0-9.]+)'";
   try {
     pattern_.assign(pattern);
@@ -66,19 +67,20 @@ Timer::Reading Timer::read(std::istream& output) const {
       rest.assign(match[1].second, line.cend());
     }
   }
-  if (!found) return {std::nullopt, "--timer matches no line of its output"};
+  if (!found) return {std::nullopt, fmt::format("{} matches no line of its output", Parameter::timer)};
   const std::regex more_of_it(found->find('.') == std::string::npos ? "^([EeDd][-+]?|[:,.])[0-9]+"
                                                                     : "^([EeDd][-+]?|:)[0-9]+");
   if (std::smatch more; std::regex_search(rest, more, more_of_it))
-    return {std::nullopt,
-            fmt::format("--timer takes only {} of {}", quote(*found), quote(*found + more.str()))};
+    return {std::nullopt, fmt::format("{} takes only {} of {}", Parameter::timer, quote(*found),
+                                      quote(*found + more.str()))};
   std::string number = lowercase(*found);
   std::ranges::replace(number, 'd', 'e');  // Fortran's exponent
   double seconds = 0;
   const char* end = number.data() + number.size();
   if (std::from_chars(number.data(), end, seconds).ptr == end && seconds > 0 && std::isfinite(seconds))
     return {seconds, ""};
-  return {std::nullopt, fmt::format("--timer finds {}, which is not a time above 0", quote(*found))};
+  return {std::nullopt,
+          fmt::format("{} finds {}, which is not a time above 0", Parameter::timer, quote(*found))};
 }
 
 Stopwatch::Stopwatch(std::optional<Timer> timer)
@@ -94,7 +96,7 @@ TimedRun Stopwatch::time(const Launch& launch, const std::string& log,
   if (!output || !nothing)
     throw InputError({log.empty() ? "a temporary file" : log},
                      fmt::format("cannot write it ({})", std::strerror(errno)),
-                     "name a folder with room after --logs");
+                     fmt::format("name a folder with room after {}", Parameter::logs));
   if (input_start_ >= 0) ::lseek(STDIN_FILENO, input_start_, SEEK_SET);
 
   const auto start = std::chrono::steady_clock::now();

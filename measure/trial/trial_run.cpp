@@ -4,6 +4,7 @@
 
 #include <deque>
 
+#include "core/parameter.hpp"
 #include "planner/launch_plan.hpp"
 
 namespace rankfit {
@@ -33,7 +34,7 @@ Trial run_trial(const JobLayout& layout, const RunOptions& options, std::span<co
   const auto check_one = [&](const TrialEntry& entry, std::uint32_t round, const TimedRun& run) {
     setup.after_run(entry, round, run);
     if (run.lacks_timer && trial.entries.front().times.empty() && run.stopped_by == 0 && !run.ran_out_of_time)
-      throw InputError({"--timer"}, "the first run has no usable time",
+      throw InputError({name_of(Parameter::timer)}, "the first run has no usable time",
                        "put all of the seconds in the first group, or leave it out");
   };
   trial.play(setup.budget, time_one, check_one, [&] { setup.after_round(trial); });

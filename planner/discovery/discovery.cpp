@@ -6,6 +6,7 @@
 #include <chrono>
 #include <map>
 
+#include "core/parameter.hpp"
 #include "core/process/capture.hpp"
 #include "core/process/environment.hpp"
 #include "core/process/subprocess.hpp"
@@ -49,7 +50,9 @@ class Discovery {
                                    return is_whole(host, is_the_users_word);
                                  }))) {
       if (!has_evidence && !has_this_host_ && assumes_this_node_)
-        note("this host stands for nodes that it may not be like; describe a compute node with --node");
+        note(
+            fmt::format("this host stands for nodes that it may not be like; describe a compute node with {}",
+                        Parameter::node));
       return;
     } else if (!survey(inputs_.job != nullptr && !is_the_users_word)) {
       return;

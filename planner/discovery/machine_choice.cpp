@@ -5,6 +5,7 @@
 #include <algorithm>
 #include <set>
 
+#include "core/parameter.hpp"
 #include "core/process/environment.hpp"
 #include "emitters/any_launcher.hpp"
 #include "planner/discovery/discovery.hpp"
@@ -54,8 +55,8 @@ MachineDescription stated_machine(const MachineOptions& options) {
   const std::optional<std::string> file =
       options.machine_file || !options.uses_site || is_abstract ? options.machine_file : site_machine_file();
   if (options.partition && !file)
-    throw InputError({"--partition"}, "there is no machine file",
-                     "give one with --machine or RANKFIT_MACHINE");
+    throw InputError({name_of(Parameter::partition)}, "there is no machine file",
+                     fmt::format("give one with {} or RANKFIT_MACHINE", Parameter::machine));
   MachineDescription description = file ? read_machine_file(*file, options.partition) : MachineDescription{};
   if (!options.machine_file && description.hierarchy && description.hosts) description.unfold_hierarchy();
 

@@ -7,6 +7,7 @@
 #include <map>
 #include <sstream>
 
+#include "core/parameter.hpp"
 #include "core/process/capture.hpp"
 #include "core/process/environment.hpp"
 #include "core/process/subprocess.hpp"
@@ -100,7 +101,7 @@ void print_report(const std::string& name_variable) {
                                                          : node_of_this_host();
   if (node.cores.empty())
     throw InputError({this_host_name()}, "hwloc knows none of the job's CPUs",
-                     "describe the node with --node");
+                     fmt::format("describe the node with {}", Parameter::node));
   const std::string_view address = environment("SLURM_TOPOLOGY_ADDR");
   const std::string_view pattern = environment("SLURM_TOPOLOGY_ADDR_PATTERN");
   const std::string text = nlohmann::ordered_json{{"node", node_to_json(node)},

@@ -4,6 +4,7 @@
 
 #include <algorithm>
 
+#include "core/parameter.hpp"
 #include "core/text.hpp"
 
 namespace rankfit {
@@ -25,8 +26,9 @@ LayoutSteps::LayoutSteps(MachineParts parts, std::uint32_t ranks, const LaunchOp
       refusal_(std::move(refusal)),
       cores_(options.cores_per_rank || parts.fills_in_slot_order ? options.cores_per_rank
                                                                  : cores_on_line(line, parts.nodes.front())),
-      machine_(build_machine(std::move(parts), cores_.value_or(1),
-                             {options.cores_per_rank ? "--cores-per-rank" : "the launch line"})) {}
+      machine_(
+          build_machine(std::move(parts), cores_.value_or(1),
+                        {options.cores_per_rank ? name_of(Parameter::cores_per_rank) : "the launch line"})) {}
 
 std::vector<std::uint32_t> LayoutSteps::room() const {
   std::vector<std::uint32_t> slots(machine_.hosts().size());

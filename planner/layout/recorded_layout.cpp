@@ -1,5 +1,6 @@
 #include <fmt/format.h>
 
+#include "core/parameter.hpp"
 #include "core/text.hpp"
 #include "emitters/any_launcher.hpp"
 #include "planner/discovery/machine_choice.hpp"
@@ -72,9 +73,10 @@ JobLayout lay_out_recorded(Profile profile, const std::string& input, const Plan
                            const Format* format) {
   const RecordedJob job = recorded_job(profile);
   const LaunchOptions line = launch_options_of(job);
-  LayoutSteps steps(
-      parts_of(choose_machine(options, profile)), job.ranks, line, options,
-      {{input}, "describe the job's machine with --node and --hosts, --hierarchy or --machine"});
+  LayoutSteps steps(parts_of(choose_machine(options, profile)), job.ranks, line, options,
+                    {{input},
+                     fmt::format("describe the job's machine with {} and {}, {} or {}", Parameter::node,
+                                 Parameter::hosts, Parameter::hierarchy, Parameter::machine)});
   Baseline baseline =
       steps.machine().parts().fills_in_slot_order
           ? in_slot_order(steps, job, line)

@@ -1,5 +1,6 @@
 #include <fmt/format.h>
 
+#include "core/parameter.hpp"
 #include "core/text.hpp"
 #include "emitters/any_launcher.hpp"
 #include "planner/layout/layout_steps.hpp"
@@ -31,7 +32,7 @@ void refuse_squeezed_threads(const Machine& machine, const RankThreads& threads)
   throw InputError(
       {"the launch line"},
       fmt::format("a rank has {} threads, and binding would squeeze them onto one core", threads.known),
-      "start fewer ranks on a host, or give --cores-per-rank");
+      fmt::format("start fewer ranks on a host, or give {}", Parameter::cores_per_rank));
 }
 
 /// What a site's settings make of the launch line, if the profiled run had a like one and like hosts.

@@ -8,6 +8,7 @@
 
 #include "core/matrix/matrix_file.hpp"
 #include "core/matrix/monitoring_files.hpp"
+#include "core/parameter.hpp"
 #include "core/text.hpp"
 #include "profiler/format/otf2/otf2_traffic.hpp"
 #include "profiler/parts/parts.hpp"
@@ -42,7 +43,7 @@ std::optional<Profile> read_unless_profile(const std::string& path, const Matrix
   if (!file) return std::nullopt;
   if (options.ranks && file->traffic.ranks != options.ranks)
     throw InputError({path}, "it has " + counted(file->traffic.ranks, "rank"),
-                     "leave out --ranks, which is for edge lists");
+                     fmt::format("leave out {}, which is for edge lists", Parameter::ranks));
   Profile profile;
   profile.traffic = std::move(file->traffic);
   profile.notes = std::move(file->notes);
@@ -54,9 +55,11 @@ Profile read_input(const std::string& path, const MatrixOptions& options, const 
   auto matrix = read_unless_profile(path, options,
                                     [&](LineReader& lines) { profile = read_profile(lines, selection); });
   if (!matrix) return profile;
-  if (!selection.phases.is_default()) throw InputError({path}, "a matrix has no phases", "leave out --phase");
+  if (!selection.phases.is_default())
+    throw InputError({path}, "a matrix has no phases", fmt::format("leave out {}", Parameter::phase));
   if (selection.kind.name != traffic_kinds().front().name)
-    throw InputError({path}, "only a profile is read by kinds of traffic", "leave out --traffic");
+    throw InputError({path}, "only a profile is read by kinds of traffic",
+                     fmt::format("leave out {}", Parameter::traffic));
   return std::move(*matrix);
 }
 
@@ -83,10 +86,10 @@ std::vector<std::string> caveats(const Profile& profile, Phases phases) {
   std::vector<std::string> notes = gaps_in(profile);
   notes.insert(notes.end(), profile.notes.begin(), profile.notes.end());
   if (profile.phases_read.empty() && profile.phases_left_out.contains(std::string(parts::startup_phase)))
-    notes.emplace_back("the run ended before the time of --skip had passed");
+    notes.emplace_back(fmt::format("the run ended before the time of {} had passed", Parameter::skip));
   if (!profile.phases_left_out.empty()) {
     notes.push_back(printable(fmt::format("phases left out: {}", fmt::join(profile.phases_left_out, ", "))));
-    if (phases == Phases::can_be_chosen) notes.back() += "; --phase chooses others";
+    if (phases == Phases::can_be_chosen) notes.back() += fmt::format("; {} chooses others", Parameter::phase);
   }
   return notes;
 }

@@ -5,6 +5,7 @@
 #include <algorithm>
 
 #include "core/io/quantities.hpp"
+#include "core/parameter.hpp"
 #include "core/process/interrupt.hpp"
 #include "core/text.hpp"
 #include "emitters/line/shown_line.hpp"
@@ -68,11 +69,11 @@ std::vector<std::string> notes_on(const JobLayout& layout, const Mapping& mappin
     const std::string cost = with_separators(mapping.cost_in_free_order);
     notes.push_back(
         layout.delivery == Delivery::by_run
-            ? fmt::format(
-                  "on GPU nodes the ranks of a host keep their order; with --gpu the cost could be {}", cost)
+            ? fmt::format("on GPU nodes the ranks of a host keep their order; with {} the cost could be {}",
+                          Parameter::gpu, cost)
             : fmt::format("this format fixes only each rank's host; one that fixes its core too would reach "
-                          "{}, as would -o with a real --node",
-                          cost));
+                          "{}, as would {} with a real {}",
+                          cost, Parameter::output, Parameter::node));
   }
   const std::uint32_t most_before = mapping.baseline_metrics.most_ranks_on_a_host;
   if (const std::uint32_t most = mapping.metrics.most_ranks_on_a_host; most > most_before) {
@@ -86,7 +87,8 @@ std::vector<std::string> notes_on(const JobLayout& layout, const Mapping& mappin
                                              "in this placement and in the default");
   }
   if (layout.format.launcher != nullptr && machine.parts().host_names_are_made_up) {
-    notes.emplace_back("the host names are made up; give the real ones with --hosts or --hostfile");
+    notes.emplace_back(fmt::format("the host names are made up; give the real ones with {} or {}",
+                                   Parameter::hosts, Parameter::hostfile));
   }
   return notes;
 }

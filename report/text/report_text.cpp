@@ -11,6 +11,7 @@
 #include "analysis/region_groups.hpp"
 #include "analysis/traffic_picture.hpp"
 #include "core/io/quantities.hpp"
+#include "core/parameter.hpp"
 #include "core/text.hpp"
 #include "report/report.hpp"
 #include "report/text/heat_map.hpp"
@@ -145,7 +146,8 @@ void write_advice(std::ostream& out, const Report& report, bool is_full) {
   if (report.advice.empty()) return void(out << "\nNo advice: " << why_no_advice(report) << "\n");
   const std::size_t count = report.advice.size();
   const std::size_t shown = is_full ? count : std::min(most_on_a_screen, count);
-  out << "\nAdvice" << (is_full || count == 1 ? "" : fmt::format(" (--full explains all {})", count)) << "\n";
+  out << "\nAdvice"
+      << (is_full || count == 1 ? "" : fmt::format(" ({} explains all {})", Parameter::full, count)) << "\n";
   for (std::size_t i = 0; i < shown; ++i) {
     const Advice& advice = report.advice[i];
     const std::string place =
@@ -163,14 +165,16 @@ void write_advice(std::ostream& out, const Report& report, bool is_full) {
 
 }  // namespace
 
-std::string_view why_no_advice(const Report& report) {
+std::string why_no_advice(const Report& report) {
   const RunData& run = report.run;
   if (report.is_of_a_matrix()) return "a matrix has no times.";
   if (run.seconds() == 0) return "the whole run was skipped or switched off.";
   if (!run.profile.complete)
-    return "the job did not finish. If it hung, 'rankfit profile --hang-timeout' shows where.";
+    return fmt::format("the job did not finish. If it hung, 'rankfit profile {}' shows where.",
+                       Parameter::hang_timeout);
   return run.collectors.empty()
-             ? "nothing stands out. 'rankfit profile --collect all' looks into the code too."
+             ? fmt::format("nothing stands out. 'rankfit profile {} all' looks into the code too.",
+                           Parameter::collect)
              : "nothing stands out.";
 }
 

@@ -13,7 +13,7 @@ struct ReportStyle {
   bool has_colour = false;
 };
 
-std::string_view why_no_advice(const Report& report);
+std::string why_no_advice(const Report& report);
 
 /// The start of each table, and last the advice.
 void write_report(std::ostream& out, const Report& report, ReportStyle style);

@@ -7,6 +7,7 @@
 #include <array>
 
 #include "core/io/quantities.hpp"
+#include "core/parameter.hpp"
 
 namespace rankfit {
 
@@ -45,10 +46,11 @@ void SuiteReport::write_text(std::ostream& out) const {
   const bool is_broken = std::ranges::count(tests_, TestCase::Result::broken, &TestCase::result) > 0;
   write_aligned(out, table_, 2);
   fmt::print(out, "{} of {} {}\n", failures() > 0 ? failures() : tests_.size(), tests_.size(),
-             is_stored_       ? "stored"
-             : is_broken      ? "failed, and the suite is unchanged"
-             : failures() > 0 ? "failed; if the new costs are right, store them with --update"
-                              : "passed");
+             is_stored_  ? "stored"
+             : is_broken ? "failed, and the suite is unchanged"
+             : failures() > 0
+                 ? fmt::format("failed; if the new costs are right, store them with {}", Parameter::update)
+                 : "passed");
 }
 
 }  // namespace rankfit

@@ -6,6 +6,7 @@
 #include <sstream>
 
 #include "core/median.hpp"
+#include "core/parameter.hpp"
 #include "report/text/metrics_text.hpp"
 #include "report/text/table.hpp"
 #include "topology/speeds.hpp"
@@ -84,7 +85,8 @@ std::string trial_text(const Trial& trial, bool has_timer) {
   std::ostringstream out;
   write_aligned(out, table, 2);
   if (trial.stopped_by != 0) out << labelled("note", "interrupted; these are the runs that had ended");
-  if (trial.ran_out_of_time) out << labelled("note", "the time of --minutes allows no more runs");
+  if (trial.ran_out_of_time)
+    out << labelled("note", fmt::format("the time of {} allows no more runs", Parameter::minutes));
   return out.str() + labelled("verdict", trial_conclusion(trial));
 }
 

@@ -1,5 +1,5 @@
 add_executable(fuzz_readers fuzz_readers.cpp)
-target_link_libraries(fuzz_readers PRIVATE rankfit_analysis rankfit_emitters rankfit_mapper rankfit_measure)
+target_link_libraries(fuzz_readers PRIVATE rankfit_analysis rankfit_measure rankfit_parameter_names)
 target_link_options(fuzz_readers PRIVATE -fsanitize=fuzzer)
 rankfit_warnings(fuzz_readers)
 rankfit_sanitize(fuzz_readers)

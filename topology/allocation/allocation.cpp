@@ -6,6 +6,7 @@
 #include <array>
 #include <chrono>
 
+#include "core/parameter.hpp"
 #include "core/process/capture.hpp"
 #include "core/process/environment.hpp"
 #include "core/text.hpp"
@@ -33,7 +34,7 @@ std::vector<std::uint32_t> slurm_counts(const std::string& variable, std::size_t
   }
   if (covered != 0 && covered != hosts) {
     throw InputError(where, fmt::format("it covers {} nodes, but the job has {}", covered, hosts),
-                     "name the hosts with --hosts");
+                     fmt::format("name the hosts with {}", Parameter::hosts));
   }
   return counts;
 }
@@ -58,7 +59,8 @@ Allocation slurm_allocation() {
 Allocation lsf_allocation(const std::string& variable) {
   const auto fields = words(environment(variable));
   if (fields.size() % 2 != 0)
-    throw InputError({variable}, "a host has no slot count", "name the hosts with --hosts");
+    throw InputError({variable}, "a host has no slot count",
+                     fmt::format("name the hosts with {}", Parameter::hosts));
   std::string list;
   for (std::size_t i = 0; i < fields.size(); i += 2) list += fmt::format("{}:{},", fields[i], fields[i + 1]);
   Allocation job{BatchSystem::lsf, parse_hosts(list, {variable})};

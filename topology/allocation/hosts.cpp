@@ -5,6 +5,7 @@
 #include <algorithm>
 
 #include "core/io/line_reader.hpp"
+#include "core/parameter.hpp"
 #include "core/process/environment.hpp"
 #include "core/text.hpp"
 #include "topology/allocation/host_list.hpp"
@@ -178,7 +179,7 @@ std::uint32_t HostIndex::find(std::string_view name, const Where& where) const {
   throw InputError(
       where,
       fmt::format("host {} is not in the machine, whose first host is {}", quote(name), quote(first_name_)),
-      "name the placement's hosts with --hosts or --hostfile");
+      fmt::format("name the placement's hosts with {} or {}", Parameter::hosts, Parameter::hostfile));
 }
 
 }  // namespace rankfit

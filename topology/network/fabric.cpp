@@ -5,6 +5,7 @@
 #include <algorithm>
 #include <numeric>
 
+#include "core/parameter.hpp"
 #include "core/text.hpp"
 #include "topology/network/host_paths.hpp"
 
@@ -126,7 +127,7 @@ DistanceMatrix table_of(const HostPaths& paths, const std::vector<std::uint32_t>
     throw InputError(
         {network.source},
         fmt::format("this network is no tree, and then takes at most {} hosts of a job", max_matrix_slots),
-        "list only the job's hosts, or give '--network none'");
+        fmt::format("list only the job's hosts, or give '{} none'", Parameter::network));
   }
   DistanceMatrix matrix{static_cast<std::uint32_t>(sites.size()), {}};
   matrix.distances.reserve(sites.size() * sites.size());

@@ -6,6 +6,7 @@
 #include <map>
 #include <numeric>
 
+#include "core/parameter.hpp"
 #include "core/process/environment.hpp"
 #include "core/text.hpp"
 #include "topology/allocation/host_list.hpp"
@@ -84,12 +85,13 @@ void HostPaths::find_sites(const std::vector<Host>& hosts) {
                          ? fmt::format("host {} is not in this network", quote(missing.front()))
                          : fmt::format("host {} and {} more are not in this network", quote(missing.front()),
                                        missing.size() - 1),
-                     "add what is missing, name the job's hosts with --hosts, or give '--network none'");
+                     fmt::format("add what is missing, name the job's hosts with {}, or give '{} none'",
+                                 Parameter::hosts, Parameter::network));
   }
   if (sites() > max_sites) {
     throw InputError({network_.source},
                      fmt::format("the hosts are on more than {} switches or routers", max_sites),
-                     "list only the job's hosts, or give '--network none'");
+                     fmt::format("list only the job's hosts, or give '{} none'", Parameter::network));
   }
 }
 

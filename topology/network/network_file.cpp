@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <filesystem>
 
+#include "core/parameter.hpp"
 #include "core/text.hpp"
 
 namespace rankfit {
@@ -44,7 +45,7 @@ Network read_network(LineReader& lines, const std::optional<std::string>& name) 
   const auto line = lines.next_uncommented();
   if (!line)
     throw InputError({lines.path()}, "the file describes no network",
-                     "give one that does, or '--network none'");
+                     fmt::format("give one that does, or '{} none'", Parameter::network));
   lines.put_back();
   if (starts_yaml(*line)) return read_slurm_yaml(lines, name);
   if (name)
@@ -54,7 +55,7 @@ Network read_network(LineReader& lines, const std::optional<std::string>& name) 
   if (starts_infiniband(*line)) return read_infiniband(lines);
   if (starts_addresses(*line)) return read_topology_addresses(lines);
   lines.fail(quote(*line) + " does not start a network",
-             line->starts_with('{') ? "give a machine file with --machine"
+             line->starts_with('{') ? fmt::format("give a machine file with {}", Parameter::machine)
                                     : "give Slurm's topology.conf or topology.yaml, or what 'scontrol show "
                                       "topology' or ibnetdiscover prints");
 }

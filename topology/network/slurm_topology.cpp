@@ -6,6 +6,7 @@
 #include <map>
 #include <set>
 
+#include "core/parameter.hpp"
 #include "core/text.hpp"
 #include "topology/allocation/host_list.hpp"
 #include "topology/network/network_file.hpp"
@@ -85,7 +86,7 @@ class TopologyConf {
     if (!rings_.empty()) return {source, {}, false, std::move(rings_)};
     if (switches_.empty())
       throw InputError({source}, "the file defines no switch or block",
-                       "give one that does, or '--network none'");
+                       fmt::format("give one that does, or '{} none'", Parameter::network));
     if (sizes_.empty()) sizes_.assign(printed_sizes_.begin(), printed_sizes_.end());
     if (kinds_.contains("blocks")) switches_.join_blocks(sizes_, sizes_where_);
     return std::move(switches_).finish(source);

@@ -8,6 +8,7 @@
 #include <memory>
 
 #include "core/io/line_reader.hpp"
+#include "core/parameter.hpp"
 #include "core/text.hpp"
 #include "topology/node/hwloc_devices.hpp"
 
@@ -223,7 +224,8 @@ Node node_of_this_host() {
   const Topology topology = new_topology();
   const Where where{"this host"};
   if (hwloc_topology_load(topology.get()) != 0) {
-    throw InputError(where, "hwloc cannot discover its cores", "describe the node with --node");
+    throw InputError(where, "hwloc cannot discover its cores",
+                     fmt::format("describe the node with {}", Parameter::node));
   }
   return shape_of(topology.get(), where);
 }

@@ -4,6 +4,7 @@
 #include <algorithm>
 #include <ostream>
 
+#include "core/parameter.hpp"
 #include "core/text.hpp"
 #include "emitters/files/host_order.hpp"
 #include "emitters/files/placement_builder.hpp"
@@ -89,7 +90,7 @@ Placement read_mpich(LineReader& lines, const Machine& machine, std::uint32_t ra
       });
       if (slots.empty())
         throw InputError(host.where, "no slot has the CPUs " + quote(list),
-                         "check --cores-per-rank and the node");
+                         fmt::format("check {} and the node", Parameter::cores_per_rank));
       const auto free = std::ranges::find_if(slots, [&](Slot slot) { return builder.is_free(slot); });
       builder.assign(Rank(rank++), free == slots.end() ? slots.front() : *free, host.where);
     }
@@ -170,7 +171,8 @@ void check_rank_0_leads(const LaunchRequest& request) {
     return request.machine.host_of(slot) == request.machine.host_of(first) && slot < first;
   };
   if (!as_turns(request.machine, request.placement) && std::ranges::any_of(request.placement, comes_before))
-    throw InputError({"--pin"}, "rank 0 must stay first for Hydra to take this order of hosts", "pin it too");
+    throw InputError({name_of(Parameter::pin)},
+                     "rank 0 must stay first for Hydra to take this order of hosts", "pin it too");
 }
 
 constexpr Launcher mpich_launcher{

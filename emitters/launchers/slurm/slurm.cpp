@@ -6,6 +6,7 @@
 #include <algorithm>
 #include <cstdlib>
 
+#include "core/parameter.hpp"
 #include "core/text.hpp"
 #include "emitters/files/host_order.hpp"
 
@@ -82,8 +83,8 @@ Launch pass_through_srun(LaunchLine line, const Job& /*job*/, std::span<const Va
 std::string srun_caveat(const Job& job) {
   const Format* own = own_format(job);
   if (own != &mpich_format && own != &intel_format) return "";
-  return fmt::format("srun may need --mpi=pmi2 for this program; --format {} keeps its own launcher",
-                     own->name);
+  return fmt::format("srun may need --mpi=pmi2 for this program; {} {} keeps its own launcher",
+                     Parameter::format, own->name);
 }
 
 constexpr Launcher srun{

@@ -1,0 +1,58 @@
+#pragma once
+
+#include <fmt/format.h>
+
+#include <string>
+
+namespace rankfit {
+
+/// Something that the user can set, for a message that says what to change.
+enum class Parameter {
+  collect,
+  cores_per_rank,
+  distance_matrix,
+  effort,
+  first_rank,
+  force,
+  format,
+  full,
+  gpu,
+  grid,
+  hang_timeout,
+  hierarchy,
+  hostfile,
+  hosts,
+  input_format,
+  logs,
+  machine,
+  minutes,
+  mpi,
+  network,
+  node,
+  objective,
+  output,
+  partition,
+  phase,
+  pin,
+  ranks,
+  report,
+  scaling,
+  skip,
+  time_limit,
+  timer,
+  trace_events,
+  traffic,
+  update
+};
+
+/// How the user sets it. Only the command line knows that, so cli/options/parameter_names.cpp defines this.
+std::string name_of(Parameter parameter);
+
+}  // namespace rankfit
+
+template <>
+struct fmt::formatter<rankfit::Parameter> : formatter<std::string_view> {
+  auto format(rankfit::Parameter parameter, format_context& context) const {
+    return formatter<std::string_view>::format(name_of(parameter), context);
+  }
+};
