@@ -5,6 +5,7 @@
 
 #include <filesystem>
 
+#include "core/parameter.hpp"
 #include "core/text.hpp"
 #include "emitters/any_launcher.hpp"
 #include "planner/discovery/machine_choice.hpp"
@@ -67,7 +68,7 @@ JobLayout JobReader::layout(const std::optional<std::string>& stored) {
                                  counted(profile.traffic.ranks, "rank"), ranks));
   };
 
-  job_ = StartingJob(options_.launch, MpiLibrary::from_version_text(profile.mpi_library));
+  job_ = StartingJob(options_.launch, profile.library());
   decline_for(launcher_obstacle(job_));
   const LaunchOptions line = launch_options_of(job_);
   decline_for(line_obstacle(line, options_.forces));

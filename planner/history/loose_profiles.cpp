@@ -1,6 +1,7 @@
 #include "planner/history/loose_profiles.hpp"
 
 #include <algorithm>
+#include <filesystem>
 #include <fstream>
 #include <set>
 
@@ -52,8 +53,8 @@ bool is_good_profile_of(const fs::path& path, const Identity& job) try {
     return false;
   LineReader lines(path);
   const Profile profile = read_profile(lines);
-  const Command words = program_words(
-      {job.ranks, profile.launch.empty() ? profile.program : profile.launch, {}, profile.mpi_library});
+  const Command words = program_words(RecordedJob(
+      job.ranks, profile.launch.empty() ? profile.program : profile.launch, {}, profile.library()));
   return words == job.words &&
          !flaw_of_run(profile, profile.complete ? Outcome::completed : Outcome::stopped) &&
          !flaw_of_traffic(profile, signature_of(profile.traffic));

@@ -57,8 +57,7 @@ Baseline by_launcher(LayoutSteps& steps, const Profile& profile, const RecordedJ
 
 RecordedJob recorded_job(const Profile& profile) {
   return {profile.traffic.ranks, profile.launch,
-          profile.program.empty() ? Command{"./your-program"} : profile.program,
-          MpiLibrary::from_version_text(profile.mpi_library)};
+          profile.program.empty() ? Command{"./your-program"} : profile.program, profile.library()};
 }
 
 const Format& baseline_format(const RecordedJob& job, const PlanOptions& options, const Format* chosen) {

@@ -9,10 +9,10 @@
 #include <filesystem>
 #include <iterator>
 
+#include "core/parameter.hpp"
 #include "core/random.hpp"
 #include "core/text.hpp"
 #include "profiler/format/collectives/collectives.hpp"
-#include "profiler/format/records/decoder.hpp"
 #include "profiler/format/records/record.hpp"
 #include "profiler/parts/variable_values.hpp"
 
@@ -87,11 +87,11 @@ class ProfileReader {
       keep_to_phases(load);
     }
     assign_roles();
-    std::move(collectives_).expand(profile_.mpi_library, traffic_);
+    std::move(collectives_).expand(profile_.library(), traffic_);
     profile_.traffic = std::move(traffic_).finish();
     if (phases_.size() == 1 && profile_.phases_read.contains(phases_.begin()->first)) phases_.clear();
     for (auto& [name, phase] : phases_) {
-      std::move(phase.collectives).expand(profile_.mpi_library, phase.traffic);
+      std::move(phase.collectives).expand(profile_.library(), phase.traffic);
       profile_.traffic_of_phases[name] = std::move(phase.traffic).finish();
     }
     return std::move(profile_);

@@ -10,6 +10,7 @@
 #include <vector>
 
 #include "core/io/line_reader.hpp"
+#include "core/mpi_library.hpp"
 #include "core/rank_load.hpp"
 #include "core/traffic.hpp"
 #include "profiler/format/phase_selection.hpp"
@@ -56,6 +57,7 @@ struct Unrecorded {
 
 /// What the mapper needs of a profile. The file is described in docs/profile-format.md.
 struct Profile {
+  MpiLibrary library() const { return MpiLibrary::from_version_text(mpi_library); }
   bool has_gap(parts::Gap gap) const { return unrecorded.contains(Unrecorded::of(gap)); }
 
   bool complete = true;              // every rank reached MPI_Finalize

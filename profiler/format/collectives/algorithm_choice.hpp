@@ -3,6 +3,7 @@
 #include <span>
 #include <string_view>
 
+#include "core/mpi_library.hpp"
 #include "profiler/format/collectives/algorithms.hpp"
 
 namespace rankfit {
@@ -16,8 +17,8 @@ struct Operation {
   /// Each member has a series of its own, as its root: what it sent to each of the others.
   bool is_stored_by_row() const { return in_open_mpi == nullptr; }
 
-  Algorithm* algorithm(std::string_view mpi_library) const {
-    return mpi_library.starts_with("Open MPI") ? in_open_mpi : in_mpich;
+  Algorithm* algorithm(const MpiLibrary& library) const {
+    return library.vendor == MpiLibrary::Vendor::open_mpi ? in_open_mpi : in_mpich;
   }
 };
 

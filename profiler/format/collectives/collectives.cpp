@@ -49,7 +49,7 @@ void Collectives::add(const std::vector<Run>& members, const Operation& operatio
   all.insert(all.end(), series.begin(), series.end());
 }
 
-void Collectives::expand(std::string_view mpi_library, TrafficBuilder& traffic) && {
+void Collectives::expand(const MpiLibrary& library, TrafficBuilder& traffic) && {
   for (const auto& [runs, communicator] : communicators_) {
     const std::vector<Rank> members = ranks_of(runs, communicator.where);
     if (members.size() < 2) continue;
@@ -61,7 +61,7 @@ void Collectives::expand(std::string_view mpi_library, TrafficBuilder& traffic) 
       for (const Series& series : all_series) {
         // Libraries return at once from a collective without data.
         if (series.calls == 0 || (series.bytes == 0 && operation->name != "barrier")) continue;
-        operation->algorithm(mpi_library)(Pattern(members, series, traffic));
+        operation->algorithm(library)(Pattern(members, series, traffic));
       }
     }
   }

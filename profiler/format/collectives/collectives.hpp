@@ -25,7 +25,7 @@ class Collectives {
   void add(const std::vector<Run>& members, const Operation& operation, std::span<const Series> series,
            const Where& where);
 
-  void expand(std::string_view mpi_library, TrafficBuilder& traffic) &&;
+  void expand(const MpiLibrary& library, TrafficBuilder& traffic) &&;
 
  private:
   struct Communicator {
