@@ -6,6 +6,7 @@
 
 #include "core/process/environment.hpp"
 #include "core/text.hpp"
+#include "profiler/parts/variable_values.hpp"
 
 namespace rankfit {
 
@@ -119,11 +120,8 @@ LaunchLine parse_launch_line(const Command& command, std::size_t launcher, const
 
 std::optional<std::string> value_on_line(const Command& command, const std::string& name) {
   std::optional<std::string> value;
-  for (std::size_t i = 0; i < command.size(); ++i) {
-    const std::string& word = command[i];
-    if (const std::size_t at = word.find(name + "="); at != std::string::npos)
-      value = word.substr(at + name.size() + 1);
-    if (word == name && i + 1 < command.size() && parse_digits(command[i + 1])) value = command[i + 1];
+  for (const parts::VariableValue& found : parts::variable_values(command)) {
+    if (found.name == name) value = command[found.word].substr(found.begin, found.end - found.begin);
   }
   return value;
 }
