@@ -5,6 +5,7 @@
 #include "core/matrix/matrix_file.hpp"
 #include "core/matrix/matrix_writers.hpp"
 #include "core/matrix/monitoring_files.hpp"
+#include "core/parameter.hpp"
 #include "core/text.hpp"
 #include "tests/support/generators.hpp"
 #include "tests/support/sandbox.hpp"
@@ -139,11 +140,11 @@ TEST_P(OddMatrixFile, IsReadAsMeant) { EXPECT_EQ(sends_in(GetParam().text), GetP
 TEST_F(MatrixFiles, ThreeRowsOfThreeNeedTheirFormatNamed) {
   const std::string square = "0,1,5\n1,2,7\n2,0,9\n";
   EXPECT_THAT(refusal_of(square), HasSubstr("--input-format dense or --input-format edges"));
-  EXPECT_EQ(sends_in(square, {"edges", {}, {}}), (Sends{3, {{0, 1, 5}, {1, 2, 7}, {2, 0, 9}}}));
+  EXPECT_EQ(sends_in(square, {InputFormat{"edges"}, {}, {}}), (Sends{3, {{0, 1, 5}, {1, 2, 7}, {2, 0, 9}}}));
   EXPECT_EQ(sends_in(square, {"Dense", {}, {}}),
             (Sends{3, {{0, 1, 1}, {0, 2, 5}, {1, 0, 1}, {1, 1, 2}, {1, 2, 7}, {2, 0, 2}, {2, 2, 9}}}));
 
-  EXPECT_EQ(sends_in(",0,1,2\n0,0,1,5\n1,1,2,7\n2,2,0,9\n", {"edges", {}, {}}),
+  EXPECT_EQ(sends_in(",0,1,2\n0,0,1,5\n1,1,2,7\n2,2,0,9\n", {InputFormat{"edges"}, {}, {}}),
             (Sends{3, {{0, 1, 5}, {1, 2, 7}, {2, 0, 9}}}));
 }
 
@@ -159,13 +160,14 @@ TEST_F(MatrixFiles, AMetisGraphThatLooksLikeEdgesNeedsItsFormatNamed) {
   const std::string ring = "4 4\n2 4\n1 3\n2 4\n1 3\n";
   EXPECT_THAT(refusal_of(ring), HasSubstr("--input-format metis or --input-format edges"));
   EXPECT_EQ(
-      sends_in(ring, {"metis", {}, {}}),
+      sends_in(ring, {InputFormat{"metis"}, {}, {}}),
       (Sends{4, {{0, 1, 1}, {0, 3, 1}, {1, 0, 1}, {1, 2, 1}, {2, 1, 1}, {2, 3, 1}, {3, 0, 1}, {3, 2, 1}}}));
 }
 
 TEST_F(MatrixFiles, FourColumnsWithoutAHeaderNeedTheirFormatNamed) {
   EXPECT_THAT(refusal_of("0,1,500,2\n1,0,700,3\n"), HasSubstr("--input-format edges"));
-  EXPECT_EQ(parse("0,1,500,2\n1,0,700,3\n", {"edges", {}, {}}).traffic.flows[1].volume, (Volume{700, 3}));
+  EXPECT_EQ(parse("0,1,500,2\n1,0,700,3\n", {InputFormat{"edges"}, {}, {}}).traffic.flows[1].volume,
+            (Volume{700, 3}));
 }
 
 TEST_F(MatrixFiles, FaultsAreNamedAndNeverSkipped) {
@@ -222,10 +224,10 @@ TEST_F(MatrixFiles, AnExportedGraphReadsBackWithTheSameCost) {
     const Traffic traffic = std::move(builder).finish();
     const Machine machine = hierarchy("2:2:4");
     const Placement placement = random_placement(random, ranks, machine);
-    for (const std::string format : {"metis", "scotch"}) {
+    for (const std::string format : {InputFormat{"metis"}, "scotch"}) {
       std::ostringstream out;
       find_by_name(matrix_formats(), format, "format", {}).write(out, traffic, quantities().front());
-      const Traffic back = parse(out.str(), {format, {}, {}}).traffic;
+      const Traffic back = parse(out.str(), {InputFormat{format}, {}, {}}).traffic;
       EXPECT_EQ(back.ranks, ranks);
       EXPECT_EQ(plain_cost(back, machine, placement), plain_cost(traffic, machine, placement)) << out.str();
     }

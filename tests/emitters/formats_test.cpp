@@ -2,6 +2,7 @@
 
 #include <sstream>
 
+#include "emitters/known_formats.hpp"
 #include "tests/support/generators.hpp"
 #include "tests/support/sandbox.hpp"
 
@@ -96,7 +97,8 @@ TEST_F(Formats, FaultsAreNamedWithTheirLine) {
 
 TEST_F(Formats, DefaultsDifferBetweenLaunchers) {
   const auto usual = [](const Format& format, const Machine& machine, const std::string& library = "") {
-    const DefaultPolicy policy = format.launcher->policy({5, {}, {}, library});
+    const DefaultPolicy policy =
+        format.launcher->policy(RecordedJob(5, {}, {}, MpiLibrary::from_version_text(library)));
     return bound_by_launcher(machine,
                              distribute(machine, std::vector<std::uint32_t>{4, 4}, 5, policy, {}).value(),
                              policy.binding);

@@ -1,7 +1,8 @@
 #include "core/text.hpp"
+#include "emitters/any_launcher.hpp"
 #include "emitters/formats.hpp"
+#include "emitters/known_formats.hpp"
 #include "emitters/launchers/openmpi/openmpi.hpp"
-#include "emitters/launchers/slurm/slurm.hpp"
 #include "emitters/line/shown_line.hpp"
 #include "tests/support/generators.hpp"
 #include "tests/support/sandbox.hpp"
@@ -16,7 +17,7 @@ Command command(std::string_view line) {
 
 std::string relaunch(const Format& format, std::string_view launch,
                      const std::string& library = "Open MPI v4.1.4", const std::string& file = "f") {
-  const Job job{8, command(launch), {"./app", "my input"}, library};
+  const RecordedJob job(8, command(launch), {"./app", "my input"}, MpiLibrary::from_version_text(library));
   const Machine machine = hierarchy("4:2");
   Random random(1);
   return shown_line(format.launcher->start(
@@ -40,17 +41,41 @@ TEST(LaunchLine, IsMadeAnewForAnotherLauncherAndQuotesText) {
 
 const std::vector<Variable> variables{{"LIST", "ours", true}};
 
+Command through_mpirun(std::string_view line, const EnvironmentList& configured = {}) {
+  return mpirun_passing(parse_launch_line(command(line), 0, mpirun_table), variables, configured);
+}
+
+Command through(const Format& format, std::string_view line) {
+  const RecordedJob job(2, command(line), {}, MpiLibrary::from_version_text("MPICH Version: 4.0.2"));
+  return format.launcher->pass_variables(format.launcher->own_line(job).value(), job, variables).command;
+}
+
+TEST(LaunchLine, HydraPassesAVariableAndLeavesTheProgramsArgumentsAlone) {
+  EXPECT_EQ(through(mpich_format, "mpiexec -n 2 a -genv LIST mine"),
+            command("mpiexec -genv LIST ours -n 2 a -genv LIST mine"));
+  EXPECT_EQ(through(mpich_format, "mpiexec -genv LIST=theirs a"),
+            command("mpiexec -genv LIST=ours:theirs a"));
+  EXPECT_EQ(through(mpich_format, "mpiexec -n 1 a : -env LIST theirs -n 1 b"),
+            command("mpiexec -genv LIST ours -n 1 a : -env LIST ours:theirs -n 1 b"));
+}
+
+TEST(LaunchLine, AVariableIsFoundInEachLaunchersForm) {
+  for (const char* line :
+       {"env N=4 mpirun a", "mpirun -x N=2 -x N=4 a", "mpiexec -genv N 4 a", "srun --export=ALL,N=4,M=5 a"})
+    EXPECT_EQ(value_on_line(command(line), "N"), "4") << line;
+  EXPECT_EQ(value_on_line(command("mpirun -x MY_N=4 a N=4"), "N"), std::nullopt);
+}
+
 TEST(LaunchLine, MpirunPassesAVariableToEveryProgram) {
-  EXPECT_EQ(mpirun_passing(command("mpirun -n 1 a : -x LIST=theirs -n 1 b -x c"), 0, variables, {}),
+  EXPECT_EQ(through_mpirun("mpirun -n 1 a : -x LIST=theirs -n 1 b -x c"),
             command("mpirun -x LIST=ours -n 1 a : -x LIST=ours:theirs -n 1 b -x c"));
-  EXPECT_EQ(mpirun_passing(command("mpirun a"), 0, variables, {"X=1"}),
-            command("mpirun --mca mca_base_env_list X=1;LIST=ours a"));
+  EXPECT_EQ(through_mpirun("mpirun a", {"X=1"}), command("mpirun --mca mca_base_env_list X=1;LIST=ours a"));
 }
 
 TEST(LaunchLine, SrunPassesAVariableWhateverItExports) {
-  EXPECT_EQ(srun_passing(command("srun -n 2 a"), 0, variables), command("srun -n 2 a"));
-  EXPECT_EQ(srun_passing(command("srun --export=NONE a"), 0, variables), command("srun --export=LIST a"));
-  EXPECT_EQ(srun_passing(command("srun --export ALL,LIST=theirs a"), 0, variables),
+  EXPECT_EQ(through(slurm_format, "srun -n 2 a"), command("srun -n 2 a"));
+  EXPECT_EQ(through(slurm_format, "srun --export=NONE a"), command("srun --export=LIST a"));
+  EXPECT_EQ(through(slurm_format, "srun --export ALL,LIST=theirs a"),
             command("srun --export=ALL,LIST=ours:theirs a"));
 }
 
@@ -64,16 +89,15 @@ TEST(LaunchLine, ALauncherIsNotLookedForAmongAScriptsArguments) {
 using LaunchFiles = Sandbox;
 
 TEST_F(LaunchFiles, SettingsThatWouldClashWithThePreloadAreMetOrRefused) {
-  const auto passing = [](const std::string& line) {
-    return mpirun_passing(command(line), 0, variables, {});
-  };
-  EXPECT_THAT(passing("mpirun --mca mca_base_env_list_delimiter , --mca mca_base_env_list A=1,B=2 a"),
+  EXPECT_THAT(through_mpirun("mpirun --mca mca_base_env_list_delimiter , --mca mca_base_env_list A=1,B=2 a"),
               testing::Contains("A=1,B=2,LIST=ours"));
-  EXPECT_THAT(refusal([&] { passing("mpirun --app file"); }), HasSubstr("--app file"));
-  EXPECT_THAT(refusal([&] {
-                passing("mpirun a --tune x : --tune " + write("tune", "-x A=1\n-x LIST=theirs\n") + " a");
-              }),
-              HasSubstr("tune:2: "));
+  EXPECT_THAT(refusal([&] { through_mpirun("mpirun --app file"); }),
+              HasSubstr("mpirun passes no variables to the programs of an --app file"));
+  EXPECT_THAT(
+      refusal([&] {
+        through_mpirun("mpirun a --tune x : --tune " + write("tune", "-x A=1\n-x LIST=theirs\n") + " a");
+      }),
+      HasSubstr("tune:2: "));
 }
 
 TEST(LaunchLine, PoliciesThatWouldClashWithARankfileAreDropped) {

@@ -203,7 +203,7 @@ class Otf2Events {
       collectives.add(members, find_by_name(operations(), key.second, "collective", {trace_.path}), all,
                       {trace_.path});
     }
-    std::move(collectives).expand("Open MPI", traffic_);
+    std::move(collectives).expand({MpiLibrary::Vendor::open_mpi}, traffic_);
   }
 
   /// EZTrace 2.0, for one, records the calls of MPI_Sendrecv but not their messages.
