@@ -1,6 +1,7 @@
 #include <fmt/format.h>
 
 #include "core/grid_traffic.hpp"
+#include "core/parameter.hpp"
 #include "mapper/best_swap.hpp"
 #include "mapper/mapper.hpp"
 #include "tests/support/generators.hpp"
@@ -27,6 +28,63 @@ Placement in_order(std::uint32_t ranks) {
   Placement placement;
   for (std::uint32_t rank = 0; rank < ranks; ++rank) placement.emplace_back(rank);
   return placement;
+}
+
+/// Each host is granted its slots in a random order, and the baseline has the first ones.
+MapRequest granted_request(Random& random, const Traffic& traffic, const Machine& machine,
+                           Constraints::RankOrder order) {
+  MapRequest request = strict_request(traffic, machine, random_placement(random, traffic.ranks, machine));
+  Constraints& constraints = request.constraints;
+  for (std::uint32_t host = 0; host < machine.hosts().size(); ++host)
+    random.shuffle(constraints.granted_slots.emplace_back(machine.round_robin(host, nullptr)));
+  constraints.rank_order = order;
+  request.baseline = constraints.conform(machine, request.baseline);
+  constraints.pinned = {Rank(random.below(traffic.ranks))};
+  return request;
+}
+
+TEST(Constraints, GrantedSlotsRankOrderAndPinsHoldTogether) {
+  using RankOrder = Constraints::RankOrder;
+  Random random(62);
+  for (int round = 0; round < 48; ++round) {
+    const Machine machine = random_fabric(random);
+    const Traffic traffic = random_traffic(random, 1 + random.below(machine.slots()));
+    const RankOrder order = std::array{RankOrder::free, RankOrder::as_granted, RankOrder::by_slot}[round % 3];
+    MapRequest request = granted_request(random, traffic, machine, order);
+    request.objective = round % 2 == 0 ? Objective::distance : Objective::time;
+    const Placement placement = find_mapping(request).placement;
+
+    const Rank pinned = request.constraints.pinned.front();
+    EXPECT_EQ(placement[pinned.value], request.baseline[pinned.value]) << round;
+    std::vector<std::vector<Slot>> used(machine.hosts().size());
+    for (const Slot slot : placement) used[machine.host_of(slot)].push_back(slot);
+    for (std::uint32_t host = 0; host < used.size(); ++host) {
+      std::vector<Slot> granted = request.constraints.granted_slots[host];
+      granted.resize(machine.ranks_per_host(request.baseline)[host]);
+      if (order != RankOrder::as_granted) std::ranges::sort(granted);
+      if (order == RankOrder::free) std::ranges::sort(used[host]);
+      EXPECT_EQ(used[host], granted) << round;
+    }
+  }
+}
+
+TEST(Constraints, TheSearchChoosesAmongTheGrantedSlots) {
+  // Three of the four lie on the second socket, so that is where the three partners belong.
+  const Machine machine = cluster("package:2 numa:1 core:4", "a");
+  const Traffic traffic{
+      4, {{Rank(0), Rank(1), {100, 1}}, {Rank(0), Rank(2), {100, 1}}, {Rank(1), Rank(2), {100, 1}}}, {}};
+  MapRequest request = strict_request(traffic, machine, {Slot(0), Slot(4), Slot(5), Slot(6)});
+  request.constraints.granted_slots = {request.baseline};
+  EXPECT_EQ(find_mapping(request).placement[3], Slot(0));
+}
+
+TEST(Constraints, HostsOfADistanceMatrixKeepTheirCountsToo) {
+  const Machine machine = hierarchy("4:2").as_distance_matrix().value();
+  const Traffic pair{2, {{Rank(0), Rank(1), {100, 1}}}, {}};
+  MapRequest request = strict_request(pair, machine, {Slot(0), Slot(7)});
+  EXPECT_EQ(machine.hosts_used(find_mapping(request).placement), 2);
+  request.constraints.may_pack = true;
+  EXPECT_TRUE(find_mapping(request).metrics.cost == 100);
 }
 
 TEST(Constraints, HoldOnAnyFabricAndTheCostIsExact) {

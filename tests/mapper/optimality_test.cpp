@@ -44,8 +44,7 @@ Mapping map(const Instance& instance, Random& random, std::string_view chain, Ef
                        parse_chain(chain, {}),
                        {1, effort, {}, share},
                        2,
-                       {},
-                       true,
+                       {.may_pack = true},
                        true});
 }
 
