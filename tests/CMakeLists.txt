@@ -48,13 +48,14 @@ endfunction()
 
 rankfit_tests(unit_tests SOURCES
   analysis/analysis_test.cpp analysis/traffic_picture_test.cpp
-  core/files_test.cpp core/matrix_files_test.cpp core/matrix_test.cpp emitters/formats_test.cpp emitters/launch_line_test.cpp
+  core/files_test.cpp core/matrix_files_test.cpp core/matrix_test.cpp core/process_test.cpp
+  emitters/formats_test.cpp emitters/launch_line_test.cpp emitters/option_table_test.cpp
   heuristics/fast_paths_test.cpp heuristics/heuristics_test.cpp heuristics/structure_test.cpp
   measure/calibration_test.cpp measure/trial_test.cpp
   mapper/constraints_test.cpp mapper/mapper_test.cpp mapper/optimality_test.cpp mapper/time_test.cpp
-  planner/evidence_test.cpp planner/identity_test.cpp planner/store_test.cpp profiler/private_values_test.cpp
+  planner/evidence_test.cpp planner/identity_test.cpp planner/plan_test.cpp planner/store_test.cpp profiler/private_values_test.cpp
   profiler/format_test.cpp topology/links_test.cpp topology/machine_test.cpp topology/network_test.cpp topology/node_test.cpp)
-rankfit_tests(command_tests SOURCES cli/installation_test.cpp cli/limits_test.cpp cli/machine_test.cpp cli/map_test.cpp cli/profile_test.cpp cli/quality_test.cpp
+rankfit_tests(command_tests SOURCES cli/installation_test.cpp cli/layers_test.cpp cli/limits_test.cpp cli/machine_test.cpp cli/map_test.cpp cli/profile_test.cpp cli/quality_test.cpp
   cli/report_test.cpp cli/run_test.cpp cli/trial_test.cpp)
 rankfit_tests(runtime_tests SOURCES 
   profiler/harmless_test.cpp profiler/hints_test.cpp profiler/languages_test.cpp profiler/other_tools_test.cpp profiler/runtime_test.cpp profiler/survival_test.cpp

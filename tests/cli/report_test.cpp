@@ -3,6 +3,10 @@
 
 #include <algorithm>
 
+#include "core/parameter.hpp"
+#include "core/process/capture.hpp"
+#include "planner/store/stored_json.hpp"
+#include "profiler/format/records/decoder.hpp"
 #include "tests/support/sandbox.hpp"
 
 namespace rankfit::test {
@@ -53,8 +57,12 @@ TEST_F(ReportCommand, TheOfferedLineIsMappedAsTheReportWas) {
   write("m.mtx", "%%MatrixMarket matrix coordinate integer general\n4 4 3\n1 4 9000\n2 4 9000\n3 4 9000\n");
   EXPECT_EQ(mapping("--hosts a:3,b:4").at("off_node_bytes").at("mapped"), 9000)
       << "'run' keeps rank 0 on the first host";
-  const std::string line = mapping("--hosts a:3,b:4 --pin none --seed 7 --effort fast").at("command");
-  EXPECT_THAT(line, AllOf(HasSubstr("--seed 7"), HasSubstr("--effort fast"), HasSubstr(" --pack -- mpirun")));
+  EXPECT_EQ(mapping("--hosts a:3,b:4 --pin none").at("off_node_bytes").at("mapped"), 9000)
+      << "and each host's number of ranks";
+  const nlohmann::json packed = mapping("--hosts a:3,b:4 --pin none --pack --seed 7 --effort fast");
+  EXPECT_EQ(packed.at("off_node_bytes").at("mapped"), 0);
+  const std::string line = packed.at("command");
+  EXPECT_THAT(line, AllOf(HasSubstr("--seed 7"), HasSubstr("--effort fast"), HasSubstr(" --pack ")));
   EXPECT_THAT(run("rankfit run --dry-run" + line.substr(line.find(" m.mtx"))).err,
               HasSubstr("mapped 4 ranks"));
   EXPECT_THAT(mapping("--hosts a:3,b:4 --launcher slurm").at("command").get<std::string>(),
