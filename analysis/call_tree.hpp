@@ -3,8 +3,8 @@
 #include <string>
 #include <vector>
 
-#include "core/numbering.hpp"
-#include "core/prefix_tree.hpp"
+#include "core/containers/numbering.hpp"
+#include "core/containers/prefix_tree.hpp"
 #include "profiler/format/symbols/code_paths.hpp"
 
 namespace rankfit {

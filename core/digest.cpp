@@ -3,7 +3,7 @@
 #include <fmt/format.h>
 #include <zlib.h>
 
-#include "core/random.hpp"
+#include "core/statistics/random.hpp"
 
 namespace rankfit {
 

@@ -4,7 +4,7 @@
 #include <numeric>
 #include <utility>
 
-#include "core/random.hpp"
+#include "core/statistics/random.hpp"
 
 namespace rankfit {
 namespace {

@@ -6,7 +6,7 @@
 
 #include "core/graph.hpp"
 #include "core/process/interrupt.hpp"
-#include "core/random.hpp"
+#include "core/statistics/random.hpp"
 #include "topology/machine.hpp"
 
 namespace rankfit {

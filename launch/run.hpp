@@ -5,7 +5,7 @@
 #include <optional>
 #include <string>
 
-#include "planner/run_plan.hpp"
+#include "planner/run/run_plan.hpp"
 
 namespace rankfit {
 

@@ -4,7 +4,7 @@
 #include <cmath>
 
 #include "core/io/quantities.hpp"
-#include "core/median.hpp"
+#include "core/statistics/median.hpp"
 
 namespace rankfit {
 namespace {

@@ -20,8 +20,8 @@
 #include "report/html/result_pages.hpp"
 #include "report/json/json_output.hpp"
 #include "report/json/report_json.hpp"
-#include "report/text/heat_map.hpp"
 #include "report/text/report_text.hpp"
+#include "report/text/support/heat_map.hpp"
 
 namespace rankfit {
 namespace {

@@ -17,7 +17,7 @@
 #include "launch/job_process.hpp"
 #include "measure/trial/trial_run.hpp"
 #include "planner/evidence/measured_runs.hpp"
-#include "planner/trial_file.hpp"
+#include "planner/run/trial_file.hpp"
 #include "profiler/format/input.hpp"
 #include "profiler/parts/parts.hpp"
 #include "report/html/page.hpp"

@@ -6,7 +6,7 @@
 #include <variant>
 #include <vector>
 
-#include "report/text/table.hpp"
+#include "report/text/support/table.hpp"
 
 namespace rankfit {
 

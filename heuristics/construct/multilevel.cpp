@@ -5,7 +5,7 @@
 #include <limits>
 #include <numeric>
 
-#include "core/random.hpp"
+#include "core/statistics/random.hpp"
 #include "heuristics/catalog.hpp"
 
 namespace rankfit {

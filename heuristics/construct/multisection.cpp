@@ -7,7 +7,7 @@
 #include <numeric>
 
 #include "core/parallel.hpp"
-#include "core/random.hpp"
+#include "core/statistics/random.hpp"
 
 namespace rankfit {
 namespace {

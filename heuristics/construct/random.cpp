@@ -1,4 +1,4 @@
-#include "core/random.hpp"
+#include "core/statistics/random.hpp"
 
 #include "heuristics/catalog.hpp"
 

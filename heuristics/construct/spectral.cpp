@@ -4,7 +4,7 @@
 #include <algorithm>
 #include <numeric>
 
-#include "core/random.hpp"
+#include "core/statistics/random.hpp"
 #include "heuristics/catalog.hpp"
 #include "heuristics/construct/multisection.hpp"
 

@@ -2,7 +2,7 @@
 
 #include <span>
 
-#include "core/random.hpp"
+#include "core/statistics/random.hpp"
 
 namespace rankfit {
 

@@ -7,7 +7,7 @@
 #include <set>
 #include <utility>
 
-#include "core/median.hpp"
+#include "core/statistics/median.hpp"
 
 namespace rankfit {
 namespace {

@@ -3,7 +3,7 @@
 #include <functional>
 #include <optional>
 
-#include "core/random.hpp"
+#include "core/statistics/random.hpp"
 #include "measure/calibrate/message_benchmark.hpp"
 
 namespace rankfit {

@@ -6,7 +6,7 @@
 #include <algorithm>
 #include <numeric>
 
-#include "core/median.hpp"
+#include "core/statistics/median.hpp"
 #include "measure/calibrate/host_groups.hpp"
 #include "measure/calibrate/host_meter.hpp"
 #include "model/link_map.hpp"

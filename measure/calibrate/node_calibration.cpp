@@ -5,7 +5,7 @@
 #include <algorithm>
 #include <numeric>
 
-#include "core/median.hpp"
+#include "core/statistics/median.hpp"
 #include "measure/calibrate/host_meter.hpp"
 
 namespace rankfit {

@@ -6,7 +6,7 @@
 #include <algorithm>
 
 #include "planner/history/lookup.hpp"
-#include "planner/job_reader.hpp"
+#include "planner/run/job_reader.hpp"
 
 namespace rankfit {
 namespace {

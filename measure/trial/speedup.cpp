@@ -4,7 +4,7 @@
 
 #include <cmath>
 
-#include "core/student.hpp"
+#include "core/statistics/student.hpp"
 
 namespace rankfit {
 

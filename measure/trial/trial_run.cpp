@@ -5,7 +5,7 @@
 #include <deque>
 
 #include "core/parameter.hpp"
-#include "planner/launch_plan.hpp"
+#include "planner/run/launch_plan.hpp"
 
 namespace rankfit {
 

@@ -15,7 +15,7 @@
 #include "emitters/any_launcher.hpp"
 #include "emitters/formats.hpp"
 #include "emitters/slurm_step.hpp"
-#include "planner/plan_files.hpp"
+#include "planner/run/plan_files.hpp"
 #include "planner/store/stored_json.hpp"
 #include "topology/machine_description.hpp"
 #include "topology/node/affinity.hpp"

@@ -7,8 +7,8 @@
 #include <numeric>
 #include <vector>
 
-#include "core/median.hpp"
-#include "core/student.hpp"
+#include "core/statistics/median.hpp"
+#include "core/statistics/student.hpp"
 
 namespace rankfit {
 namespace {

@@ -4,7 +4,7 @@
 #include <cmath>
 
 #include "core/digest.hpp"
-#include "core/random.hpp"
+#include "core/statistics/random.hpp"
 
 namespace rankfit {
 namespace {

@@ -10,8 +10,8 @@
 #include <variant>
 #include <vector>
 
+#include "core/containers/prefix_tree.hpp"
 #include "core/io/line_reader.hpp"
-#include "core/prefix_tree.hpp"
 #include "profiler/format/schema.hpp"
 #include "profiler/format/symbols/code_paths.hpp"
 

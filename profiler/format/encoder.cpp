@@ -3,7 +3,7 @@
 #include <fmt/format.h>
 #include <nlohmann/json.hpp>
 
-#include "core/numbering.hpp"
+#include "core/containers/numbering.hpp"
 #include "core/text.hpp"
 #include "profiler/format/schema.hpp"
 

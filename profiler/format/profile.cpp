@@ -10,7 +10,7 @@
 #include <iterator>
 
 #include "core/parameter.hpp"
-#include "core/random.hpp"
+#include "core/statistics/random.hpp"
 #include "core/text.hpp"
 #include "profiler/format/collectives/collectives.hpp"
 #include "profiler/format/records/record.hpp"

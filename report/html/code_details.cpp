@@ -3,7 +3,7 @@
 
 #include "analysis/merged_stacks.hpp"
 #include "analysis/timeline/timeline.hpp"
-#include "core/numbering.hpp"
+#include "core/containers/numbering.hpp"
 #include "report/html/details.hpp"
 
 namespace rankfit {

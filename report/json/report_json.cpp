@@ -12,8 +12,8 @@
 #include "profiler/format/input.hpp"
 #include "report/json/stacks_json.hpp"
 #include "report/report.hpp"
-#include "report/text/metrics_text.hpp"
 #include "report/text/report_text.hpp"
+#include "report/text/support/metrics_text.hpp"
 
 namespace rankfit {
 namespace {

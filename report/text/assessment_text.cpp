@@ -4,8 +4,8 @@
 #include <fmt/ostream.h>
 
 #include "core/io/quantities.hpp"
-#include "report/text/metrics_text.hpp"
-#include "report/text/prediction_text.hpp"
+#include "report/text/support/metrics_text.hpp"
+#include "report/text/support/prediction_text.hpp"
 
 namespace rankfit {
 namespace {

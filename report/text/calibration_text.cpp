@@ -5,8 +5,8 @@
 #include <sstream>
 
 #include "core/text.hpp"
-#include "report/text/metrics_text.hpp"
-#include "report/text/table.hpp"
+#include "report/text/support/metrics_text.hpp"
+#include "report/text/support/table.hpp"
 #include "topology/allocation/host_list.hpp"
 
 namespace rankfit {

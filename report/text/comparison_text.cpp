@@ -3,7 +3,7 @@
 #include <fmt/format.h>
 
 #include "core/io/quantities.hpp"
-#include "report/text/table.hpp"
+#include "report/text/support/table.hpp"
 
 namespace rankfit {
 

@@ -7,7 +7,7 @@
 #include <cmath>
 
 #include "core/text.hpp"
-#include "report/text/table.hpp"
+#include "report/text/support/table.hpp"
 #include "topology/speeds.hpp"
 
 namespace rankfit {

@@ -11,8 +11,8 @@
 #include <utility>
 
 #include "core/text.hpp"
-#include "report/text/metrics_text.hpp"
-#include "report/text/table.hpp"
+#include "report/text/support/metrics_text.hpp"
+#include "report/text/support/table.hpp"
 
 namespace rankfit {
 namespace {

@@ -9,7 +9,7 @@
 
 #include "core/io/quantities.hpp"
 #include "core/text.hpp"
-#include "report/text/metrics_text.hpp"
+#include "report/text/support/metrics_text.hpp"
 #include "topology/allocation/host_list.hpp"
 #include "topology/machine_description.hpp"
 #include "topology/node/hwloc_devices.hpp"

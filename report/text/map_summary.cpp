@@ -10,8 +10,8 @@
 #include "core/text.hpp"
 #include "emitters/line/shown_line.hpp"
 #include "profiler/format/input.hpp"
-#include "report/text/metrics_text.hpp"
-#include "report/text/prediction_text.hpp"
+#include "report/text/support/metrics_text.hpp"
+#include "report/text/support/prediction_text.hpp"
 
 namespace rankfit {
 namespace {

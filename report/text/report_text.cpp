@@ -14,11 +14,11 @@
 #include "core/parameter.hpp"
 #include "core/text.hpp"
 #include "report/report.hpp"
-#include "report/text/heat_map.hpp"
-#include "report/text/metrics_text.hpp"
-#include "report/text/prediction_text.hpp"
 #include "report/text/stacks_text.hpp"
-#include "report/text/table.hpp"
+#include "report/text/support/heat_map.hpp"
+#include "report/text/support/metrics_text.hpp"
+#include "report/text/support/prediction_text.hpp"
+#include "report/text/support/table.hpp"
 
 namespace rankfit {
 namespace {

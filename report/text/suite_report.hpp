@@ -6,7 +6,7 @@
 
 #include "measure/quality/suite_run.hpp"
 #include "report/text/junit.hpp"
-#include "report/text/table.hpp"
+#include "report/text/support/table.hpp"
 
 namespace rankfit {
 

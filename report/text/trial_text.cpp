@@ -5,10 +5,10 @@
 #include <cmath>
 #include <sstream>
 
-#include "core/median.hpp"
 #include "core/parameter.hpp"
-#include "report/text/metrics_text.hpp"
-#include "report/text/table.hpp"
+#include "core/statistics/median.hpp"
+#include "report/text/support/metrics_text.hpp"
+#include "report/text/support/table.hpp"
 #include "topology/speeds.hpp"
 
 namespace rankfit {

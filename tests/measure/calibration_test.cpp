@@ -4,7 +4,7 @@
 
 #include <map>
 
-#include "core/random.hpp"
+#include "core/statistics/random.hpp"
 #include "tests/support/sandbox.hpp"
 #include "topology/network/network_file.hpp"
 #include "topology/node/hwloc_node.hpp"

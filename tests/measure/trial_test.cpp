@@ -4,8 +4,8 @@
 #include <numbers>
 #include <sstream>
 
-#include "core/random.hpp"
-#include "core/student.hpp"
+#include "core/statistics/random.hpp"
+#include "core/statistics/student.hpp"
 #include "tests/support/sandbox.hpp"
 
 namespace rankfit::test {

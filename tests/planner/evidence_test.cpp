@@ -1,6 +1,6 @@
 #include <cmath>
 
-#include "core/random.hpp"
+#include "core/statistics/random.hpp"
 #include "planner/evidence/flaws.hpp"
 #include "planner/evidence/measured_runs.hpp"
 #include "profiler/parts/gaps.hpp"

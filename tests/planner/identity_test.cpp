@@ -1,7 +1,7 @@
 #include <fmt/format.h>
 #include <fmt/ranges.h>
 
-#include "core/random.hpp"
+#include "core/statistics/random.hpp"
 #include "planner/history/campaign.hpp"
 #include "tests/support/sandbox.hpp"
 

@@ -2,7 +2,7 @@
 
 #include <string>
 
-#include "core/random.hpp"
+#include "core/statistics/random.hpp"
 #include "core/traffic.hpp"
 #include "heuristics/problem.hpp"
 #include "topology/machine.hpp"

@@ -6,7 +6,7 @@
 #include <unordered_map>
 #include <utility>
 
-#include "core/random.hpp"
+#include "core/statistics/random.hpp"
 
 namespace rankfit {
 namespace {

@@ -5,7 +5,7 @@
 #include <cmath>
 #include <numeric>
 
-#include "core/random.hpp"
+#include "core/statistics/random.hpp"
 
 namespace rankfit {
 namespace {

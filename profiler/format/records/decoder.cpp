@@ -6,7 +6,7 @@
 #include <array>
 #include <cmath>
 
-#include "core/numbering.hpp"
+#include "core/containers/numbering.hpp"
 #include "core/text.hpp"
 #include "profiler/parts/parts.hpp"
 

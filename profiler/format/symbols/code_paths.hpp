@@ -6,8 +6,8 @@
 #include <string>
 #include <vector>
 
-#include "core/numbering.hpp"
-#include "core/prefix_tree.hpp"
+#include "core/containers/numbering.hpp"
+#include "core/containers/prefix_tree.hpp"
 #include "profiler/format/symbols/debug_info.hpp"
 
 namespace rankfit {

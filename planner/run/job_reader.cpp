@@ -1,4 +1,4 @@
-#include "planner/job_reader.hpp"
+#include "planner/run/job_reader.hpp"
 
 #include <fmt/format.h>
 #include <unistd.h>

@@ -1,4 +1,4 @@
-#include "planner/run_plan.hpp"
+#include "planner/run/run_plan.hpp"
 
 #include <fmt/ranges.h>
 #include <unistd.h>
@@ -13,8 +13,8 @@
 #include "core/text.hpp"
 #include "planner/evidence/flaws.hpp"
 #include "planner/history/lookup.hpp"
-#include "planner/job_reader.hpp"
 #include "planner/layout/threads.hpp"
+#include "planner/run/job_reader.hpp"
 #include "planner/store/placement_cache.hpp"
 #include "profiler/parts/output_name.hpp"
 

@@ -1,4 +1,4 @@
-#include "report/text/heat_map.hpp"
+#include "report/text/support/heat_map.hpp"
 
 #include <fmt/format.h>
 #include <fmt/ranges.h>

@@ -3,7 +3,7 @@
 #include <string>
 
 #include "planner/layout/job_layout.hpp"
-#include "planner/plan_files.hpp"
+#include "planner/run/plan_files.hpp"
 
 namespace rankfit {
 

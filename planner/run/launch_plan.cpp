@@ -1,4 +1,4 @@
-#include "planner/launch_plan.hpp"
+#include "planner/run/launch_plan.hpp"
 
 #include <sstream>
 

@@ -1,4 +1,4 @@
-#include "planner/placement_choice.hpp"
+#include "planner/run/placement_choice.hpp"
 
 #include <fmt/format.h>
 
@@ -7,7 +7,7 @@
 
 #include "core/io/quantities.hpp"
 #include "core/text.hpp"
-#include "planner/trial_file.hpp"
+#include "planner/run/trial_file.hpp"
 
 namespace rankfit {
 namespace {

@@ -1,4 +1,4 @@
-#include "report/text/prediction_text.hpp"
+#include "report/text/support/prediction_text.hpp"
 
 #include <fmt/format.h>
 #include <fmt/ranges.h>
@@ -7,7 +7,7 @@
 
 #include "core/io/quantities.hpp"
 #include "core/text.hpp"
-#include "report/text/metrics_text.hpp"
+#include "report/text/support/metrics_text.hpp"
 
 namespace rankfit {
 namespace {

@@ -1,4 +1,4 @@
-#include "planner/plan_files.hpp"
+#include "planner/run/plan_files.hpp"
 
 #include <fmt/format.h>
 #include <sys/mman.h>

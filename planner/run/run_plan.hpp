@@ -8,8 +8,8 @@
 #include <string_view>
 #include <vector>
 
-#include "planner/launch_plan.hpp"
-#include "planner/placement_choice.hpp"
+#include "planner/run/launch_plan.hpp"
+#include "planner/run/placement_choice.hpp"
 #include "planner/store/run_note.hpp"
 
 namespace rankfit {

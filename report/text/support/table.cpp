@@ -1,4 +1,4 @@
-#include "report/text/table.hpp"
+#include "report/text/support/table.hpp"
 
 #include <fmt/format.h>
 

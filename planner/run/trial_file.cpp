@@ -1,4 +1,4 @@
-#include "planner/trial_file.hpp"
+#include "planner/run/trial_file.hpp"
 
 #include <fmt/format.h>
 

@@ -1,4 +1,4 @@
-#include "report/text/metrics_text.hpp"
+#include "report/text/support/metrics_text.hpp"
 
 #include <fmt/format.h>
 #include <fmt/ranges.h>

@@ -1,4 +1,4 @@
-#include "core/student.hpp"
+#include "core/statistics/student.hpp"
 
 #include <unsupported/Eigen/SpecialFunctions>
 
