@@ -4,7 +4,7 @@ rankfit_library(heuristics
           construct/multilevel.cpp construct/multisection.cpp construct/random.cpp construct/scotch.cpp
           construct/spectral.cpp
           construct/grid/box_plan.cpp construct/grid/grid.cpp construct/grid/stencil.cpp
-          exact/exact.cpp exact/exact_tree.cpp
+          exact/exact_tree.cpp
           qap/assignment.cpp qap/branch_and_bound.cpp qap/folding.cpp qap/lattice.cpp qap/slot_tree.cpp
           qap/sparse_search.cpp
           refine/anneal.cpp refine/dense_search.cpp refine/partition.cpp refine/population.cpp refine/region.cpp

@@ -5,7 +5,7 @@
 #include <memory>
 #include <numeric>
 
-#include "mapper/portfolio.hpp"
+#include "mapper/methods.hpp"
 #include "topology/machine_description.hpp"
 
 namespace rankfit {
@@ -96,7 +96,8 @@ void arrange_hosts(const Problem& problem, const Search& search, Placement& plac
     const Traffic traffic = std::move(builder).finish();
     const Machine network = machine_of(problem.machine.parts().host_distances->among(places));
     const Graph graph = graph_for(traffic, network);
-    const Placement best = run_portfolio({traffic, graph, network}, search, {"", start}).front().placement;
+    const Placement best =
+        methods_for(network).portfolio({traffic, graph, network}, search, {"", start}).front().placement;
     const Weight before = hosts.cost();
     for (std::size_t unit = 0; unit < units.size(); ++unit)
       hosts.destination[units[unit]] = places[best[unit].value];

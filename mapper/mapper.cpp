@@ -14,6 +14,7 @@
 #include "mapper/constraints/memory_budget.hpp"
 #include "mapper/constraints/pins.hpp"
 #include "mapper/host_arrangement.hpp"
+#include "mapper/methods.hpp"
 #include "mapper/time_portfolio.hpp"
 #include "model/prediction.hpp"
 
@@ -109,9 +110,9 @@ class Mapper {
     Search search = search_.piece(0, share_for_bound);
     if (search.deadline) search.deadline = Clock::now() + (*search.deadline - Clock::now()) / 10;
 
-    return cost_lower_bound({request_.traffic, graph_, request_.machine},
-                            constraints_.may_pack ? max_slots : baseline_.metrics.most_ranks_on_a_host,
-                            search);
+    return methods_.lower_bound({request_.traffic, graph_, request_.machine},
+                                constraints_.may_pack ? max_slots : baseline_.metrics.most_ranks_on_a_host,
+                                search);
   }
 
   /// Peak sizes count shared pages many times, so a job that no placement fits may well run, as it has.
@@ -203,7 +204,7 @@ class Mapper {
   }
 
   Mapping solved_from(const Mapping& start, const Search& search) {
-    const Solution solution = solve_exactly(problem_, search, in_space(start));
+    const Solution solution = methods_.solve_exactly(problem_, search, in_space(start));
     lacks_proof_ = !solution.is_proven && request_.chain.steps.front()->role == Role::exact;
     // A smaller search space lacks some of the cores that a placement may use.
     if (solution.is_proven && space_.slots() == request_.machine.slots() && !space_.parts().host_distances)
@@ -215,10 +216,11 @@ class Mapper {
     Mapping best = baseline_;
     if (!best.fits_memory) best = completed(best.made_by, in_space(best), false);
     if (search_.expired() || baseline_.metrics.cost == 0) return best;
-    const bool is_tiny = is_quick_to_solve(problem_, search_);
+    const bool is_tiny = methods_.is_quick_to_solve(problem_, search_);
     if (is_tiny) best = solved_from(best, search_);
     if (is_tiny && best.metrics.cost == optimum_) return best;
-    for (Candidate& candidate : run_portfolio(problem_, search_, {baseline_.made_by, in_space(baseline_)}))
+    for (Candidate& candidate :
+         methods_.portfolio(problem_, search_, {baseline_.made_by, in_space(baseline_)}))
       best = better_of(std::move(best), completed(std::move(candidate.made_by), candidate.placement));
     return best;
   }
@@ -281,6 +283,7 @@ class Mapper {
   const Clock::time_point start_ = Clock::now();
   const MapRequest& request_;
   const Constraints& constraints_;
+  const Methods& methods_ = methods_for(request_.machine);
   Mapping baseline_;
   Search last_;    // until the end
   Search finish_;  // until the placement of low cost is due

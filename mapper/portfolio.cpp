@@ -8,9 +8,6 @@
 #include "heuristics/catalog.hpp"
 #include "heuristics/construct/grid/grid.hpp"
 #include "heuristics/construct/multisection.hpp"
-#include "heuristics/qap/folding.hpp"
-#include "heuristics/qap/slot_tree.hpp"
-#include "heuristics/qap/sparse_search.hpp"
 #include "heuristics/refine/anneal.hpp"
 #include "heuristics/support/background.hpp"
 #include "heuristics/support/dense_state.hpp"
@@ -27,48 +24,6 @@ constexpr double for_moving_groups = 0.03;
 constexpr double after_exact_tiling = 0.1;
 /// Less work than this is too little to try.
 constexpr double least_work_per_rank = 500;
-
-/// A start that costs this many times the best will not catch up.
-constexpr double hopeless = 1.2;
-
-/// Placements of one problem, and their costs.
-class Pool {
- public:
-  explicit Pool(const Problem& problem) : problem_(problem) {}
-
-  std::size_t size() const { return candidates_.size(); }
-  const std::vector<Candidate>& candidates() const { return candidates_; }
-
-  void add(std::string made_by, Placement placement) {
-    if (std::ranges::count(candidates_, placement, &Candidate::placement) > 0) return;
-    const Weight cost = problem_.cost(placement);
-    candidates_.push_back({std::move(made_by), std::move(placement), cost});
-  }
-
-  void keep_best(std::size_t count) {
-    std::ranges::stable_sort(candidates_, {}, &Candidate::cost);
-    const double limit = hopeless * static_cast<double>(candidates_.front().cost);
-    while (size() > count || static_cast<double>(candidates_.back().cost) > limit) candidates_.pop_back();
-  }
-
-  /// Keeps the result if it costs less. Different candidates may be refined at once.
-  template <class Refine>
-  void refine(std::size_t index, std::string_view name, Refine refine) {
-    Candidate& candidate = candidates_[index];
-    Placement placement = candidate.placement;
-    refine(placement);
-    if (placement == candidate.placement) return;
-    const Weight cost = problem_.cost(placement);
-    if (cost >= candidate.cost) return;
-    candidate.placement = std::move(placement);
-    candidate.cost = cost;
-    if (candidate.made_by.find(name) == std::string::npos) candidate.made_by.append("+").append(name);
-  }
-
- private:
-  const Problem& problem_;
-  std::vector<Candidate> candidates_;
-};
 
 /// One pass over a tree, at one effort.
 class Pass {
@@ -140,6 +95,16 @@ void add_classic_starts(const Problem& problem, const Search& search, Pool& pool
   }
 }
 
+bool do_all_ranks_talk(const Problem& problem) {
+  const double ranks = problem.ranks();
+  return static_cast<double>(problem.graph.arcs()) > 0.95 * ranks * (ranks - 1) ||
+         std::ranges::any_of(problem.traffic.all_to_alls, [&](const AllToAll& all_to_all) {
+           return all_to_all.members.size() == problem.ranks();
+         });
+}
+
+}  // namespace
+
 std::vector<Candidate> run_on_tree(const Problem& full, Search search, const Candidate& baseline) {
   const std::optional<Graph> sparse = without_background(full.graph);
   const Problem problem{full.traffic, sparse ? *sparse : full.graph, full.machine};
@@ -185,50 +150,10 @@ std::vector<Candidate> run_on_tree(const Problem& full, Search search, const Can
   return last.candidates();
 }
 
-std::vector<Candidate> run_on_matrix(const Problem& problem, const Search& search,
-                                     const Candidate& baseline) {
-  const SlotTree tree(*problem.machine.distance_matrix());
-  Pool pool(problem);
-  pool.add(baseline.made_by, baseline.placement);
-  const Search on_tree = tree.is_exact() ? search : Search{search.seed, Effort::fast, search.deadline};
-  for (Candidate& candidate : run_on_tree({problem.traffic, problem.graph, tree.machine()}, on_tree,
-                                          {baseline.made_by, tree.from_matrix(baseline.placement)}))
-    pool.add(std::move(candidate.made_by), tree.to_matrix(candidate.placement));
-  if (!tree.is_exact() && !search.expired()) {
-    if (auto folded = fold_onto_lattice(problem, search, recognise_stencil(problem.graph)))
-      pool.add("grid", std::move(*folded));
-  }
-  pool.keep_best(1);
-  if (tree.is_exact() || search.expired()) return pool.candidates();
-  if (problem.machine.slots() <= max_dense_slots) {
-    pool.refine(0, "population",
-                [&](Placement& placement) { refine_by_population(problem, search, placement); });
-  } else {
-    if (search.effort == Effort::strong)
-      pool.refine(0, "anneal", [&](Placement& placement) {
-        anneal_on_matrix(problem, {search.seed, Effort::standard, search.deadline}, placement);
-      });
-    pool.refine(0, "anneal", [&](Placement& placement) { anneal_on_matrix(problem, search, placement); });
-  }
-  if (!search.expired())
-    pool.refine(0, "swap", [&](Placement& placement) { descend_on_matrix(problem, search, placement); });
-  return pool.candidates();
-}
-
-bool do_all_ranks_talk(const Problem& problem) {
-  const double ranks = problem.ranks();
-  return static_cast<double>(problem.graph.arcs()) > 0.95 * ranks * (ranks - 1) ||
-         std::ranges::any_of(problem.traffic.all_to_alls, [&](const AllToAll& all_to_all) {
-           return all_to_all.members.size() == problem.ranks();
-         });
-}
-
-}  // namespace
-
-std::vector<Candidate> run_portfolio(const Problem& problem, const Search& search,
-                                     const Candidate& baseline) {
+std::vector<Candidate> run_tree_portfolio(const Problem& problem, const Search& search,
+                                          const Candidate& baseline) {
   const Machine& machine = problem.machine;
-  if (machine.distance_matrix() != nullptr) return run_on_matrix(problem, search, baseline);
+
   const std::uint32_t hosts_needed = machine.host_of(Slot(problem.ranks() - 1)) + 1;
   if (hosts_needed == machine.hosts().size() || !do_all_ranks_talk(problem))
     return run_on_tree(problem, search, baseline);

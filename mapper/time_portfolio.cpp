@@ -4,6 +4,7 @@
 #include <array>
 
 #include "core/parallel.hpp"
+#include "mapper/portfolio.hpp"
 
 namespace rankfit {
 
@@ -37,7 +38,7 @@ std::optional<Candidate> start_for_latency(const Problem& problem, const Search&
   for (Flow& flow : traffic.flows) weigh(flow.volume);
   for (AllToAll& all_to_all : traffic.all_to_alls) weigh(all_to_all.per_pair);
   const Graph graph = graph_for(traffic, problem.machine);
-  return run_portfolio({traffic, graph, problem.machine}, search, baseline).front();
+  return run_tree_portfolio({traffic, graph, problem.machine}, search, baseline).front();
 }
 
 std::vector<Candidate> run_time_portfolio(const TimeProblem& task, const Search& search,

@@ -1,7 +1,7 @@
 #pragma once
 
 #include "heuristics/refine/time/time_search.hpp"
-#include "mapper/portfolio.hpp"
+#include "mapper/pool.hpp"
 
 namespace rankfit {
 

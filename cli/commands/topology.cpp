@@ -3,7 +3,7 @@
 #include "core/io/output_file.hpp"
 #include "planner/discovery/machine_choice.hpp"
 #include "profiler/format/input.hpp"
-#include "report/text/machine_drawing.hpp"
+#include "report/text/machine_text.hpp"
 #include "topology/machine_file.hpp"
 
 namespace rankfit {

@@ -14,12 +14,6 @@ struct Solution {
   bool is_proven;  // to be optimal; otherwise the search ran out of work or time
 };
 
-/// Whether an exact solution takes no longer than the heuristics would at this effort.
-bool is_quick_to_solve(const Problem& problem, const Search& search);
-
-/// Works on the traffic itself, without rounding. The result costs no more than `start`.
-Solution solve_exactly(const Problem& problem, const Search& search, const Placement& start);
-
 /// Dynamic programming over the subsets of the ranks, up the tree. Nothing if the time runs out.
 std::optional<Placement> optimum_on_tree(const Traffic& traffic, const Machine& machine,
                                          const Search& search);

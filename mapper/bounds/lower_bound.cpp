@@ -1,12 +1,9 @@
 #include "mapper/bounds/lower_bound.hpp"
 
 #include <algorithm>
-#include <functional>
 #include <numeric>
 
 #include "core/parallel.hpp"
-#include "heuristics/exact/exact.hpp"
-#include "heuristics/support/dense_state.hpp"
 #include "mapper/bounds/cut_bound.hpp"
 
 namespace rankfit {
@@ -36,6 +33,9 @@ WideCount all_to_all_across(const Traffic& traffic, WideCount capacity) {
 }
 
 /// J is a sum over the levels: the bytes that leave their groups, times the step to the next distance.
+
+}  // namespace
+
 WideCount bound_on_tree(const Problem& problem, std::uint32_t ranks_per_host, const Search& search) {
   const Traffic& traffic = problem.traffic;
   const std::vector<Level>& levels = problem.machine.levels();
@@ -66,37 +66,6 @@ WideCount bound_on_tree(const Problem& problem, std::uint32_t ranks_per_host, co
   WideCount bytes = all_to_all_across(traffic, 1);
   for (const Flow& flow : traffic.flows) bytes += flow.from == flow.to ? 0 : flow.volume.bytes;
   return std::accumulate(parts.begin(), parts.end(), bytes * distances.front());
-}
-
-/// Each rank has those to whom it sends most on the nearest slots that any slot has.
-WideCount bound_by_nearest_slots(const Traffic& traffic, const DistanceMatrix& matrix) {
-  std::vector<std::vector<std::uint64_t>> sent(traffic.ranks);
-  for_each_pair(traffic, [&](const Flow& flow) {
-    if (flow.from != flow.to) sent[flow.from.value].push_back(flow.volume.bytes);
-  });
-  const std::size_t partners = std::ranges::max(sent, {}, [](const auto& row) { return row.size(); }).size();
-  // The first is the slot's distance to itself.
-  std::vector<std::uint32_t> nearest(partners + 1, max_distance);
-  std::vector<std::uint32_t> row(partners + 1);
-  for (std::uint32_t slot = 0; slot < matrix.slots; ++slot) {
-    std::ranges::partial_sort_copy(matrix.row(slot), row);
-    for (std::size_t i = 0; i < row.size(); ++i) nearest[i] = std::min(nearest[i], row[i]);
-  }
-  WideCount cost = 0;
-  for (std::vector<std::uint64_t>& bytes : sent) {
-    std::ranges::sort(bytes, std::greater());
-    for (std::size_t i = 0; i < bytes.size(); ++i) cost += WideCount{bytes[i]} * nearest[i + 1];
-  }
-  return cost;
-}
-
-}  // namespace
-
-WideCount cost_lower_bound(const Problem& problem, std::uint32_t ranks_per_host, const Search& search) {
-  const DistanceMatrix* matrix = problem.machine.distance_matrix();
-  if (matrix == nullptr) return bound_on_tree(problem, ranks_per_host, search);
-  return matrix->slots <= max_dense_slots ? assignment_bound(problem.traffic, *matrix)
-                                          : bound_by_nearest_slots(problem.traffic, *matrix);
 }
 
 }  // namespace rankfit

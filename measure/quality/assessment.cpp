@@ -1,6 +1,7 @@
 #include "measure/quality/assessment.hpp"
 
 #include "mapper/bounds/lower_bound.hpp"
+#include "mapper/methods.hpp"
 #include "planner/plan.hpp"
 
 namespace rankfit {
@@ -13,8 +14,8 @@ Assessment assess(const JobLayout& layout, const std::optional<ReadPlacement>& g
   return {.metrics = evaluate(traffic, machine, placement),
           .baseline = evaluate(traffic, layout.machine, layout.baseline.placement),
           .is_baseline = !given,
-          .lower_bound =
-              cost_lower_bound({traffic, graph, machine}, max_slots, Search().piece(0, share_for_bound)),
+          .lower_bound = methods_for(machine).lower_bound({traffic, graph, machine}, max_slots,
+                                                          Search().piece(0, share_for_bound)),
           .swaps = find_best_swap(traffic, machine, placement),
           .prediction = prediction_for(layout, {machine, placement})};
 }

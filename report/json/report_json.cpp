@@ -9,11 +9,12 @@
 #include "analysis/region_groups.hpp"
 #include "analysis/traffic_picture.hpp"
 #include "emitters/line/shown_line.hpp"
+#include "planner/identity/differences.hpp"
 #include "profiler/format/input.hpp"
 #include "report/json/stacks_json.hpp"
 #include "report/report.hpp"
+#include "report/text/machine_text.hpp"
 #include "report/text/report_text.hpp"
-#include "report/text/support/metrics_text.hpp"
 
 namespace rankfit {
 namespace {

@@ -4,6 +4,8 @@
 #include <fmt/ostream.h>
 
 #include "core/io/quantities.hpp"
+#include "core/parameter.hpp"
+#include "report/text/machine_text.hpp"
 #include "report/text/support/metrics_text.hpp"
 #include "report/text/support/prediction_text.hpp"
 

@@ -10,6 +10,7 @@
 #include "core/text.hpp"
 #include "emitters/line/shown_line.hpp"
 #include "profiler/format/input.hpp"
+#include "report/text/machine_text.hpp"
 #include "report/text/support/metrics_text.hpp"
 #include "report/text/support/prediction_text.hpp"
 

@@ -2,8 +2,8 @@
 
 #include "heuristics/exact/exact.hpp"
 #include "mapper/best_swap.hpp"
-#include "mapper/bounds/lower_bound.hpp"
 #include "mapper/mapper.hpp"
+#include "mapper/methods.hpp"
 #include "tests/support/generators.hpp"
 
 namespace rankfit::test {
@@ -93,7 +93,7 @@ TEST(LowerBound, NeverExceedsTheOptimum) {
   Random random(24);
   for (int round = 0; round < 300; ++round) {
     const Instance instance = instance_of_at_most(random, 9, 7);
-    EXPECT_TRUE(cost_lower_bound(instance.problem(), max_slots, {}) <=
+    EXPECT_TRUE(methods_for(instance.machine).lower_bound(instance.problem(), max_slots, {}) <=
                 least_cost(instance.traffic, instance.machine))
         << round;
   }
@@ -101,7 +101,7 @@ TEST(LowerBound, NeverExceedsTheOptimum) {
     const Instance instance{random_traffic(random, 2 + random.below(12)), random_machine(random)};
     if (instance.traffic.ranks > instance.machine.slots()) continue;
     const Placement best = optimum_on_tree(instance.traffic, instance.machine, {}).value();
-    EXPECT_TRUE(cost_lower_bound(instance.problem(), max_slots, {}) <=
+    EXPECT_TRUE(methods_for(instance.machine).lower_bound(instance.problem(), max_slots, {}) <=
                 plain_cost(instance.traffic, instance.machine, best))
         << round;
   }
@@ -112,7 +112,7 @@ TEST(LowerBound, RisesButHoldsWhenHostsMayNotBePacked) {
   int raised = 0;
   for (int round = 0; round < 40; ++round) {
     const Instance instance{random_traffic(random, 6), hierarchy("4:3", "1:100")};
-    const WideCount bound = cost_lower_bound(instance.problem(), 2, {});
+    const WideCount bound = methods_for(instance.machine).lower_bound(instance.problem(), 2, {});
     EXPECT_TRUE(bound <= least_cost(instance.traffic, instance.machine, 2)) << round;
     if (bound > least_cost(instance.traffic, instance.machine)) ++raised;
   }

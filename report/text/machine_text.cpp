@@ -1,4 +1,4 @@
-#include "report/text/machine_drawing.hpp"
+#include "report/text/machine_text.hpp"
 
 #include <fmt/ostream.h>
 #include <fmt/ranges.h>
@@ -8,8 +8,8 @@
 #include <set>
 
 #include "core/io/quantities.hpp"
+#include "core/parameter.hpp"
 #include "core/text.hpp"
-#include "report/text/support/metrics_text.hpp"
 #include "topology/allocation/host_list.hpp"
 #include "topology/machine_description.hpp"
 #include "topology/node/hwloc_devices.hpp"
@@ -130,6 +130,28 @@ std::string node_heading(const Node& node) {
 }
 
 }  // namespace
+
+std::string describe_problem(std::uint32_t ranks, const Machine& machine) {
+  return fmt::format("{} on {}", counted(ranks, "rank"), describe_machine(machine));
+}
+
+std::string describe_machine(const Machine& machine) {
+  if (machine.physical_levels().empty())
+    return fmt::format("{}; distances from a matrix", counted(machine.slots(), "slot"));
+  const DistanceMatrix* between_hosts = machine.parts().host_distances.get();
+  std::vector<std::string> distances;
+  for (const Level& level :
+       std::span(machine.levels())
+           .first(between_hosts == nullptr ? machine.levels().size() : machine.host_level() + 1))
+    distances.push_back(fmt::format("{} {}", level.name, level.distance));
+  if (between_hosts != nullptr)
+    distances.push_back(fmt::format("network {} to {}", machine.levels()[machine.host_level() + 1].distance,
+                                    std::ranges::max(between_hosts->distances)));
+  const std::uint32_t cores = machine.parts().cores_per_rank;
+  return fmt::format("{} with {}{}; distances: {}", counted(machine.hosts().size(), "host"),
+                     counted(machine.slots(), "slot"), cores == 1 ? "" : fmt::format(" of {} cores", cores),
+                     fmt::join(distances, ", "));
+}
 
 void draw_machine(std::ostream& out, const Machine& machine) {
   out << describe_machine(machine) << '\n';
