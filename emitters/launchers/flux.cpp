@@ -2,6 +2,7 @@
 
 #include "core/process/environment.hpp"
 #include "emitters/files/host_order.hpp"
+#include "emitters/known_formats.hpp"
 #include "topology/allocation/host_list.hpp"
 
 namespace rankfit {

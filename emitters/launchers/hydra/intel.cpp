@@ -4,6 +4,7 @@
 
 #include "core/text.hpp"
 #include "emitters/files/host_order.hpp"
+#include "emitters/known_formats.hpp"
 #include "emitters/launchers/hydra/hydra.hpp"
 #include "topology/allocation/allocation.hpp"
 

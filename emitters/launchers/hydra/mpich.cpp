@@ -8,6 +8,7 @@
 #include "core/text.hpp"
 #include "emitters/files/host_order.hpp"
 #include "emitters/files/placement_builder.hpp"
+#include "emitters/known_formats.hpp"
 #include "emitters/launchers/hydra/hydra.hpp"
 
 namespace rankfit {

@@ -9,6 +9,7 @@
 #include "core/parameter.hpp"
 #include "core/text.hpp"
 #include "emitters/files/host_order.hpp"
+#include "emitters/known_formats.hpp"
 
 namespace rankfit {
 namespace {
