@@ -1,6 +1,9 @@
 #include <fmt/format.h>
 
+#include "core/parameter.hpp"
 #include "core/text.hpp"
+#include "planner/store/stored_json.hpp"
+#include "profiler/format/records/decoder.hpp"
 #include "tests/support/mpi.hpp"
 
 namespace rankfit::test {
@@ -127,7 +130,8 @@ TEST_F(UnfinishedTrial, TheEndOfTheBudgetKeepsTheResultsSoFar) {
 }
 
 TEST_F(TrialCommand, EachRunGetsTheInputFileAndItsSignals) {
-  program("cat; grep SigBlk /proc/$$/status >>masks");
+  // With builtins alone, since a shell changes its mask while it starts a program.
+  program("cat; while read -r key mask; do [ $key != SigBlk: ] || echo $mask >>masks; done </proc/$$/status");
   write("input", "took 3\n");
   EXPECT_THAT(trial("--runs 2", "<input"), Succeeds());
   const std::string masks = read("masks");

@@ -141,7 +141,7 @@ TEST_F(MatrixFiles, ThreeRowsOfThreeNeedTheirFormatNamed) {
   const std::string square = "0,1,5\n1,2,7\n2,0,9\n";
   EXPECT_THAT(refusal_of(square), HasSubstr("--input-format dense or --input-format edges"));
   EXPECT_EQ(sends_in(square, {InputFormat{"edges"}, {}, {}}), (Sends{3, {{0, 1, 5}, {1, 2, 7}, {2, 0, 9}}}));
-  EXPECT_EQ(sends_in(square, {"Dense", {}, {}}),
+  EXPECT_EQ(sends_in(square, {InputFormat{"dense"}, {}, {}}),
             (Sends{3, {{0, 1, 1}, {0, 2, 5}, {1, 0, 1}, {1, 1, 2}, {1, 2, 7}, {2, 0, 2}, {2, 2, 9}}}));
 
   EXPECT_EQ(sends_in(",0,1,2\n0,0,1,5\n1,1,2,7\n2,2,0,9\n", {InputFormat{"edges"}, {}, {}}),
@@ -224,7 +224,7 @@ TEST_F(MatrixFiles, AnExportedGraphReadsBackWithTheSameCost) {
     const Traffic traffic = std::move(builder).finish();
     const Machine machine = hierarchy("2:2:4");
     const Placement placement = random_placement(random, ranks, machine);
-    for (const std::string format : {InputFormat{"metis"}, "scotch"}) {
+    for (const std::string format : {"metis", "scotch"}) {
       std::ostringstream out;
       find_by_name(matrix_formats(), format, "format", {}).write(out, traffic, quantities().front());
       const Traffic back = parse(out.str(), {InputFormat{format}, {}, {}}).traffic;
