@@ -19,9 +19,10 @@ TEST_P(HangsOfEachMpi, TheRankThatSkipsABarrierComesFirst) {
           "first:\n  rank 1 waits in MPI_Recv for rank 0: [^\n]*\n  ranks 0,2-3 wait in MPI_Barrier"));
   expect_first_finding("hang", planted("ranks.c", "skipped"), std::nullopt);
   const json stacks = json_of("rankfit stacks rankfit.profile --json");
-  EXPECT_THAT(stacks["classes"][1]["threads"][0]["location"], EndsWith(planted("ranks.c", "barrier")));
-  EXPECT_EQ(stacks["classes"][0]["peers"][0]["waits_for"], json::array({0}));
-  EXPECT_EQ(stacks["tree"][0]["ranks"], "0-3");
+  EXPECT_THAT(stacks.at("classes")[1].at("threads")[0].at("location"),
+              EndsWith(planted("ranks.c", "barrier")));
+  EXPECT_EQ(stacks.at("classes")[0].at("peers")[0].at("waits_for"), json::array({0}));
+  EXPECT_EQ(stacks.at("tree")[0].at("ranks"), "0-3");
   EXPECT_THAT(files(), ElementsAre("rankfit.profile"));
 }
 
@@ -47,7 +48,7 @@ TEST_F(Hangs, TheJobIsLeftRunning) {
   EXPECT_THAT(read("log"),
               AllOf(HasSubstr("left running"), HasSubstr("ranks 0-1 wait in MPI_Wait for rank 2")));
   expect_first_finding("hang", planted("ranks.c", "straggler"), std::nullopt);
-  EXPECT_EQ(report()["complete"], true);
+  EXPECT_EQ(report().at("complete"), true);
 }
 
 TEST_F(Hangs, RanksThatAllComputeDoNotHang) {
@@ -68,7 +69,7 @@ TEST_F(Hangs, AnyProfiledJobGivesItsStacksAndGoesOn) {
   EXPECT_THAT(result.out, AllOf(HasSubstr("MPI_Barrier"), HasSubstr("2:[3-4]")));
   EXPECT_THAT(read("text"), testing::ContainsRegex("first:\n  rank 2 is blocked in usleep: [^\n]*" +
                                                    planted("ranks.c", "straggler")));
-  EXPECT_EQ(json::parse(read("json"))["classes"].size(), 3);
+  EXPECT_EQ(json::parse(read("json")).at("classes").size(), 3);
   EXPECT_THAT(files(), ElementsAre("app.profile", "go", "json", "text"));
 }
 

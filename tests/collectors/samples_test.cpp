@@ -11,9 +11,9 @@ FOR_EACH_MPI(SamplesOfEachMpi);
 TEST_P(SamplesOfEachMpi, ASplitOfTheTimeIsFound) {
   const double share = profile("--collect all", ranks(2, "split", GetParam()));
   expect_first_finding("hot-line", planted("ranks.c", "heavy"), share);
-  const json samples = report()["samples"];
-  EXPECT_GE(samples["complete_share"], 0.99);
-  EXPECT_THAT(samples["flat"].dump(), Not(HasSubstr("clone"))) << "the profiler's own start";
+  const json samples = report().at("samples");
+  EXPECT_GE(samples.at("complete_share"), 0.99);
+  EXPECT_THAT(samples.at("flat").dump(), Not(HasSubstr("clone"))) << "the profiler's own start";
 }
 
 TEST_F(Samples, EachViewShowsAProgramWithoutMpiAfterItIsGone) {
@@ -22,12 +22,12 @@ TEST_F(Samples, EachViewShowsAProgramWithoutMpiAfterItIsGone) {
   ASSERT_THAT(run("rm app"), Succeeds());
   EXPECT_THAT(files(), ElementsAre("rankfit.profile"));
   expect_first_finding("hot-line", planted("split.c", "heavy"), share);
-  const json samples = report()["samples"];
-  const json inlined = entry_with(samples["lines"], "name", "smooth");
-  EXPECT_THAT(inlined["location"], EndsWith(planted("split.c", "light")));
-  EXPECT_NEAR(inlined["share"], 1 - share, three_points);
-  EXPECT_NEAR(entry_with(samples["flat"], "name", "relax")["self_share"], share, three_points);
-  EXPECT_NEAR(entry_with(samples["flat"], "name", "solve")["share"], 1, three_points);
+  const json samples = report().at("samples");
+  const json inlined = entry_with(samples.at("lines"), "name", "smooth");
+  EXPECT_THAT(inlined.at("location"), EndsWith(planted("split.c", "light")));
+  EXPECT_NEAR(inlined.at("share"), 1 - share, three_points);
+  EXPECT_NEAR(entry_with(samples.at("flat"), "name", "relax").at("self_share"), share, three_points);
+  EXPECT_NEAR(entry_with(samples.at("flat"), "name", "solve").at("share"), 1, three_points);
   const auto names = [&](const std::string& options) {
     return run("rankfit report rankfit.profile --min-share 10 " + options +
                " | grep % | grep -oE '^ *[a-z]+'")
@@ -45,17 +45,17 @@ TEST_F(Samples, ASerialSectionIsBlamedAndNotTheBarrierAfterIt) {
   const double share = profile("--collect samples", ranks(2, "serial"));
   const std::string line = planted("ranks.c", "serial");
   expect_first_finding("rebalance", line, share / 2);
-  const json wait = report()["samples"]["mpi"][0];
-  EXPECT_THAT(wait["location"], EndsWith(planted("ranks.c", "wait")));
-  EXPECT_THAT(wait["name"], testing::StartsWith("MPI_Barrier"));
-  EXPECT_EQ(wait["most_rank"], 1);
-  EXPECT_NEAR(wait["share"], share / 2, three_points);
+  const json wait = report().at("samples").at("mpi")[0];
+  EXPECT_THAT(wait.at("location"), EndsWith(planted("ranks.c", "wait")));
+  EXPECT_THAT(wait.at("name"), testing::StartsWith("MPI_Barrier"));
+  EXPECT_EQ(wait.at("most_rank"), 1);
+  EXPECT_NEAR(wait.at("share"), share / 2, three_points);
 
   const json difference = json_of("rankfit diff one.profile rankfit.profile --scaling strong --json");
   const double ideal =
-      difference["run"]["expected"].get<double>() / difference["run"]["second"].get<double>();
-  EXPECT_THAT(difference["lines"][0]["location"], EndsWith(line));
-  EXPECT_NEAR(difference["lines"][0]["share"], share - share_on_one * ideal, three_points);
+      difference.at("run").at("expected").get<double>() / difference.at("run").at("second").get<double>();
+  EXPECT_THAT(difference.at("lines")[0].at("location"), EndsWith(line));
+  EXPECT_NEAR(difference.at("lines")[0].at("share"), share - share_on_one * ideal, three_points);
   EXPECT_THAT(run("rankfit diff one.profile rankfit.profile --scaling strong | grep -A1 ^Lines").out,
               HasSubstr(line));
   EXPECT_THAT(run("rankfit diff rankfit.profile one.profile --scaling strong"),
@@ -66,15 +66,15 @@ TEST_F(Samples, WeakScalingAndAPlainDifferenceNameTheLineThatGrew) {
   profile("--collect samples -o one.profile", ranks(1, "grows"));
   const double share = profile("--collect samples", ranks(2, "grows"));
   for (const std::string options : {"--scaling weak", ""}) {
-    const json first = json_of("rankfit diff one.profile rankfit.profile --json " + options)["lines"][0];
-    EXPECT_THAT(first["location"], EndsWith(planted("ranks.c", "grows")));
-    EXPECT_NEAR(first["share"], share / 2, three_points);
+    const json first = json_of("rankfit diff one.profile rankfit.profile --json " + options).at("lines")[0];
+    EXPECT_THAT(first.at("location"), EndsWith(planted("ranks.c", "grows")));
+    EXPECT_NEAR(first.at("share"), share / 2, three_points);
   }
 }
 
 TEST_F(Samples, AHealthyProgramGetsNoAdvice) {
   profile("--collect all --hang-timeout 5", ranks(2, "healthy"));
-  EXPECT_EQ(report()["advice"], json::array());
+  EXPECT_EQ(report().at("advice"), json::array());
   EXPECT_THAT(run("rankfit report rankfit.profile").out, EndsWith("No advice: nothing stands out.\n"));
 }
 
@@ -82,12 +82,12 @@ TEST_F(Samples, IdleThreadsAreNoHotLineAndAProgramsOwnThreadsAreKeptWithoutLines
   build("locks.c");
   for (const std::string collectors : {"samples", "all"}) {
     profile("--collect " + collectors, "./app idle");
-    EXPECT_EQ(report()["advice"], json::array());
-    EXPECT_NEAR(report()["samples"]["lines"][0]["share"], 0.25, three_points);
+    EXPECT_EQ(report().at("advice"), json::array());
+    EXPECT_NEAR(report().at("samples").at("lines")[0].at("share"), 0.25, three_points);
   }
   ASSERT_THAT(run("strip -g app"), Succeeds());
   profile("--collect samples", "./app doze");
-  EXPECT_NEAR(entry_with(report()["samples"]["flat"], "name", "doze")["share"], 1, three_points);
+  EXPECT_NEAR(entry_with(report().at("samples").at("flat"), "name", "doze").at("share"), 1, three_points);
 }
 
 TEST_F(Samples, FilesOfOneNameInTwoFoldersStayApart) {
@@ -100,9 +100,9 @@ TEST_F(Samples, FilesOfOneNameInTwoFoldersStayApart) {
   write("main.c", "void a(void), b(void);\nint main(void) { a(), b(); }\n");
   ASSERT_THAT(run("gcc main.c a/same.o b/same.o -o app"), Succeeds());
   profile("--collect samples", "./app");
-  const json lines = report()["samples"]["lines"];
-  EXPECT_THAT(entry_with(lines, "name", "a")["location"], EndsWith("/a/same.c:2"));
-  EXPECT_THAT(entry_with(lines, "name", "b")["location"], EndsWith("/b/same.c:2"));
+  const json lines = report().at("samples").at("lines");
+  EXPECT_THAT(entry_with(lines, "name", "a").at("location"), EndsWith("/a/same.c:2"));
+  EXPECT_THAT(entry_with(lines, "name", "b").at("location"), EndsWith("/b/same.c:2"));
 }
 
 TEST_F(Samples, MpiMayStartInALibrarysConstructorInAForkedChild) {
@@ -120,7 +120,7 @@ TEST_F(Samples, MpiMayStartInALibrarysConstructorInAForkedChild) {
               Succeeds());
   ASSERT_THAT(run("timeout 60 rankfit profile --collect all -- " + mpich->launcher(1) + " ./app"),
               Succeeds());
-  EXPECT_THAT(records("job").at(0)["mpi_library"], HasSubstr("MPICH"));
+  EXPECT_THAT(records("job").at(0).at("mpi_library"), HasSubstr("MPICH"));
 }
 
 TEST_F(Samples, AStarterOfContainersMayBeTheOnlyThread) {
@@ -132,9 +132,9 @@ TEST_F(Samples, AStrippedProgramGivesModuleAndOffset) {
   build("split.c");
   ASSERT_THAT(run("cp app whole && strip app"), Succeeds());
   const double share = profile("--collect samples", "./app");
-  const json first = report()["advice"].at(0);
-  EXPECT_NEAR(first["share"], share, three_points);
-  const std::string location = first["location"];
+  const json first = report().at("advice").at(0);
+  EXPECT_NEAR(first.at("share"), share, three_points);
+  const std::string location = first.at("location");
   ASSERT_THAT(location, testing::StartsWith("app+0x"));
   EXPECT_THAT(run("addr2line -e whole " + location.substr(4)).out, HasSubstr(planted("split.c", "heavy")));
 }
@@ -154,13 +154,13 @@ TEST_F(Samples, ARebuiltProgramIsNeverGivenWrongNames) {
 TEST_F(Samples, ACounterTakesTheTimersPlaceWhereItCan) {
   build("split.c");
   profile("--sample-on NO_SUCH_EVENT", "./app");
-  EXPECT_THAT(report()["notes"].dump(), HasSubstr("the samples are of time, not of NO_SUCH_EVENT"));
+  EXPECT_THAT(report().at("notes").dump(), HasSubstr("the samples are of time, not of NO_SUCH_EVENT"));
   // The kernel counts this one without a PMU.
   profile("--sample-on perf::CPU-CLOCK,1000000", "./app");
   const json result = report();
-  SKIP_UNLESS(result["notes"].empty(), "needs PAPI and perf_event_open: " + result["notes"].dump());
-  EXPECT_EQ(result["samples"]["event"], "perf::CPU-CLOCK");
-  EXPECT_THAT(result["samples"]["lines"][0]["location"], EndsWith(planted("split.c", "heavy")));
+  SKIP_UNLESS(result.at("notes").empty(), "needs PAPI and perf_event_open: " + result.at("notes").dump());
+  EXPECT_EQ(result.at("samples").at("event"), "perf::CPU-CLOCK");
+  EXPECT_THAT(result.at("samples").at("lines")[0].at("location"), EndsWith(planted("split.c", "heavy")));
 }
 
 TEST_F(Samples, AProgramRunsAsItDoesWithoutUs) {
@@ -177,7 +177,7 @@ TEST_F(Samples, AProgramRunsAsItDoesWithoutUs) {
     ASSERT_EQ(profiled.status, 7) << profiled;
     ASSERT_EQ(profiled.out, alone.out);
   }
-  EXPECT_EQ(entry_with(report()["locks"], "acquisitions", 8000)["threads"], 4);
+  EXPECT_EQ(entry_with(report().at("locks"), "acquisitions", 8000).at("threads"), 4);
 }
 
 TEST_F(Samples, NoCollectorIsLoadedUnlessItIsAskedFor) {

@@ -9,17 +9,17 @@ TEST_F(Locks, ALongCriticalSectionIsBlamedOnItsHolder) {
   build("locks.c");
   const double share = profile("--collect samples,locks", "./app long");
   expect_first_finding("lock", planted("locks.c", "long"), share);
-  const json lock = report()["locks"][0];
-  EXPECT_EQ(lock["pattern"], "long critical section");
-  EXPECT_EQ(lock["acquisitions"], 40);
-  EXPECT_THAT(lock["waiter"]["location"], EndsWith(planted("locks.c", "victim")));
-  EXPECT_EQ(lock["holder"]["function"], "hog");
+  const json lock = report().at("locks")[0];
+  EXPECT_EQ(lock.at("pattern"), "long critical section");
+  EXPECT_EQ(lock.at("acquisitions"), 40);
+  EXPECT_THAT(lock.at("waiter").at("location"), EndsWith(planted("locks.c", "victim")));
+  EXPECT_EQ(lock.at("holder").at("function"), "hog");
 }
 
 TEST_F(Locks, WaitsInASkippedStartAreLeftOut) {
   build("locks.c");
   profile("--collect locks --skip 100", "./app long");
-  EXPECT_EQ(report()["locks"], json::array());
+  EXPECT_EQ(report().at("locks"), json::array());
 }
 
 TEST_F(Locks, CountsAreExactAndPatternsNamed) {
@@ -27,22 +27,22 @@ TEST_F(Locks, CountsAreExactAndPatternsNamed) {
   for (const auto& [fault, pattern] :
        {std::pair("tiny", "hot tiny lock"), std::pair("alone", "lock that only one thread uses")}) {
     const double count = profile("--collect locks", std::string("./app ") + fault);
-    const json lock = report()["locks"][0];
-    EXPECT_EQ(lock["acquisitions"], count);
-    EXPECT_EQ(lock["pattern"], pattern) << lock;
-    EXPECT_THAT(lock["holder"]["location"], EndsWith(planted("locks.c", "tiny")));
+    const json lock = report().at("locks")[0];
+    EXPECT_EQ(lock.at("acquisitions"), count);
+    EXPECT_EQ(lock.at("pattern"), pattern) << lock;
+    EXPECT_THAT(lock.at("holder").at("location"), EndsWith(planted("locks.c", "tiny")));
   }
 }
 
 TEST_F(Locks, EachKindIsSeen) {
   build("locks.c");
   profile("--collect locks", "./app kinds");
-  const json locks = report()["locks"];
-  EXPECT_EQ(entry_with(locks, "kind", "rwlock")["acquisitions"], 4000);
-  EXPECT_EQ(entry_with(locks, "kind", "spinlock")["acquisitions"], 2000);
+  const json locks = report().at("locks");
+  EXPECT_EQ(entry_with(locks, "kind", "rwlock").at("acquisitions"), 4000);
+  EXPECT_EQ(entry_with(locks, "kind", "spinlock").at("acquisitions"), 2000);
   const json condition = entry_with(locks, "kind", "condition");
-  EXPECT_THAT(condition["waiter"]["location"], EndsWith(planted("locks.c", "condition")));
-  EXPECT_THAT(condition["holder"]["location"], EndsWith(planted("locks.c", "signal")));
+  EXPECT_THAT(condition.at("waiter").at("location"), EndsWith(planted("locks.c", "condition")));
+  EXPECT_THAT(condition.at("holder").at("location"), EndsWith(planted("locks.c", "signal")));
 }
 
 /// The programs of either compiler run on LLVM's runtime.
@@ -67,10 +67,10 @@ TEST_P(OpenMp, AnUnbalancedLoopIsFound) {
   const double share = profile_fault("unbalanced");
   expect_first_finding("threads", planted("openmp.c", "loop"), share);
   const json result = report();
-  const json region = entry_with(result["regions"], "kind", "parallel");
-  EXPECT_EQ(region["count"], 5);
-  EXPECT_NEAR(region["threads"], 2, 1e-6);
-  EXPECT_NEAR(region["imbalance"].get<double>() / result["seconds"].get<double>(), share, three_points);
+  const json region = entry_with(result.at("regions"), "kind", "parallel");
+  EXPECT_EQ(region.at("count"), 5);
+  EXPECT_NEAR(region.at("threads"), 2, 1e-6);
+  EXPECT_NEAR(region.at("imbalance").get<double>() / result.at("seconds").get<double>(), share, three_points);
 }
 
 TEST_P(OpenMp, ALongCriticalSectionIsFound) {
@@ -89,25 +89,25 @@ TEST_P(OpenMp, ScalingLossIsChargedToTheSerialPartThoughAnotherThreadIsBusiest) 
   };
   with_threads("1");
   const double share = with_threads("2");
-  const json first = json_of("rankfit diff 1 2 --scaling strong --json")["lines"][0];
-  EXPECT_THAT(first["location"], EndsWith(planted("openmp.c", "alone")));
-  EXPECT_NEAR(first["share"], share / 2, three_points);
+  const json first = json_of("rankfit diff 1 2 --scaling strong --json").at("lines")[0];
+  EXPECT_THAT(first.at("location"), EndsWith(planted("openmp.c", "alone")));
+  EXPECT_NEAR(first.at("share"), share / 2, three_points);
 }
 
 TEST_P(OpenMp, TasksAndLocksAreCounted) {
   profile_fault("tasks");
   const json result = report();
-  const json task = entry_with(result["regions"], "kind", "task");
-  EXPECT_EQ(task["count"], 40);
-  EXPECT_THAT(task["location"], EndsWith(planted("openmp.c", "task")));
-  const json lock = entry_with(result["locks"], "kind", "omp_lock");
-  EXPECT_EQ(lock["acquisitions"], 40);
-  EXPECT_THAT(lock["holder"]["location"], EndsWith(planted("openmp.c", "lock")));
+  const json task = entry_with(result.at("regions"), "kind", "task");
+  EXPECT_EQ(task.at("count"), 40);
+  EXPECT_THAT(task.at("location"), EndsWith(planted("openmp.c", "task")));
+  const json lock = entry_with(result.at("locks"), "kind", "omp_lock");
+  EXPECT_EQ(lock.at("acquisitions"), 40);
+  EXPECT_THAT(lock.at("holder").at("location"), EndsWith(planted("openmp.c", "lock")));
 }
 
 TEST_P(OpenMp, AHealthyProgramGetsNoAdvice) {
   profile_fault("healthy");
-  EXPECT_EQ(report()["advice"], json::array());
+  EXPECT_EQ(report().at("advice"), json::array());
 }
 
 class Directives : public Faults {
@@ -122,34 +122,34 @@ TEST_F(Directives, LibgompIsNamedWithARemedyThatWorks) {
   build("openmp.c", "gcc -fopenmp");
   profile("--collect openmp,locks", "./app tasks");
   const json result = report();
-  EXPECT_EQ(result["regions"], json::array());
-  EXPECT_THAT(result["notes"].dump(), AllOf(HasSubstr("libgomp has no tool interface"),
-                                            HasSubstr("env LD_PRELOAD=libomp.so.5 rankfit profile")));
-  EXPECT_EQ(entry_with(result["locks"], "kind", "omp_lock")["acquisitions"], 40);
+  EXPECT_EQ(result.at("regions"), json::array());
+  EXPECT_THAT(result.at("notes").dump(), AllOf(HasSubstr("libgomp has no tool interface"),
+                                               HasSubstr("env LD_PRELOAD=libomp.so.5 rankfit profile")));
+  EXPECT_EQ(entry_with(result.at("locks"), "kind", "omp_lock").at("acquisitions"), 40);
   ASSERT_THAT(run("env LD_PRELOAD=libomp.so.5 rankfit profile --collect openmp -- ./app tasks"), Succeeds());
-  EXPECT_EQ(entry_with(report()["regions"], "kind", "task")["count"], 40);
+  EXPECT_EQ(entry_with(report().at("regions"), "kind", "task").at("count"), 40);
 }
 
 TEST_F(Directives, TargetRegionsHaveTheirTransfers) {
   build("offload.c", "gcc -I" + build_path("profiler/collectors/headers"));
   profile("--collect openmp", "./app");
-  const json regions = report()["regions"];
-  EXPECT_EQ(entry_with(regions, "kind", "target")["count"], 2);
-  EXPECT_EQ(entry_with(regions, "kind", "to device")["bytes"], 8000);
-  EXPECT_EQ(entry_with(regions, "kind", "from device")["bytes"], 200);
+  const json regions = report().at("regions");
+  EXPECT_EQ(entry_with(regions, "kind", "target").at("count"), 2);
+  EXPECT_EQ(entry_with(regions, "kind", "to device").at("bytes"), 8000);
+  EXPECT_EQ(entry_with(regions, "kind", "from device").at("bytes"), 200);
   for (const json& region : regions)
-    EXPECT_THAT(region["location"], EndsWith(planted("offload.c", "target")));
+    EXPECT_THAT(region.at("location"), EndsWith(planted("offload.c", "target")));
 }
 
 TEST_F(Directives, OpenAccRegionsAreSeenOnTheHost) {
   build("openacc.c", "gcc -fopenacc -foffload=disable");
   EXPECT_EQ(profile("--collect all", "./app"), 299997);
   EXPECT_EQ(profile("--collect openacc", "./app"), 299997);
-  const json regions = report()["regions"];
+  const json regions = report().at("regions");
   const json compute = entry_with(regions, "kind", "compute");
-  EXPECT_EQ(compute["count"], 3);
-  EXPECT_THAT(compute["location"], EndsWith(planted("openacc.c", "compute")));
-  EXPECT_EQ(entry_with(regions, "kind", "enter data")["count"], 1);
+  EXPECT_EQ(compute.at("count"), 3);
+  EXPECT_THAT(compute.at("location"), EndsWith(planted("openacc.c", "compute")));
+  EXPECT_EQ(entry_with(regions, "kind", "enter data").at("count"), 1);
 }
 
 /// The job's collectors are built for ARM, and the profile is read here.
@@ -176,18 +176,18 @@ class Arm : public Faults {
 TEST_F(Arm, ASplitOfTheTimeIsFound) {
   emulate("split.c", "");
   expect_first_finding("hot-line", planted("split.c", "heavy"), std::nullopt);
-  const json samples = report()["samples"];
-  EXPECT_NEAR(entry_with(samples["flat"], "name", "relax")["share"].get<double>() /
-                  entry_with(samples["flat"], "name", "solve")["share"].get<double>(),
+  const json samples = report().at("samples");
+  EXPECT_NEAR(entry_with(samples.at("flat"), "name", "relax").at("share").get<double>() /
+                  entry_with(samples.at("flat"), "name", "solve").at("share").get<double>(),
               0.7, three_points);
-  EXPECT_GE(samples["complete_share"], 0.99);
+  EXPECT_GE(samples.at("complete_share"), 0.99);
 }
 
 TEST_F(Arm, ALongCriticalSectionIsFoundAndCountsAreExact) {
   emulate("locks.c", "long");
   expect_first_finding("lock", planted("locks.c", "long"), std::nullopt);
   const double count = emulate("locks.c", "tiny");
-  EXPECT_EQ(report()["locks"][0]["acquisitions"], count);
+  EXPECT_EQ(report().at("locks")[0].at("acquisitions"), count);
 }
 
 }  // namespace

@@ -11,9 +11,9 @@ TEST_F(Traces, EachCallIsThereAndNoRankLeavesABarrierBeforeAllHaveEntered) {
   profile("--collect trace", ranks(2, "chatter"));
   std::map<std::string, std::map<int, std::vector<json>>> events;  // by name and rank
   const json trace = json_of("rankfit export rankfit.profile --format chrome");
-  for (const json& event : trace["traceEvents"]) {
-    if (event["ph"] == "X")
-      events[event["cat"].get<std::string>() + " " + event["name"].get<std::string>()][event["pid"]]
+  for (const json& event : trace.at("traceEvents")) {
+    if (event.at("ph") == "X")
+      events[event.at("cat").get<std::string>() + " " + event.at("name").get<std::string>()][event.at("pid")]
           .push_back(event);
   }
   for (const int rank : {0, 1}) {
@@ -24,8 +24,8 @@ TEST_F(Traces, EachCallIsThereAndNoRankLeavesABarrierBeforeAllHaveEntered) {
   for (int i = 0; i < 20; ++i) {
     const json& own = events["mpi MPI_Barrier"][i % 2][i / 2];
     constexpr double microseconds_between_two_clocks = 5;
-    EXPECT_GE(own["ts"].get<double>() + own["dur"].get<double>() + microseconds_between_two_clocks,
-              events["mpi MPI_Barrier"][1 - i % 2][i / 2]["ts"]);
+    EXPECT_GE(own.at("ts").get<double>() + own.at("dur").get<double>() + microseconds_between_two_clocks,
+              events["mpi MPI_Barrier"][1 - i % 2][i / 2].at("ts"));
   }
 }
 
@@ -50,10 +50,10 @@ TEST_F(Traces, AFullBufferCountsWhatItDrops) {
   profile("--trace-events 100", ranks(2, "chatter"));
   std::uint64_t dropped = 0;
   for (const json& trace : records("trace")) {
-    dropped += trace["dropped"].get<std::uint64_t>();
+    dropped += trace.at("dropped").get<std::uint64_t>();
     if (!trace.contains("calls")) continue;
-    EXPECT_EQ(trace["calls"].size(), 100);
-    EXPECT_EQ(trace["dropped"], 410);
+    EXPECT_EQ(trace.at("calls").size(), 100);
+    EXPECT_EQ(trace.at("dropped"), 410);
   }
   const std::string note = fmt::format("dropped for want of room: {} trace events", dropped);
   EXPECT_THAT(run("rankfit export rankfit.profile --format chrome").err, HasSubstr(note));

@@ -33,7 +33,7 @@ TEST_P(Phases, BeyondTheLimitLoseOnlyTheirNames) {
   ASSERT_THAT(profile(2, "hints many_phases"), Succeeds());
   EXPECT_EQ(bytes(0, 1), 100);
   EXPECT_EQ(bytes(0, 1, "p2p --phase main"), 37);
-  EXPECT_THAT(records("unrecorded").at(0)["what"].get<std::string>(), HasSubstr("phases beyond"));
+  EXPECT_THAT(records("unrecorded").at(0).at("what").get<std::string>(), HasSubstr("phases beyond"));
 }
 
 TEST_P(Phases, TheStartUpCanBeSkipped) {
@@ -47,8 +47,9 @@ TEST_P(Phases, MergedProfilesAddUp) {
   ASSERT_THAT(profile(2, "hints topologies", "-o b"), Succeeds());
   ASSERT_THAT(run("rankfit merge a b a b -o rankfit.profile"), Succeeds());
   EXPECT_EQ(bytes(0, 1, "p2p --phase output"), 32);
-  EXPECT_EQ(records("rank").at(1)["wall_ns"], 2 * (records("rank", "a")[1]["wall_ns"].get<std::int64_t>() +
-                                                   records("rank", "b")[1]["wall_ns"].get<std::int64_t>()));
+  EXPECT_EQ(records("rank").at(1).at("wall_ns"),
+            2 * (records("rank", "a")[1].at("wall_ns").get<std::int64_t>() +
+                 records("rank", "b")[1].at("wall_ns").get<std::int64_t>()));
   EXPECT_EQ(records("topology"), records("topology", "b"));
   EXPECT_EQ(records("node").size(), 1);
 
@@ -85,9 +86,9 @@ TEST_P(Hints, DeclaredTopologies) {
 
 TEST_P(Hints, MessageSizes) {
   ASSERT_THAT(profile(3, "point_to_point edges"), Succeeds());
-  EXPECT_EQ(records("sizes").at(0)["sizes"].dump(), "[[0,1],[8,1]]");
+  EXPECT_EQ(records("sizes").at(0).at("sizes").dump(), "[[0,1],[8,1]]");
   ASSERT_THAT(profile(3, "point_to_point persistent"), Succeeds());
-  EXPECT_EQ(records("sizes").at(0)["sizes"].dump(), "[[8,5],[64,1]]");
+  EXPECT_EQ(records("sizes").at(0).at("sizes").dump(), "[[8,5],[64,1]]");
 }
 
 using OnNode = EachMpi;
@@ -97,39 +98,40 @@ TEST_P(OnNode, ThreadsMemoryAndTheNodesShape) {
   ASSERT_THAT(profile(2, "hints worker"), Succeeds());
   const json residence = records("residence").at(1);
   json worker;
-  for (const json& thread : residence["threads"]) {
-    EXPECT_NE(thread["name"], "rankfit");
-    if (thread["name"] == "a) \"worker\"") worker = thread;
+  for (const json& thread : residence.at("threads")) {
+    EXPECT_NE(thread.at("name"), "rankfit");
+    if (thread.at("name") == "a) \"worker\"") worker = thread;
   }
   ASSERT_FALSE(worker.is_null()) << residence;
-  EXPECT_THAT(worker["seen_on"].get<std::string>(), testing::EndsWith(worker["allowed"]));
+  EXPECT_THAT(worker.at("seen_on").get<std::string>(), testing::EndsWith(worker.at("allowed")));
   if (run("grep nr_migrations /proc/self/sched").status == 0) {
-    EXPECT_GE(residence["migrations"], available_threads() - 1);
+    EXPECT_GE(residence.at("migrations"), available_threads() - 1);
   }
   if (run("cat /proc/self/numa_maps").status == 0) {
     std::uint64_t total = 0;
-    for (const json& node : residence["numa_memory"]) total += node[1].get<std::uint64_t>();
-    EXPECT_THAT(total, AllOf(testing::Ge(5000 * 4096),
-                             testing::Le(2 * records("rank")[1]["peak_memory_bytes"].get<std::uint64_t>())));
+    for (const json& node : residence.at("numa_memory")) total += node[1].get<std::uint64_t>();
+    EXPECT_THAT(total,
+                AllOf(testing::Ge(5000 * 4096),
+                      testing::Le(2 * records("rank")[1].at("peak_memory_bytes").get<std::uint64_t>())));
   }
 
   ASSERT_EQ(records("node").size(), 1);
-  EXPECT_EQ(records("node")[0]["node_kind"], records("rank")[1]["node_kind"]);
-  write("node.xml", records("node")[0]["hwloc"]);
+  EXPECT_EQ(records("node")[0].at("node_kind"), records("rank")[1].at("node_kind"));
+  write("node.xml", records("node")[0].at("hwloc"));
   EXPECT_THAT(run("rankfit evaluate rankfit.profile --node node.xml --hosts a,b"), Succeeds());
 }
 
 TEST_P(OnNode, ACounterHasItsValueOrSaysWhyNot) {
   const Result result = profile(2, "hints worker", "--counters 'perf::PAGE-FAULTS, NO_SUCH_EVENT'");
-  const json counters = records("counters").at(0)["counters"];
+  const json counters = records("counters").at(0).at("counters");
   EXPECT_THAT(result.err, HasSubstr("unavailable counter NO_SUCH_EVENT: "));
   EXPECT_FALSE(counters[1].contains("value"));
   SKIP_UNLESS(counters[0].contains("value"), "needs PAPI and perf events: " + counters[0].dump());
-  EXPECT_THAT(counters[0]["value"].get<int>(),
-              AllOf(testing::Ge(5000), testing::Le(records("rank")[0]["minor_faults"].get<int>() + 500)));
+  EXPECT_THAT(counters[0].at("value").get<int>(),
+              AllOf(testing::Ge(5000), testing::Le(records("rank")[0].at("minor_faults").get<int>() + 500)));
 
   ASSERT_THAT(profile(2, "hints worker"), Succeeds());
-  const json usual = records("counters").at(0)["counters"];
+  const json usual = records("counters").at(0).at("counters");
   ASSERT_EQ(usual.size(), 3);
   for (const json& counter : usual)
     EXPECT_TRUE(counter.contains("unavailable") != (counter.value("value", 0.0) > 0)) << counter;

@@ -11,7 +11,7 @@ std::string source(const std::string& file) { return source_path("tests/programs
 void expect_each_call_once(const std::vector<nlohmann::json>& calls, const Pairs& traffic) {
   ASSERT_EQ(calls.size(), 2);
   std::map<std::string, int> counts;
-  for (const auto& [name, totals] : calls[0]["calls"].items()) counts[name] = totals[0];
+  for (const auto& [name, totals] : calls[0].at("calls").items()) counts[name] = totals[0];
   EXPECT_EQ(counts, (std::map<std::string, int>{{"MPI_Send", 1},
                                                 {"MPI_Send_init", 1},
                                                 {"MPI_Start", 2},

@@ -50,7 +50,7 @@ TEST_P(Runtime, CallsThatCannotBeCountedAreNamed) {
   for (const auto& [name, gap] :
        {std::pair("in_callback", "callbacks"), std::pair("freed_in_use", "another thread freed")}) {
     ASSERT_THAT(profile(3, std::string("point_to_point ") + name), Succeeds());
-    EXPECT_THAT(records("unrecorded").at(0)["what"].get<std::string>(), HasSubstr(gap));
+    EXPECT_THAT(records("unrecorded").at(0).at("what").get<std::string>(), HasSubstr(gap));
   }
 }
 
@@ -69,8 +69,8 @@ TEST_P(Runtime, ACollectiveIsStoredOncePerCommunicatorAndKind) {
   EXPECT_THAT(traffic_of("collectives regular"), IsEmpty());
   std::vector<std::string> stored;
   for (const nlohmann::json& record : records("collective")) {
-    stored.push_back(fmt::format("{} {} {}", record["op"].get<std::string>(), record["members"].dump(),
-                                 record["series"].dump()));
+    stored.push_back(fmt::format("{} {} {}", record.at("op").get<std::string>(), record.at("members").dump(),
+                                 record.at("series").dump()));
   }
   EXPECT_THAT(stored, testing::UnorderedElementsAre(
                           "barrier [[0,3,1]] [[0,0,1]]", "bcast [[2,3,-1]] [[1,44,2]]",
@@ -118,27 +118,27 @@ TEST_P(Runtime, EachRankHasItsTimesAndUsage) {
   ASSERT_EQ(ranks.size(), 2);
   for (int rank = 0; rank < 2; ++rank) {
     const nlohmann::json& record = ranks[rank];
-    EXPECT_EQ(record["host"].get<std::string>() + "\n", run("uname -n").out);
-    EXPECT_EQ(record["wall_ns"],
-              record["mpi_ns"].get<std::int64_t>() + record["outside_mpi_ns"].get<std::int64_t>());
-    EXPECT_GT(record["peak_memory_bytes"], 1 << 20);
-    EXPECT_THAT(record["cpus"].get<std::string>(), testing::MatchesRegex("[0-9][-,0-9]*"));
-    EXPECT_EQ(calls[rank]["calls"]["MPI_Sendrecv_replace"][0], 5);
-    EXPECT_EQ(calls[rank]["calls"]["MPI_Barrier"][0], 2);
+    EXPECT_EQ(record.at("host").get<std::string>() + "\n", run("uname -n").out);
+    EXPECT_EQ(record.at("wall_ns"),
+              record.at("mpi_ns").get<std::int64_t>() + record.at("outside_mpi_ns").get<std::int64_t>());
+    EXPECT_GT(record.at("peak_memory_bytes"), 1 << 20);
+    EXPECT_THAT(record.at("cpus").get<std::string>(), testing::MatchesRegex("[0-9][-,0-9]*"));
+    EXPECT_EQ(calls[rank].at("calls").at("MPI_Sendrecv_replace")[0], 5);
+    EXPECT_EQ(calls[rank].at("calls").at("MPI_Barrier")[0], 2);
   }
   // Rank 1 sleeps while rank 0 waits for it.
-  EXPECT_GT(calls[0]["calls"]["MPI_Barrier"][1], ranks[0]["outside_mpi_ns"]);
-  EXPECT_GT(ranks[1]["outside_mpi_ns"], ranks[0]["outside_mpi_ns"]);
-  EXPECT_GT(ranks[1]["voluntary_switches"], 0);
-  EXPECT_EQ(ranks[0]["wait_ns"], ranks[0]["mpi_ns"]);
+  EXPECT_GT(calls[0].at("calls").at("MPI_Barrier")[1], ranks[0].at("outside_mpi_ns"));
+  EXPECT_GT(ranks[1].at("outside_mpi_ns"), ranks[0].at("outside_mpi_ns"));
+  EXPECT_GT(ranks[1].at("voluntary_switches"), 0);
+  EXPECT_EQ(ranks[0].at("wait_ns"), ranks[0].at("mpi_ns"));
 }
 
 TEST_P(Runtime, ALongWaitAmongCallsTooManyToTimeIsCaught) {
   ASSERT_THAT(profile(2, "endings busy_then_late"), Succeeds());
-  EXPECT_EQ(records("calls").at(0)["calls"]["MPI_Barrier"][0], 200002);
+  EXPECT_EQ(records("calls").at(0).at("calls").at("MPI_Barrier")[0], 200002);
   const auto ranks = records("rank");
-  EXPECT_GT(ranks.at(0)["mpi_ns"], ranks.at(0)["outside_mpi_ns"]);
-  EXPECT_GT(ranks.at(1)["outside_mpi_ns"], ranks.at(0)["outside_mpi_ns"]);
+  EXPECT_GT(ranks.at(0).at("mpi_ns"), ranks.at(0).at("outside_mpi_ns"));
+  EXPECT_GT(ranks.at(1).at("outside_mpi_ns"), ranks.at(0).at("outside_mpi_ns"));
 }
 
 TEST_P(Runtime, TheJobsStatusIsPassedOn) {
@@ -202,7 +202,7 @@ TEST_P(Runtime, CallsOfMpiFourAreCountedWhereTheLibraryHasThem) {
                            Case{"session", has_version_4, {{{0, 1}, {24, 1}}}}}) {
     if (!test.is_available) continue;
     EXPECT_EQ(traffic_of("newer_calls " + test.name, "all", 2), test.expected) << test.name;
-    EXPECT_EQ(records("header").at(0)["complete"], true) << test.name;
+    EXPECT_EQ(records("header").at(0).at("complete"), true) << test.name;
   }
 }
 
@@ -227,7 +227,7 @@ TEST_P(Runtime, OfSeveralLaunchesInAScriptTheLongestIsKept) {
   ASSERT_THAT(run("rankfit profile -- sh " +
                   write("job", launch + " none\n" + launch + " late\n" + launch + " none\n")),
               Succeeds());
-  EXPECT_EQ(records("job").at(0)["program"][1], "late");
+  EXPECT_EQ(records("job").at(0).at("program")[1], "late");
   EXPECT_EQ(pairs("p2p"), five_each_way);
   EXPECT_THAT(run("rankfit map rankfit.profile --hierarchy 2").err,
               HasSubstr("not recorded: shorter MPI runs of the same command (2)"));

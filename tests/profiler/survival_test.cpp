@@ -13,7 +13,7 @@ class Survival : public EachMpi {
 
   void expect_partial_profile_with_all_of_rank_1() const {
     EXPECT_THAT(files(), ElementsAre("rankfit.profile"));
-    EXPECT_EQ(records("header").at(0)["complete"], false);
+    EXPECT_EQ(records("header").at(0).at("complete"), false);
     EXPECT_EQ(pairs("p2p")[std::pair(1, 0)], (std::pair<std::uint64_t, std::uint64_t>(40, 5)));
     const Result mapped = run("rankfit map rankfit.profile --hierarchy 2");
     EXPECT_THAT(mapped, Succeeds());
@@ -64,7 +64,7 @@ TEST_P(Survival, SigkillLosesNothingThatASnapshotHad) {
 
 TEST_P(Survival, TheJobCannotTellThatItsSignalsAreWatched) {
   EXPECT_THAT(profile(2, "endings handlers"), Succeeds());
-  EXPECT_EQ(records("header").at(0)["complete"], true);
+  EXPECT_EQ(records("header").at(0).at("complete"), true);
 }
 
 TEST_P(Survival, SnapshotsTakeNoDescriptorFromTheJob) {
@@ -94,7 +94,8 @@ TEST_P(Survival, WhatAKilledProfilerLeftCanBeAssembled) {
   ASSERT_THAT(files(), ElementsAre(testing::StartsWith("rankfit.profile.parts-")));
   EXPECT_THAT(run("rankfit assemble rankfit.profile.parts-*"), Succeeds());
   expect_partial_profile_with_all_of_rank_1();
-  EXPECT_THAT(records("header").at(0)["launch"].get<std::vector<std::string>>(), testing::Contains("hang"));
+  EXPECT_THAT(records("header").at(0).at("launch").get<std::vector<std::string>>(),
+              testing::Contains("hang"));
   EXPECT_THAT(run("rankfit assemble . -o p"), IsRefusedWith("no rank has left a record"));
 }
 

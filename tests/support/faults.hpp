@@ -62,10 +62,10 @@ class Faults : public MpiSandbox {
     SCOPED_TRACE(screen);
     EXPECT_THAT(screen, testing::ContainsRegex("\n 1\\. [^ ]*" + line + ": "));
     const json first = report().at("advice").at(0);
-    EXPECT_EQ(first["kind"], kind);
+    EXPECT_EQ(first.at("kind"), kind);
     EXPECT_THAT(first.value("location", ""), EndsWith(line));
     if (share) {
-      EXPECT_NEAR(first["share"], *share, three_points);
+      EXPECT_NEAR(first.at("share"), *share, three_points);
     }
   }
 };
