@@ -5,6 +5,7 @@
 #include <algorithm>
 #include <array>
 
+#include "core/parameter.hpp"
 #include "core/text.hpp"
 #include "heuristics/exact/exact.hpp"
 #include "heuristics/qap/folding.hpp"
@@ -80,8 +81,10 @@ Placement Heuristic::apply(const Problem& problem, const Search& search, Placeme
   if (on_matrix.construct != nullptr || on_matrix.refine != nullptr)
     return take_step(on_matrix, problem, search, std::move(start));
   const SlotTree tree(*matrix);
-  return tree.to_matrix(
+  Placement result = tree.to_matrix(
       take_step(on_tree, {problem.traffic, problem.graph, tree.machine()}, search, tree.from_matrix(start)));
+  // What is cheaper on that tree need not be on the matrix.
+  return role == Role::refiner && problem.cost(result) > problem.cost(start) ? start : result;
 }
 
 std::string Chain::first_name() const {
