@@ -6,7 +6,6 @@
 
 #include "core/process/environment.hpp"
 #include "core/text.hpp"
-#include "profiler/parts/variable_values.hpp"
 
 namespace rankfit {
 
@@ -116,14 +115,6 @@ LaunchLine parse_launch_line(const Command& command, std::size_t launcher, const
     }
   }
   return line;
-}
-
-std::optional<std::string> value_on_line(const Command& command, const std::string& name) {
-  std::optional<std::string> value;
-  for (const parts::VariableValue& found : parts::variable_values(command)) {
-    if (found.name == name) value = command[found.word].substr(found.begin, found.end - found.begin);
-  }
-  return value;
 }
 
 Command with_env_for_settings(Command command) {

@@ -64,9 +64,6 @@ std::optional<std::size_t> find_launcher(const Command& command, std::string_vie
 
 LaunchLine parse_launch_line(const Command& command, std::size_t launcher, const OptionTable& table);
 
-/// The last value that a line gives this variable, by a prefix, an option of any launcher, or a shell's line.
-std::optional<std::string> value_on_line(const Command& command, const std::string& name);
-
 /// A line that starts with NAME=value, which only a shell understands, gets env in front.
 Command with_env_for_settings(Command command);
 

@@ -13,11 +13,21 @@ namespace {
 
 constexpr const char* threads_variable = "OMP_NUM_THREADS";
 
-/// `inherited` counts unless the line sets another value.
+/// `inherited` counts unless the line sets another value. Any word may do that, also one for a shell or a
+/// container, and to miss it would squeeze the threads onto one core.
 std::uint32_t requested_threads(const Job& job, std::string_view inherited) {
-  const std::string value = value_on_line(job.launch, threads_variable).value_or(std::string(inherited));
-  return static_cast<std::uint32_t>(
-      std::min<std::uint64_t>(max_cpus_per_node, parse_digits(split(value, ',').front()).value_or(0)));
+  const std::string assignment = std::string(threads_variable) + "=";
+  std::string_view value = trim(inherited);
+  for (std::size_t i = 0; i < job.launch.size(); ++i) {
+    const std::string_view word = job.launch[i];
+    if (const std::size_t at = word.rfind(assignment); at != std::string_view::npos)
+      value = word.substr(at + assignment.size());
+    if (word == threads_variable && i + 1 < job.launch.size() && parse_digits(job.launch[i + 1]))
+      value = job.launch[i + 1];
+  }
+  const std::optional<std::uint64_t> count =
+      parse_digits(value.substr(0, value.find_first_not_of("0123456789")));
+  return static_cast<std::uint32_t>(std::min<std::uint64_t>(max_cpus_per_node, count.value_or(0)));
 }
 
 /// Whether the program is, or links, something that starts a thread for each CPU that it finds.

@@ -87,7 +87,8 @@ class ValueFinder {
   }
 
   void add(std::string_view name, std::size_t begin, std::size_t end, bool is_in_shell_line = false) {
-    if (end > begin) found_.push_back({std::string(name), word_, begin, end, is_in_shell_line});
+    if (end > begin && !bears_on_placement(name))
+      found_.push_back({std::string(name), word_, begin, end, is_in_shell_line});
   }
 
   /// A piece without '=' is a name to pass on, or else more of the value before it.
@@ -166,14 +167,8 @@ class ValueFinder {
 
 }  // namespace
 
-std::vector<VariableValue> variable_values(const std::vector<std::string>& command) {
-  return ValueFinder(command).run();
-}
-
 std::vector<VariableValue> private_values(const std::vector<std::string>& command) {
-  std::vector<VariableValue> values = variable_values(command);
-  std::erase_if(values, [](const VariableValue& value) { return bears_on_placement(value.name); });
-  return values;
+  return ValueFinder(command).run();
 }
 
 std::vector<std::string> without_private_values(std::vector<std::string> command) {

@@ -16,11 +16,8 @@ struct VariableValue {
   bool is_in_shell_line;  // as after 'sh -c'; the value then has its quotes
 };
 
-/// In order. It goes by the words alone, so that it serves a shell's line too, and the options of a launcher
-/// that rankfit does not know.
-std::vector<VariableValue> variable_values(const std::vector<std::string>& command);
-
-/// Without the variables that bear on placement, which docs/profile-format.md lists.
+/// In order. It leaves out the variables that bear on placement, which docs/profile-format.md lists. It goes
+/// by the words alone, so that it serves the options of a launcher that rankfit does not know.
 std::vector<VariableValue> private_values(const std::vector<std::string>& command);
 
 /// With $NAME in the place of each of those values.

@@ -59,13 +59,6 @@ TEST(LaunchLine, HydraPassesAVariableAndLeavesTheProgramsArgumentsAlone) {
             command("mpiexec -genv LIST ours -n 1 a : -env LIST ours:theirs -n 1 b"));
 }
 
-TEST(LaunchLine, AVariableIsFoundInEachLaunchersForm) {
-  for (const char* line :
-       {"env N=4 mpirun a", "mpirun -x N=2 -x N=4 a", "mpiexec -genv N 4 a", "srun --export=ALL,N=4,M=5 a"})
-    EXPECT_EQ(value_on_line(command(line), "N"), "4") << line;
-  EXPECT_EQ(value_on_line(command("mpirun -x MY_N=4 a N=4"), "N"), std::nullopt);
-}
-
 TEST(LaunchLine, MpirunPassesAVariableToEveryProgram) {
   EXPECT_EQ(through_mpirun("mpirun -n 1 a : -x LIST=theirs -n 1 b -x c"),
             command("mpirun -x LIST=ours -n 1 a : -x LIST=ours:theirs -n 1 b -x c"));

@@ -2,6 +2,7 @@
 
 #include "core/text.hpp"
 #include "planner/discovery/machine_choice.hpp"
+#include "planner/layout/threads.hpp"
 #include "planner/placement_files.hpp"
 #include "planner/recommendation.hpp"
 #include "tests/support/sandbox.hpp"
@@ -61,6 +62,16 @@ TEST_F(Planner, MapsAStartingJobAndKeepsRankZero) {
   EXPECT_TRUE(plan.mapping.baseline_metrics.off_node_bytes == 10'000'000);
   EXPECT_TRUE(plan.mapping.metrics.off_node_bytes == 0);
   EXPECT_EQ(plan.mapping.placement.front(), layout.baseline.placement.front());
+}
+
+TEST(Threads, AreFoundWhereverALineSetsThem) {
+  for (const Command& line :
+       std::vector<Command>{{"srun", "--export=ALL,OMP_NUM_THREADS=4,A=1", "a"},
+                            {"env", "APPTAINERENV_OMP_NUM_THREADS=4", "srun", "a"},
+                            {"srun", "apptainer", "exec", "--env=A=1,OMP_NUM_THREADS=4", "a"},
+                            {"srun", "sh", "-c", "OMP_NUM_THREADS=4 a"},
+                            {"./launch", "-genv", "OMP_NUM_THREADS", "4", "a"}})
+    EXPECT_EQ(openmp_threads(StartingJob(line)), 4) << shell_line(line);
 }
 
 struct JobKind {
