@@ -45,7 +45,7 @@ struct LaunchOptions {
   std::optional<std::uint32_t> ranks_per_package;
   std::optional<std::uint32_t> ranks_per_memory_domain;
   bool is_cyclic = false;
-  bool oversubscribes = false;  // by the line's own word
+  bool oversubscribes = false;
 
   std::optional<Binding> binding;
   std::optional<std::uint32_t> cores_per_rank;

@@ -43,6 +43,15 @@ TEST(OptionTable, OversubscriptionIsKnownByTheOptionsAndNotByTheWord) {
     EXPECT_FALSE(options_on(line).oversubscribes) << line;
 }
 
+TEST(OptionTable, AVariableMayAllowOversubscriptionToo) {
+  for (const char* setting :
+       {"OMPI_MCA_rmaps_base_oversubscribe=1", "PRTE_MCA_rmaps_default_mapping_policy=:oversubscribe"}) {
+    StartingJob job({"env", setting, "/nowhere/mpirun", "a"});
+    job.mpirun = MpiLibrary::from_version_text("Open MPI v4.1.4");
+    EXPECT_TRUE(launch_options_of(job).oversubscribes) << setting;
+  }
+}
+
 TEST(OptionTable, TheRanksOfSeveralProgramsAddUp) {
   EXPECT_EQ(options_on("mpiexec -genv A 1 -n 2 a : -env B=2 -np 6 b", "MPICH Version: 4.0.2").ranks, 8U);
 }

@@ -118,10 +118,10 @@ LaunchOptions mpirun_options(const LaunchLine& line, std::vector<Option> paramet
   for (const Section& section : line.sections) {
     if (line.sections.size() > 1 && section.has_option("H host hostfile machinefile default-hostfile"))
       options.note_obstacle("the programs name hosts of their own");
-    options.oversubscribes =
-        options.oversubscribes || std::ranges::any_of(section.options, asks_to_oversubscribe);
+
     parameters.insert(parameters.end(), section.options.begin(), section.options.end());
   }
+  options.oversubscribes = std::ranges::any_of(parameters, asks_to_oversubscribe);
   std::map<std::string_view, Command> policies;
   for (const Option& option : parameters) {
     if (const std::string_view name = option_for(parameter_of(option)); !name.empty())
