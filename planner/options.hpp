@@ -77,6 +77,7 @@ struct RunOptions {
   Command launch;
   InputOptions input{};  // a profile or a matrix; or the folder of a store, by default the user's
   PlanOptions plan{};
+  std::optional<std::string> fault{};  // why those could not be read; the job then runs as typed
   bool verifies = false;
   bool forces = false;  // a placement even without a gain, and over the line's own choices
   bool follows_trial = true;

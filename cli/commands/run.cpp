@@ -7,6 +7,7 @@
 #include "cli/command_line.hpp"
 #include "cli/options/plan_flags.hpp"
 #include "core/io/output_file.hpp"
+#include "core/parameter.hpp"
 #include "core/text.hpp"
 #include "emitters/line/shown_line.hpp"
 #include "launch/job_process.hpp"
@@ -42,7 +43,7 @@ class RunCommand final : public Subcommand {
     try {
       options.plan = flags_.parse_plan();
     } catch (const InputError& error) {
-      context.failure = error.what();
+      options.fault = error.what();
     }
     options.plan.machine.may_reach_hosts = !mode_.is_dry;
     if (is_verbose_)

@@ -44,6 +44,7 @@ void JobReader::count_ranks() {
   decline_for(launcher_obstacle(job_));
   const LaunchOptions line = launch_options_of(job_);
   if (!line.ranks && !line.obstacle.empty()) throw Declined(line.obstacle);
+  if (!line.ranks) decline_for(options_.fault);
   job_.ranks = line.ranks ? *line.ranks : rank_count(line, parts_.emplace(machine_for({})));
 }
 
@@ -59,6 +60,7 @@ std::uint32_t JobReader::rank_count(const LaunchOptions& line, const MachinePart
 }
 
 JobLayout JobReader::layout(const std::optional<std::string>& stored) {
+  decline_for(options_.fault);
   InputOptions input = options_.input;
   if (stored) input.file = stored;
   Profile profile = read_beside_job(input);

@@ -8,6 +8,7 @@
 #include <stdexcept>
 
 #include "core/digest.hpp"
+#include "core/parameter.hpp"
 #include "core/process/environment.hpp"
 #include "core/process/linked_libraries.hpp"
 #include "core/text.hpp"
@@ -69,7 +70,7 @@ class RunPlanner {
     StoreLookup lookup = look_up_job(*store_, inputs);
     plan_.note = std::move(lookup.note);
     runs_ = std::move(lookup.runs);
-    if (obstacle) return decline(*obstacle);
+    if (obstacle || options_.fault) return decline(obstacle ? *obstacle : *options_.fault);
     if (lookup.skip_reason && !options_.forces) skip_ = {*lookup.skip_reason, true};
     if (lookup.profile) return try_to_map(lookup.profile->string());
     plan_.remarks = {fmt::format("{}; it runs as typed{}, and is recorded in {}", plan_.note.run.reason,

@@ -1,5 +1,8 @@
 #include <fmt/format.h>
 
+#include "core/parameter.hpp"
+#include "core/process/capture.hpp"
+#include "profiler/format/records/decoder.hpp"
 #include "tests/support/stored_jobs.hpp"
 
 namespace rankfit::test {
@@ -25,6 +28,15 @@ TEST_F(StoreFolder, TasksThatStartTogetherAreEachKept) {
                    "grep -o 'from [^ ]*profile' | sort -u | wc -l")
                 .out,
             "6\n");
+}
+
+TEST_F(StoreFolder, ABadOptionIsNamedOnTheFirstRunAndAsksNoHost) {
+  EXPECT_THAT(script("FLAGS='--strict --hostfile gone' job ./app"), IsRefusedWith("gone: cannot open it"));
+  EXPECT_THAT(script("SLURM_JOB_ID=1 rankfit run --strict --effort most -- srun ./app"),
+              IsRefusedWith("unknown effort 'most'"));
+  const Result result = script("FLAGS='--effort most' job ./app");
+  EXPECT_THAT(result, Succeeds());
+  EXPECT_THAT(result.err, HasSubstr("running the command as typed: --effort: unknown effort 'most'"));
 }
 
 TEST_F(StoreFolder, OneThatCannotBeWrittenCostsOneLineAndNotTheJob) {
