@@ -152,9 +152,13 @@ class Mapper {
 
   Mapping out_of_space(std::string made_by, const Placement& placement) {
     Placement carried = request_.machine.carried_from(space_, placement);
-    // A pinned rank's own slot may be one that the search space leaves out, and is then free.
+    // A pinned rank's own slot may be one that the search space leaves out, or that its launcher does not
+    // grant it.
     for (std::size_t rank = 0; rank < is_pinned_.size(); ++rank) {
-      if (is_pinned_[rank]) carried[rank] = request_.baseline[rank];
+      const Slot home = request_.baseline[rank];
+      if (!is_pinned_[rank] || carried[rank] == home) continue;
+      std::ranges::replace(carried, home, Slot(carried[rank]));
+      carried[rank] = home;
     }
     Mapping mapping = conformed(std::move(made_by), std::move(carried));
     mapping.fits_memory = memory_.fits(placement);

@@ -6,6 +6,7 @@
 #include <chrono>
 
 #include "core/parameter.hpp"
+#include "core/text.hpp"
 #include "planner/constraints.hpp"
 #include "planner/store/placement_cache.hpp"
 
@@ -60,6 +61,11 @@ Plan make_plan(const JobLayout& layout, const PlanOptions& options, const PlanEx
   if (plan.objective == Objective::time)
     plan.prediction = prediction_for(layout, {layout.machine, plan.mapping.placement});
   plan.verdict = verdict_for(layout, plan);
+  if (const auto frozen =
+          std::ranges::count(request.constraints.frozen_hosts(layout.machine, request.baseline), true))
+    plan.notes.push_back(fmt::format(
+        "for {}, all ranks of {} stay in place, since the order of a host's ranks decides their cores",
+        Parameter::pin, counted(frozen, "host")));
   return plan;
 }
 

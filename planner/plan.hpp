@@ -16,7 +16,8 @@ struct Plan {
   Objective objective;
   std::optional<Prediction> prediction;  // if the objective was time
   Verdict verdict;
-  bool is_cached = false;  // from an earlier search
+  bool is_cached = false;            // from an earlier search
+  std::vector<std::string> notes{};  // on constraints that the user may not expect
 };
 
 /// A store that keeps the results of searches.

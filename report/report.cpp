@@ -55,6 +55,7 @@ void add_placement(Report& report, const PlanOptions& options, const CommandFor&
     if (std::string note = note_on_variables(mapped.layout.job.launch); !note.empty())
       report.notes.push_back(std::move(note));
   }
+  report.notes.insert(report.notes.end(), plan.notes.begin(), plan.notes.end());
   if (plan.mapping.was_cut_short)
     report.notes.emplace_back(fmt::format("the search was cut short; a longer {} may find a better placement",
                                           Parameter::time_limit));

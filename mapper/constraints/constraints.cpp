@@ -1,6 +1,7 @@
 #include "mapper/constraints/constraints.hpp"
 
 #include <algorithm>
+#include <set>
 #include <stdexcept>
 
 namespace rankfit {
@@ -16,26 +17,42 @@ std::vector<std::vector<Rank>> ranks_by_host(const Machine& machine, const Place
 }  // namespace
 
 Machine Constraints::search_space(const Machine& machine, const Placement& baseline) const {
-  if (may_pack) return machine;
-  if (granted_slots.empty()) return machine.limited_to(machine.ranks_per_host(baseline));
-  return machine.with_only(conform(machine, baseline));
+  if (!may_pack)
+    return granted_slots.empty() ? machine.limited_to(machine.ranks_per_host(baseline))
+                                 : machine.with_only(conform(machine, baseline));
+  const std::vector<bool> is_frozen = frozen_hosts(machine, baseline);
+  if (std::ranges::count(is_frozen, true) == 0) return machine;
+  std::vector<Slot> slots = conform(machine, baseline);
+  std::erase_if(slots, [&](Slot slot) { return !is_frozen[machine.host_of(slot)]; });
+  for (Slot slot; slot.value < machine.slots(); ++slot.value) {
+    if (!is_frozen[machine.host_of(slot)]) slots.push_back(slot);
+  }
+  return machine.with_only(std::move(slots));
+}
+
+std::vector<bool> Constraints::frozen_hosts(const Machine& machine, const Placement& baseline) const {
+  std::vector<bool> is_frozen(machine.hosts().size(), false);
+  if (rank_order == RankOrder::free) return is_frozen;
+  // A rank keeps its turn in any case if all lower ranks are pinned too. In the order of slots, a turn's slot
+  // also depends on the host's count.
+  std::uint32_t first_free = 0;
+  for (const Rank rank : std::set(pinned.begin(), pinned.end())) {
+    if (rank.value == first_free && (rank_order == RankOrder::as_granted || !may_pack)) {
+      ++first_free;
+    } else {
+      is_frozen[machine.host_of(baseline.at(rank.value))] = true;
+    }
+  }
+  return is_frozen;
 }
 
 std::vector<bool> Constraints::fixed_ranks(const Machine& machine, const Placement& baseline) const {
-  std::vector<bool> is_fixed(pinned.empty() ? 0 : baseline.size(), false);
+  if (pinned.empty()) return {};
+  const std::vector<bool> is_frozen = frozen_hosts(machine, baseline);
+  std::vector<bool> is_fixed(baseline.size());
+  for (std::size_t rank = 0; rank < baseline.size(); ++rank)
+    is_fixed[rank] = is_frozen[machine.host_of(baseline[rank])];
   for (const Rank rank : pinned) is_fixed.at(rank.value) = true;
-  if (rank_order == RankOrder::free || pinned.empty()) return is_fixed;
-
-  // A rank's slot then depends on how many lower ranks share its host. Unless those are all pinned, the host
-  // keeps its ranks.
-  const auto first_free = static_cast<std::size_t>(std::ranges::find(is_fixed, false) - is_fixed.begin());
-  std::vector<bool> keeps_ranks(machine.hosts().size(), false);
-  for (const Rank rank : pinned) {
-    if (rank.value > first_free) keeps_ranks[machine.host_of(baseline[rank.value])] = true;
-  }
-  for (std::size_t rank = 0; rank < baseline.size(); ++rank) {
-    if (keeps_ranks[machine.host_of(baseline[rank])]) is_fixed[rank] = true;
-  }
   return is_fixed;
 }
 

@@ -20,6 +20,10 @@ struct Constraints {
   /// The part of the machine that the heuristics may use.
   Machine search_space(const Machine& machine, const Placement& baseline) const;
 
+  /// Where the order of ranks decides their slots, a pin holds only if its host keeps just the ranks that it
+  /// has. Marks those hosts.
+  std::vector<bool> frozen_hosts(const Machine& machine, const Placement& baseline) const;
+
   /// Marks the ranks that must stay where the baseline has them; empty if none must.
   std::vector<bool> fixed_ranks(const Machine& machine, const Placement& baseline) const;
 

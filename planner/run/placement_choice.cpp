@@ -6,6 +6,7 @@
 #include <filesystem>
 
 #include "core/io/quantities.hpp"
+#include "core/parameter.hpp"
 #include "core/text.hpp"
 #include "planner/run/trial_file.hpp"
 
@@ -53,23 +54,20 @@ PlacementChoice choose_by_search(const JobLayout& layout, const RunOptions& opti
 
   const Plan plan = make_plan(layout, asked, extras);
   if (is_shown) context.show(layout, plan);
+  const std::vector<std::string> notes = is_shown ? std::vector<std::string>() : plan.notes;
   const std::string origin = plan.is_cached ? " (as an earlier search found)" : "";
   if (plan.verdict.use_it || options.forces) {
     const bool knows_run_time = plan.prediction && plan.prediction->run.is_measured;
-    return {plan.mapping.placement,
-            gain_text(layout, plan, options, context) + origin,
-            knows_run_time ? std::optional(plan.prediction->change.speedup()) : std::nullopt,
-            {},
+    return {plan.mapping.placement, gain_text(layout, plan, options, context) + origin,
+            knows_run_time ? std::optional(plan.prediction->change.speedup()) : std::nullopt, notes,
             is_shown};
   }
   if (plan.mapping.was_cut_short && plan.mapping.placement == layout.baseline.placement)
     return {std::nullopt,
             fmt::format("the search found nothing in the {} that it had",
                         duration_text(context.budget.seconds, 2)),
-            std::nullopt,
-            {},
-            is_shown};
-  return {std::nullopt, plan.verdict.reason + origin, 1, {}, is_shown};
+            std::nullopt, notes, is_shown};
+  return {std::nullopt, plan.verdict.reason + origin, 1, notes, is_shown};
 }
 
 }  // namespace
@@ -95,7 +93,7 @@ PlacementChoice choose_placement(const JobLayout& layout, const RunOptions& opti
   if (trial.keeps_default && !options.forces)
     return {std::nullopt, fmt::format("the trial in {} found no faster placement", printable(*path)), 1};
   PlacementChoice choice = choose_by_search(layout, options, context, trial.objective);
-  choice.notes = std::move(notes);
+  choice.notes.insert(choice.notes.begin(), notes.begin(), notes.end());
   return choice;
 }
 

@@ -114,6 +114,7 @@ std::string summarise(const JobLayout& layout, const Plan& plan, DeviceChoice de
                                            : "unknown: the phases read took no time");
   if (plan.prediction) text += describe_prediction(*plan.prediction);
   for (const std::string& note : notes_on(layout, mapping)) text += labelled("note", note);
+  for (const std::string& note : plan.notes) text += labelled("note", note);
   for (const std::string& note : device_notes(layout.machine, devices)) text += labelled("note", note);
   return text + labelled("verdict", (verdict.use_it ? "use it: " : "keep the default: ") + verdict.reason);
 }

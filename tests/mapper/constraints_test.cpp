@@ -68,6 +68,21 @@ TEST(Constraints, GrantedSlotsRankOrderAndPinsHoldTogether) {
   }
 }
 
+TEST(Constraints, APinHoldsAlsoWhereRanksMayPackAndTheLauncherOrdersThem) {
+  Random random(63);
+  for (int round = 0; round < 60; ++round) {
+    const Machine machine = random_fabric(random);
+    const Traffic traffic = random_traffic(random, 1 + random.below(machine.slots()));
+    MapRequest request = granted_request(
+        random, traffic, machine,
+        round % 3 == 0 ? Constraints::RankOrder::by_slot : Constraints::RankOrder::as_granted);
+    request.constraints.may_pack = true;
+    request.objective = round % 2 == 0 ? Objective::distance : Objective::time;
+    const Rank pinned = request.constraints.pinned.front();
+    EXPECT_EQ(find_mapping(request).placement[pinned.value], request.baseline[pinned.value]) << round;
+  }
+}
+
 TEST(Constraints, TheSearchChoosesAmongTheGrantedSlots) {
   // Three of the four lie on the second socket, so that is where the three partners belong.
   const Machine machine = cluster("package:2 numa:1 core:4", "a");

@@ -123,7 +123,9 @@ TEST_F(Planner, APinHoldsOnGpuNodes) {
   add_gpus();
   options_.search.pinned = std::vector<std::uint32_t>{5};
   const JobLayout layout = starting("srun -n 8 true");
-  EXPECT_EQ(make_plan(layout, options_).mapping.placement[5], layout.baseline.placement[5]);
+  const Plan plan = make_plan(layout, options_);
+  EXPECT_EQ(plan.mapping.placement[5], layout.baseline.placement[5]);
+  EXPECT_THAT(plan.notes, ElementsAre(HasSubstr("all ranks of 1 host stay in place")));
 }
 
 TEST_F(Planner, APinBeyondTheJobIsRefused) {
