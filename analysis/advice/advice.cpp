@@ -1,6 +1,5 @@
 #include "analysis/advice/advice.hpp"
 
-#include <fmt/format.h>
 #include <fmt/ranges.h>
 
 #include <algorithm>
@@ -10,83 +9,12 @@
 
 #include "analysis/advice/balance_advice.hpp"
 #include "analysis/advice/binding_advice.hpp"
-#include "analysis/lock_groups.hpp"
-#include "analysis/merged_stacks.hpp"
-#include "analysis/region_groups.hpp"
-#include "analysis/views.hpp"
+#include "analysis/advice/hang_advice.hpp"
+#include "analysis/advice/hot_line_advice.hpp"
+#include "analysis/advice/thread_advice.hpp"
 #include "core/text.hpp"
 
 namespace rankfit {
-namespace {
-
-void advise_on_hang(const RunData& run, std::vector<Advice>& advice) {
-  if (!run.hang) return;
-  constexpr std::size_t most_classes = 3;
-  Advice& hang = advice.emplace_back(Advice{
-      "hang", fmt::format("the job hung: no rank made progress for {}", duration_text(run.hang->timeout)), "",
-      "start with the smallest class of ranks: the others are most likely waiting for it", run.seconds()});
-  if (run.profile.complete && !run.hang->was_aborted) hang.finding += ", though it went on later";
-  const MergedStacks merged = merge_stacks(run.tree, run.stacks);
-  std::vector<std::string> classes;
-  for (const RankClass& group : merged.classes) {
-    if (group.activities.empty() || classes.size() == most_classes) continue;
-    const CodeFrame& place = run.tree.frame(run.tree.owner(group.activities.front().node));
-    if (!hang.place) hang.place = place;
-    classes.push_back(fmt::format("{} {} at {}", group.ranks.phrase(),
-                                  activity_text(run.tree, group, group.activities.front()),
-                                  place.location().empty() ? "an unknown place" : place.location()));
-  }
-  hang.evidence = classes.empty() ? "no rank gave its stacks" : fmt::to_string(fmt::join(classes, "; "));
-}
-
-void advise_on_lines(const RunData& run, std::vector<Advice>& advice) {
-  constexpr std::uint64_t least_samples = 20;
-  if (!run.sampled_event.empty() || run.sample_count < least_samples) return;
-  for (const ViewRow& row : line_view(run, {.least_share = 0.1})) {
-    if (!run.tree.is_in_program(row.node)) continue;
-    const CodeFrame& place = run.tree.frame(run.tree.owner(row.node));
-    const std::string callee = row.self_share < row.share / 2 ? run.tree.callee(row.node) : "";
-    const bool is_blocked = run.tree.frame(row.node).origin == CodeFrame::Origin::name;
-    advice.push_back(
-        {"hot-line",
-         fmt::format("one {} takes {:.1f}% of the time{}", place.line != 0 ? "line" : "function",
-                     100 * row.share, callee.empty() ? "" : ", mostly in " + callee),
-         "its heaviest path is " + run.tree.path_text(row.node),
-         is_blocked ? "it sleeps or waits there: look at what it waits for, such as a file or another process"
-         : place.line != 0 ? "make it faster, or run it less often"
-                           : "compile with -g to see its lines",
-         std::min(row.share * run.seconds(), row.time.most), place});
-  }
-}
-
-void advise_on_locks(const RunData& run, std::vector<Advice>& advice) {
-  for (const LockGroup& group : group_locks(run)) {
-    if (group.pattern == nullptr) continue;
-    std::string evidence = fmt::format("taken {} times, and held for {} each time", group.acquisitions,
-                                       duration_text(group.holders_mean_hold));
-    if (group.contended > 0) {
-      evidence += fmt::format("; threads waited {} times, for {} in all, mostly in {}", group.contended,
-                              duration_text(group.wait), run.tree.path_text(group.waiter));
-    }
-    advice.push_back({"lock", fmt::format("a {} ({})", group.pattern->name, group.kind), evidence,
-                      std::string(group.pattern->remedy), group.saving,
-                      run.tree.frame(run.tree.owner(group.holder))});
-  }
-}
-
-void advise_on_regions(const RunData& run, std::vector<Advice>& advice) {
-  for (const RegionGroup& region : group_regions(run)) {
-    if (region.kind != "parallel" || region.threads <= 1) continue;
-    advice.push_back({"threads", "the threads of a parallel region are unbalanced",
-                      fmt::format("in its {}, the mean of {:.3g} threads waits for {} ({:.1f}%)",
-                                  duration_text(region.seconds), region.threads, duration_text(region.wait),
-                                  100 * region.wait / region.seconds),
-                      "share its work out evenly, as with schedule(dynamic) or schedule(guided)", region.wait,
-                      run.tree.frame(run.tree.owner(region.longest_wait))});
-  }
-}
-
-}  // namespace
 
 std::span<const AdviceKind> advice_kinds() {
   static constexpr std::array table{
