@@ -7,8 +7,10 @@
 #include <array>
 #include <cmath>
 #include <functional>
+#include <map>
 #include <unordered_map>
 
+#include "core/parameter.hpp"
 #include "core/text.hpp"
 
 namespace rankfit {
@@ -183,11 +185,18 @@ std::vector<ViewRow> mpi_view(const RunData& run, const ViewRequest& request) {
 
 std::span<const View> views() {
   static constexpr std::array table{
-      View{"lines", "Source lines", line_view, false, false},
-      View{"flat", "Functions", flat_view, true, false},
-      View{"top-down", "Functions, each over its callees", top_down_view, true, true},
-      View{"bottom-up", "Functions, each over its callers", bottom_up_view, false, true},
-      View{"mpi", "MPI time by call site", mpi_view, false, false}};
+      View{"lines", "Source lines", line_view},
+      View{.name = "flat", .title = "Functions", .rows = flat_view, .has_self = true},
+      View{.name = "top-down",
+           .title = "Functions, each over its callees",
+           .rows = top_down_view,
+           .has_self = true,
+           .is_tree = true},
+      View{.name = "bottom-up",
+           .title = "Functions, each over its callers",
+           .rows = bottom_up_view,
+           .is_tree = true},
+      View{"mpi", "MPI time by call site", mpi_view}};
   return table;
 }
 

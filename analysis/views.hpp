@@ -37,8 +37,8 @@ struct View {
   std::string_view name;
   std::string_view title;
   std::vector<ViewRow> (*rows)(const RunData& run, const ViewRequest& request);
-  bool has_self;
-  bool is_tree;
+  bool has_self = false;
+  bool is_tree = false;
 };
 std::span<const View> views();
 

@@ -1,5 +1,5 @@
 rankfit_library(emitters
-  SOURCES any_launcher.cpp default_placement.cpp formats.cpp job.cpp launcher.cpp slurm_step.cpp
+  SOURCES default_placement.cpp formats.cpp job.cpp launcher.cpp launcher_queries.cpp slurm_step.cpp
           files/bind_table.cpp files/host_order.cpp files/json.cpp files/placement_builder.cpp files/plain.cpp
           files/rankfile.cpp
           launchers/cray.cpp launchers/flux.cpp

@@ -26,8 +26,8 @@ std::uint32_t block_size_of(const Machine& machine, std::uint32_t host, const De
 
 }  // namespace
 
-std::uint32_t usual_rank_count(const Machine& machine, const DefaultPolicy& policy,
-                               const LaunchOptions& launch_options) {
+std::uint32_t default_rank_count(const Machine& machine, const DefaultPolicy& policy,
+                                 const LaunchOptions& launch_options) {
   std::uint64_t ranks = 0;
   for (std::uint32_t host = 0; host < machine.hosts().size(); ++host)
     ranks += policy.distribution == Distribution::even

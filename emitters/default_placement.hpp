@@ -32,8 +32,8 @@ struct DefaultPolicy {
 };
 
 /// The number of ranks that a line without one starts.
-std::uint32_t usual_rank_count(const Machine& machine, const DefaultPolicy& policy,
-                               const LaunchOptions& launch_options);
+std::uint32_t default_rank_count(const Machine& machine, const DefaultPolicy& policy,
+                                 const LaunchOptions& launch_options);
 
 /// The host of each rank. Nothing if they do not fit into each host's `room` as the options ask.
 std::optional<std::vector<std::uint32_t>> distribute(const Machine& machine,

@@ -21,7 +21,7 @@ std::span<const Format> launcher_formats() {
   return {formats().begin(), std::ranges::find(formats(), nullptr, &Format::launcher)};
 }
 
-const Format& default_format() { return openmpi_format; }
+const Format& fallback_format() { return openmpi_format; }
 
 const Format& detect_format(LineReader& lines) {
   skip_rankfile_titles(lines);
@@ -49,7 +49,7 @@ const Format& fitting_format(const Job& job) {
   return own != nullptr ? *own : slurm_format;
 }
 
-const Format& usual_format(const Job& job) {
+const Format& default_format(const Job& job) {
   const Format* own = own_format(job);
   const bool is_in_flux = !environment("FLUX_URI").empty();
   if (own == &openmpi_format || (!inside_slurm_job() && !is_in_flux)) return openmpi_format;
@@ -57,7 +57,7 @@ const Format& usual_format(const Job& job) {
   return job.library.vendor == MpiLibrary::Vendor::cray ? cray_format : slurm_format;
 }
 
-Command default_launch_line(const Job& job) {
+Command fallback_launch_line(const Job& job) {
   Command line{"mpirun", "-n", std::to_string(job.ranks)};
   line.insert(line.end(), job.program.begin(), job.program.end());
   return line;

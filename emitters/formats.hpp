@@ -34,7 +34,7 @@ std::span<const Format> formats();
 std::span<const Format> launcher_formats();
 
 /// Open MPI's, for where nothing speaks for another.
-const Format& default_format();
+const Format& fallback_format();
 
 /// Looks at the first line, and leaves it to be read.
 const Format& detect_format(LineReader& lines);
@@ -46,9 +46,9 @@ const Format* own_format(const Job& job);
 const Format& fitting_format(const Job& job);
 
 /// Open MPI's, unless this is a Slurm or Flux job and Open MPI's launcher did not start the profiled run.
-const Format& usual_format(const Job& job);
+const Format& default_format(const Job& job);
 
-/// A line in the default format's launcher, for a job that has none.
-Command default_launch_line(const Job& job);
+/// A line in the fallback format's launcher, for a job that has none.
+Command fallback_launch_line(const Job& job);
 
 }  // namespace rankfit

@@ -28,7 +28,7 @@ MpiLibrary library_of_mpirun(const std::string& path) {
   return MpiLibrary::from_version_text(cached_output_of({path, "--version"}));
 }
 
-MpiLibrary usual_library(const Command& line) {
+MpiLibrary launcher_library(const Command& line) {
   const std::optional<std::size_t> at = find_launcher(line, mpirun_names);
   return library_of_mpirun(at ? line[*at] : "mpirun");
 }

@@ -36,7 +36,7 @@ struct StartingJob : Job {
 MpiLibrary library_of_mpirun(const std::string& path);
 
 /// The same for the one on a launch line, or else for the one on the PATH.
-MpiLibrary usual_library(const Command& line);
+MpiLibrary launcher_library(const Command& line);
 
 /// The words of the job's program, with any few prefixes before it.
 std::span<const std::string> leading_words(const Job& job);

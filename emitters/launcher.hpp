@@ -40,6 +40,8 @@ struct Launcher {
   std::string_view rank_variable;
   /// Tells a process that this launcher has started it among others.
   std::string_view size_variable{};
+  /// With which a user names a step's hosts.
+  std::string_view hosts_option{};
   /// What it is for, in a message to a user whose program it cannot start.
   std::string_view serves = "another MPI library";
   bool (*can_start)(const MpiLibrary& library);

@@ -15,7 +15,7 @@
 #include "core/process/environment.hpp"
 #include "core/process/linked_libraries.hpp"
 #include "core/text.hpp"
-#include "emitters/any_launcher.hpp"
+#include "emitters/launcher_queries.hpp"
 #include "launch/profiling/runtimes.hpp"
 #include "planner/discovery/machine_choice.hpp"
 #include "planner/store/store.hpp"
@@ -89,7 +89,7 @@ HealthCheck check_program(const std::string& program) {
     return {HealthCheck::problem, "program", name + " lacks a library",
             "run ldd on it, and load the modules that it was built with"};
   const std::string finding = fmt::format("{} links {}", name, library->abi_text());
-  if (const MpiLibrary loaded = usual_library({});
+  if (const MpiLibrary loaded = launcher_library({});
       loaded.abi != MpiLibrary::Abi::unknown && loaded.abi != library->abi)
     return {HealthCheck::problem, "program",
             fmt::format("{}, but mpirun is that of {}", finding, loaded.abi_text()),

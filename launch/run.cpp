@@ -8,7 +8,7 @@
 #include <stdexcept>
 
 #include "core/process/subprocess.hpp"
-#include "emitters/any_launcher.hpp"
+#include "emitters/launcher_queries.hpp"
 #include "emitters/line/shown_line.hpp"
 #include "launch/binding/verification.hpp"
 #include "launch/watch.hpp"

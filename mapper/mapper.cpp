@@ -118,12 +118,12 @@ class Mapper {
   /// Peak sizes count shared pages many times, so a job that no placement fits may well run, as it has.
   bool settle_memory_budget() {
     if (constraints_.peak_memory.empty()) return true;
-    const Placement usual = in_space(baseline_);
-    baseline_.fits_memory = memory_.fits(usual);
-    Placement relieved = usual;
+    const Placement baseline = in_space(baseline_);
+    baseline_.fits_memory = memory_.fits(baseline);
+    Placement relieved = baseline;
     memory_.relieve(is_pinned_, graph_, relieved);
     if (memory_.fits(relieved)) return true;
-    memory_.widen_to(usual);
+    memory_.widen_to(baseline);
     baseline_.fits_memory = true;
     return false;
   }
@@ -236,13 +236,13 @@ class Mapper {
     if (last_.expired()) return found;
     std::vector<Candidate> starts{{found.front().made_by, in_space(found.front())}};
     if (request_.chain.steps.front()->role == Role::portfolio) {
-      const Candidate usual{baseline_.made_by, in_space(baseline_)};
+      const Candidate baseline{baseline_.made_by, in_space(baseline_)};
       if (const auto start =
-              start_for_latency(problem_, with_half_the_time(last_, request_).piece(0, 0.3), usual)) {
+              start_for_latency(problem_, with_half_the_time(last_, request_).piece(0, 0.3), baseline)) {
         found.push_back(completed(start->made_by, start->placement));
         starts.insert(starts.begin(), {start->made_by, in_space(found.back())});
       }
-      if (baseline_.fits_memory) starts.push_back(usual);
+      if (baseline_.fits_memory) starts.push_back(baseline);
     }
     const TimeModel model(space_, work);
     const FlowGraph flows = FlowGraph::from_traffic(request_.traffic, model, bytes_per_message(space_));
@@ -256,22 +256,23 @@ class Mapper {
   Mapping fastest_from(Mapping cheapest) {
     const std::vector<RankWork> work = work_of(request_.loads, problem_.ranks(), space_.parts().speeds);
     const TimeModel model(request_.machine, work);
-    const PredictedTime usual = predicted_time(request_.traffic, model, baseline_.placement);
-    const BaselineRun run(request_.loads, usual);
-    const double node_weight = run.node_weight(usual);
+    const PredictedTime baseline = predicted_time(request_.traffic, model, baseline_.placement);
+    const BaselineRun run(request_.loads, baseline);
+    const double node_weight = run.node_weight(baseline);
     // Where the assumed speeds explain next to nothing of the run, a latency is no reason to send more bytes.
     const PredictedTime plain =
-        run.is_unexplained() ? predicted_time(request_.traffic, model, cheapest.placement) : usual;
-    const WideCount least_cost = has_clear_gain(usual, plain) ? cheapest.metrics.cost : ~WideCount{0};
+        run.is_unexplained() ? predicted_time(request_.traffic, model, cheapest.placement) : baseline;
+    const WideCount least_cost = has_clear_gain(baseline, plain) ? cheapest.metrics.cost : ~WideCount{0};
     const auto rank_key = [&](const Mapping& mapping) {
       const PredictedTime time = predicted_time(request_.traffic, model, mapping.placement);
       const double objective = objective_value(
-          time.communication(), node_weight * (time.node_seconds - usual.node_seconds),
+          time.communication(), node_weight * (time.node_seconds - baseline.node_seconds),
           static_cast<double>(mapping.metrics.cost), static_cast<double>(baseline_.metrics.cost));
       // Other loads on the links, for no clear gain, can only do harm where the model is wrong.
-      const bool is_pointless = !has_clear_gain(usual, time) && time.link_bytes != usual.link_bytes &&
+      const bool is_pointless = !has_clear_gain(baseline, time) && time.link_bytes != baseline.link_bytes &&
                                 request_.machine.hosts().size() > 1;
-      return std::tuple(!mapping.fits_memory, is_pointless || predicted_change(run, usual, time).is_risky(),
+      return std::tuple(!mapping.fits_memory,
+                        is_pointless || predicted_change(run, baseline, time).is_risky(),
                         mapping.metrics.cost > least_cost && time.link_seconds > plain.link_seconds,
                         static_cast<float>(objective));
     };

@@ -51,8 +51,8 @@ std::vector<RankWork> work_of(std::span<const RankLoad> loads, std::uint32_t ran
   return work;
 }
 
-BaselineRun::BaselineRun(std::span<const RankLoad> loads, const PredictedTime& usual)
-    : communicating(usual.communication()), modelled(communicating), movable(communicating) {
+BaselineRun::BaselineRun(std::span<const RankLoad> loads, const PredictedTime& baseline)
+    : communicating(baseline.communication()), modelled(communicating), movable(communicating) {
   double wall = 0;
   double mean_computing = 0;
   for (const RankLoad& load : loads) {
@@ -64,17 +64,17 @@ BaselineRun::BaselineRun(std::span<const RankLoad> loads, const PredictedTime& u
   if (!is_measured) return;
   computing = std::min(computing, wall);
   waiting_for_slower = std::max(0.0, computing - mean_computing);
-  is_from_faster_links = usual.has_rates && usual.link_seconds > model_tolerance * wall;
+  is_from_faster_links = baseline.has_rates && baseline.link_seconds > model_tolerance * wall;
   if (is_from_faster_links) return;
   communicating = wall - computing;
   modelled = std::min(modelled, communicating);
   // Without rates, the rest may be links that are slower than assumed, or waiting that no placement changes.
-  movable = usual.has_rates ? modelled : (modelled + communicating) / 2;
+  movable = baseline.has_rates ? modelled : (modelled + communicating) / 2;
 }
 
-double BaselineRun::node_weight(const PredictedTime& usual) const {
+double BaselineRun::node_weight(const PredictedTime& baseline) const {
   constexpr double greatest = 1e6;
-  return usual.communication() == 0 ? 1 : std::min(greatest, usual.communication() / movable);
+  return baseline.communication() == 0 ? 1 : std::min(greatest, baseline.communication() / movable);
 }
 
 bool has_clear_gain(const PredictedTime& before, const PredictedTime& after) {
@@ -107,10 +107,10 @@ PredictedChange predicted_change(const BaselineRun& run, const PredictedTime& be
           -run.communicating / run.total()};
 }
 
-Prediction predict(const Traffic& traffic, std::span<const RankLoad> loads, Placed usual, Placed other) {
-  const std::vector<RankWork> work = work_of(loads, traffic.ranks, usual.machine.parts().speeds);
-  const TimeModel model(usual.machine, work);
-  const PredictedTime before = predicted_time(traffic, model, usual.placement);
+Prediction predict(const Traffic& traffic, std::span<const RankLoad> loads, Placed baseline, Placed other) {
+  const std::vector<RankWork> work = work_of(loads, traffic.ranks, baseline.machine.parts().speeds);
+  const TimeModel model(baseline.machine, work);
+  const PredictedTime before = predicted_time(traffic, model, baseline.placement);
   const PredictedTime after = predicted_time(traffic, TimeModel(other.machine, work), other.placement);
   const BaselineRun run(loads, before);
   Prediction prediction{before, after, run, predicted_change(run, before, after), {}};

@@ -14,7 +14,7 @@ std::vector<RankWork> work_of(std::span<const RankLoad> loads, std::uint32_t ran
 /// The run under the default placement, in seconds. It ties the model's times to the profile's.
 struct BaselineRun {
   /// Without loads, the run is taken to be its communication alone.
-  BaselineRun(std::span<const RankLoad> loads, const PredictedTime& usual);
+  BaselineRun(std::span<const RankLoad> loads, const PredictedTime& baseline);
 
   bool is_measured = false;
   bool is_from_faster_links = false;  // the profiled run was shorter than this machine's links allow
@@ -30,7 +30,7 @@ struct BaselineRun {
   bool is_unexplained() const { return is_measured && 100 * modelled < communicating; }
 
   /// What a second of computing counts for, against one of the model's communication.
-  double node_weight(const PredictedTime& usual) const;
+  double node_weight(const PredictedTime& baseline) const;
 };
 
 /// Changes of the run time, as shares of it: -0.5 is twice as fast.
@@ -76,7 +76,7 @@ struct Placed {
 /// Whether the machine has links whose time can be predicted.
 inline bool can_predict_on(const Machine& machine) { return !machine.physical_levels().empty(); }
 
-Prediction predict(const Traffic& traffic, std::span<const RankLoad> loads, Placed usual, Placed other);
+Prediction predict(const Traffic& traffic, std::span<const RankLoad> loads, Placed baseline, Placed other);
 
 /// "run time -52% to -38%"; for an input without times, that of the communication.
 std::string change_text(const Prediction& prediction);

@@ -1,5 +1,5 @@
 rankfit_library(planner
-  SOURCES constraints.cpp eligibility.cpp options.cpp placement_files.cpp plan.cpp recommendation.cpp
+  SOURCES eligibility.cpp job_constraints.cpp options.cpp placement_files.cpp plan.cpp recommendation.cpp
           discovery/discovery.cpp discovery/job_hosts.cpp discovery/machine_choice.cpp discovery/survey.cpp
           evidence/flaws.cpp evidence/measured_runs.cpp evidence/traffic_signature.cpp
           history/campaign.cpp history/conclusion.cpp history/history.cpp history/lookup.cpp

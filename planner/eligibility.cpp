@@ -8,7 +8,7 @@
 #include "core/parameter.hpp"
 #include "core/process/environment.hpp"
 #include "core/text.hpp"
-#include "emitters/any_launcher.hpp"
+#include "emitters/launcher_queries.hpp"
 #include "profiler/parts/gaps.hpp"
 
 namespace rankfit {
@@ -48,11 +48,13 @@ std::optional<std::string> profile_obstacle(const Profile& profile) {
 /// Such a step gets whichever nodes are idle, and others may be about to run beside it.
 std::optional<std::string> allocation_obstacle(const StartingJob& job, const LaunchOptions& line,
                                                std::uint32_t hosts) {
-  if (own_format(job)->launcher->policy(job).distribution != Distribution::even ||
+  const Launcher& launcher = *own_format(job)->launcher;
+  if (launcher.policy(job).distribution != Distribution::even ||
       std::min(line.hosts_wanted.value_or(hosts), job.ranks) == hosts)
     return std::nullopt;
-  return fmt::format("the launch line does not use all {} of the job; name its own with -w",
-                     counted(hosts, "node"));
+  return fmt::format(
+      "the launch line does not use all {} of the job{}", counted(hosts, "node"),
+      launcher.hosts_option.empty() ? "" : fmt::format("; name its own with {}", launcher.hosts_option));
 }
 
 std::optional<std::string> layout_obstacle(const JobLayout& layout) {

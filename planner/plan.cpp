@@ -7,7 +7,7 @@
 
 #include "core/parameter.hpp"
 #include "core/text.hpp"
-#include "planner/constraints.hpp"
+#include "planner/job_constraints.hpp"
 #include "planner/store/placement_cache.hpp"
 
 namespace rankfit {

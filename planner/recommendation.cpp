@@ -30,7 +30,7 @@ Recommendation recommend(const Profile& profile, const std::string& input, const
   const Format& format = baseline_format(job, options, own);
   JobLayout layout = lay_out_recorded(profile, input, options, &format);
 
-  const bool suits_run = &format == (job.launch.empty() ? &default_format() : own) &&
+  const bool suits_run = &format == (job.launch.empty() ? &fallback_format() : own) &&
                          !layout.machine.parts().host_names_are_made_up;
   std::optional<std::string> obstacle = suits_run ? foreseeable_obstacle(layout) : std::nullopt;
   layout.delivery = suits_run && !obstacle ? Delivery::by_run

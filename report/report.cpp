@@ -19,7 +19,7 @@ MappedRun with_commands(Recommendation recommendation, const CommandFor& command
   const Job& job = mapped.layout.job;
   const auto around_launch = [&](const std::string& command) {
     return fmt::format("{} -- {}", shell_line(command_for(command)),
-                       shown_line(job.launch.empty() ? default_launch_line(job) : job.launch));
+                       shown_line(job.launch.empty() ? fallback_launch_line(job) : job.launch));
   };
   if (mapped.is_for_run()) {
     mapped.command = around_launch("run");

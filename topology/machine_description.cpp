@@ -151,7 +151,7 @@ std::vector<std::uint32_t> distances_of(const MachineParts& parts, const Machine
   }
   const std::size_t tiers = description.hierarchy ? parts.tiers.size() : 1;
   for (std::uint32_t tier = 1; tier <= tiers; ++tier) {
-    defaults.push_back(tier * usual_network_distance);
+    defaults.push_back(tier * default_network_distance);
     names.emplace_back(tier == tiers ? "network" : "switch");
   }
   const std::optional<LevelNumbers>& given = description.distances;
@@ -197,7 +197,7 @@ void NodeCatalog::set(std::span<const std::string> hosts, Node node) {
 
 const Node* NodeCatalog::find(const std::string& host) const {
   const auto found = shape_of_.find(host_key(host));
-  return found == shape_of_.end() ? usual() : &nodes_[found->second];
+  return found == shape_of_.end() ? default_node() : &nodes_[found->second];
 }
 
 std::vector<std::pair<const Node*, std::vector<std::string>>> NodeCatalog::exceptions() const {
@@ -205,7 +205,7 @@ std::vector<std::pair<const Node*, std::vector<std::string>>> NodeCatalog::excep
   found.reserve(nodes_.size());
   for (const Node& node : nodes_) found.push_back({&node, {}});
   for (const auto& entry : shape_of_) {
-    if (entry.second != usual_) found[entry.second].second.push_back(entry.first);
+    if (entry.second != default_node_) found[entry.second].second.push_back(entry.first);
   }
   std::erase_if(found, [](const auto& entry) { return entry.second.empty(); });
   for (auto& entry : found) sort_names(entry.second);
@@ -218,7 +218,7 @@ void MachineDescription::unfold_hierarchy() {
   const auto tiers = static_cast<std::ptrdiff_t>(parts.tiers.size());
   network =
       regular_tree(names_of(parts.hosts), {counts.end() - tiers, counts.end()}, {"leaf"}, hierarchy->where);
-  nodes.set_usual(parts.nodes.front());
+  nodes.set_default(parts.nodes.front());
   origins.nodes = origins.network = hierarchy->where.source;
   hierarchy.reset();
 }

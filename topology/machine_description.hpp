@@ -28,22 +28,22 @@ LevelNumbers parse_distances(std::string_view text, const Where& where);
 class NodeCatalog {
  public:
   /// Of the hosts that have none of their own.
-  void set_usual(Node node) { usual_ = add(std::move(node)); }
+  void set_default(Node node) { default_node_ = add(std::move(node)); }
   void set(std::span<const std::string> hosts, Node node);
 
   /// Null if the host's shape is not known.
   const Node* find(const std::string& host) const;
-  const Node* usual() const { return usual_ ? &nodes_[*usual_] : nullptr; }
+  const Node* default_node() const { return default_node_ ? &nodes_[*default_node_] : nullptr; }
   bool empty() const { return nodes_.empty(); }
 
-  /// The shapes other than the usual one, each with its hosts.
+  /// The shapes other than the default one, each with its hosts.
   std::vector<std::pair<const Node*, std::vector<std::string>>> exceptions() const;
 
  private:
   std::size_t add(Node node);
 
   std::vector<Node> nodes_;
-  std::optional<std::size_t> usual_;
+  std::optional<std::size_t> default_node_;
   std::unordered_map<std::string, std::size_t> shape_of_;
 };
 
@@ -56,8 +56,8 @@ struct MachineDescription {
   std::optional<Network> network;
   std::optional<std::vector<Host>> hosts;
   Speeds speeds;
-  bool hosts_yield = false;       // to those of a batch job
-  bool prefers_distance = false;  // as the objective, unless speeds are given
+  bool has_default_hosts = false;  // that give way to those of a batch job
+  bool prefers_distance = false;   // as the objective, unless speeds are given
   Origins origins;
 
   bool is_abstract() const { return hierarchy || distance_matrix; }

@@ -70,8 +70,8 @@ std::optional<JsonEntry> chosen_partition(const JsonEntry& root, const std::opti
   if (wanted) return named(*wanted, root.where());
   // A job in a partition that the file lacks gets only what holds for all.
   if (partitions && !present_partition().empty()) return partitions->find(present_partition());
-  const std::optional<JsonEntry> usual = root.find("default_partition");
-  return usual ? named(usual->text(), usual->where()) : std::nullopt;
+  const std::optional<JsonEntry> default_node = root.find("default_partition");
+  return default_node ? named(default_node->text(), default_node->where()) : std::nullopt;
 }
 
 /// The file's keys, of which those of a partition replace the others.
@@ -157,7 +157,7 @@ MachineDescription read_machine_file(const std::string& path, const std::optiona
     machine.hierarchy = parse_hierarchy(entry->joined(':'), entry->where());
   if (const auto entry = keys.find("distances"))
     machine.distances = parse_distances(entry->joined(':'), entry->where());
-  if (const auto entry = keys.find("node", "hierarchy")) machine.nodes.set_usual(node_in(*entry));
+  if (const auto entry = keys.find("node", "hierarchy")) machine.nodes.set_default(node_in(*entry));
   if (const auto entry = keys.find("hosts", "hostfile")) machine.hosts = hosts_in(*entry);
   if (const auto entry = keys.find("hostfile", "hosts")) {
     if (machine.hosts)
@@ -166,7 +166,7 @@ MachineDescription read_machine_file(const std::string& path, const std::optiona
   }
   if (const auto entry = machine.hosts ? std::nullopt : keys.find("default_hosts")) {
     machine.hosts = hosts_in(*entry);
-    machine.hosts_yield = true;
+    machine.has_default_hosts = true;
   }
   const std::optional<JsonEntry> types = keys.find("node_types", "hierarchy");
   for (const JsonEntry& type : types ? types->elements() : std::vector<JsonEntry>()) {
@@ -198,10 +198,10 @@ void write_machine_file(std::ostream& out, const MachineDescription& description
                      fmt::format("keep giving it with {}", Parameter::distance_matrix));
   nlohmann::ordered_json json{{"format", format_name}, {"version", newest_version}};
   if (description.hosts)
-    json[description.hosts_yield ? "default_hosts" : "hosts"] = hosts_with_slots(*description.hosts);
+    json[description.has_default_hosts ? "default_hosts" : "hosts"] = hosts_with_slots(*description.hosts);
   if (description.hierarchy) json["hierarchy"] = fmt::to_string(fmt::join(description.hierarchy->value, ":"));
   if (description.distances) json["distances"] = fmt::to_string(fmt::join(description.distances->value, ":"));
-  if (const Node* node = description.nodes.usual()) json["node"] = node_to_json(*node);
+  if (const Node* node = description.nodes.default_node()) json["node"] = node_to_json(*node);
   for (const auto& [node, hosts] : description.nodes.exceptions())
     json["node_types"].push_back({{"hosts", compress_host_list(hosts)}, {"node", node_to_json(*node)}});
   if (description.network) json["network"] = network_to_json(*description.network);

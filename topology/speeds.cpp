@@ -15,25 +15,25 @@
 namespace rankfit {
 namespace {
 
-struct UsualSpeed {
+struct DefaultSpeed {
   std::string_view name;
   double bandwidth;  // 0 for that of a NIC
   double latency;    // negative where there is none
 };
 
-constexpr std::array usual_speeds{UsualSpeed{"core", 10e9, 0.3e-6},  UsualSpeed{"socket", 5e9, 0.6e-6},
-                                  UsualSpeed{"bus", 40e9, -1},       UsualSpeed{"memory", 4e9, -1},
-                                  UsualSpeed{"nic", 12.5e9, 1.5e-6}, UsualSpeed{"uplink", 0, 0.2e-6},
-                                  UsualSpeed{"link", 0, 0.2e-6},     UsualSpeed{"global", 0, 0.5e-6}};
+constexpr std::array default_speeds{DefaultSpeed{"core", 10e9, 0.3e-6},  DefaultSpeed{"socket", 5e9, 0.6e-6},
+                                    DefaultSpeed{"bus", 40e9, -1},       DefaultSpeed{"memory", 4e9, -1},
+                                    DefaultSpeed{"nic", 12.5e9, 1.5e-6}, DefaultSpeed{"uplink", 0, 0.2e-6},
+                                    DefaultSpeed{"link", 0, 0.2e-6},     DefaultSpeed{"global", 0, 0.5e-6}};
 
-const UsualSpeed& usual_speed(std::string_view name, const Where& where) {
+const DefaultSpeed& default_speed(std::string_view name, const Where& where) {
   const bool is_upper_uplink = name.starts_with("uplink") && parse_digits(name.substr(6));
-  return find_by_name(usual_speeds, is_upper_uplink ? "uplink" : name, "part of a machine", where);
+  return find_by_name(default_speeds, is_upper_uplink ? "uplink" : name, "part of a machine", where);
 }
 
 std::string canonical_name(std::string_view typed, const Where& where) {
   std::string name = lowercase(trim(typed));
-  const std::string_view stem = usual_speed(name, where).name;
+  const std::string_view stem = default_speed(name, where).name;
   if (name == stem) return name;
   return uplink_name(parse_number(name.substr(stem.size()), 1, max_levels, "tier of uplinks", where) - 1);
 }
@@ -95,7 +95,7 @@ void Speeds::read_bandwidth(std::string_view name, std::string_view value, const
 
 void Speeds::read_latency(std::string_view name, std::string_view value, const Where& where) {
   const std::string key = canonical_name(name, where);
-  if (usual_speed(key, where).latency < 0)
+  if (default_speed(key, where).latency < 0)
     throw InputError(where, quote(key) + " has no latency of its own", "give that of 'core' or 'socket'");
   latencies[key] = parse_latency(value, where);
 }
@@ -121,13 +121,13 @@ void Speeds::replace_with(const Speeds& other) {
 
 double Speeds::bandwidth(std::string_view name) const {
   if (const auto given = bandwidths.find(name); given != bandwidths.end()) return given->second;
-  const double usual = name.starts_with("nic:") ? 0 : usual_speed(name, {}).bandwidth;
+  const double usual = name.starts_with("nic:") ? 0 : default_speed(name, {}).bandwidth;
   return usual > 0 ? usual : bandwidth("nic");
 }
 
 double Speeds::latency(std::string_view name) const {
   const auto given = latencies.find(name);
-  return given != latencies.end() ? given->second : std::max(0.0, usual_speed(name, {}).latency);
+  return given != latencies.end() ? given->second : std::max(0.0, default_speed(name, {}).latency);
 }
 
 std::string uplink_name(std::size_t height) {

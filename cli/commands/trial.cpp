@@ -29,7 +29,7 @@ namespace rankfit {
 namespace {
 
 constexpr int no_result_status = 1;
-constexpr std::uint32_t usual_rounds = 5;
+constexpr std::uint32_t default_rounds = 5;
 constexpr std::uint32_t most_rounds = 10'000;
 constexpr std::uint32_t most_placements = 8;
 
@@ -54,7 +54,7 @@ class TrialCommand final : public Subcommand {
   TrialBudget budget() const {
     TrialBudget budget{runs_      ? parse_number(*runs_, 1, most_rounds, "number of runs", {"--runs"})
                        : minutes_ ? most_rounds
-                                  : usual_rounds,
+                                  : default_rounds,
                        std::nullopt};
     if (!minutes_) return budget;
     const std::optional<double> minutes = parts::parse_seconds(*minutes_);

@@ -6,6 +6,7 @@
 #include <set>
 #include <sstream>
 
+#include "core/parameter.hpp"
 #include "core/text.hpp"
 
 namespace rankfit {
@@ -15,7 +16,10 @@ class JsonFile::Locator : public nlohmann::json::json_sax_t {
  public:
   Locator(JsonFile& file, const std::string& text) : file_(file), text_(text), stream_(text) {}
 
-  void run() { nlohmann::json::sax_parse(stream_, this, nlohmann::json::input_format_t::json, true, true); }
+  void run() {
+    nlohmann::json::sax_parse(stream_, this, nlohmann::json::input_format_t::json, /*strict=*/true,
+                              /*ignore_comments=*/true);
+  }
 
   bool null() override { return value(); }
   bool boolean(bool /*unused*/) override { return value(); }
@@ -94,7 +98,7 @@ JsonFile::JsonFile(LineReader& lines, std::size_t most_bytes) : path_(lines.path
   const std::string text = lines.rest(most_bytes);
   if (text.empty()) throw InputError({path_}, "the file is empty", "give a JSON object");
   Locator(*this, text).run();
-  root_ = nlohmann::json::parse(text, nullptr, true, true);
+  root_ = nlohmann::json::parse(text, nullptr, /*allow_exceptions=*/true, /*ignore_comments=*/true);
   if (!root_.is_object())
     throw InputError({path_, 1}, "this is not a JSON object", "start the file with '{'");
 }

@@ -4,6 +4,7 @@
 #include <numeric>
 #include <ostream>
 
+#include "core/parameter.hpp"
 #include "core/text.hpp"
 #include "emitters/files/placement_builder.hpp"
 #include "emitters/known_formats.hpp"
@@ -111,6 +112,7 @@ Launch pass_through_cray(LaunchLine line, const Job& job, std::span<const Variab
 constexpr Launcher cray_launcher{
     .program = "the launcher",
     .rank_variable = "PALS_RANKID",
+    .hosts_option = "-w",
     .can_start = [](const MpiLibrary& library) { return library.vendor == MpiLibrary::Vendor::cray; },
     .own_line = own_cray_line,
     .recorded_options = recorded_cray_options,

@@ -17,7 +17,7 @@
 namespace rankfit {
 namespace {
 
-constexpr std::chrono::seconds usual_patience(600);
+constexpr std::chrono::seconds default_patience(600);
 constexpr WideCount most_all_to_all_pairs = 50'000'000;
 
 void write_machine(std::FILE* file, const Machine& machine) {
@@ -108,7 +108,7 @@ Placement map_externally(const std::string& command, const Problem& problem, con
     for (const std::string_view word : words(command)) program.emplace_back(word);
   }
   const auto now = std::chrono::steady_clock::now();
-  const CaptureLimits limits{search.deadline.value_or(now + usual_patience),
+  const CaptureLimits limits{search.deadline.value_or(now + default_patience),
                              (std::size_t{1} << 20) + std::size_t{64} * problem.ranks()};
   // With a file, unlike a pipe, the program need not read all of its input before it answers.
   const std::unique_ptr<std::FILE, int (*)(std::FILE*)> input(std::tmpfile(), std::fclose);

@@ -7,7 +7,7 @@
 #include <cstdlib>
 #include <filesystem>
 
-#include "emitters/any_launcher.hpp"
+#include "emitters/launcher_queries.hpp"
 #include "launch/profiling/runtimes.hpp"
 
 namespace rankfit {

@@ -10,7 +10,7 @@
 #include "core/parameter.hpp"
 #include "core/process/environment.hpp"
 #include "core/text.hpp"
-#include "emitters/any_launcher.hpp"
+#include "emitters/launcher_queries.hpp"
 #include "launch/profiling/parts_folder.hpp"
 #include "launch/profiling/preload.hpp"
 #include "profiler/parts/parts.hpp"

@@ -35,7 +35,7 @@ std::vector<Host> measured_hosts(const std::vector<Host>& expected,
 CalibratedMachine calibrate_by_launch(Command launch, const Runtime* library, const MachineOptions& machine,
                                       const std::function<void(const std::string&)>& progress) {
   const std::string name =
-      library != nullptr ? library->name : runtimes_for(usual_library(launch)).back().name;
+      library != nullptr ? library->name : runtimes_for(launcher_library(launch)).back().name;
   launch.push_back(runtime_folder() / ("link-probe-" + name));
   const StartingJob job(launch);
   if (job.program.size() > 1 && find_program(job.program.front()))
@@ -53,7 +53,7 @@ CalibratedMachine calibrate_by_launch(Command launch, const Runtime* library, co
   // The launcher had hosts that its line does not show, so this host was taken for the machine.
   if (hosts.size() > description.hosts->size()) description = choose_machine({machine});
   description.hosts = std::move(hosts);
-  description.hosts_yield = true;
+  description.has_default_hosts = true;
   Calibration result = calibrate(probe, description, progress);
   return {std::move(description), std::move(result)};
 }

@@ -15,7 +15,7 @@
 namespace rankfit {
 namespace {
 
-constexpr double usual_tolerance = 0.01;
+constexpr double default_tolerance = 0.01;
 constexpr std::uintmax_t max_suite_bytes = 16 << 20;
 constexpr std::string_view byte_order_mark = "\xEF\xBB\xBF";
 constexpr std::string_view case_remedy =
@@ -115,7 +115,7 @@ CostChange cost_change_of(const SuiteCase& entry, WideCount cost) {
 }
 
 Suite::Suite(const std::string& path) : lines_(lines_with_ends(path)) {
-  double tolerance = usual_tolerance;
+  double tolerance = default_tolerance;
   std::optional<Where> unused_tolerance;
   std::map<std::string, std::size_t> line_of_name;
   for (std::size_t line = 0; line < lines_.size(); ++line) {

@@ -38,7 +38,7 @@ CaseResult run_case(const std::string& suite_path, const SuiteCase& entry,
   // What is stored is a cost, which only this objective tries to keep low.
   if (!options.search.objective) options.search.objective = Objective::distance;
   JobLayout layout =
-      lay_out_recorded(input.read(), input.name(), options, format != nullptr ? format : &default_format());
+      lay_out_recorded(input.read(), input.name(), options, format != nullptr ? format : &fallback_format());
   layout.delivery = delivery_by_files(layout, {}, Destination::stream);
   const WideCount cost = make_plan(layout, options).mapping.metrics.cost;
   return {cost, std::chrono::duration<double>(std::chrono::steady_clock::now() - start).count(), {}};

@@ -38,8 +38,8 @@ class Discovery {
   void find_nodes() {
     const bool is_described = std::ranges::all_of(
         hosts_, [&](const Host& host) { return description_.nodes.find(host.name) != nullptr; });
-    const bool is_the_users_word = is_described && inputs_.nodes_are_the_users_word;
-    if (is_the_users_word && !may_use_launcher()) return;
+    const bool is_given = is_described && inputs_.nodes_are_given;
+    if (is_given && !may_use_launcher()) return;
     const bool has_evidence = is_described || guess_nodes();
     if (is_alone_here()) {
       const Node node = node_of_this_host();
@@ -47,17 +47,17 @@ class Discovery {
       reports_ = {{is_confined ? node.restricted_to(own_cpus()) : node, ""}};
       if (reports_.front().node.cores.empty() || (is_described && !inputs_.may_reach_hosts)) return;
     } else if (!can_survey() || (has_evidence && std::ranges::all_of(hosts_, [&](const Host& host) {
-                                   return is_whole(host, is_the_users_word);
+                                   return is_whole(host, is_given);
                                  }))) {
       if (!has_evidence && !has_this_host_ && assumes_this_node_)
         note(
             fmt::format("this host stands for nodes that it may not be like; describe a compute node with {}",
                         Parameter::node));
       return;
-    } else if (!survey(inputs_.job != nullptr && !is_the_users_word)) {
+    } else if (!survey(inputs_.job != nullptr && !is_given)) {
       return;
     }
-    if (!is_the_users_word || !reports_bear_out_the_description()) take_reports(is_described);
+    if (!is_given || !reports_bear_out_the_description()) take_reports(is_described);
   }
 
   void find_network() {
@@ -119,7 +119,7 @@ class Discovery {
         description_.distances.reset();
         note("the nodes have other levels than their description, so its distances are left out");
       }
-      if (i == 0) found.set_usual(node);
+      if (i == 0) found.set_default(node);
       found.set({&hosts_[i].name, 1}, std::move(node));
     }
     description_.nodes = std::move(found);
@@ -145,7 +145,7 @@ class Discovery {
     std::string& origin = description_.origins.nodes;
     if (!origin.empty()) origin += " and ";
     if (hosts_of_kind.empty()) {
-      description_.nodes.set_usual(node_of_this_host());
+      description_.nodes.set_default(node_of_this_host());
       assumes_this_node_ = origin.empty();
       origin += "this host";
       return has_this_host_;
@@ -153,7 +153,7 @@ class Discovery {
     for (const auto& [kind, names] : hosts_of_kind) description_.nodes.set(names, recorded[kind]);
     const auto commonest =
         std::ranges::max_element(hosts_of_kind, {}, [](const auto& entry) { return entry.second.size(); });
-    description_.nodes.set_usual(recorded[commonest->first]);
+    description_.nodes.set_default(recorded[commonest->first]);
     origin += "the profile";
     return hosts_of_kind.size() == 1 && !inputs_.needs_devices && !is_in_slurm_job_;
   }

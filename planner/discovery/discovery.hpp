@@ -12,10 +12,10 @@ struct DiscoveryInputs {
   const Profile& profile;
 
   const std::optional<Allocation>& allocation;
-  const StartingJob* job = nullptr;       // that is about to be bound to these nodes, if any
-  bool nodes_are_the_users_word = false;  // and so are checked only where a job could fail by them
-  bool needs_devices = false;             // which a profile's node lacks
-  bool may_reach_hosts = true;            // through the job's own launcher
+  const StartingJob* job = nullptr;  // that is about to be bound to these nodes, if any
+  bool nodes_are_given = false;      // and so are checked only where a job could fail by them
+  bool needs_devices = false;        // which a profile's node lacks
+  bool may_reach_hosts = true;       // through the job's own launcher
 };
 
 /// Adds a node for each of the description's hosts and, in a Slurm job, the network. It asks the hosts

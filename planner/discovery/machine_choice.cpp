@@ -7,7 +7,7 @@
 
 #include "core/parameter.hpp"
 #include "core/process/environment.hpp"
-#include "emitters/any_launcher.hpp"
+#include "emitters/launcher_queries.hpp"
 #include "planner/discovery/discovery.hpp"
 #include "planner/discovery/job_hosts.hpp"
 #include "topology/machine_file.hpp"
@@ -36,7 +36,7 @@ std::vector<std::string> recorded_hosts(const Profile& profile) {
 
 void take_hosts(MachineDescription& description, std::vector<Host> hosts, std::string origin) {
   description.hosts = std::move(hosts);
-  description.hosts_yield = false;
+  description.has_default_hosts = false;
   description.origins.hosts = std::move(origin);
 }
 
@@ -71,7 +71,7 @@ MachineDescription stated_machine(const MachineOptions& options) {
     description.distance_matrix = options.distance_matrix;
   }
   if (options.node) {
-    description.nodes.set_usual(options.node->value);
+    description.nodes.set_default(options.node->value);
     description.origins.nodes = options.node->where.source;
     if (!options.machine_file) description.distances.reset();  // the site's are for its own node's levels
   }
@@ -88,7 +88,7 @@ MachineDescription stated_machine(const MachineOptions& options) {
 /// Returns whether the hosts are now those that the user has named, and not just a site's or a default list.
 bool take_named_hosts(MachineDescription& description, const MachineOptions& options) {
   if (options.hosts) take_hosts(description, options.hosts->value, options.hosts->where.source);
-  return options.hosts || (description.hosts && options.machine_file && !description.hosts_yield);
+  return options.hosts || (description.hosts && options.machine_file && !description.has_default_hosts);
 }
 
 /// For a job that has no allocation, and whose hosts nobody has named.
@@ -119,7 +119,7 @@ void forget_compute_nodes(MachineDescription& description, const MachineOptions&
 MachineDescription completed(MachineDescription description, const PlanOptions& options,
                              DiscoveryInputs inputs) {
   const MachineOptions& machine = options.machine;
-  inputs.nodes_are_the_users_word = machine.node || machine.machine_file || machine.hierarchy;
+  inputs.nodes_are_given = machine.node || machine.machine_file || machine.hierarchy;
   inputs.needs_devices = options.devices.any();
   inputs.may_reach_hosts = machine.may_reach_hosts;
   if (!description.is_abstract()) discover(description, inputs);

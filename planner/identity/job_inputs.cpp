@@ -8,8 +8,8 @@
 #include "core/process/environment.hpp"
 #include "core/process/linked_libraries.hpp"
 #include "core/text.hpp"
-#include "emitters/any_launcher.hpp"
 #include "emitters/formats.hpp"
+#include "emitters/launcher_queries.hpp"
 #include "profiler/parts/output_name.hpp"
 #include "profiler/parts/variable_values.hpp"
 

@@ -2,7 +2,7 @@
 
 #include "core/parameter.hpp"
 #include "core/text.hpp"
-#include "emitters/any_launcher.hpp"
+#include "emitters/launcher_queries.hpp"
 #include "planner/discovery/machine_choice.hpp"
 #include "planner/layout/layout_steps.hpp"
 #include "planner/layout/recorded_placement.hpp"
@@ -63,7 +63,7 @@ RecordedJob recorded_job(const Profile& profile) {
 const Format& baseline_format(const RecordedJob& job, const PlanOptions& options, const Format* chosen) {
   if (options.baseline_format != nullptr) return *options.baseline_format;
   if (chosen != nullptr && chosen->launcher != nullptr) return *chosen;
-  const Format& usual = usual_format(job);
+  const Format& usual = default_format(job);
   const Format* own = own_format(job);
   return own != nullptr && !usual.launcher->can_start(job.library) ? *own : usual;
 }
@@ -83,7 +83,7 @@ JobLayout lay_out_recorded(Profile profile, const std::string& input, const Plan
   return {std::move(profile),
           job,
           line,
-          format != nullptr ? *format : usual_format(job),
+          format != nullptr ? *format : default_format(job),
           steps.take_machine(),
           std::move(baseline),
           Delivery::with_bind_table};

@@ -36,7 +36,7 @@ std::vector<std::uint32_t> cpus_of(const RankLoad& load) try {
 }
 
 Placement located(std::span<const RankLoad> loads, std::span<const std::uint32_t> host_of,
-                  const Machine& machine, const Placement& usual) {
+                  const Machine& machine, const Placement& baseline) {
   std::map<std::string, std::vector<std::uint32_t>> cpu_sets;
   std::vector<const std::vector<std::uint32_t>*> allowed;
   allowed.reserve(loads.size());
@@ -56,9 +56,9 @@ Placement located(std::span<const RankLoad> loads, std::span<const std::uint32_t
         return std::ranges::binary_search(*allowed[rank], cpu.value);
       });
     };
-    const bool is_usual = machine.host_of(usual[rank]) == host_of[rank] && suits(usual[rank]);
+    const bool is_usual = machine.host_of(baseline[rank]) == host_of[rank] && suits(baseline[rank]);
     const std::vector<Slot> slots =
-        is_usual ? std::vector{usual[rank]} : machine.round_robin(host_of[rank], &Core::memory_domain);
+        is_usual ? std::vector{baseline[rank]} : machine.round_robin(host_of[rank], &Core::memory_domain);
     const auto slot = std::ranges::find_if(slots, suits);
     locations[rank] = {host_of[rank],
                        slot == slots.end() ? std::nullopt : std::optional(machine.first_core(*slot))};
@@ -71,14 +71,14 @@ Placement located(std::span<const RankLoad> loads, std::span<const std::uint32_t
 
 std::optional<Placement> recorded_placement(std::span<const RankLoad> loads, const Machine& machine,
                                             std::span<const std::uint32_t> hosts, HostMatch match,
-                                            const Placement& usual) {
+                                            const Placement& baseline) {
   const auto host_of = host_of_each(loads, machine, hosts, match);
   if (!host_of) return std::nullopt;
   std::vector<std::uint32_t> counts(machine.hosts().size(), 0);
   for (const std::uint32_t host : *host_of) {
     if (++counts[host] > machine.slots_of_host(host).size()) return std::nullopt;
   }
-  return located(loads, *host_of, machine, usual);
+  return located(loads, *host_of, machine, baseline);
 }
 
 }  // namespace rankfit

@@ -2,7 +2,7 @@
 
 #include "core/parameter.hpp"
 #include "core/text.hpp"
-#include "emitters/any_launcher.hpp"
+#include "emitters/launcher_queries.hpp"
 #include "planner/layout/layout_steps.hpp"
 #include "planner/layout/recorded_placement.hpp"
 

@@ -7,7 +7,7 @@
 
 #include "core/parameter.hpp"
 #include "core/text.hpp"
-#include "emitters/any_launcher.hpp"
+#include "emitters/launcher_queries.hpp"
 #include "planner/discovery/machine_choice.hpp"
 #include "planner/eligibility.hpp"
 #include "profiler/format/input.hpp"
@@ -56,7 +56,7 @@ MachineParts JobReader::machine_for(const Profile& profile) const {
 
 std::uint32_t JobReader::rank_count(const LaunchOptions& line, const MachineParts& parts) const {
   return line.ranks ? *line.ranks
-                    : usual_rank_count(Machine(parts), own_format(job_)->launcher->policy(job_), line);
+                    : default_rank_count(Machine(parts), own_format(job_)->launcher->policy(job_), line);
 }
 
 JobLayout JobReader::layout(const std::optional<std::string>& stored) {

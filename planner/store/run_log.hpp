@@ -37,7 +37,7 @@ struct LoggedRun {
   double saved_node_hours() const { return typed_seconds ? nodes * (*typed_seconds - seconds) / 3600 : 0; }
 };
 
-/// Older runs are packed into a few files, and the oldest of those go.
+/// Older runs are gathered into a few files, and the oldest of those go.
 void log_run(const Store& store, const LoggedRun& run);
 
 struct RunLog {

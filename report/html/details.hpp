@@ -15,7 +15,7 @@ using PageData = nlohmann::ordered_json;
 
 struct TwoPlacements {
   const Machine& machine;
-  const Placement& usual;
+  const Placement& baseline;
   const Placement& mapped;
 };
 

@@ -56,10 +56,10 @@ class LayoutWriter {
         placements_(placements),
         machine_(placements.machine),
         model_(machine_, {}),
-        usual_(traffic, model_, placements.usual),
+        baseline_(traffic, model_, placements.baseline),
         mapped_(traffic, model_, placements.mapped) {
     std::vector<bool> is_used(machine_.hosts().size(), false);
-    for (const Placement* placement : {&placements.usual, &placements.mapped}) {
+    for (const Placement* placement : {&placements.baseline, &placements.mapped}) {
       for (const Slot slot : *placement) is_used[machine_.host_of(slot)] = true;
     }
     std::uint32_t slots = 0;
@@ -74,7 +74,7 @@ class LayoutWriter {
                  {"cores_per_rank", machine_.parts().cores_per_rank},
                  {"busiest", busiest_links()},
                  {"tiers", PageData::array()}};
-    all["default"] = seats(placements_.usual);
+    all["default"] = seats(placements_.baseline);
     all["mapped"] = seats(placements_.mapped);
     for (const std::uint32_t host : hosts_) all["hosts"].push_back(host_fields(host));
     for (const std::vector<SwitchSpan>& tier : model_.links().switch_spans())
@@ -93,7 +93,7 @@ class LayoutWriter {
   }
 
   PageData link_fields(std::span<const std::uint32_t> links) const {
-    return {{"default", usual_.of(usual_.busiest_of(links))},
+    return {{"default", baseline_.of(baseline_.busiest_of(links))},
             {"mapped", mapped_.of(mapped_.busiest_of(links))}};
   }
 
@@ -134,7 +134,7 @@ class LayoutWriter {
     std::iota(links.begin(), links.end(), 0);
     std::vector<std::string> names;
     std::map<std::string, std::vector<std::uint32_t>> named;
-    for (const Loads* loads : {&usual_, &mapped_}) {
+    for (const Loads* loads : {&baseline_, &mapped_}) {
       std::ranges::stable_sort(links, std::greater(),
                                [&](std::uint32_t link) { return loads->seconds(link); });
       std::set<std::string> seen;
@@ -164,7 +164,7 @@ class LayoutWriter {
   const TwoPlacements& placements_;
   const Machine& machine_;
   TimeModel model_;
-  Loads usual_;
+  Loads baseline_;
   Loads mapped_;
   std::vector<std::uint32_t> hosts_;       // that are shown
   std::vector<std::uint32_t> first_slot_;  // of each host of the machine, among those shown
@@ -184,7 +184,7 @@ PageData layout_details(const Traffic& traffic, const TwoPlacements& placements)
           {"busiest", PageData::array()},
           {"tiers", PageData::array()},
           {"hosts", PageData::array()},
-          {"default", seats(placements.usual)},
+          {"default", seats(placements.baseline)},
           {"mapped", seats(placements.mapped)}};
 }
 

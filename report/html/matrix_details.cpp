@@ -83,7 +83,7 @@ PageData matrix_details(const RunData& run, const std::string& pattern, const Tw
   Orders orders{{"rank", {}}};
   if (placements != nullptr)
     orders.insert(
-        {{"default", positions_in(placements->usual)}, {"mapped", positions_in(placements->mapped)}});
+        {{"default", positions_in(placements->baseline)}, {"mapped", positions_in(placements->mapped)}});
   std::vector<std::pair<double, std::string>> heaviest;
   for (const auto& [name, traffic] : run.traffic_of_phases)
     heaviest.emplace_back(-total_of(traffic).bytes, name);

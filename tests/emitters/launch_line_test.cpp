@@ -1,7 +1,7 @@
 #include "core/text.hpp"
-#include "emitters/any_launcher.hpp"
 #include "emitters/formats.hpp"
 #include "emitters/known_formats.hpp"
+#include "emitters/launcher_queries.hpp"
 #include "emitters/launchers/openmpi/openmpi.hpp"
 #include "emitters/line/shown_line.hpp"
 #include "tests/support/generators.hpp"

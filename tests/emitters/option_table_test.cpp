@@ -1,5 +1,5 @@
 #include "core/text.hpp"
-#include "emitters/any_launcher.hpp"
+#include "emitters/launcher_queries.hpp"
 #include "tests/support/sandbox.hpp"
 
 namespace rankfit::test {

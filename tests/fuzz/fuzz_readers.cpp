@@ -11,8 +11,8 @@
 #include "core/matrix/matrix_file.hpp"
 #include "core/process/environment.hpp"
 #include "core/text.hpp"
-#include "emitters/any_launcher.hpp"
 #include "emitters/formats.hpp"
+#include "emitters/launcher_queries.hpp"
 #include "emitters/line/shown_line.hpp"
 #include "measure/quality/suite.hpp"
 #include "topology/allocation/host_list.hpp"
@@ -53,7 +53,7 @@ void check(const Traffic& traffic) {
 MachineDescription on_hosts(const std::string& hosts) {
   static const Node node = load_node("package:2 core:2 pu:2", {});
   MachineDescription description;
-  description.nodes.set_usual(node);
+  description.nodes.set_default(node);
   description.hosts = parse_hosts(hosts, {});
   return description;
 }

@@ -136,7 +136,7 @@ TEST(Constraints, OnePinCostsNothingOnARegularMachine) {
 
 Machine described(const std::string& node, const std::string& hosts, const Network& network = {}) {
   MachineDescription description;
-  description.nodes.set_usual(load_node(node, {}));
+  description.nodes.set_default(load_node(node, {}));
   description.hosts = parse_hosts(hosts, {});
   description.network = network;
   return Machine(parts_of(description));

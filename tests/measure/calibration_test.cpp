@@ -49,7 +49,7 @@ class ModelledCluster : public MessageBenchmark {
 
   Calibration calibrated(const std::string& network = "") {
     description.hosts = parse_hosts(fmt::format("n[0-{}]", names_.size() - 1), {});
-    description.nodes.set_usual(load_node("core:1", {}));
+    description.nodes.set_default(load_node("core:1", {}));
     if (!network.empty()) description.network = load_network(network);
     return calibrate(*this, description, [](const std::string&) {});
   }

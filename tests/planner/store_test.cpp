@@ -138,7 +138,7 @@ TEST_F(StoreLibrary, NamesNeedNotBeText) {
 TEST_F(StoreLibrary, ASearchIsRememberedForALikeAllocationUnderOtherNames) {
   const auto machine_of = [](const std::string& hosts, const std::string& node) {
     MachineDescription description;
-    description.nodes.set_usual(load_node(node, {}));
+    description.nodes.set_default(load_node(node, {}));
     description.hosts = parse_hosts(hosts, {});
     return build_machine(parts_of(description));
   };

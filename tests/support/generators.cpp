@@ -40,7 +40,7 @@ Machine hierarchy(const std::string& counts, const std::string& distances) {
 Machine cluster(const std::string& node, const std::string& hosts, std::uint32_t cores_per_rank,
                 const std::string& network) {
   MachineDescription description;
-  description.nodes.set_usual(load_node(node, {"--node"}));
+  description.nodes.set_default(load_node(node, {"--node"}));
   description.hosts = parse_hosts(hosts, {"--hosts"});
   description.network = load_network(network);
   return build_machine(parts_of(description), cores_per_rank);
@@ -49,7 +49,7 @@ Machine cluster(const std::string& node, const std::string& hosts, std::uint32_t
 Machine random_fabric(Random& random) {
   const std::uint32_t hosts = 2 + random.below(7);
   MachineDescription description;
-  description.nodes.set_usual(load_node("package:2 core:2", {}));
+  description.nodes.set_default(load_node("package:2 core:2", {}));
   description.nodes.set(std::vector<std::string>{"n1"}, load_node("core:3", {}));
   std::string list;
   for (std::uint32_t host = 0; host < hosts; ++host)

@@ -154,7 +154,7 @@ TEST_F(Links, SpeedsAreReadAsPeopleWriteThemOrRefused) {
 
 TEST_F(Links, TheStoredSampleOfACalibrationOpens) {
   const MachineDescription stored = read_machine_file(source_file("tests/formats/v2.calibrated.json"));
-  EXPECT_TRUE(stored.hosts_yield && stored.hosts.value().size() == 8);
+  EXPECT_TRUE(stored.has_default_hosts && stored.hosts.value().size() == 8);
   EXPECT_DOUBLE_EQ(stored.speeds.bandwidth("uplink"), 4.748e6 / 8);
   EXPECT_DOUBLE_EQ(stored.speeds.latency("nic"), 903.2e-6);
 }

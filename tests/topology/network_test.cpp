@@ -145,7 +145,7 @@ TEST_F(Networks, DistancesAreThoseOfTheShortestPaths) {
       }
     }
     MachineDescription description;
-    description.nodes.set_usual(load_node("core:2", {}));
+    description.nodes.set_default(load_node("core:2", {}));
     description.hosts = parse_hosts(fmt::format("n[0-{}]", hosts - 1), {});
     description.network = std::move(list).finish("", true);
     const Machine machine(parts_of(description));

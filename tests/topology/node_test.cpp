@@ -57,7 +57,7 @@ TEST_F(Nodes, SlotsKeepInsideADomainWhereTheRanksFit) {
 TEST_F(Nodes, AJobsShareKeepsItsCoreNumbers) {
   MachineDescription description;
   description.hosts = parse_hosts("a", {});
-  description.nodes.set_usual(load_node(sample, {}).restricted_to(std::vector<std::uint32_t>{1, 5, 8}));
+  description.nodes.set_default(load_node(sample, {}).restricted_to(std::vector<std::uint32_t>{1, 5, 8}));
   const Machine machine(parts_of(description));
   EXPECT_THAT(cores_of_slots(machine), ElementsAre(ElementsAre(1), ElementsAre(3), ElementsAre(5)));
   EXPECT_THAT(machine.cpus(Slot(1)), ElementsAre(8));

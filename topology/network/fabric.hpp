@@ -8,7 +8,7 @@
 namespace rankfit {
 
 /// The distance of two hosts under one switch, unless the user gives another.
-inline constexpr std::uint32_t usual_network_distance = 100;
+inline constexpr std::uint32_t default_network_distance = 100;
 
 /// Picks the machine's hosts out of the network: puts them in its order, and adds the tiers above them.
 /// `distances` are those of one switch, of the tier above it, and so on; each further link adds half the

@@ -91,6 +91,7 @@ std::string srun_caveat(const Job& job) {
 constexpr Launcher srun{
     .program = "srun",
     .rank_variable = "SLURM_PROCID",
+    .hosts_option = "-w",
     .can_start = [](const MpiLibrary& /*library*/) { return true; },
     .own_line = own_srun_line,
     .recorded_options = recorded_srun_options,

@@ -259,10 +259,10 @@ class TimeSearch {
 
 }  // namespace
 
-double objective_value(double communication_seconds, double node_seconds, double cost, double usual_cost) {
+double objective_value(double communication_seconds, double node_seconds, double cost, double baseline_cost) {
   return node_seconds +
          communication_seconds *
-             std::pow((1 + std::max(0.0, cost)) / (1 + std::max(0.0, usual_cost)), weight_of_cost);
+             std::pow((1 + std::max(0.0, cost)) / (1 + std::max(0.0, baseline_cost)), weight_of_cost);
 }
 
 void refine_for_time(const TimeProblem& task, const Search& search, double heat, Placement& placement) {

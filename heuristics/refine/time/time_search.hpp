@@ -19,7 +19,7 @@ struct TimeProblem {
 
 /// What placements are ranked by. Of two that take about the same time, that with less traffic on the way is
 /// the safer, since the model may be wrong about which link is scarce.
-double objective_value(double communication_seconds, double node_seconds, double cost, double usual_cost);
+double objective_value(double communication_seconds, double node_seconds, double cost, double baseline_cost);
 
 /// Anneals with the time model: whole hosts trade their ranks, and single ranks swap. No host runs out of
 /// memory by it, and pinned ranks stay. At a `heat` of 0.1 it keeps close to the start, and at 10 it may give

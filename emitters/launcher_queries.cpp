@@ -1,4 +1,4 @@
-#include "emitters/any_launcher.hpp"
+#include "emitters/launcher_queries.hpp"
 
 #include <algorithm>
 

@@ -1,4 +1,4 @@
-#include "planner/constraints.hpp"
+#include "planner/job_constraints.hpp"
 
 #include <algorithm>
 
