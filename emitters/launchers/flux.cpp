@@ -1,6 +1,7 @@
 #include <algorithm>
 
 #include "core/process/environment.hpp"
+#include "core/text.hpp"
 #include "emitters/files/host_order.hpp"
 #include "emitters/known_formats.hpp"
 #include "topology/allocation/host_list.hpp"

@@ -8,7 +8,7 @@
 namespace rankfit {
 
 /// All that a placement must respect. A new constraint is a member here, and narrows the search through these
-/// functions.
+/// functions. The planner sets it, and must make it part of the key of a cached search.
 struct Constraints {
   /// How the ranks of a host share out the slots that it is granted.
   enum class RankOrder {

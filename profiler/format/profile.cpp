@@ -13,6 +13,7 @@
 #include "core/statistics/random.hpp"
 #include "core/text.hpp"
 #include "profiler/format/collectives/collectives.hpp"
+#include "profiler/format/records/decoder.hpp"
 #include "profiler/format/records/record.hpp"
 #include "profiler/parts/variable_values.hpp"
 

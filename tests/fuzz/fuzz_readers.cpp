@@ -82,7 +82,7 @@ void fuzz_network(const std::string& text) {
 
 void fuzz_machine(const std::string& text) {
   MachineDescription description = read_machine_file(as_file(text));
-  if (description.is_abstract() || description.nodes.usual() == nullptr || !description.hosts ||
+  if (description.is_abstract() || description.nodes.default_node() == nullptr || !description.hosts ||
       description.hosts->size() > 256)
     return;
   build_machine(parts_of(description));

@@ -1,5 +1,6 @@
 #include "emitters/launchers/openmpi/openmpi.hpp"
 
+#include "core/text.hpp"
 #include "emitters/files/host_order.hpp"
 #include "emitters/files/rankfile.hpp"
 #include "emitters/known_formats.hpp"
