@@ -1,8 +1,5 @@
 #include "cli/options/machine_flags.hpp"
 
-#include <fmt/ranges.h>
-
-#include <algorithm>
 #include <filesystem>
 
 #include "core/text.hpp"

@@ -191,7 +191,7 @@ interface Contender {
   runs: { seed: number; cost: number; seconds: number }[];
 }
 
-interface Entrant {
+interface TrialEntry {
   name: string;
   seconds: (number | null)[];
   failures: string[];
@@ -204,7 +204,7 @@ interface TrialFigures {
   verdict: string;
   confidence: number;
   interrupted: boolean;
-  placements: Entrant[];
+  placements: TrialEntry[];
 }
 
 interface TrialDetails {
