@@ -9,6 +9,7 @@
 #include "core/process/environment.hpp"
 #include "core/text.hpp"
 #include "emitters/launcher_queries.hpp"
+#include "planner/discovery/machine_choice.hpp"
 #include "profiler/parts/gaps.hpp"
 
 namespace rankfit {
@@ -66,9 +67,14 @@ std::optional<std::string> layout_obstacle(const JobLayout& layout) {
                      launcher.program);
 }
 
-std::optional<std::string> foreseeable_obstacle(const JobLayout& recorded) {
+std::optional<std::string> foreseeable_obstacle(const JobLayout& recorded, const MachineOptions& machine) {
   if (auto obstacle = line_obstacle(recorded.launch_options, false)) return obstacle;
   if (auto obstacle = profile_obstacle(recorded.profile)) return obstacle;
+  if (!recorded.machine.parts().origins.is_this_host_alone &&
+      would_ignore_file_hosts(machine, recorded.launch_options))
+    return fmt::format(
+        "outside a batch job, a line that allows oversubscription stays on this host, unless {} names others",
+        Parameter::hosts);
   return layout_obstacle(recorded);
 }
 

@@ -26,6 +26,6 @@ std::optional<std::string> allocation_obstacle(const StartingJob& job, const Lau
 std::optional<std::string> layout_obstacle(const JobLayout& layout);
 
 /// All of these that a profile can tell of in advance.
-std::optional<std::string> foreseeable_obstacle(const JobLayout& recorded);
+std::optional<std::string> foreseeable_obstacle(const JobLayout& recorded, const MachineOptions& machine);
 
 }  // namespace rankfit

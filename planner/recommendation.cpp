@@ -5,6 +5,7 @@
 #include <map>
 
 #include "core/parallel.hpp"
+#include "core/parameter.hpp"
 #include "planner/eligibility.hpp"
 #include "planner/placement_files.hpp"
 #include "profiler/format/input.hpp"
@@ -32,7 +33,8 @@ Recommendation recommend(const Profile& profile, const std::string& input, const
 
   const bool suits_run = &format == (job.launch.empty() ? &fallback_format() : own) &&
                          !layout.machine.parts().host_names_are_made_up;
-  std::optional<std::string> obstacle = suits_run ? foreseeable_obstacle(layout) : std::nullopt;
+  std::optional<std::string> obstacle =
+      suits_run ? foreseeable_obstacle(layout, options.machine) : std::nullopt;
   layout.delivery = suits_run && !obstacle ? Delivery::by_run
                                            : delivery_by_files(layout, options.devices, Destination::file);
   Plan plan = make_plan(layout, options);

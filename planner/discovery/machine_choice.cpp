@@ -144,6 +144,12 @@ MachineDescription choose_machine(const PlanOptions& options, const Profile& pro
   return completed(std::move(description), options, {profile, allocation});
 }
 
+bool would_ignore_file_hosts(const MachineOptions& options, const LaunchOptions& line) {
+  // Any other line that fits this host is as likely to be meant for a batch job.
+  return options.machine_file && !options.hosts && line.oversubscribes && !line.names_hosts() &&
+         !present_allocation();
+}
+
 MachineDescription choose_machine(const PlanOptions& options, const Profile& profile,
                                   const StartingJob& job) {
   MachineDescription description = stated_machine(options.machine);

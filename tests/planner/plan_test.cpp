@@ -104,6 +104,13 @@ TEST_F(Planner, AReportOffersNoRunForALineWithItsOwnBinding) {
   EXPECT_THAT(offered.run_obstacle.value(), HasSubstr("'--bind-to none' is your own choice"));
 }
 
+TEST_F(Planner, AReportOffersNoRunThatWouldStayOnThisHost) {
+  const Profile profile = profile_of("mpirun --oversubscribe -n 8 true");
+  EXPECT_TRUE(recommend(profile, "p", options_).is_for_run());
+  options_.machine = {.machine_file = write("m.json", R"({"node": "core:4", "hosts": "a,b"})")};
+  EXPECT_THAT(recommend(profile, "p", options_).run_obstacle.value(), HasSubstr("stays on this host"));
+}
+
 TEST_F(Planner, AReportOffersNoRunForAJobThatSpawns) {
   Profile profile = profile_of("mpirun -n 8 true");
   profile.unrecorded = {Unrecorded::of(parts::Gap::other_worlds)};
