@@ -9,6 +9,7 @@
 
 #include "cli/features.hpp"
 #include "core/matrix/monitoring_files.hpp"
+#include "core/parameter.hpp"
 #include "core/text.hpp"
 #include "profiler/parts/output_name.hpp"
 
@@ -114,7 +115,9 @@ int run_command_line(int argc, char** argv) {
     for (const Argument& argument : arguments) {
       if (argument.is_command() && !wants_help &&
           std::get<std::vector<std::string>*>(argument.target)->empty())
-        throw CLI::RequiredError(argument.names + ", after '--',");
+        throw InputError({}, "there is no command to start",
+                         fmt::format("put it last, after '--', as in 'rankfit {} {}'", argv[1],
+                                     find_by_name(subcommands(), argv[1], "command", {}).example));
     }
     app.parse(end, argv);
     expand_output_names(arguments);

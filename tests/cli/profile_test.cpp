@@ -1,3 +1,4 @@
+#include "profiler/format/records/decoder.hpp"
 #include "tests/support/mpi.hpp"
 
 namespace rankfit::test {
@@ -10,7 +11,7 @@ TEST_F(ProfileCommand, RefusesBeforeTheJobStarts) {
   EXPECT_THAT(run("rankfit profile -o . -- touch ran"), IsRefusedWith("Is a directory"));
   EXPECT_THAT(run("rankfit profile -o - -- touch ran"), IsRefusedWith("standard output belongs to the job"));
   EXPECT_THAT(run("rankfit profile -- no-such-launcher"), IsRefusedWith("no such program"));
-  EXPECT_THAT(run("rankfit profile"), IsRefusedWith("launch, after '--', is required"));
+  EXPECT_THAT(run("rankfit profile"), IsRefusedWith("there is no command to start; put it last, after '--'"));
   EXPECT_THAT(files(), IsEmpty());
   EXPECT_THAT(run("rankfit profile -o input -- cat ./" + write("input", "data")),
               IsRefusedWith("would replace"));
