@@ -54,7 +54,10 @@ test("the answer is on the first screen, with the figures of --json", async () =
   assertShows(range.split(" to ")[1], mapping.prediction.worst);
   assertShows((await card(page, "Ceiling"))[0], mapping.prediction.ceiling);
   assertShows((await card(page, "Off-node"))[1].split("→")[1], mapping.off_node_bytes.mapped);
-  assertShows((await card(page, "Busiest link"))[1].split("→")[1], mapping.prediction.bottlenecks[0].mapped);
+  assertShows(
+    (await card(page, "Busiest link"))[1].split("→")[1],
+    mapping.prediction.bottlenecks.at(-1).mapped,
+  );
   assertShows(await page.locator(".gain").first().innerText(), figures.advice[0].seconds);
   const advice = await page.locator(".advice").boundingBox();
   assert.ok(advice.y + advice.height < 800);

@@ -26,7 +26,13 @@ const changeOf = (both) => roughChange(both.default > 0 ? both.mapped / both.def
 function keyFigures({ mapping }) {
   const prediction = mapping?.prediction;
   const offNode = mapping?.off_node_bytes;
-  const bottleneck = prediction?.bottlenecks[0];
+  // Another link may be the busiest after mapping.
+  const links = prediction?.bottlenecks ?? [];
+  const bottleneck = links.length > 0 && {
+    link: links.map(({ link }) => link).join(", then "),
+    default: links[0].default,
+    mapped: links[links.length - 1].mapped,
+  };
   /** @param {Both<number>} both */
   const bytesOf = (both) =>
     [both.default, both.mapped].map((bytes) => amount(bytes, "B").replace(" ", "\u00a0")).join(" → ");
