@@ -35,7 +35,7 @@ def measure(arguments: str, status: int = 0, setup: str = "") -> tuple[float, fl
 
 def tasks(ranks: int) -> dict[str, str]:
     machine = f"--hierarchy 10:10:{ranks // 100}"
-    reading = {"Matrix Market": "m.mtx", "an edge list": "m.csv", "the same, gzip-compressed": "m.csv.gz", "METIS": "m.metis"}
+    reading = {"Matrix Market": "m.mtx", "an edge list": "m.csv", "the same, with gzip": "m.csv.gz", "METIS": "m.metis"}
     return {f"Reading {name}": f"export {file} -o /dev/null" for name, file in reading.items()} | {
         "Mapping, fast": f"map m.mtx {machine} --effort fast -o placement",
         "Mapping, default": f"map m.mtx {machine} -o placement",

@@ -4,11 +4,10 @@
 #include <filesystem>
 
 #include "analysis/timeline/timeline.hpp"
+#include "core/parameter.hpp"
 
 #ifdef RANKFIT_HAS_OTF2
 #include <otf2/otf2.h>
-
-#include "core/parameter.hpp"
 #endif
 
 namespace rankfit {
