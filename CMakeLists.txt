@@ -10,7 +10,9 @@ set(RANKFIT_WITHOUT "" CACHE STRING "Optional libraries to leave out: papi, otf2
 
 # Most of the compiler's time goes to libraries' headers, which a batch of sources reads only once.
 option(CMAKE_UNITY_BUILD "Compile the sources of a folder in batches" ON)
-set(CMAKE_UNITY_BUILD_BATCH_SIZE 16)
+set(CMAKE_UNITY_BUILD_BATCH_SIZE 26)
+# So that Make compiles a library while those below it are still being built.
+set(CMAKE_OPTIMIZE_DEPENDENCIES ON)
 
 if(NOT CMAKE_BUILD_TYPE)
   set(CMAKE_BUILD_TYPE Release CACHE STRING "Build type" FORCE)

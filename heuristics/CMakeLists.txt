@@ -14,5 +14,6 @@ rankfit_library(heuristics
           support/thresholds.cpp
   USES core model topology
   PRIVATE Eigen3::Eigen imported::metis imported::scotch)
+set_target_properties(rankfit_heuristics PROPERTIES UNITY_BUILD_BATCH_SIZE 16)
 # Fused multiply-adds round differently, so a seed would mean another placement on another processor.
 target_compile_options(rankfit_heuristics PRIVATE -ffp-contract=off -fopenmp-simd)

@@ -13,5 +13,4 @@ rankfit_library(planner
           store/stored_json.cpp
   USES core format emitters mapper)
 target_compile_definitions(rankfit_planner PRIVATE RANKFIT_VERSION="${PROJECT_VERSION}")
-set_target_properties(rankfit_planner PROPERTIES UNITY_BUILD_BATCH_SIZE 10)
 rankfit_compile_quickly(rankfit_planner)
