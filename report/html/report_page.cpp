@@ -5,6 +5,7 @@
 #include "core/parallel.hpp"
 #include "report/html/details.hpp"
 #include "report/html/page.hpp"
+#include "report/html/result_pages.hpp"
 #include "report/json/report_json.hpp"
 #include "report/report.hpp"
 #include "report/text/report_text.hpp"
