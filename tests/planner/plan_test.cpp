@@ -33,7 +33,7 @@ class Planner : public Sandbox {
     profile.mpi_library = "Open MPI v4.1.4";
     TrafficBuilder traffic(8, "the test");
     for (std::uint32_t rank = 0; rank < 4; ++rank)
-      traffic.add(Rank(rank), Rank(7 - rank), 1'000'000 * (rank + 1), 10);
+      traffic.add(Rank(rank), Rank(7 - rank), WideCount{1'000'000} * (rank + 1), 10);
     profile.traffic = std::move(traffic).finish();
     return profile;
   }
