@@ -23,9 +23,15 @@ add_library(rankfit_glibc_additions OBJECT system/old_glibc.cpp)
 rankfit_runtime_settings(rankfit_glibc_additions)
 
 # These have no state, so each library may have a copy.
-add_library(rankfit_runtime_tools STATIC recording/part_file.cpp resources/probe.cpp system/process.cpp system/symbols.cpp)
+add_library(rankfit_runtime_tools STATIC recording/part_file.cpp resources/probe.cpp system/loaded_objects.cpp
+  system/process.cpp system/symbols.cpp)
 target_link_libraries(rankfit_runtime_tools PUBLIC rankfit_parts ${CMAKE_DL_LIBS} pthread rt)
 rankfit_runtime_settings(rankfit_runtime_tools)
+
+# What any library that wraps MPI does as it is loaded.
+add_library(rankfit_preload_start OBJECT system/weak_references.cpp)
+target_link_libraries(rankfit_preload_start PUBLIC rankfit_runtime_tools)
+rankfit_runtime_settings(rankfit_preload_start)
 
 # What does not depend on the MPI library is compiled once.
 add_library(rankfit_runtime_common OBJECT
@@ -40,13 +46,13 @@ foreach(mpi IN LISTS RANKFIT_MPIS)
   rankfit_write_calls("${RANKFIT_MPI_${mpi}_HEADER}" "${CMAKE_CURRENT_BINARY_DIR}/${mpi}/calls.inc")
   add_library(${target} SHARED
     mpi/collectives.cpp mpi/lifetime.cpp mpi/mpi_state.cpp mpi/one_sided.cpp mpi/peer_group.cpp mpi/persistent.cpp
-    mpi/recorder.cpp mpi/topologies.cpp mpi/weak_references.cpp mpi/wrappers.cpp
+    mpi/recorder.cpp mpi/topologies.cpp mpi/wrappers.cpp
     resources/open_calls.cpp resources/opened_files.cpp)
   add_dependencies(${target} rankfit-probe)
   rankfit_runtime_library(${target})
   target_include_directories(${target} SYSTEM PRIVATE
     "${CMAKE_CURRENT_BINARY_DIR}/${mpi}" "${RANKFIT_MPI_${mpi}_INCLUDE_DIR}")
-  target_link_libraries(${target} PRIVATE rankfit_runtime_common)
+  target_link_libraries(${target} PRIVATE rankfit_runtime_common rankfit_preload_start)
   target_link_options(${target} PRIVATE "LINKER:--version-script=${CMAKE_CURRENT_SOURCE_DIR}/exports.map")
   set_target_properties(${target} PROPERTIES LINK_DEPENDS "${CMAKE_CURRENT_SOURCE_DIR}/exports.map")
 endforeach()

@@ -48,41 +48,6 @@ std::string library_version() {
   return version.substr(0, version.find('\n'));
 }
 
-/// A search for a missing symbol through all libraries would take milliseconds.
-bool library_defines(const char* name) {
-  Dl_info library{};
-  ::dladdr(RANKFIT_SYMBOL(PMPI_Get_library_version), &library);
-  void* handle = ::dlopen(library.dli_fname, RTLD_LAZY | RTLD_NOLOAD);
-  const bool is_defined = ::dlsym(handle, name) != nullptr;
-  if (handle != nullptr) ::dlclose(handle);
-  ::dlerror();
-  return is_defined;
-}
-
-/// With the handles and constants of another ABI, the runtime would crash the program or miscount.
-bool library_has_our_abi() {
-  const bool is_open_mpi = library_defines("ompi_mpi_comm_world");
-#ifdef OPEN_MPI
-  return is_open_mpi;
-#else
-  // MPICH's handles are integers; the standard ABI, which has this function, has pointers.
-  return !is_open_mpi && library_defines("MPIR_Dup_fn");
-#endif
-}
-
-/// Not if a stub's MPI_Init stands before that of the real library.
-bool is_initialised() {
-  int flag = 0;
-  REAL(PMPI_Initialized)(&flag);
-  return flag != 0;
-}
-
-bool was_spawned() {
-  MPI_Comm parent{};
-  REAL(PMPI_Comm_get_parent)(&parent);
-  return parent != MPI_COMM_NULL;
-}
-
 void note_unwrapped_functions() {
   for (const std::string_view name : {"MPI_Psend_init", "MPI_Send_c", "MPI_Isendrecv"}) {
     const bool is_wrapped = std::ranges::find(call_names(), name) != call_names().end();
@@ -163,7 +128,7 @@ bool matches_library_abi() noexcept try {
 }
 
 void on_init() noexcept try {
-  if (!is_initialised() || was_spawned()) return;
+  if (!has_started_a_launched_world()) return;
   const std::scoped_lock lock(lifetime_mutex);
   has_world = true;
   finish_in_finalize();

@@ -26,4 +26,25 @@ std::uintptr_t number_of(Handle handle) {
   return (std::uintptr_t)handle;  // an integer or a pointer, by the library
 }
 
+/// With the handles and constants of another ABI, a wrapper would crash the program or miscount.
+inline bool library_has_our_abi() {
+  const bool is_open_mpi = library_defines("ompi_mpi_comm_world");
+#ifdef OPEN_MPI
+  return is_open_mpi;
+#else
+  // MPICH's handles are integers; the standard ABI, which has this function, has pointers.
+  return !is_open_mpi && library_defines("MPIR_Dup_fn");
+#endif
+}
+
+/// Not if a stub's MPI_Init stands before that of the real library, and not in a job that was spawned.
+inline bool has_started_a_launched_world() {
+  int is_initialised = 0;
+  REAL(PMPI_Initialized)(&is_initialised);
+  if (is_initialised == 0) return false;
+  MPI_Comm parent{};
+  REAL(PMPI_Comm_get_parent)(&parent);
+  return parent == MPI_COMM_NULL;
+}
+
 }  // namespace rankfit::runtime

@@ -57,6 +57,16 @@ void* find_symbol(const char* name) {
   return address;
 }
 
+bool library_defines(const char* name) {
+  Dl_info library{};
+  ::dladdr(RANKFIT_SYMBOL(PMPI_Get_library_version), &library);
+  void* handle = ::dlopen(library.dli_fname, RTLD_LAZY | RTLD_NOLOAD);
+  const bool is_defined = ::dlsym(handle, name) != nullptr;
+  if (handle != nullptr) ::dlclose(handle);
+  ::dlerror();
+  return is_defined;
+}
+
 void LateSymbol::look_up() {
   void* address = version_ != nullptr ? ::dlvsym(RTLD_NEXT, name_, version_) : ::dlsym(RTLD_NEXT, name_);
   if (address == nullptr) ::dlerror();

@@ -13,6 +13,9 @@ bool is_in_a_runtime(void* address);
 /// Whether a library other than ours defines it.
 bool is_defined_elsewhere(const char* name);
 
+/// Whether the MPI library does. A search for a missing symbol through all libraries would take milliseconds.
+bool library_defines(const char* name);
+
 /// A symbol that is looked up on first use, since a program may load its MPI library at any time.
 class LateSymbol {
  public:

@@ -1,0 +1,75 @@
+#include "profiler/runtime/system/loaded_objects.hpp"
+
+#include <algorithm>
+
+namespace rankfit::runtime {
+
+LoadedObject::LoadedObject(const dl_phdr_info& object)
+    : path(object.dlpi_name), base(object.dlpi_addr), segments(object.dlpi_phdr, object.dlpi_phnum) {
+  for (const ElfSegment& segment : segments) {
+    if (segment.p_type == PT_DYNAMIC) dynamic = at<const ElfW(Dyn)>(base + segment.p_vaddr);
+  }
+  const ElfRelocation* data = nullptr;
+  const ElfRelocation* calls = nullptr;
+  std::size_t data_count = 0;
+  std::size_t call_count = 0;
+  std::size_t without_symbol = 0;  // these come first
+  for (const ElfW(Dyn)* entry = dynamic; entry != nullptr && entry->d_tag != DT_NULL; ++entry) {
+    // The loader adds the base to these addresses, except in a read-only section such as the vDSO's.
+    const Address address = entry->d_un.d_ptr + (entry->d_un.d_ptr < base ? base : 0);
+    if (entry->d_tag == DT_SYMTAB) symbols = at<const ElfSymbol>(address);
+    if (entry->d_tag == DT_STRTAB) names = at<const char>(address);
+    if (entry->d_tag == DT_HASH) hash_ = at<const std::uint32_t>(address);
+    if (entry->d_tag == DT_GNU_HASH) gnu_hash_ = at<const std::uint32_t>(address);
+    if (entry->d_tag == DT_RELA) data = at<const ElfRelocation>(address);
+    if (entry->d_tag == DT_JMPREL) calls = at<const ElfRelocation>(address);
+    if (entry->d_tag == DT_RELASZ) data_count = entry->d_un.d_val / sizeof(ElfRelocation);
+    if (entry->d_tag == DT_PLTRELSZ) call_count = entry->d_un.d_val / sizeof(ElfRelocation);
+    if (entry->d_tag == DT_RELACOUNT) without_symbol = entry->d_un.d_val;
+    if (entry->d_tag == DT_TEXTREL) patches_code = true;
+  }
+  data_relocations = std::span(data, data_count).subspan(without_symbol);
+  call_relocations = {calls, call_count};
+}
+
+bool LoadedObject::contains(const void* address) const {
+  return std::ranges::any_of(segments, [&](const ElfSegment& segment) {
+    return segment.p_type == PT_LOAD &&
+           reinterpret_cast<Address>(address) - base - segment.p_vaddr < segment.p_memsz;
+  });
+}
+
+/// Only the hash tables tell how many there are. In GNU's, the last bucket's chain ends with the last symbol.
+std::span<const ElfSymbol> LoadedObject::symbol_table() const {
+  if (gnu_hash_ == nullptr) return {symbols, hash_ == nullptr ? 0 : hash_[1]};
+  const std::uint32_t first_hashed = gnu_hash_[1];
+  const std::span buckets(gnu_hash_ + 4 + gnu_hash_[2] * sizeof(Address) / sizeof(std::uint32_t),
+                          gnu_hash_[0]);
+  std::uint32_t last = std::ranges::max(buckets);
+  if (last < first_hashed) return {symbols, first_hashed};
+  const std::uint32_t* chains = buckets.data() + buckets.size();
+  while (chains[last - first_hashed] % 2 == 0) ++last;
+  return {symbols, std::size_t{last} + 1};
+}
+
+std::vector<std::string_view> LoadedObject::needed() const {
+  std::vector<std::string_view> libraries;
+  for (const ElfW(Dyn)* entry = dynamic; entry->d_tag != DT_NULL; ++entry) {
+    if (entry->d_tag == DT_NEEDED) libraries.emplace_back(names + entry->d_un.d_val);
+  }
+  return libraries;
+}
+
+std::vector<LoadedObject> loaded_objects() {
+  std::vector<LoadedObject> objects;
+  ::dl_iterate_phdr(
+      [](dl_phdr_info* info, std::size_t /*size*/, void* list) {
+        if (const LoadedObject object(*info); object.symbols != nullptr && object.names != nullptr)
+          static_cast<std::vector<LoadedObject>*>(list)->push_back(object);
+        return 0;
+      },
+      &objects);
+  return objects;
+}
+
+}  // namespace rankfit::runtime

@@ -1,0 +1,57 @@
+#pragma once
+
+#include <link.h>
+
+#include <cstdint>
+#include <span>
+#include <string_view>
+#include <vector>
+
+namespace rankfit::runtime {
+
+using Address = ElfW(Addr);
+using ElfSymbol = ElfW(Sym);
+using ElfRelocation = ElfW(Rela);
+using ElfSegment = ElfW(Phdr);
+
+template <class T>
+T* at(Address address) {
+  return reinterpret_cast<T*>(address);  // NOLINT(performance-no-int-to-ptr)
+}
+
+/// The program or a shared library, as its dynamic section describes it.
+struct LoadedObject {
+  explicit LoadedObject(const dl_phdr_info& object);
+
+  bool contains(const void* address) const;
+  std::string_view file_name() const { return path.substr(path.rfind('/') + 1); }
+  std::string_view name_of(const ElfSymbol& symbol) const { return names + symbol.st_name; }
+  const ElfSymbol& symbol_of(const ElfRelocation& relocation) const {
+    return symbols[ELF64_R_SYM(relocation.r_info)];
+  }
+
+  /// All of its dynamic symbols, defined or not.
+  std::span<const ElfSymbol> symbol_table() const;
+
+  /// The names of the libraries that it links.
+  std::vector<std::string_view> needed() const;
+
+  std::string_view path;  // empty for the program
+  Address base;
+  std::span<const ElfSegment> segments;
+  const ElfW(Dyn) * dynamic = nullptr;
+  const ElfSymbol* symbols = nullptr;
+  const char* names = nullptr;
+  std::span<const ElfRelocation> data_relocations;  // those that name a symbol
+  std::span<const ElfRelocation> call_relocations;
+  bool patches_code = false;
+
+ private:
+  const std::uint32_t* hash_ = nullptr;
+  const std::uint32_t* gnu_hash_ = nullptr;
+};
+
+/// In the order of their loading, and without any that lacks symbols.
+std::vector<LoadedObject> loaded_objects();
+
+}  // namespace rankfit::runtime
