@@ -159,9 +159,13 @@ std::vector<std::string> command_line() {
 }
 
 std::string launch_name() {
-  std::string name = environment("PMIX_NAMESPACE");
+  std::string name;
+  for (const char* variable : {"PMIX_NAMESPACE", "I_MPI_HYDRA_UUID", "PALS_APID"}) {
+    if (name.empty()) name = environment(variable);
+  }
   // Hydra starts its proxies with srun, so its ranks on the first node may see another step than the rest.
   const bool started_by_hydra = !environment("MPI_LOCALNRANKS").empty();
+  if (name.empty() && !started_by_hydra) name = environment("FLUX_JOB_ID");
   if (name.empty())
     name = started_by_hydra ? hydra_control_port()
                             : environment("SLURM_JOB_ID") + "-" + environment("SLURM_STEP_ID");

@@ -33,6 +33,8 @@ class LateSymbol {
     return address != nullptr ? address : resolve();
   }
 
+  void set(void* address) { address_.store(address, std::memory_order_relaxed); }
+
   std::string_view name() const { return name_; }
 
   void* if_known() const { return address_.load(std::memory_order_relaxed); }
