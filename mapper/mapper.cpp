@@ -4,6 +4,7 @@
 
 #include <algorithm>
 #include <chrono>
+#include <iterator>
 
 #include "core/parallel.hpp"
 #include "core/parameter.hpp"
@@ -13,6 +14,7 @@
 #include "mapper/bounds/lower_bound.hpp"
 #include "mapper/constraints/memory_budget.hpp"
 #include "mapper/constraints/pins.hpp"
+#include "mapper/constraints/rank_classes.hpp"
 #include "mapper/host_arrangement.hpp"
 #include "mapper/methods.hpp"
 #include "mapper/time_portfolio.hpp"
@@ -147,10 +149,12 @@ class Mapper {
     if (space_.parts().host_distances && may_arrange) arrange_hosts(problem_, finish_, placement);
     if (!is_pinned_.empty()) restore_pinned(is_pinned_, in_space(baseline_), problem_, finish_, placement);
     memory_.relieve(is_pinned_, graph_, placement);
-    return out_of_space(std::move(made_by), placement);
+    return out_of_space(std::move(made_by), std::move(placement));
   }
 
-  Mapping out_of_space(std::string made_by, const Placement& placement) {
+  Mapping out_of_space(std::string made_by, Placement placement) {
+    if (!constraints_.classes.empty())
+      restore_classes(constraints_.classes, in_space(baseline_), is_pinned_, problem_, last_, placement);
     Placement carried = request_.machine.carried_from(space_, placement);
     // A pinned rank's own slot may be one that the search space leaves out, or that its launcher does not
     // grant it.
@@ -183,7 +187,8 @@ class Mapper {
     make_locally_optimal(request_.traffic, request_.machine, search_, placement);
     if (placement == mapping.placement) return mapping;
     std::string made_by = mapping.made_by + (mapping.made_by.ends_with("swap") ? "" : "+swap");
-    if (!is_pinned_.empty() || !memory_.fits(space_.carried_from(request_.machine, placement)))
+    if (!is_pinned_.empty() || !constraints_.classes.empty() ||
+        !memory_.fits(space_.carried_from(request_.machine, placement)))
       return mapping;
     Mapping swapped = conformed(std::move(made_by), std::move(placement));
     return better_of(std::move(mapping), std::move(swapped));
@@ -223,8 +228,13 @@ class Mapper {
     const bool is_tiny = methods_.is_quick_to_solve(problem_, search_);
     if (is_tiny) best = solved_from(best, search_);
     if (is_tiny && best.metrics.cost == optimum_) return best;
-    for (Candidate& candidate :
-         methods_.portfolio(problem_, search_, {baseline_.made_by, in_space(baseline_)}))
+    Search first_part = search_.piece(1);
+    if (first_part.deadline) first_part.deadline = Clock::now() + (*first_part.deadline - Clock::now()) / 3;
+    std::vector<Candidate> candidates =
+        trade_whole_periods(constraints_.class_period, in_space(baseline_), problem_, first_part);
+    std::ranges::move(methods_.portfolio(problem_, search_, {baseline_.made_by, in_space(baseline_)}),
+                      std::back_inserter(candidates));
+    for (Candidate& candidate : candidates)
       best = better_of(std::move(best), completed(std::move(candidate.made_by), candidate.placement));
     return best;
   }

@@ -16,10 +16,12 @@ constexpr std::size_t ranks_per_task = 128;
 
 class SwapSearch {
  public:
-  SwapSearch(const Problem& problem, const std::vector<bool>& is_fixed, Placement placement)
+  SwapSearch(const Problem& problem, const std::vector<bool>& is_fixed,
+             std::span<const std::uint32_t> classes, Placement placement)
       : graph_(problem.graph),
         machine_(problem.machine),
         is_fixed_(is_fixed),
+        classes_(classes),
         table_(problem, std::move(placement)) {
     const std::vector<Level>& levels = machine_.levels();
     while (reach_ + 1 < levels.size() && levels[reach_ + 1].slots(0).size() <= widest_neighbourhood) ++reach_;
@@ -65,6 +67,10 @@ class SwapSearch {
 
   bool is_fixed(std::optional<Vertex> rank) const { return !is_fixed_.empty() && rank && is_fixed_[*rank]; }
 
+  bool may_trade(Vertex rank, std::optional<Vertex> other) const {
+    return !is_fixed(other) && (classes_.empty() || classes_[rank] == classes_[other.value()]);
+  }
+
   std::optional<Slot> best_target(Vertex rank) const {
     if (is_fixed(rank)) return std::nullopt;
     std::vector<std::uint32_t> areas;
@@ -82,7 +88,7 @@ class SwapSearch {
         if (table_.own_gain(rank, slot) <= 0) slot.value = group_end;
         for (; slot.value < group_end; ++slot.value) {
           if (const Weight gain = table_.gain(rank, slot);
-              gain > best_gain && !is_fixed(table_.occupant(slot))) {
+              gain > best_gain && may_trade(rank, table_.occupant(slot))) {
             best_gain = gain;
             best = slot;
           }
@@ -95,6 +101,7 @@ class SwapSearch {
   const Graph& graph_;
   const Machine& machine_;
   const std::vector<bool>& is_fixed_;
+  std::span<const std::uint32_t> classes_;
   GainTable table_;
   std::size_t reach_ = 0;
 };
@@ -106,8 +113,8 @@ void refine_by_swaps(const Problem& problem, const Search& search, Placement& pl
 }
 
 void swap_all_but(const std::vector<bool>& is_fixed, const Problem& problem, const Search& search,
-                  Placement& placement) {
-  SwapSearch swaps(problem, is_fixed, std::move(placement));
+                  Placement& placement, std::span<const std::uint32_t> classes) {
+  SwapSearch swaps(problem, is_fixed, classes, std::move(placement));
   std::vector<Vertex> all(problem.ranks());
   std::iota(all.begin(), all.end(), 0);
   std::vector<Vertex> pending;

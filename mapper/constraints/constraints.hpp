@@ -37,6 +37,10 @@ struct Constraints {
   /// For a launcher that chooses a host's slots itself: a host with k ranks has the first k of its list.
   std::vector<std::vector<Slot>> granted_slots{};
   RankOrder rank_order = RankOrder::free;  // needs `granted_slots`
+  /// Of each rank; or none. A rank takes only a slot that the baseline gives to one of its class, and so a
+  /// host keeps its number of each class under any `rank_order`. It rules out `may_pack`.
+  std::vector<std::uint32_t> classes{};
+  std::uint32_t class_period = 1;  // ranks that are so far apart are mostly of one class
 };
 
 }  // namespace rankfit
