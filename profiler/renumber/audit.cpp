@@ -123,9 +123,7 @@ std::string doubt_about(std::string_view name, const Objects& objects) {
   if (starts_with_any(
           name, {"PMI_", "PMI2_", "PMIx_", "shmem_", "start_pes", "nvshmem", "rocshmem", "gex_", "gasnet"}))
     return ", and so starts another runtime through the launcher";
-  const bool takes_cxx_callback =
-      name.starts_with("_ZN3MPI4Comm") && lowercase(name).find("create_") != std::string::npos;
-  if (takes_cxx_callback || starts_with_any(name, {"MPII_", "QMPI", "ompi_comm_"}) ||
+  if (starts_with_any(name, {"MPII_", "QMPI", "ompi_comm_"}) ||
       (is_mpi_name(name) && !is_covered(name) && objects.is_in_mpi(::dlsym(RTLD_DEFAULT, name.data()))))
     return ", which this build of rankfit does not cover";
   return "";
@@ -169,6 +167,8 @@ std::string doubt_about(const LoadedObject& object, const Objects& objects) {
     const std::string_view name = object.name_of(symbol);
     calls_mpi = calls_mpi || is_mpi_name(name);
     loads_plugins = loads_plugins || name == "dlopen";
+    if (name.starts_with("_ZN3MPI4Comm") && lowercase(name).find("create_") != std::string::npos)
+      return called(object) + " registers a callback through MPI's C++ bindings";
     if (const std::string doubt = doubt_about(name, objects); !doubt.empty())
       return called(object).append(" calls ").append(name).append(doubt);
   }

@@ -27,6 +27,10 @@ using namespace std::chrono_literals;
 using Clock = std::chrono::steady_clock;
 using runtime::environment;
 
+// In the place of a new rank.
+constexpr int keep_rank = -1;
+constexpr int end_program = -2;
+
 bool has_started = false;
 bool has_session = false;
 
@@ -65,9 +69,9 @@ std::uint64_t hash_of_program() {
 /// The talk between the ranks and the planner, once it is known that all ranks take part.
 class Consultation {
  public:
-  explicit Consultation(const Member& member) : member_(member), answer_(member.ranks, -1) {}
+  explicit Consultation(const Member& member)
+      : member_(member), answer_(member.ranks, is_set(strict_variable) ? end_program : keep_rank) {}
 
-  /// The rank that this process is to take; negative to keep its own.
   int new_rank(const Process& process) {
     const std::string processes = gathered(process.line());
     if (member_.rank == 0) ask_planner(processes);
@@ -109,6 +113,7 @@ class Consultation {
   /// Anything but each rank once leaves the ranks as they are.
   void take_answer(const std::string& text) {
     is_answered_ = true;
+    std::ranges::fill(answer_, text == stop ? end_program : keep_rank);
     std::vector<int> ranks;
     std::vector<bool> is_taken(member_.ranks, false);
     const char* next = text.c_str();
@@ -158,7 +163,7 @@ Process described(const Member& member, const Agreement& agreement, std::size_t 
   return process;
 }
 
-/// Returns whether this process has its new rank.
+/// Returns whether the program is to go on.
 bool renumber(int rank, int ranks, std::size_t own_objects) {
   const auto start = Clock::now();
   const Member member{environment(folder_variable), runtime::launch_name(), static_cast<std::uint32_t>(rank),
@@ -167,7 +172,7 @@ bool renumber(int rank, int ranks, std::size_t own_objects) {
   const bool is_named =
       member.world.find_first_of("0123456789") != std::string::npos && !member.world.ends_with('-');
   const Agreement agreement = is_named ? agree(member) : Agreement();
-  if (!agreement.is_unanimous) return false;
+  if (!agreement.is_unanimous) return !is_set(strict_variable);
 
   Consultation consultation(member);
   const int new_rank = consultation.new_rank(described(member, agreement, own_objects));
@@ -175,8 +180,8 @@ bool renumber(int rank, int ranks, std::size_t own_objects) {
   if (new_rank >= 0 && !is_set(forced_variable)) show_new_rank(rank, new_rank);
   consultation.tell_outcome(Clock::now() - start);
   // So that no rank ends the job before the outcome is told.
-  if (new_rank < 0 && is_set(strict_variable)) REAL(PMPI_Finalize)();
-  return new_rank >= 0;
+  if (new_rank == end_program) REAL(PMPI_Finalize)();
+  return new_rank != end_program;
 }
 
 /// By the rank that MPI tells the program.
@@ -206,7 +211,7 @@ void on_init(std::size_t own_objects) noexcept {
   if (ranks > 1 && is_set(folder_variable)) {
     if (!is_meant && rank == 0)
       put_file(environment(folder_variable), other_size_file, std::to_string(ranks));
-    if (!(is_meant && renumber(rank, ranks, own_objects)) && is_set(strict_variable)) ::_exit(refused_status);
+    if (is_meant ? !renumber(rank, ranks, own_objects) : is_set(strict_variable)) ::_exit(refused_status);
   }
   if (is_meant && is_set(verify_variable)) start_report();
 }

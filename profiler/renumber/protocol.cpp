@@ -2,6 +2,7 @@
 
 #include <dirent.h>
 #include <fcntl.h>
+#include <strings.h>
 #include <sys/stat.h>
 #include <unistd.h>
 
@@ -20,8 +21,8 @@ namespace {
 constexpr std::array text_fields{&Process::host,    &Process::slurm_name, &Process::switch_address,
                                  &Process::cpus,    &Process::wrapper,    &Process::doubt,
                                  &Process::obstacle};
-constexpr std::array number_fields{&Process::node_kind, &Process::gpus, &Process::program,
-                                   &Process::environment};
+constexpr std::array number_fields{&Process::node_kind, &Process::gpus, &Process::binds_threads,
+                                   &Process::program, &Process::environment};
 
 /// Takes it off the text, with the separator after it.
 std::string_view next_piece(std::string_view& text, char separator) {
@@ -40,6 +41,11 @@ std::uint64_t usable_devices(const std::string& folder, std::string_view prefix)
       });
 }
 
+bool is_switched_on(const char* variable) {
+  const std::string value = runtime::environment(variable);
+  return !value.empty() && ::strcasecmp(value.c_str(), "false") != 0;
+}
+
 std::uint64_t visible_gpus() {
   std::uint64_t fewest = 0;
   for (const char* variable :
@@ -56,13 +62,16 @@ std::uint64_t visible_gpus() {
 
 Process Process::here() {
   const std::string pattern = runtime::environment("SLURM_TOPOLOGY_ADDR_PATTERN");
-  return {.host = runtime::host_name(),
-          .slurm_name = runtime::environment("SLURMD_NODENAME"),
-          .switch_address = pattern.find('.') == std::string::npos
-                                ? ""
-                                : runtime::environment("SLURM_TOPOLOGY_ADDR") + " " + pattern,
-          .cpus = runtime::cpu_ranges(runtime::allowed_cpus()),
-          .gpus = visible_gpus()};
+  return {
+      .host = runtime::host_name(),
+      .slurm_name = runtime::environment("SLURMD_NODENAME"),
+      .switch_address = pattern.find('.') == std::string::npos
+                            ? ""
+                            : runtime::environment("SLURM_TOPOLOGY_ADDR") + " " + pattern,
+      .cpus = runtime::cpu_ranges(runtime::allowed_cpus()),
+      .gpus = visible_gpus(),
+      .binds_threads = std::ranges::any_of(
+          std::array{"OMP_PROC_BIND", "OMP_PLACES", "GOMP_CPU_AFFINITY", "KMP_AFFINITY"}, is_switched_on)};
 }
 
 std::string Process::line() const {

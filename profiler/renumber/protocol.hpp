@@ -19,7 +19,7 @@ inline constexpr const char* ranks_variable = "RANKFIT_RANKS";
 inline constexpr const char* patience_variable = "RANKFIT_RENUMBER_WAIT";
 /// If set, the user answers for what the library cannot show to be safe.
 inline constexpr const char* forced_variable = "RANKFIT_RENUMBER_FORCED";
-/// If set, a program that is not renumbered ends in MPI_Init.
+/// If set, a program ends in MPI_Init unless the planner lets it go on.
 inline constexpr const char* strict_variable = "RANKFIT_RENUMBER_STRICT";
 /// The folder in which each rank says where it ran.
 inline constexpr const char* verify_variable = "RANKFIT_VERIFY";
@@ -33,8 +33,10 @@ inline constexpr std::string_view refused = "none";
 inline constexpr const char* presence_folder = "/present";
 /// From rank 0: a `Process` on each line, in the launcher's order.
 inline constexpr const char* request_file = "processes";
-/// From the planner: each process's new rank, in that order; or nothing, to leave them as they are.
+/// From the planner: each process's new rank, in that order; nothing, to leave them as they are; or a word to
+/// end the program.
 inline constexpr const char* answer_file = "ranks";
+inline constexpr std::string_view stop = "stop";
 /// From rank 0: one of the words below, and the seconds that the ranks have waited.
 inline constexpr const char* outcome_file = "outcome";
 inline constexpr std::string_view renumbered = "renumbered";
@@ -56,13 +58,14 @@ struct Process {
   std::string slurm_name{};      // of the host
   std::string switch_address{};  // in Slurm's network, with its pattern
   std::string cpus{};
-  std::uint64_t node_kind = 0;    // 0 if another process of the host tells it
-  std::uint64_t gpus = 0;         // that it can see; 0 if none are known
-  std::uint64_t program = 0;      // a hash of its command and folder
-  std::uint64_t environment = 0;  // the sum of the hashes of the variables that are not the launcher's
-  std::string wrapper{};          // "PROCESS REASON", of a script before it that reads the launcher's rank
-  std::string doubt{};            // why it cannot be shown that renumbering is safe
-  std::string obstacle{};         // why it is certainly not
+  std::uint64_t node_kind = 0;      // 0 if another process of the host tells it
+  std::uint64_t gpus = 0;           // that it can see; 0 if none are known
+  std::uint64_t binds_threads = 0;  // 1 if OpenMP is told to
+  std::uint64_t program = 0;        // a hash of its command and folder
+  std::uint64_t environment = 0;    // the sum of the hashes of the variables that are not the launcher's
+  std::string wrapper{};            // "PROCESS REASON", of a script before it that reads the launcher's rank
+  std::string doubt{};              // why it cannot be shown that renumbering is safe
+  std::string obstacle{};           // why it is certainly not
 };
 
 /// The variables in which launchers give a process its rank in the job.

@@ -50,7 +50,7 @@ int free_stand_in(MPI_Comm /*real*/, int /*key*/, void* /*value*/, void* /*extra
   return result;
 }
 
-using Callback = Word(Word, Word, Word, Word, Word, Word, Word);  // no binding's has more arguments
+using Callback = Word(Word, Word, Word, Word, Word, Word, Word, Word);  // no binding's has more arguments
 
 struct HiddenFrom {
   Word callback;
@@ -63,25 +63,28 @@ constexpr std::size_t most_callbacks = 256;
 std::array<HiddenFrom, most_callbacks> callbacks{};
 std::mutex callbacks_mutex;
 
-[[gnu::noinline]] Word call_back(const HiddenFrom& entry, Word comm, auto... others) {
+[[gnu::noinline]] Word call_back(const HiddenFrom& entry, Word first, Word second, auto... others) {
   Handle real = world.real;
   MPI_Fint real_in_fortran = world.real_in_fortran;
-  if (entry.passing == Passing::by_value) {
+  Word& comm = entry.passing == Passing::second_by_value || entry.passing == Passing::second_by_pointer
+                   ? second
+                   : first;
+  if (entry.passing == Passing::by_value || entry.passing == Passing::second_by_value) {
     if (is_stand_in(comm)) comm = real;
   } else if (world.difference != 0 && comm != 0) {
-    if (entry.passing == Passing::by_pointer && is_stand_in(*runtime::at<Handle>(comm))) {
+    if (entry.passing != Passing::fortran && is_stand_in(*runtime::at<Handle>(comm))) {
       comm = reinterpret_cast<Word>(&real);
     } else if (entry.passing == Passing::fortran &&
                *runtime::at<MPI_Fint>(comm) == world.stand_in_in_fortran) {
       comm = reinterpret_cast<Word>(&real_in_fortran);
     }
   }
-  return runtime::at<Callback>(entry.callback)(comm, others...);
+  return runtime::at<Callback>(entry.callback)(first, second, others...);
 }
 
 template <std::size_t i>
-Word thunk(Word a1, Word a2, Word a3, Word a4, Word a5, Word a6, Word a7) {
-  return call_back(callbacks[i], a1, a2, a3, a4, a5, a6, a7);
+Word thunk(Word a1, Word a2, Word a3, Word a4, Word a5, Word a6, Word a7, Word a8) {
+  return call_back(callbacks[i], a1, a2, a3, a4, a5, a6, a7, a8);
 }
 
 constexpr auto thunks = []<std::size_t... i>(std::index_sequence<i...>) {

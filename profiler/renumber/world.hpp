@@ -55,8 +55,8 @@ bool descends_from_world(MPI_Comm comm);
 /// Brings the group of the process set "mpi://WORLD" into the order of the stand-in.
 void reorder_like_world(MPI_Group& group);
 
-/// How a callback gets its communicator, which is always its first argument.
-enum class Passing { by_value, by_pointer, fortran };
+/// How a callback gets its communicator: as its first argument, but for the last two.
+enum class Passing { by_value, by_pointer, fortran, second_by_value, second_by_pointer };
 
 /// A function that calls this one with MPI_COMM_WORLD in place of the stand-in.
 Word hiding_stand_in(Word callback, Passing passing);
