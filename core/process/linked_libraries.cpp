@@ -31,6 +31,16 @@ bool is_elf_file(const std::string& path) {
   return magic == "\177ELF";
 }
 
+std::string start_of_program(const std::string& word) {
+  constexpr std::uintmax_t most_bytes = 32 << 20;
+  const std::string path = find_program(word).value_or("");
+  std::error_code error;
+  const std::uintmax_t size = std::filesystem::file_size(path, error);
+  std::string bytes(error ? 0 : std::min(size, most_bytes), '\0');
+  std::ifstream(path).read(bytes.data(), std::ssize(bytes));
+  return bytes;
+}
+
 std::vector<LinkedLibrary> linked_libraries(std::span<const std::string> command) {
   std::vector<LinkedLibrary> libraries;
   for (const std::string& word : command) {

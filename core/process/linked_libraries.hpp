@@ -16,6 +16,9 @@ struct LinkedLibrary {
 
 bool is_elf_file(const std::string& path);
 
+/// The bytes of the program that this word names, up to a size that holds the symbols and constants of most.
+std::string start_of_program(const std::string& word);
+
 /// The libraries of the programs that these words name, as ldd lists them. Any other word has none.
 std::vector<LinkedLibrary> linked_libraries(std::span<const std::string> command);
 

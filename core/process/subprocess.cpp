@@ -2,6 +2,7 @@
 
 #include <fcntl.h>
 #include <fmt/format.h>
+#include <poll.h>
 #include <sys/prctl.h>
 #include <sys/resource.h>
 #include <sys/wait.h>
@@ -12,6 +13,7 @@
 #include <csignal>
 #include <cstring>
 #include <system_error>
+#include <utility>
 
 namespace rankfit {
 namespace {
@@ -33,6 +35,7 @@ constexpr int no_memory_status = 2;
   ::sigaddset(&alarm, SIGALRM);
   ::sigprocmask(SIG_UNBLOCK, &alarm, nullptr);
   std::signal(SIGALRM, SIG_DFL);
+  std::signal(SIGCHLD, SIG_DFL);
   ::alarm(static_cast<unsigned>(std::ceil(most_seconds)));
 
   int status = 0;
@@ -52,32 +55,61 @@ constexpr int no_memory_status = 2;
 
 }  // namespace
 
-std::string run_in_subprocess(const std::function<std::string()>& work, double most_seconds,
-                              std::string_view what) {
+Subprocess::Subprocess(const std::function<std::string()>& work, double most_seconds, std::string_view what)
+    : most_seconds_(most_seconds), what_(what) {
   std::array<int, 2> ends{};
-  const auto earlier_action = std::signal(SIGCHLD, SIG_DFL);  // if it is ignored, the status is lost
-  const pid_t child = ::pipe2(ends.data(), O_CLOEXEC) == 0 ? ::fork() : -1;
-  if (child < 0) throw std::system_error(errno, std::generic_category(), "cannot start a process");
-  if (child == 0) work_and_report(work, most_seconds, ends[1]);
+  process_ = ::pipe2(ends.data(), O_CLOEXEC) == 0 ? ::fork() : -1;
+  if (process_ < 0) throw std::system_error(errno, std::generic_category(), "cannot start a process");
+  if (process_ == 0) work_and_report(work, most_seconds, ends[1]);
   ::close(ends[1]);
+  pipe_ = ends[0];
+}
+
+Subprocess::~Subprocess() {
+  ::close(pipe_);
+  // Its number is still its own only while it can be waited for.
+  if (process_ < 0 || ::waitpid(process_, nullptr, WNOHANG) != 0) return;
+  ::kill(process_, SIGKILL);
+  ::waitpid(process_, nullptr, 0);
+}
+
+bool Subprocess::has_ended() const {
+  pollfd output{pipe_, POLLIN, 0};
+  return ::poll(&output, 1, 0) > 0;
+}
+
+std::string Subprocess::result() {
   std::string result;
   std::array<char, 65536> buffer{};
-  for (ssize_t size = 0; (size = ::read(ends[0], buffer.data(), buffer.size())) > 0;)
+  for (ssize_t size = 0; (size = ::read(pipe_, buffer.data(), buffer.size())) > 0;)
     result.append(buffer.data(), size);
-  ::close(ends[0]);
   int status = 0;
-  ::waitpid(child, &status, 0);
-  std::signal(SIGCHLD, earlier_action);
+  if (::waitpid(std::exchange(process_, -1), &status, 0) < 0)
+    throw SubprocessLost(fmt::format("{} has ended unseen", what_));
   if (WIFSIGNALED(status)) {
     throw SubprocessLost(
         WTERMSIG(status) == SIGALRM
-            ? fmt::format("{} took more than {:.0f} s", what, std::ceil(most_seconds))
-            : fmt::format("{} ended with the signal '{}'", what, ::strsignal(WTERMSIG(status))));
+            ? fmt::format("{} took more than {:.0f} s", what_, std::ceil(most_seconds_))
+            : fmt::format("{} ended with the signal '{}'", what_, ::strsignal(WTERMSIG(status))));
   }
   if (WEXITSTATUS(status) == no_memory_status)
-    throw SubprocessLost(fmt::format("{} ran out of memory", what));
+    throw SubprocessLost(fmt::format("{} ran out of memory", what_));
   if (WEXITSTATUS(status) != 0) throw std::runtime_error(result);
   return result;
+}
+
+std::string run_in_subprocess(const std::function<std::string()>& work, double most_seconds,
+                              std::string_view what) {
+  // If SIGCHLD is ignored, the status is lost.
+  const auto earlier_action = std::signal(SIGCHLD, SIG_DFL);
+  try {
+    std::string result = Subprocess(work, most_seconds, what).result();
+    std::signal(SIGCHLD, earlier_action);
+    return result;
+  } catch (...) {
+    std::signal(SIGCHLD, earlier_action);
+    throw;
+  }
 }
 
 TimeoutPause::TimeoutPause() {
