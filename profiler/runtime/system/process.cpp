@@ -106,16 +106,22 @@ std::string environment(const char* name) {
   return value == nullptr ? "" : value;
 }
 
+SplitPreload split_preload() {
+  SplitPreload split;
+  const std::string value = environment("LD_PRELOAD");
+  for (std::string_view rest = value; !rest.empty();) {
+    const std::string_view library = rest.substr(0, rest.find_first_of(": "));
+    std::string& list = library.find("librankfit-") == std::string_view::npos ? split.others : split.ours;
+    list.append(list.empty() ? "" : ":").append(library);
+    rest.remove_prefix(std::min(rest.size(), library.size() + 1));
+  }
+  return split;
+}
+
 void keep_preload_from_children() {
   char* const value = std::getenv("LD_PRELOAD");
   if (value == nullptr || std::strstr(value, "librankfit-") == nullptr) return;
-  std::string others;
-  for (std::string_view rest = value; !rest.empty();) {
-    const std::string_view library = rest.substr(0, rest.find_first_of(": "));
-    if (library.find("librankfit-") == std::string_view::npos)
-      others.append(others.empty() ? "" : ":").append(library);
-    rest.remove_prefix(std::min(rest.size(), library.size() + 1));
-  }
+  std::string others = split_preload().others;
   // In place, since setenv is not safe beside the threads that MPI has started.
   others.resize(std::string_view(value).size(), '\0');
   std::ranges::copy(others, value);
@@ -184,10 +190,12 @@ bool is_first_by(std::initializer_list<const char*> variables) {
 
 Usage Usage::now() {
   rusage used{};
+  rusage of_children{};  // which need cores as threads do
   ::getrusage(RUSAGE_SELF, &used);
+  ::getrusage(RUSAGE_CHILDREN, &of_children);
   return {precise_now(),
-          nanoseconds(used.ru_utime),
-          nanoseconds(used.ru_stime),
+          nanoseconds(used.ru_utime) + nanoseconds(of_children.ru_utime),
+          nanoseconds(used.ru_stime) + nanoseconds(of_children.ru_stime),
           used.ru_maxrss * 1024,
           used.ru_minflt,
           used.ru_majflt,

@@ -19,6 +19,13 @@ std::string environment(const char* name);
 
 std::string host_name();
 
+/// The libraries in LD_PRELOAD, as two such lists.
+struct SplitPreload {
+  std::string ours;
+  std::string others;
+};
+SplitPreload split_preload();
+
 /// Takes our libraries out of LD_PRELOAD, so that the programs which this one starts run as they would alone.
 void keep_preload_from_children();
 
