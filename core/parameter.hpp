@@ -8,6 +8,7 @@ namespace rankfit {
 
 /// Something that the user can set, for a message that says what to change.
 enum class Parameter {
+  bind,
   collect,
   cores_per_rank,
   distance_matrix,
@@ -35,14 +36,14 @@ enum class Parameter {
   phase,
   pin,
   ranks,
-  report,
   scaling,
   skip,
   time_limit,
   timer,
   trace_events,
   traffic,
-  update
+  update,
+  via
 };
 
 /// How the user sets it. Only the command line knows that, so cli/options/parameter_names.cpp defines this.

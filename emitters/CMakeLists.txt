@@ -6,6 +6,6 @@ rankfit_library(emitters
           launchers/hydra/hydra.cpp launchers/hydra/intel.cpp launchers/hydra/mpich.cpp
           launchers/openmpi/openmpi.cpp launchers/openmpi/options.cpp launchers/openmpi/site_settings.cpp
           launchers/openmpi/variables.cpp
-          launchers/slurm/options.cpp launchers/slurm/slurm.cpp
+          launchers/slurm/node_map.cpp launchers/slurm/options.cpp launchers/slurm/slurm.cpp
           line/launch_line.cpp line/launch_options.cpp line/option_table.cpp line/shown_line.cpp
   USES core parts topology)

@@ -5,6 +5,7 @@
 #include "core/process/capture.hpp"
 #include "core/process/environment.hpp"
 #include "core/process/linked_libraries.hpp"
+#include "core/text.hpp"
 #include "emitters/formats.hpp"
 
 namespace rankfit {
@@ -18,10 +19,12 @@ StartingJob::StartingJob(Command line, const MpiLibrary& recorded_library)
   if (!program.empty() && program.front() == "--") program.erase(program.begin());
 
   const std::optional<LinkedMpi> linked = linked_mpi(leading_words(*this));
-  const bool is_in_cray_environment = !environment("CRAY_MPICH_VERSION").empty();
-  if (linked ? linked->library.vendor == MpiLibrary::Vendor::cray
-             : is_in_cray_environment && library.vendor == MpiLibrary::Vendor::unknown)
-    library = {MpiLibrary::Vendor::cray, MpiLibrary::Abi::mpich};
+  if (linked &&
+      (library.vendor == MpiLibrary::Vendor::unknown || linked->library.vendor == MpiLibrary::Vendor::cray))
+    library = linked->library;
+  is_library_guessed =
+      !linked && library.vendor == MpiLibrary::Vendor::unknown && !environment("CRAY_MPICH_VERSION").empty();
+  if (is_library_guessed) library = {MpiLibrary::Vendor::cray, MpiLibrary::Abi::mpich};
 }
 
 MpiLibrary library_of_mpirun(const std::string& path) {
@@ -31,6 +34,11 @@ MpiLibrary library_of_mpirun(const std::string& path) {
 MpiLibrary launcher_library(const Command& line) {
   const std::optional<std::size_t> at = find_launcher(line, mpirun_names);
   return library_of_mpirun(at ? line[*at] : "mpirun");
+}
+
+bool is_interpreter(const std::string& word) {
+  const std::string_view name = file_name_of(word);
+  return name.starts_with("python") || name.ends_with(".py") || is_among(name, "julia Rscript java");
 }
 
 std::span<const std::string> leading_words(const Job& job) {

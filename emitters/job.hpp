@@ -30,6 +30,8 @@ struct StartingJob : Job {
   /// Asks the launcher and the program which they are. The library of the job's profile counts if the program
   /// does not show its own. The number of ranks is left open.
   explicit StartingJob(Command line, const MpiLibrary& recorded_library = {});
+
+  bool is_library_guessed = false;  // from the modules that are loaded
 };
 
 /// The library that the mpirun or mpiexec at this path belongs to.
@@ -37,6 +39,9 @@ MpiLibrary library_of_mpirun(const std::string& path);
 
 /// The same for the one on a launch line, or else for the one on the PATH.
 MpiLibrary launcher_library(const Command& line);
+
+/// Whether this word names Python or the like, or one of its scripts.
+bool is_interpreter(const std::string& word);
 
 /// The words of the job's program, with any few prefixes before it.
 std::span<const std::string> leading_words(const Job& job);

@@ -7,6 +7,7 @@
 #include <span>
 #include <string>
 #include <string_view>
+#include <vector>
 
 #include "emitters/default_placement.hpp"
 #include "emitters/files/bind_table.hpp"
@@ -29,7 +30,41 @@ struct LaunchRequest {
   /// this, ranks that the launcher cannot be told to bind get the cores that it would give them.
   std::function<Command(const BindTable&)> wrapper{};
   DeviceChoice devices{};
-  bool wraps_always = false;  // also where the launcher can bind each rank
+};
+
+/// Another order of the ranks, on the slots that the job's line gives them as typed.
+struct ReorderRequest {
+  const StartingJob& job;
+  const LaunchOptions& launch_options;
+  const Machine& machine;
+  const Placement& typed;
+  const Placement& placement;
+  std::span<const std::vector<std::uint32_t>> cores;  // of each slot, by hwloc's logical numbers
+  std::string file;
+  std::function<Command(const BindTable&)> wrapper;
+};
+
+struct Reordering {
+  Launch launch;
+  std::string file_text;  // empty if it needs no file
+};
+
+/// A launcher's own way to reorder a job, which leaves the line's binding alone.
+struct Reorderer {
+  /// How the slots as typed become known.
+  enum class Slots {
+    by_counts,  ///< From the counts on the line and of the batch job, which must leave no doubt.
+    estimated,  ///< The same, but a wrong count costs only the gain.
+    surveyed,   ///< By the line itself, with a short program in the place of the job's.
+    rehearsed,  ///< The same, and the new line is tried with that program too.
+  };
+
+  std::string_view name;  // as in "by a rankfile"
+  Slots slots;
+  /// Throws InputError unless the job is sure to start, with the resources that it would have had.
+  Reordering (*reorder)(const ReorderRequest& request);
+  bool orders_within_hosts = false;  // or else a host's k-th rank gets its k-th slot
+  bool keeps_own_numbers = false;    // in its variables and labels, as renumbering does
 };
 
 using PlacementWriter = void(std::ostream& out, const Machine& machine, const Placement& placement);
@@ -54,10 +89,12 @@ struct Launcher {
   LaunchOptions (*starting_options)(const LaunchLine& line, const StartingJob& job);
   DefaultPolicy (*policy)(const Job& job);
 
-  /// The job's own line with the placement, or a new one. Throws InputError if it cannot be given.
+  /// The job's own line with the placement and its cores, or a new one. Throws InputError if it cannot be
+  /// given.
   Launch (*start)(const LaunchRequest& request);
   /// Throws InputError for a line that a user may choose to try, but that rankfit must not start for them.
   void (*check_start)(const LaunchRequest& request) = nullptr;
+  Reorderer reorderer;
   /// What a user should know before starting this job with this launcher; empty if nothing.
   std::string (*caveat)(const Job& job) = nullptr;
   bool reads_file_on_nodes = false;

@@ -130,11 +130,16 @@ Placement read_rankfile(LineReader& lines, const Machine& machine, std::uint32_t
 }
 
 void write_rankfile(std::ostream& out, const Machine& machine, const Placement& placement) {
+  write_rankfile_with(out, machine, placement, [&](Slot slot) { return machine.cores(slot); });
+}
+
+void write_rankfile_with(std::ostream& out, const Machine& machine, const Placement& placement,
+                         const CoresOfSlot& cores) {
   // Open MPI 4 copies "HOST slot=CORES" into a buffer of this size, and aborts beyond it.
   constexpr std::size_t longest_binding = 63;
   for (const Slot slot : placement) {
     const std::string_view host = short_host_name(machine.host_name(slot));
-    if (fmt::formatted_size("{} slot={}", host, format_ranges(machine.cores(slot))) > longest_binding) {
+    if (fmt::formatted_size("{} slot={}", host, format_ranges(cores(slot))) > longest_binding) {
       throw InputError(machine.hosts()[machine.host_of(slot)].where,
                        fmt::format("host name {} is too long for Open MPI's rankfile reader", quote(host)),
                        "use a shorter name for the host, or its address");
@@ -142,7 +147,7 @@ void write_rankfile(std::ostream& out, const Machine& machine, const Placement& 
   }
   for (std::size_t rank = 0; rank < placement.size(); ++rank) {
     fmt::print(out, "rank {}={} slot={}\n", rank, machine.host_name(placement[rank]),
-               format_ranges(machine.cores(placement[rank])));
+               format_ranges(cores(placement[rank])));
   }
 }
 

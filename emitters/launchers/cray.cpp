@@ -3,9 +3,11 @@
 #include <algorithm>
 #include <numeric>
 #include <ostream>
+#include <sstream>
 
 #include "core/parameter.hpp"
 #include "core/text.hpp"
+#include "emitters/files/host_order.hpp"
 #include "emitters/files/placement_builder.hpp"
 #include "emitters/known_formats.hpp"
 #include "emitters/launchers/slurm/slurm.hpp"
@@ -28,10 +30,11 @@ constexpr auto pals_rules = [] {
       {"ppn", Takes::value, placement, {count<&Options::ranks_per_host>, mapping}},
       {"hostfile", Takes::value, placement, {text<&Options::host_file>}},
       {"hosts hostlist", Takes::value, placement, {text<&Options::host_list>}},
-      {"d depth", Takes::value, cpu_count, {count<&Options::cores_per_rank>}},
+      {"d depth", Takes::value, cpu_count, {count<&Options::cpus_per_rank>}},
       {"cpu-bind", Takes::value, binding, {read_pals_binding}},
       {"mem-bind", Takes::value, other, {read_pals_binding}},
       {"wdir", Takes::value, other, {text<&Options::folder>}},
+      {"l label", Takes::nothing, other, {numbered_streams}},
       {"gpu-bind env genv envlist genvlist path umask timeout pmi rlimits configfile", Takes::value},
   });
 }();
@@ -50,14 +53,13 @@ LaunchOptions recorded_cray_options(const LaunchLine& line) {
   if (is_srun(line)) return recorded_srun_options(line);
   LaunchOptions options;
   options.read(line);
-  if (!options.ranks_per_host || line.sections.size() > 1)
-    options.note_obstacle("a rank order needs one program, and --ppn");
+  if (line.sections.size() > 1) options.note_obstacle("a rank order needs one program");
   return options;
 }
 
 LaunchOptions starting_cray_options(const LaunchLine& line, const StartingJob& job) {
   LaunchOptions options = is_srun(line) ? starting_srun_options(line, job) : recorded_cray_options(line);
-  if (!line.variable(method_variable).empty()) options.note_conflict(method_variable);
+  if (!line.variable(method_variable).empty()) options.note_conflict(options.own_order = method_variable);
   if (job.library.vendor != MpiLibrary::Vendor::cray)
     options.note_obstacle("the program is not known to use Cray MPICH");
   return options;
@@ -76,11 +78,22 @@ std::vector<std::uint32_t> ranks_of_used_hosts(const LaunchRequest& request) {
 }
 
 void check_equal_blocks(const LaunchRequest& request) {
+  if (!is_srun(own_cray_line(request.job).value()) && !request.launch_options.ranks_per_host)
+    throw InputError({"MPICH_RANK_ORDER"}, "the launcher's blocks are not certain", "give it --ppn");
   if (const auto counts = ranks_of_used_hosts(request); std::ranges::min(counts) != std::ranges::max(counts))
     throw InputError(
         {"MPICH_RANK_ORDER"},
         "the hosts have different numbers of ranks, and the launcher's blocks are then not certain",
         "give each as many");
+}
+
+std::vector<Variable> order_settings(const std::string& file) {
+  return {{method_variable, "3"}, {"MPICH_RANK_REORDER_FILE", file}};
+}
+
+Launch pass_through_cray(LaunchLine line, const Job& job, std::span<const Variable> variables) {
+  if (is_srun(line)) return slurm_format.launcher->pass_variables(std::move(line), job, variables);
+  return {line.words(), {variables.begin(), variables.end()}};
 }
 
 /// The library renumbers the ranks. The launcher knows nothing of it, and keeps its blocks and its numbers.
@@ -92,11 +105,15 @@ Launch cray_start(const LaunchRequest& request) {
               {"srun"},
               {{{{"", {"-N", std::to_string(counts.size()), "-n", std::to_string(request.job.ranks)}}},
                 request.job.program}}});
-  const std::vector<Variable> settings{{method_variable, "3"}, {"MPICH_RANK_REORDER_FILE", request.file}};
+  const std::vector<Variable> settings = order_settings(request.file);
   if (is_srun(line)) {
+    // The ranks must get those settings under any --export.
+    Job exporting = request.job;
+    exporting.launch = pass_through_cray(std::move(line), request.job, settings).command;
+    line = slurm_format.launcher->own_line(exporting).value();
     for (Section& section : line.sections) section.remove_options("m distribution");
     line.sections.front().options.push_back({"m", {"--distribution=block"}});
-    return srun_wrapped(request, std::move(line), {.stays_inside = true, .counts_places = true}, settings);
+    return srun_wrapped(request, std::move(line), {.counts_places = true}, settings);
   }
   line.remove_options({OptionRole::binding});
   line.sections.front().options.push_back({"cpu-bind", {"--cpu-bind", "none"}});
@@ -104,9 +121,16 @@ Launch cray_start(const LaunchRequest& request) {
   return line.launch(settings);
 }
 
-Launch pass_through_cray(LaunchLine line, const Job& job, std::span<const Variable> variables) {
-  if (is_srun(line)) return slurm_format.launcher->pass_variables(std::move(line), job, variables);
-  return {line.words(), {variables.begin(), variables.end()}};
+PlacementWriter write_cray;
+
+Reordering cray_reorder(const ReorderRequest& request) {
+  if (host_runs(request.machine, request.typed).size() > request.machine.hosts().size())
+    throw InputError({"MPICH_RANK_ORDER"}, "it needs the launcher to fill the hosts in blocks",
+                     "leave out the cyclic distribution");
+  std::ostringstream text;
+  write_cray(text, request.machine, request.placement);
+  return {pass_through_cray(own_cray_line(request.job).value(), request.job, order_settings(request.file)),
+          text.str()};
 }
 
 constexpr Launcher cray_launcher{
@@ -120,6 +144,10 @@ constexpr Launcher cray_launcher{
     .policy = cray_policy,
     .start = cray_start,
     .check_start = check_equal_blocks,
+    .reorderer = {.name = "Cray MPICH's rank order",
+                  .slots = Reorderer::Slots::estimated,
+                  .reorder = cray_reorder,
+                  .keeps_own_numbers = true},
     .reads_file_on_nodes = true,
     .pass_variables = pass_through_cray,
 };

@@ -1,4 +1,5 @@
 #include <algorithm>
+#include <sstream>
 
 #include "core/process/environment.hpp"
 #include "core/text.hpp"
@@ -20,6 +21,7 @@ void read_shell_option(const Option& option, LaunchOptions& options) {
 void read_taskmap(const Option& option, LaunchOptions& options) {
   options.is_cyclic = option.value() == "cyclic";
   if (option.value() != "block") effects::conflict(option, options);
+  if (!is_among(option.value(), "block cyclic")) effects::own_order(option, options);
 }
 
 constexpr auto flux_rules = [] {
@@ -37,7 +39,8 @@ constexpr auto flux_rules = [] {
       {"cwd", Takes::value, other, {text<&Options::folder>}},
       {"requires cores tasks-per-core", Takes::value, other, {obstacle}},
       {"g t q S B", Takes::value},
-      {"label-io unbuffered verbose quiet dry-run debug", Takes::nothing},
+      {"l label-io", Takes::nothing, other, {numbered_streams}},
+      {"unbuffered verbose quiet dry-run debug", Takes::nothing},
   });
 }();
 
@@ -88,6 +91,16 @@ Launch flux_start(const LaunchRequest& request) {
   return line.launch();
 }
 
+Reordering flux_reorder(const ReorderRequest& request) {
+  LaunchLine line = own_flux_line(request.job).value();
+  Section& section = line.sections.front();
+  section.remove_options("taskmap");
+  section.options.push_back({"taskmap", {"--taskmap=hostfile:" + request.file}});
+  std::ostringstream text;
+  write_host_order(text, request.machine, request.placement);
+  return {line.launch(), text.str()};
+}
+
 constexpr Launcher flux_launcher{
     .program = "flux run",
     .rank_variable = "FLUX_TASK_RANK",
@@ -100,6 +113,7 @@ constexpr Launcher flux_launcher{
           return DefaultPolicy{Distribution::even, Binding::spread};
         },
     .start = flux_start,
+    .reorderer = {"Flux's task map", Reorderer::Slots::by_counts, flux_reorder},
     .reads_file_on_nodes = true,
 };
 

@@ -59,6 +59,25 @@ void effects::conflict(const Option& option, LaunchOptions& options) {
   options.note_conflict(shell_line(option.words));
 }
 
+void effects::own_order(const Option& option, LaunchOptions& options) {
+  options.own_order = shell_line(option.words);
+}
+
+void effects::numbered_streams(const Option& option, LaunchOptions& options) {
+  options.numbered_streams = shell_line(option.words);
+}
+
+void effects::stream_target(const Option& option, LaunchOptions& options) {
+  const std::string value = option.value();
+  bool names_rank = parse_digits(value) > 0U;
+  for (std::size_t at = value.find('%'); at != std::string::npos; at = value.find('%', at + 1)) {
+    const std::size_t letter = value.find_first_not_of("0123456789", at + 1);
+    names_rank =
+        names_rank || (letter != std::string::npos && (value[letter] == 't' || value[letter] == 'r'));
+  }
+  if (names_rank) numbered_streams(option, options);
+}
+
 void effects::obstacle(const Option& option, LaunchOptions& options) {
   options.note_obstacle(quote(option.words.front()) + " does not go with a placement");
 }

@@ -58,8 +58,11 @@ struct LaunchOptions {
 
   Command mapping_options;           // that move ranks away from the launcher's default
   std::vector<Option> site_options;  // that the launcher's settings files stand for
-  std::string conflict;              // a choice of the user's that a placement would override
-  std::string obstacle;              // why no placement can be given to this line
+  std::string conflict;              // a choice of the user's that our cores would override
+  std::string own_order;             // one that even another order of the ranks would
+  std::string cpu_distribution;      // how srun is to deal out the CPUs of a node
+  std::string numbered_streams;      // an option by which input or output follows the launcher's ranks
+  std::string obstacle;              // why this line cannot be rewritten for a placement
 };
 
 /// What the options of many launchers do.
@@ -77,8 +80,14 @@ void text(const Option& option, LaunchOptions& options) {
 
 /// It moves ranks away from the launcher's default.
 OptionEffect mapping;
-/// It is a choice of the user's that a placement would override.
+/// It is a choice of the user's that our cores would override.
 OptionEffect conflict;
+/// Even the launcher's own way to reorder would.
+OptionEffect own_order;
+/// Input or output follows the launcher's ranks.
+OptionEffect numbered_streams;
+/// The same unless the value is one file, rank 0, or all ranks alike.
+OptionEffect stream_target;
 /// It cannot be combined with a placement.
 OptionEffect obstacle;
 

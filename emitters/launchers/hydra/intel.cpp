@@ -1,6 +1,7 @@
 #include <fmt/ostream.h>
 
 #include <ostream>
+#include <sstream>
 
 #include "core/text.hpp"
 #include "emitters/files/host_order.hpp"
@@ -52,6 +53,19 @@ Launch intel_start(const LaunchRequest& request) {
   return line.launch(settings);
 }
 
+/// Its pinning goes by a rank's number on its host, and so stays.
+Reordering intel_reorder(const ReorderRequest& request) {
+  LaunchLine line = hydra_line(request.job, MpiLibrary::Vendor::intel).value();
+  line.remove_options({OptionRole::placement});
+  Section& first = line.sections.front();
+  if (!first.has_option(OptionRole::rank_count))
+    first.options.push_back({"n", {"-n", std::to_string(request.job.ranks)}});
+  first.options.insert(first.options.begin(), {"machinefile", {"-machinefile", request.file}});
+  std::ostringstream text;
+  write_hydra_hosts(text, request.machine, request.placement);
+  return {line.launch({{respect_variable, "0"}}), text.str()};
+}
+
 constexpr Launcher intel_launcher{
     .program = "mpiexec",
     .rank_variable = "PMI_RANK",
@@ -65,6 +79,7 @@ constexpr Launcher intel_launcher{
           return DefaultPolicy{Distribution::wrap_by_cores, Binding::spread};
         },
     .start = intel_start,
+    .reorderer = {"a machine file", Reorderer::Slots::rehearsed, intel_reorder},
     .pass_variables = pass_through_hydra,
     .write_survey = write_hydra_hosts,
 };

@@ -128,23 +128,26 @@ LaunchOptions starting_mpich_options(const LaunchLine& line, const StartingJob& 
   return launch_options;
 }
 
-/// Any other placement starts in blocks, and the wrapper tells each process which rank it is. Hydra's own
-/// -rankmap cannot serve: it crashes on long maps, and MPICH misreads many short ones.
-Launch start_renumbered(const LaunchRequest& request, LaunchLine line) {
-  const Machine& machine = request.machine;
-  const Slot first = request.placement.front();
-
+/// The wrapper tells each process which rank it is. Hydra's own -rankmap cannot serve: it crashes on long
+/// maps, and MPICH misreads many short ones.
+void require_renumberable(const Job& job, const LaunchLine& line) {
   const auto refuse = [](std::string_view cause) {
     throw InputError({"mpiexec"}, cause, "start the job with srun, or keep the default");
   };
   if (line.sections.size() > 1) refuse("Hydra cannot give several programs this order of hosts");
-  if (request.job.ranks > most_renumbered_ranks)
+  if (job.ranks > most_renumbered_ranks)
     refuse(fmt::format("Hydra cannot give more than {} ranks this order of hosts", most_renumbered_ranks));
-  if (request.job.mpirun.version > newest_renumbered_hydra)
+  if (job.mpirun.version > newest_renumbered_hydra)
     refuse("this Hydra is newer than those known to take any order of hosts");
-
   if (line.sections.front().has_option("outfile-pattern errfile-pattern"))
     refuse("with this order of hosts, Hydra would give the ranks' files wrong numbers");
+}
+
+/// Any placement that a host file cannot hold starts in blocks.
+Launch start_renumbered(const LaunchRequest& request, LaunchLine line) {
+  const Machine& machine = request.machine;
+  const Slot first = request.placement.front();
+  require_renumberable(request.job, line);
   std::vector<std::uint32_t> order = machine.launch_order();
   std::stable_partition(order.begin(), order.end(),
                         [&](std::uint32_t host) { return host == machine.host_of(first); });
@@ -163,6 +166,30 @@ Launch mpich_start(const LaunchRequest& request) {
   options.insert(options.begin(), {"f", {"-f", request.file}});
   request.wrap(line, {.rank_variable = "PMI_RANK", .binds = false});
   return line.launch();
+}
+
+/// The line stays as typed, and the table lists the ranks in the order of its processes.
+Reordering mpich_reorder(const ReorderRequest& request) {
+  LaunchLine line = hydra_line(request.job, MpiLibrary::Vendor::mpich).value();
+  require_renumberable(request.job, line);
+  if (!request.launch_options.numbered_streams.empty() || request.placement.front() != request.typed.front())
+    throw InputError({"mpiexec"}, "Hydra's input and output would follow its own ranks", "keep the default");
+  std::vector<std::uint32_t> rank_on(request.machine.slots());
+  for (std::uint32_t rank = 0; rank < request.job.ranks; ++rank)
+    rank_on[request.placement[rank].value] = rank;
+  BindTable table{
+      .rank_variable = "PMI_RANK", .binds = false, .counts_places = true, .renumbers_hydra = true};
+  auto slot = request.typed.begin();
+  for (const HostRun& run : host_runs(request.machine, request.typed)) {
+    std::vector<BindTable::Place>& layout = table.layouts.emplace_back();
+    table.hosts.push_back({request.machine.hosts()[run.host].name, table.layouts.size() - 1, {}});
+    for (const auto end = slot + run.ranks; slot != end; ++slot) {
+      layout.push_back({request.machine.cpus(*slot), {}});
+      table.hosts.back().ranks.push_back(rank_on[slot->value]);
+    }
+  }
+  line.put_before_programs(request.wrapper(table));
+  return {line.launch(), ""};
 }
 
 /// The launcher's first process gets the standard input.
@@ -192,6 +219,10 @@ constexpr Launcher mpich_launcher{
         },
     .start = mpich_start,
     .check_start = check_rank_0_leads,
+    .reorderer = {.name = "Hydra's rank numbers",
+                  .slots = Reorderer::Slots::surveyed,
+                  .reorder = mpich_reorder,
+                  .orders_within_hosts = true},
     .pass_variables = pass_through_hydra,
     // Its own file would bind to a CPU that the job may not own.
     .write_survey = write_hydra_hosts,

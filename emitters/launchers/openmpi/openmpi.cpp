@@ -1,5 +1,9 @@
 #include "emitters/launchers/openmpi/openmpi.hpp"
 
+#include <algorithm>
+#include <set>
+#include <sstream>
+
 #include "core/text.hpp"
 #include "emitters/files/host_order.hpp"
 #include "emitters/files/rankfile.hpp"
@@ -28,9 +32,9 @@ DefaultPolicy mpirun_policy(const Job& job) {
 }
 
 /// Beside a policy from its files, version 4 refuses a rankfile, and 5 may drop its cores.
-void override_site_policies(const LaunchRequest& request, Section& section) {
-  const bool is_version_5 = has_mpirun_5(request.job);
-  for (const Option& setting : request.launch_options.site_options) {
+void override_site_policies(const Job& job, const LaunchOptions& launch_options, Section& section) {
+  const bool is_version_5 = has_mpirun_5(job);
+  for (const Option& setting : launch_options.site_options) {
     const std::string parameter(parameter_of(setting));
     const std::string_view policy = option_for(parameter);
     if (!is_among(policy, "map-by rank-by bind-to") ||
@@ -42,8 +46,8 @@ void override_site_policies(const LaunchRequest& request, Section& section) {
   }
 }
 
-Launch mpirun_start(const LaunchRequest& request) {
-  const Job& job = request.job;
+/// The job's line, or a new one, with the number of ranks and without what chooses hosts and cores.
+LaunchLine bare_mpirun_line(const Job& job, const LaunchOptions& launch_options) {
   LaunchLine line = own_mpirun_line(job).value_or(LaunchLine{{"mpirun"}, {{{}, job.program}}});
   line.remove_options({OptionRole::placement, OptionRole::binding, OptionRole::cpu_count});
   for (Section& section : line.sections)
@@ -52,18 +56,54 @@ Launch mpirun_start(const LaunchRequest& request) {
   Section& first = line.sections.front();
   if (line.sections.size() == 1 && !first.has_option(OptionRole::rank_count) && !first.has_option("app"))
     first.options.push_back({"n", {"-n", std::to_string(job.ranks)}});
-  override_site_policies(request, first);
+  override_site_policies(job, launch_options, first);
+  return line;
+}
 
-  // Version 4 rejects the form that version 5 asks for; 5 takes the old one with a warning. Only 4 takes the
-  // rankfile for a host file.
-  if (has_mpirun_5(job) && (!inside_slurm_job() || request.launch_options.names_hosts()))
-    first.options.push_back(
+/// Version 4 rejects the form that version 5 asks for; 5 takes the old one with a warning. Only 4 takes the
+/// rankfile for a host file.
+template <class Request>
+void add_rankfile(const Request& request, Section& section) {
+  const bool is_version_5 = has_mpirun_5(request.job);
+  if (is_version_5 && (!inside_slurm_job() || request.launch_options.names_hosts()))
+    section.options.push_back(
         {"H", {"-H", hosts_with_counts(request.machine, request.placement, request.machine.launch_order())}});
-  const bool has_new_form = has_mpirun_5(job) && request.file.find(':') == std::string::npos;
-  first.options.push_back({"", has_new_form ? Command{"--map-by", "rankfile:file=" + request.file}
-                                            : Command{"--rankfile", request.file}});
+  const bool has_new_form = is_version_5 && request.file.find(':') == std::string::npos;
+  section.options.push_back({"", has_new_form ? Command{"--map-by", "rankfile:file=" + request.file}
+                                              : Command{"--rankfile", request.file}});
+}
+
+Launch mpirun_start(const LaunchRequest& request) {
+  LaunchLine line = bare_mpirun_line(request.job, request.launch_options);
+  add_rankfile(request, line.sections.front());
   request.wrap(line, {.rank_variable = std::string(openmpi_format.launcher->rank_variable), .binds = false});
   return line.launch({}, placement_variables(line));
+}
+
+bool shares_cores(const ReorderRequest& request) {
+  std::vector<std::set<std::uint32_t>> cores(request.machine.hosts().size());
+  for (const Slot slot : request.placement)
+    cores[request.machine.host_of(slot)].insert(request.cores[slot.value].begin(),
+                                                request.cores[slot.value].end());
+  return !std::ranges::equal(request.machine.ranks_per_host(request.placement), cores, std::less_equal(), {},
+                             std::ranges::size);
+}
+
+Reordering mpirun_reorder(const ReorderRequest& request) {
+  const std::string yield_parameter = "mpi_yield_when_idle";
+  LaunchLine line = bare_mpirun_line(request.job, request.launch_options);
+  Section& first = line.sections.front();
+  add_rankfile(request, first);
+  if (has_mpirun_5(request.job)) first.options.push_back({"", {"--bind-to", "core:overload-allowed"}});
+  // A rankfile hides from mpirun that ranks share cores, and they would then spin as they wait.
+  const auto sets_yielding = [&](const Option& option) { return parameter_of(option) == yield_parameter; };
+  if (shares_cores(request) && std::ranges::none_of(first.options, sets_yielding) &&
+      line.variable("OMPI_MCA_" + yield_parameter).empty())
+    first.options.push_back({"mca", {"--mca", yield_parameter, "1"}});
+  std::ostringstream text;
+  write_rankfile_with(text, request.machine, request.placement,
+                      [&](Slot slot) { return request.cores[slot.value]; });
+  return {line.launch({}, placement_variables(line)), text.str()};
 }
 
 Launch pass_through_mpirun(LaunchLine line, const Job& job, std::span<const Variable> variables) {
@@ -82,6 +122,10 @@ constexpr Launcher mpirun_launcher{
     .starting_options = starting_mpirun_options,
     .policy = mpirun_policy,
     .start = mpirun_start,
+    .reorderer = {.name = "a rankfile",
+                  .slots = Reorderer::Slots::rehearsed,
+                  .reorder = mpirun_reorder,
+                  .orders_within_hosts = true},
     .pass_variables = pass_through_mpirun,
     .write_survey = write_rankfile,
 };

@@ -93,13 +93,14 @@ constexpr auto mpirun_rules = [] {
       {"wd wdir", Takes::value, other, {text<&Options::folder>}},
       {"app hnp max-vm-size tune am add-host add-hostfile", Takes::value, other, {clashes_with_rankfile}},
       {"s preload-binary dvm", Takes::nothing, other, {clashes_with_rankfile}},
-      {"output output-filename xterm report-pid report-uri", Takes::value, output},
-      {"xml", Takes::nothing, output},
+      {"report-pid report-uri", Takes::value, output},
+      {"output output-filename xterm", Takes::value, output, {numbered_streams}},
+      {"xml tag-output", Takes::nothing, output, {numbered_streams}},
+      {"stdin", Takes::value, other, {stream_target}},
       {"mca gmca omca prtemca pmixmca gpmixmca", Takes::name_and_value},
       {"x prefix preload-files cf cartofile debugger launch-agent ompi-server display path personality",
        Takes::value},
-      {"report-events stdin timeout xml-file max-restarts runtime-options tmpdir forward-signals",
-       Takes::value},
+      {"report-events timeout xml-file max-restarts runtime-options tmpdir forward-signals", Takes::value},
       {"exec-agent with-ft memory-alloc-kinds pset rtos", Takes::value},
   });
 }();

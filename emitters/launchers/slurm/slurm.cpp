@@ -5,8 +5,11 @@
 
 #include <algorithm>
 #include <cstdlib>
+#include <sstream>
 
+#include "core/error.hpp"
 #include "core/parameter.hpp"
+#include "core/process/environment.hpp"
 #include "core/text.hpp"
 #include "emitters/files/host_order.hpp"
 #include "emitters/known_formats.hpp"
@@ -29,9 +32,7 @@ Launch srun_start(const LaunchRequest& request) {
                          {"", {"-n", std::to_string(request.job.ranks), "--distribution=arbitrary"}});
   const Variable host_file{"SLURM_HOSTFILE", request.file};
   // An srun among the ranks must not find the file.
-  if (request.wrapper)
-    return srun_wrapped(request, line, {.stays_inside = true, .settings = {{host_file.name, ""}}},
-                        {host_file});
+  if (request.wrapper) return srun_wrapped(request, line, {.settings = {{host_file.name, ""}}}, {host_file});
 
   line.remove_options({OptionRole::binding});
   Command added{"--cpu-bind=cores"};
@@ -45,6 +46,34 @@ Launch srun_start(const LaunchRequest& request) {
   }
   section.options.insert(section.options.begin() + 1, {"", added});
   return line.launch({host_file});
+}
+
+Reordering srun_reorder(const ReorderRequest& request) {
+  LaunchLine line = own_srun_line(request.job).value();
+  Section& section = line.sections.front();
+  const auto lists_cpus = [](const Option& option) {
+    return is_among(option.name, "cpu-bind cpu_bind") && option.value().find("_cpu:") != std::string::npos;
+  };
+  if (const std::string& option = request.launch_options.cpu_distribution;
+      !option.empty() && std::ranges::none_of(section.options, lists_cpus))
+    throw InputError(
+        {"srun"},
+        fmt::format("a host file would replace {}, and so may change the ranks' CPUs", quote(option)),
+        "leave it out if the site's default will do");
+  require_short_node_map(request.job, request.machine, request.placement);
+
+  section.remove_options(
+      "n ntasks N nodes w nodelist m distribution ntasks-per-node tasks-per-node spread-job");
+  section.options.insert(section.options.begin(),
+                         {"", {"-n", std::to_string(request.job.ranks), "--distribution=arbitrary"}});
+  // An srun among the ranks must not find the file. Unlike srun, env does not look in the working folder.
+  const Variable host_file{"SLURM_HOSTFILE", request.file};
+  if (const std::string& program = request.job.program.front();
+      find_program(program) && program.find('=') == std::string::npos)
+    line.put_before_programs({"env", "-u", host_file.name});
+  std::ostringstream text;
+  write_host_order(text, request.machine, request.placement);
+  return {line.launch({host_file}), text.str()};
 }
 
 /// srun passes its environment on, unless --export or SLURM_EXPORT_ENV says otherwise.
@@ -102,6 +131,11 @@ constexpr Launcher srun{
               .distribution = Distribution::even, .binding = Binding::by_package, .grants_cpus = true};
         },
     .start = srun_start,
+    .check_start =
+        [](const LaunchRequest& request) {
+          require_short_node_map(request.job, request.machine, request.placement);
+        },
+    .reorderer = {"Slurm's host file", Reorderer::Slots::by_counts, srun_reorder},
     .caveat = srun_caveat,
     .pass_variables = pass_through_srun,
 };
@@ -150,7 +184,9 @@ Launch srun_wrapped(const LaunchRequest& request, LaunchLine line, BindTable tab
     std::ranges::sort(planned);
     std::ranges::sort(granted);
     const bool is_in_cores = request.launch_options.one_thread_per_core;
-    if (planned == granted && request.machine.cpus(planned.front(), is_in_cores).size() == *cpus) {
+    const bool counts_cores = request.launch_options.cores_per_rank == cpus;
+    if (planned == granted &&
+        request.machine.cpus(planned.front(), is_in_cores || counts_cores).size() == *cpus) {
       if (is_in_cores && !section.has_option("threads-per-core"))
         section.options.push_back({"", {"--threads-per-core=1"}});
     } else {
@@ -158,9 +194,6 @@ Launch srun_wrapped(const LaunchRequest& request, LaunchLine line, BindTable tab
       table.settings["SLURM_CPUS_PER_TASK"] = std::to_string(*cpus);
       drop_inherited_cpu_count(line, settings, unset);
     }
-  } else if (const std::string inherited(line.variable("SLURM_CPUS_PER_TASK")); parse_digits(inherited)) {
-    table.settings["SLURM_CPUS_PER_TASK"] = inherited;
-    drop_inherited_cpu_count(line, settings, unset);
   }
   table.rank_variable = srun.rank_variable;
   request.wrap(line, std::move(table));
