@@ -4,6 +4,7 @@
 
 #include <algorithm>
 #include <filesystem>
+#include <map>
 
 #include "core/parameter.hpp"
 #include "core/process/environment.hpp"
@@ -11,12 +12,19 @@
 #include "emitters/launcher_queries.hpp"
 #include "planner/discovery/machine_choice.hpp"
 #include "profiler/parts/gaps.hpp"
+#include "topology/allocation/allocation.hpp"
 
 namespace rankfit {
 
 std::optional<std::string> launcher_obstacle(const Job& job) {
   if (own_format(job) != nullptr) return std::nullopt;
   return fmt::format("{} is not a launcher that rankfit knows", quote(launcher_word(job)));
+}
+
+std::optional<std::string> reordering_obstacle(const LaunchOptions& line) {
+  if (!line.obstacle.empty()) return line.obstacle;
+  if (line.own_order.empty()) return std::nullopt;
+  return fmt::format("{} is your own order of ranks", quote(line.own_order));
 }
 
 std::optional<std::string> line_obstacle(const LaunchOptions& line, bool forces) {
@@ -58,7 +66,28 @@ std::optional<std::string> allocation_obstacle(const StartingJob& job, const Lau
       launcher.hosts_option.empty() ? "" : fmt::format("; name its own with {}", launcher.hosts_option));
 }
 
+/// Slurm and Flux keep a job to its CPUs. Other batch systems may only count them, and leave the rest to
+/// others.
+static std::optional<std::string> shared_host_obstacle(const Machine& machine) {
+  const std::optional<Allocation> allocation = present_allocation();
+  if (!allocation || allocation->system == BatchSystem::slurm || allocation->system == BatchSystem::flux)
+    return std::nullopt;
+  std::map<std::string, std::uint64_t> owned;
+  for (const Host& host : allocation->hosts)
+    owned[host_key(host.name)] =
+        std::max<std::uint64_t>(host.slots.value_or(1), parse_digits(environment("NCPUS")).value_or(0));
+  for (const Host& host : machine.hosts()) {
+    const Node& node = machine.parts().nodes[host.node];
+    if (const auto cores = owned.find(host_key(host.name));
+        cores != owned.end() && node.is_whole && cores->second < node.core_count())
+      return fmt::format("the {} job has {} of the {} cores of {}, and nothing tells which",
+                         name_of(allocation->system), cores->second, node.core_count(), host.name);
+  }
+  return std::nullopt;
+}
+
 std::optional<std::string> layout_obstacle(const JobLayout& layout) {
+  if (auto obstacle = shared_host_obstacle(layout.machine)) return obstacle;
   const Launcher& launcher = *layout.format.launcher;
   if (launcher.policy(layout.job).binds || layout.launch_options.binding ||
       !layout.machine.parts().origins.is_this_host_alone || 2 * layout.job.ranks > layout.machine.slots())
@@ -67,14 +96,15 @@ std::optional<std::string> layout_obstacle(const JobLayout& layout) {
                      launcher.program);
 }
 
-std::optional<std::string> foreseeable_obstacle(const JobLayout& recorded, const MachineOptions& machine) {
-  if (auto obstacle = line_obstacle(recorded.launch_options, false)) return obstacle;
-  if (auto obstacle = profile_obstacle(recorded.profile)) return obstacle;
+std::optional<std::string> foreseeable_obstacle(const JobLayout& recorded, const MachineOptions& machine,
+                                                Delivery delivery) {
   if (!recorded.machine.parts().origins.is_this_host_alone &&
       would_ignore_file_hosts(machine, recorded.launch_options))
     return fmt::format(
         "outside a batch job, a line that allows oversubscription stays on this host, unless {} names others",
         Parameter::hosts);
+  if (delivery != Delivery::by_binding) return std::nullopt;
+  if (auto obstacle = line_obstacle(recorded.launch_options, false)) return obstacle;
   return layout_obstacle(recorded);
 }
 

@@ -12,7 +12,10 @@ namespace rankfit {
 
 std::optional<std::string> launcher_obstacle(const Job& job);
 
-/// `forces` overrides the user's own choices of placement.
+/// To the launcher's own way of reordering.
+std::optional<std::string> reordering_obstacle(const LaunchOptions& line);
+
+/// To cores of our choice. `forces` overrides the user's own choices.
 std::optional<std::string> line_obstacle(const LaunchOptions& line, bool forces);
 
 std::optional<std::string> program_obstacle(const StartingJob& job, const LaunchOptions& line);
@@ -25,7 +28,8 @@ std::optional<std::string> allocation_obstacle(const StartingJob& job, const Lau
 /// One that `forces` overrides too.
 std::optional<std::string> layout_obstacle(const JobLayout& layout);
 
-/// All of these that a profile can tell of in advance.
-std::optional<std::string> foreseeable_obstacle(const JobLayout& recorded, const MachineOptions& machine);
+/// Those of the hosts and the cores that a profile can tell of in advance.
+std::optional<std::string> foreseeable_obstacle(const JobLayout& recorded, const MachineOptions& machine,
+                                                Delivery delivery);
 
 }  // namespace rankfit

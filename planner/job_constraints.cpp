@@ -1,6 +1,8 @@
 #include "planner/job_constraints.hpp"
 
 #include <algorithm>
+#include <array>
+#include <map>
 
 #include "core/parameter.hpp"
 #include "core/text.hpp"
@@ -9,12 +11,12 @@ namespace rankfit {
 namespace {
 
 std::vector<Rank> pinned_ranks(const JobLayout& layout, const SearchOptions& search) {
-  // Rank 0 often reads files that only the first host has.
-  if (!search.pinned) return std::vector<Rank>(layout.delivery == Delivery::by_run ? 1 : 0, Rank(0));
-  std::vector<Rank> ranks;
-  for (const std::uint32_t rank : *search.pinned) {
+  // Rank 0 often reads files that only the first host has. The standard input stays with the launcher's.
+  const bool keeps_first = search.pinned ? layout.delivery == Delivery::by_renumbering : layout.is_for_run();
+  std::vector<Rank> ranks(keeps_first ? 1 : 0, Rank(0));
+  for (const std::uint32_t rank : search.pinned.value_or(std::vector<std::uint32_t>())) {
     require_within(rank, 0, layout.job.ranks - 1, "rank", {name_of(Parameter::pin)});
-    ranks.emplace_back(rank);
+    if (rank > 0 || !keeps_first) ranks.emplace_back(rank);
   }
   return ranks;
 }
@@ -25,16 +27,49 @@ std::vector<std::vector<Slot>> slots_by_host(const Machine& machine, const Place
   return slots;
 }
 
+bool has_gpus(const Machine& machine) {
+  return !std::ranges::all_of(machine.parts().nodes, &std::vector<Device>::empty, &Node::gpus);
+}
+
+/// A program may take the GPU "rank % N". A slot then keeps its remainder, and with it its GPU.
+void add_classes(const JobLayout& layout, const PlanOptions& options, Constraints& constraints) {
+  const Machine& machine = layout.machine;
+  const bool keeps_gpus = !options.devices.gpu && !options.search.may_pack;
+  const std::vector<std::uint32_t> counts = machine.ranks_per_host(layout.baseline.placement);
+  std::map<std::array<std::uint32_t, 3>, std::uint32_t> numbers;
+  for (std::uint32_t rank = 0; rank < layout.job.ranks; ++rank) {
+    const std::uint32_t host = machine.host_of(layout.baseline.placement[rank]);
+    const auto gpus = static_cast<std::uint32_t>(machine.node_of(host).gpus.size());
+    const std::uint32_t period = keeps_gpus && counts[host] > 1 ? std::max(1U, gpus) : 1;
+    constraints.class_period = std::max(constraints.class_period, period);
+    constraints.classes.push_back(
+        numbers
+            .try_emplace({layout.kinds.empty() ? 0 : layout.kinds[rank], period, rank % period},
+                         numbers.size())
+            .first->second);
+  }
+  if (numbers.size() == 1) constraints.classes.clear();
+  if (numbers.size() > 1) constraints.may_pack = false;
+}
+
 /// The first rule that applies is the strictest, and so stands for the later ones too.
 void add_launcher_rules(const JobLayout& layout, const PlanOptions& options, Constraints& constraints) {
   using RankOrder = Constraints::RankOrder;
   const Machine& machine = layout.machine;
   if (layout.format.launcher == nullptr) return;
   const DefaultPolicy policy = layout.format.launcher->policy(layout.job);
-  const bool is_run = layout.delivery == Delivery::by_run;
-  const bool has_gpus = !std::ranges::all_of(machine.parts().nodes, &std::vector<Device>::empty, &Node::gpus);
-
-  if (is_run && has_gpus && !options.devices.gpu && !constraints.may_pack) {
+  const bool is_run = layout.is_for_run();
+  if (layout.keeps_slots()) {
+    // Under a launcher's own order, a rank's number on its host follows from the order of the host's ranks.
+    const bool can_order = layout.delivery == Delivery::by_renumbering ||
+                           (layout.format.launcher->reorderer.orders_within_hosts && !has_gpus(machine));
+    // Where nothing is known of a node's inside, neighbouring ranks had best stay on neighbouring slots.
+    const bool is_blind = machine.host_level() == 0 && machine.hosts().size() > 1 &&
+                          constraints.classes.empty() && !options.search.pinned;
+    const bool is_free = can_order && !is_blind;
+    constraints.granted_slots = slots_by_host(machine, layout.baseline.placement);
+    constraints.rank_order = is_free ? RankOrder::free : RankOrder::as_granted;
+  } else if (is_run && has_gpus(machine) && !options.devices.gpu && !constraints.may_pack) {
     // On GPU nodes a rank's core and its GPU are often paired by its number on the host, so that stays.
     constraints.granted_slots = slots_by_host(machine, layout.baseline.placement);
     constraints.rank_order = RankOrder::as_granted;
@@ -55,14 +90,15 @@ void add_launcher_rules(const JobLayout& layout, const PlanOptions& options, Con
 Constraints constraints_for(const JobLayout& layout, const PlanOptions& options) {
   const Profile& profile = layout.profile;
   // A bare matrix or hierarchy poses an abstract problem, in which every slot is as good as any other.
-  const bool is_abstract = layout.delivery != Delivery::by_run &&
-                           (profile.loads.empty() || layout.machine.parts().fills_in_slot_order);
+  const bool is_abstract =
+      !layout.is_for_run() && (profile.loads.empty() || layout.machine.parts().fills_in_slot_order);
   Constraints constraints{
       .may_pack = (options.search.may_pack || is_abstract) && layout.format.holds != Format::Holds::order,
       .pinned = pinned_ranks(layout, options.search)};
   if (!profile.loads.empty()) constraints.peak_memory.resize(layout.job.ranks);
   for (const RankLoad& load : profile.loads)
     constraints.peak_memory[load.rank.value] = load.peak_memory_bytes;
+  add_classes(layout, options, constraints);
   add_launcher_rules(layout, options, constraints);
   return constraints;
 }

@@ -65,11 +65,23 @@ struct SearchOptions {
 };
 
 struct PlanOptions {
+  /// Whether something is asked for that the launcher's own slots cannot give.
+  bool chooses_cores() const {
+    return binds || cores_per_rank || devices.any() || search.may_pack || machine.distance_matrix;
+  }
+
   MachineOptions machine{};
   const Format* baseline_format = nullptr;  // of the launcher whose default is the baseline, if not the job's
   std::optional<std::uint32_t> cores_per_rank{};  // by default as the launch line or the profile has them
   SearchOptions search{};
   DeviceChoice devices{};
+  bool binds = false;  // rankfit is to choose the cores too
+};
+
+/// How the ranks of a job that rankfit starts come to trade their slots.
+enum class Mechanism {
+  renumbering,  ///< The job starts as typed, and its processes take other ranks inside MPI_Init.
+  launcher,     ///< The launcher is given another order.
 };
 
 /// For a job that is about to start.
@@ -78,6 +90,8 @@ struct RunOptions {
   InputOptions input{};  // a profile or a matrix; or the folder of a store, by default the user's
   PlanOptions plan{};
   std::optional<std::string> fault{};  // why those could not be read; the job then runs as typed
+  std::optional<Mechanism> via{};      // if the user has chosen
+  bool wants_files = false;            // that start the job without rankfit
   bool verifies = false;
   bool forces = false;  // a placement even without a gain, and over the line's own choices
   bool follows_trial = true;

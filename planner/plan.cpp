@@ -35,7 +35,8 @@ Verdict verdict_for(const JobLayout& layout, const Plan& plan) {
   const auto cut_short = static_cast<std::uint32_t>(
       std::ranges::count_if(profile.snapshot_coverage, [](double coverage) { return coverage < 0.5; }));
   return judge(plan.mapping.baseline_metrics, plan.mapping.metrics,
-               {profile.loads, profile.missing_ranks + cut_short, layout.machine.parts().cores_per_rank,
+               {profile.loads, profile.missing_ranks + cut_short,
+                layout.keeps_slots() ? max_cpus_per_node : layout.machine.parts().cores_per_rank,
                 plan.prediction ? &*plan.prediction : nullptr});
 }
 

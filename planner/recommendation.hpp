@@ -10,7 +10,7 @@ namespace rankfit {
 /// What to do about the placement of a recorded job.
 struct Recommendation {
   /// The job is to be started by 'rankfit run', and else with a file from 'rankfit map'.
-  bool is_for_run() const { return layout.delivery == Delivery::by_run; }
+  bool is_for_run() const { return layout.is_for_run(); }
 
   JobLayout layout;
   Plan plan;

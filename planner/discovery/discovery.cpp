@@ -20,6 +20,13 @@
 namespace rankfit {
 namespace {
 
+std::string slurm_topology() try {
+  const TimeoutPause pause;
+  return output_of({"env", "-u", "SLURM_TOPO_LEN", "scontrol", "show", "topology"}, std::chrono::seconds(5));
+} catch (const InputError&) {
+  return "";
+}
+
 class Discovery {
  public:
   Discovery(MachineDescription& description, const DiscoveryInputs& inputs)
@@ -61,23 +68,7 @@ class Discovery {
   }
 
   void find_network() {
-    if (description_.network || !is_in_slurm_job_ || hosts_.size() == 1) return;
-    try {
-      std::string source = "scontrol show topology";
-      std::string text = slurm_topology();
-      if (text.find("Name=") == std::string::npos) {
-        source = "SLURM_TOPOLOGY_ADDR";
-        text = addresses();
-      }
-      if (text.empty()) return;
-      LineReader lines(source, text);
-      Network network = read_network(lines);
-      const HostPaths has_every_host(network, hosts_);
-      description_.network = std::move(network);
-      description_.origins.network = source;
-    } catch (const InputError& error) {
-      note(fmt::format("Slurm's network is left out: {}", error.what()));
-    }
+    if (is_in_slurm_job_) add_slurm_network(description_, [&] { return addresses(); });
   }
 
  private:
@@ -191,14 +182,6 @@ class Discovery {
     return !reports_.empty();
   }
 
-  static std::string slurm_topology() try {
-    const TimeoutPause pause;
-    return output_of({"env", "-u", "SLURM_TOPO_LEN", "scontrol", "show", "topology"},
-                     std::chrono::seconds(5));
-  } catch (const InputError&) {
-    return "";
-  }
-
   /// A process knows only its own host's.
   std::string addresses() {
     if (reports_.empty() && can_run_a_step() &&
@@ -220,6 +203,24 @@ class Discovery {
 };
 
 }  // namespace
+
+void add_slurm_network(MachineDescription& description, const std::function<std::string()>& addresses) try {
+  if (description.network || description.hosts.value().size() == 1) return;
+  std::string source = "scontrol show topology";
+  std::string text = slurm_topology();
+  if (text.find("Name=") == std::string::npos) {
+    source = "SLURM_TOPOLOGY_ADDR";
+    text = addresses();
+  }
+  if (text.empty()) return;
+  LineReader lines(source, text);
+  Network network = read_network(lines);
+  const HostPaths has_every_host(network, *description.hosts);
+  description.network = std::move(network);
+  description.origins.network = source;
+} catch (const InputError& error) {
+  description.origins.notes.push_back(fmt::format("Slurm's network is left out: {}", error.what()));
+}
 
 void discover(MachineDescription& description, const DiscoveryInputs& inputs) {
   Discovery discovery(description, inputs);

@@ -1,5 +1,8 @@
 #pragma once
 
+#include <functional>
+#include <string>
+
 #include "emitters/job.hpp"
 #include "profiler/format/profile.hpp"
 #include "topology/allocation/allocation.hpp"
@@ -21,5 +24,9 @@ struct DiscoveryInputs {
 /// Adds a node for each of the description's hosts and, in a Slurm job, the network. It asks the hosts
 /// themselves unless they are evidently whole and like a node that is known.
 void discover(MachineDescription& description, const DiscoveryInputs& inputs);
+
+/// For hosts of the present Slurm job, unless they have a network already. `addresses` gives their
+/// SLURM_TOPOLOGY_ADDR, if scontrol does not tell.
+void add_slurm_network(MachineDescription& description, const std::function<std::string()>& addresses);
 
 }  // namespace rankfit

@@ -3,6 +3,7 @@
 #include <fmt/ranges.h>
 
 #include <algorithm>
+#include <map>
 #include <set>
 
 #include "core/parameter.hpp"
@@ -10,6 +11,7 @@
 #include "emitters/launcher_queries.hpp"
 #include "planner/discovery/discovery.hpp"
 #include "planner/discovery/job_hosts.hpp"
+#include "planner/discovery/process_nodes.hpp"
 #include "topology/machine_file.hpp"
 #include "topology/node/hwloc_node.hpp"
 
@@ -20,18 +22,15 @@ std::vector<Host> hosts_named(const std::vector<std::string>& names, const Where
   return parse_hosts(fmt::to_string(fmt::join(names, ",")), where);
 }
 
-/// Those of a profiled run that this host has no room for.
+/// Those of a profiled run that was not on this host alone.
 std::vector<std::string> recorded_hosts(const Profile& profile) {
   std::vector<std::string> names;
   std::set<std::string> seen;
   for (const RankLoad& load : profile.loads) {
     if (seen.insert(host_key(load.host)).second) names.push_back(load.host);
   }
-  const bool ran_elsewhere =
-      !std::ranges::all_of(names, is_this_host) && profile.missing_ranks == 0 && !profile.node_xml.empty();
-  return ran_elsewhere && profile.traffic.ranks > node_of_this_host().core_count()
-             ? names
-             : std::vector<std::string>();
+  return !std::ranges::all_of(names, is_this_host) && profile.missing_ranks == 0 ? names
+                                                                                 : std::vector<std::string>();
 }
 
 void take_hosts(MachineDescription& description, std::vector<Host> hosts, std::string origin) {
@@ -96,8 +95,9 @@ void guess_hosts(MachineDescription& description, const Profile& profile) {
   if (description.network && !description.network->is_flat())
     return take_hosts(description, hosts_named(description.network->hosts(), {description.network->source}),
                       "the network");
-  const std::vector<std::string> names =
-      description.nodes.empty() ? recorded_hosts(profile) : std::vector<std::string>();
+  const std::vector<std::string> names = description.nodes.empty() && profile.node_xml.empty()
+                                             ? std::vector<std::string>()
+                                             : recorded_hosts(profile);
   if (names.empty()) return take_this_host(description);
   take_hosts(description, hosts_named(names, {"the profile"}), "the profile");
 }
@@ -114,6 +114,17 @@ void forget_compute_nodes(MachineDescription& description, const MachineOptions&
   if (!options.node) description.nodes = {}, description.origins.nodes.clear();
   if (!options.network) description.network.reset();
   if (!options.distances) description.distances.reset();
+}
+
+/// Returns whether the allocation has all of these hosts.
+bool take_allocated_memory(std::vector<Host>& hosts, const Allocation& allocation) {
+  std::map<std::string, std::optional<std::uint64_t>> memory;
+  for (const Host& host : allocation.hosts) memory[host_key(host.name)] = host.memory_bytes;
+  return std::ranges::all_of(hosts, [&](Host& host) {
+    const auto found = memory.find(host_key(host.name));
+    if (found != memory.end()) host.memory_bytes = found->second;
+    return found != memory.end();
+  });
 }
 
 MachineDescription completed(MachineDescription description, const PlanOptions& options,
@@ -142,6 +153,41 @@ MachineDescription choose_machine(const PlanOptions& options, const Profile& pro
   if (allocation && !are_named) take_allocated_hosts(description, *allocation);
   if (!description.hosts) guess_hosts(description, profile);
   return completed(std::move(description), options, {profile, allocation});
+}
+
+bool sends_job_elsewhere(const MachineOptions& options, const LaunchOptions& line) {
+  if ((!options.hosts && !options.machine_file) || line.names_hosts() || present_allocation()) return false;
+  MachineDescription description = stated_machine(options);
+  return take_named_hosts(description, options) && may_send_elsewhere(line, options);
+}
+
+MachineDescription machine_of_processes(const PlanOptions& options, const Profile& profile,
+                                        std::span<const Process> processes, std::string origin) {
+  MachineDescription description = stated_machine(options.machine);
+  if (description.hierarchy && description.hosts) description.unfold_hierarchy();
+  const bool are_named = take_named_hosts(description, options.machine);
+  const std::vector<std::string> names = host_names_of(processes);
+  std::vector<std::string> distinct;
+  std::set<std::string> seen;
+  std::string addresses;
+  for (std::size_t i = 0; i < names.size(); ++i) {
+    if (!seen.insert(host_key(names[i])).second) continue;
+    distinct.push_back(names[i]);
+    if (!processes[i].switch_address.empty()) addresses += processes[i].switch_address + "\n";
+  }
+  const std::optional<Allocation> allocation = present_allocation();
+  if (distinct.size() == 1 && is_this_host(distinct.front()) && !allocation &&
+      !(are_named && options.machine.hosts))
+    forget_compute_nodes(description, options.machine);
+  take_hosts(description, hosts_named(distinct, {origin}), origin);
+  if (description.hierarchy) description.unfold_hierarchy();
+  if (distinct.size() == 1) description.network.reset();
+  if (allocation && take_allocated_memory(*description.hosts, *allocation) &&
+      allocation->system == BatchSystem::slurm)
+    add_slurm_network(description, [&] { return addresses; });
+  if (!description.network || description.network->is_flat()) description.origins.network.clear();
+  add_nodes_of(processes, profile, description);
+  return description;
 }
 
 bool would_ignore_file_hosts(const MachineOptions& options, const LaunchOptions& line) {

@@ -17,6 +17,7 @@
 #include "emitters/slurm_step.hpp"
 #include "planner/run/plan_files.hpp"
 #include "planner/store/stored_json.hpp"
+#include "profiler/parts/node_kind.hpp"
 #include "topology/machine_description.hpp"
 #include "topology/node/affinity.hpp"
 #include "topology/node/hwloc_node.hpp"
@@ -29,18 +30,40 @@ constexpr std::string_view report_mark = "rankfit-survey ";
 
 constexpr std::chrono::seconds survey_patience(30);
 
-/// `names` are those under which the hosts answer. A launcher may put labels before each line.
-std::vector<HostReport> gather_reports(const Command& command, const std::vector<std::string>& names,
-                                       const std::vector<Host>& hosts) {
+/// What was printed under each name. A launcher may put labels before each line.
+std::map<std::string, std::string> answers_to(const Launch& launch) {
+  Command command{"env"};
+  for (const Variable& setting : launch.environment) command.push_back(setting.name + "=" + setting.value);
+  command.insert(command.end(), launch.command.begin(), launch.command.end());
   const TimeoutPause pause;
   const std::string output = output_of(command, survey_patience);
-  std::map<std::string_view, std::string> texts;
+  std::map<std::string, std::string> texts;
   for (const std::string_view line : words(output, "\r\n")) {
     const std::size_t mark = line.find(report_mark);
     if (mark == std::string_view::npos) continue;
     const std::string_view rest = line.substr(mark + report_mark.size());
-    texts[rest.substr(0, rest.find(' '))] += rest.substr(rest.find(' ') + 1);
+    texts[std::string(rest.substr(0, rest.find(' ')))] += rest.substr(rest.find(' ') + 1);
   }
+  return texts;
+}
+
+void print_answer(const std::string& name_variable, const std::string& text) {
+  // srun keeps lines of this length whole.
+  constexpr std::size_t piece = 700;
+  for (std::size_t at = 0; at < text.size(); at += piece)
+    fmt::print("{}{} {}\n", report_mark, environment(name_variable), text.substr(at, piece));
+}
+
+/// Prefixes such as time are the job's own, but settings reach the launcher.
+void drop_prefixes(LaunchLine& line) {
+  const auto start = std::ranges::find(line.head, "env", file_name_of);
+  line.head.erase(line.head.begin(), start == line.head.end() ? line.head.end() - 1 : start);
+}
+
+/// `names` are those under which the hosts answer.
+std::vector<HostReport> gather_reports(const Launch& launch, const std::vector<std::string>& names,
+                                       const std::vector<Host>& hosts) {
+  std::map<std::string, std::string> texts = answers_to(launch);
   std::vector<HostReport> reports;
   for (std::size_t i = 0; i < hosts.size(); ++i) {
     const std::string source = "the report of " + hosts[i].name;
@@ -57,15 +80,15 @@ std::vector<HostReport> gather_reports(const Command& command, const std::vector
 
 std::vector<HostReport> survey_by_srun(const std::vector<Host>& hosts) {
   const std::vector<std::string> names = names_of(hosts);
-  return gather_reports(step_on_each_node(names, {own_path(), "survey", slurm_node_variable}), names, hosts);
+  return gather_reports({step_on_each_node(names, {own_path(), "survey", slurm_node_variable}), {}}, names,
+                        hosts);
 }
 
 std::vector<HostReport> survey_by_launcher(const std::vector<Host>& hosts, const StartingJob& job) {
   const Format& format = *own_format(job);
   LaunchLine line = format.launcher->own_line(job).value();
   const LaunchOptions launch_options = launch_options_of(job);
-  // Prefixes such as time are the job's own, but settings reach the launcher.
-  if (file_name_of(line.head.front()) != "env") line.head.erase(line.head.begin(), line.head.end() - 1);
+  drop_prefixes(line);
   line.sections.resize(1);
   line.remove_options({OptionRole::rank_count, OptionRole::output});
   line.sections.front().program = {own_path(), "survey", std::string(format.launcher->rank_variable)};
@@ -89,10 +112,33 @@ std::vector<HostReport> survey_by_launcher(const std::vector<Host>& hosts, const
   files.write({{files.local_path(), text.str()}});
   const Launch launch =
       format.launcher->start({survey, launch_options, machine, placement, files.local_path()});
-  Command command{"env"};
-  for (const Variable& setting : launch.environment) command.push_back(setting.name + "=" + setting.value);
-  command.insert(command.end(), launch.command.begin(), launch.command.end());
-  return gather_reports(command, names, hosts);
+  return gather_reports(launch, names, hosts);
+}
+
+std::vector<Process> survey_processes(const Launch& launch, const StartingJob& job) {
+  const Launcher& launcher = *own_format(job)->launcher;
+  Job survey = job;
+  survey.launch = launch.command;
+  LaunchLine line = launcher.own_line(survey).value();
+  drop_prefixes(line);
+  line.remove_options({OptionRole::output});
+  for (Section& section : line.sections)
+    section.program = {own_path(), "survey", name_of(Parameter::ranks), std::string(launcher.rank_variable)};
+  std::map<std::string, std::string> texts = answers_to({line.words(), launch.environment});
+  std::string lines;
+  for (std::size_t rank = 0, count = texts.size(); rank < count; ++rank)
+    lines += texts[std::to_string(rank)] + "\n";
+  std::vector<Process> processes = parse_processes(lines);
+  if (processes.empty() || processes.size() != texts.size())
+    throw InputError({std::string(launcher.program)}, "not every rank has told where it runs",
+                     "install rankfit where all nodes see it");
+  return processes;
+}
+
+void print_process(const std::string& rank_variable) {
+  Process process = Process::here();
+  process.node_kind = parts::node_kind();
+  print_answer(rank_variable, process.line());
 }
 
 void print_report(const std::string& name_variable) {
@@ -109,10 +155,7 @@ void print_report(const std::string& name_variable) {
                                                                   ? ""
                                                                   : fmt::format("{} {}", address, pattern)}}
                                .dump();
-  // srun keeps lines of this length whole.
-  constexpr std::size_t piece = 700;
-  for (std::size_t at = 0; at < text.size(); at += piece)
-    fmt::print("{}{} {}\n", report_mark, environment(name_variable), text.substr(at, piece));
+  print_answer(name_variable, text);
 }
 
 }  // namespace rankfit

@@ -4,6 +4,8 @@
 #include <vector>
 
 #include "emitters/job.hpp"
+#include "emitters/line/launch_line.hpp"
+#include "planner/discovery/processes.hpp"
 #include "topology/allocation/hosts.hpp"
 #include "topology/node/node.hpp"
 
@@ -21,7 +23,14 @@ std::vector<HostReport> survey_by_srun(const std::vector<Host>& hosts);
 /// The same through the launcher on the job's line, with the user's own options for reaching the hosts.
 std::vector<HostReport> survey_by_launcher(const std::vector<Host>& hosts, const StartingJob& job);
 
-/// The other end: prints this host's report, under the name that the variable holds.
+/// Starts a launch line with a short program in the place of the job's, and returns its processes by their
+/// ranks. `job` tells whose line it is. Throws InputError if not all of them answer.
+std::vector<Process> survey_processes(const Launch& launch, const StartingJob& job);
+
+/// The other end of that.
+void print_process(const std::string& rank_variable);
+
+/// The other end of the first two: prints this host's report, under the name that the variable holds.
 void print_report(const std::string& name_variable);
 
 }  // namespace rankfit

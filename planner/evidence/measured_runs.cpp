@@ -96,6 +96,8 @@ std::optional<double> slowdown_of(std::span<const MeasuredRun> mapped, std::span
   return std::exp(a.mean);
 }
 
+}  // namespace
+
 /// A job may fail for any reason. The placement is to blame if it fails again after a run as typed has
 /// succeeded.
 std::optional<SkipReason> skip_reason_by_failures(std::span<const MeasuredRun> runs) {
@@ -119,8 +121,6 @@ std::optional<SkipReason> skip_reason_by_failures(std::span<const MeasuredRun> r
     return SkipReason{"the last mapped runs of this job have failed", true};
   return std::nullopt;
 }
-
-}  // namespace
 
 std::optional<Saving> saving_of(const MeasuredRun& mapped, std::span<const MeasuredRun> runs) {
   const TypedTimes typed(mapped, runs);

@@ -42,7 +42,8 @@ struct SkipReason {
   bool is_for_comparison = false;  // only this once, to learn the time or the result as typed
 };
 
-/// For a job on that many nodes.
+std::optional<SkipReason> skip_reason_by_failures(std::span<const MeasuredRun> runs);
+/// That one, or one from the times of the job on that many nodes.
 std::optional<SkipReason> skip_reason_by_runs(std::span<const MeasuredRun> runs, std::uint32_t nodes);
 
 /// Why it does not pay even to look at the machine.

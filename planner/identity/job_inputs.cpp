@@ -2,6 +2,8 @@
 
 #include <algorithm>
 #include <cctype>
+#include <fstream>
+#include <iterator>
 #include <map>
 
 #include "core/digest.hpp"
@@ -26,6 +28,17 @@ std::map<std::string, std::uint16_t> variables_on(const Command& launch) {
         checksum_of(launch[value.word].substr(value.begin, value.end - value.begin), bits));
   }
   return variables;
+}
+
+/// They stand for the number of ranks, where a wrapper such as ibrun takes that from the batch job.
+void add_batch_counts(std::map<std::string, std::uint16_t>& variables) {
+  for (const char* name : {"SLURM_NTASKS", "SLURM_JOB_NUM_NODES", "NSLOTS", "LSB_DJOB_NUMPROC"}) {
+    if (!environment(name).empty())
+      variables[name] = static_cast<std::uint16_t>(checksum_of(environment(name)));
+  }
+  if (std::ifstream hosts{std::string(environment("PBS_NODEFILE"))})
+    variables["PBS_NODEFILE"] =
+        static_cast<std::uint16_t>(std::count(std::istreambuf_iterator<char>(hosts), {}, '\n'));
 }
 
 /// A copy of a library in another folder is the same one.
@@ -163,6 +176,7 @@ JobInputs::JobInputs(const StartingJob& job, const FileState& standard_input)
     : identity_{job.ranks, program_words(job), variables_on(job.launch), 0, {}},
       folder_(without_last_slash((fs::current_path() / launch_options_of(job).folder).lexically_normal())),
       finder_(folder_, identity_.words) {
+  if (job.ranks == 0) add_batch_counts(identity_.variables);
   identity_.libraries = fingerprint_of_libraries(identity_.words);
   const std::string input_file = launch_options_of(job).input_file;
   const FileState redirected = input_file.empty() ? FileState() : state_of_file(input_file);

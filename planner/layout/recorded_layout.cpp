@@ -1,11 +1,14 @@
 #include <fmt/format.h>
 
+#include <algorithm>
+
 #include "core/parameter.hpp"
 #include "core/text.hpp"
 #include "emitters/launcher_queries.hpp"
 #include "planner/discovery/machine_choice.hpp"
 #include "planner/layout/layout_steps.hpp"
 #include "planner/layout/recorded_placement.hpp"
+#include "topology/allocation/allocation.hpp"
 
 namespace rankfit {
 namespace {
@@ -23,33 +26,48 @@ Baseline in_slot_order(const LayoutSteps& steps, const RecordedJob& job, const L
   return baseline;
 }
 
+/// The profile shows what a site's settings make of the line. Nothing if its ranks do not fit this machine.
+std::optional<LayoutSteps::HostOfRank> hosts_as_recorded(const LayoutSteps& steps, const Profile& profile,
+                                                         const PlanOptions& options) {
+  const bool are_chosen = options.machine.hosts || present_allocation();
+  auto hosts =
+      recorded_hosts_on(profile.loads, steps.machine(), are_chosen ? HostCount::chosen : HostCount::any);
+  std::vector<std::uint32_t> room = steps.room();
+  return hosts && std::ranges::all_of(*hosts, [&](std::uint32_t host) { return room[host]-- > 0; })
+             ? hosts
+             : std::nullopt;
+}
+
 Baseline by_launcher(LayoutSteps& steps, const Profile& profile, const RecordedJob& job,
-                     const LaunchOptions& line, const Launcher& launcher) {
-  DefaultPolicy policy = launcher.policy(job);
-  policy.starts_on_own_host = false;  // the job need not be started here
+                     const LaunchOptions& line, const PlanOptions& options, const Launcher& launcher) {
+  const DefaultPolicy policy = launcher.policy(job);
   const RankThreads threads = steps.has_given_cores() ? RankThreads() : threads_of(job, profile);
   steps.spread_out_for(threads.known);
+  const bool has_options = !line.mapping_options.empty();
+  const bool wants_another_default =
+      options.baseline_format != nullptr && options.baseline_format != own_format(job) && !has_options;
+  if (const auto hosts = shows_default(profile, job.ranks) && !wants_another_default
+                             ? hosts_as_recorded(steps, profile, options)
+                             : std::nullopt) {
+    const auto usual = distribute(steps.machine(), steps.room(), job.ranks, policy, line);
+    steps.cut_slots_for(*hosts, threads);
+    Baseline baseline = steps.launcher_default(launcher, policy, *hosts);
+    if (hosts != usual) baseline.origin = "the profiled run's";
+    adopt_recorded(baseline, recorded_placement(profile.loads, *hosts, steps.machine(), baseline.placement),
+                   line.mapping_options);
+    return baseline;
+  }
+
   auto hosts = distribute(steps.machine(), steps.room(), job.ranks, policy, line);
   const bool follows_line = hosts.has_value();
   if (!follows_line) hosts = distribute(steps.machine(), steps.room(), job.ranks, policy, {});
   if (!hosts) steps.refuse_for_lack_of_room();
   steps.cut_slots_for(*hosts, threads);
-
   Baseline baseline = steps.launcher_default(launcher, policy, *hosts);
-  const bool has_options = !line.mapping_options.empty();
   if (has_options && follows_line) baseline.origin += " with " + printable(shell_line(line.mapping_options));
   if (has_options && (!follows_line || !line.conflict.empty()))
     baseline.notes.push_back(unfollowed_note(
         line, follows_line ? "the default here may not follow in full" : "neither placement here follows"));
-
-  // The profile shows what a site's settings make of the line. Another launcher's bare default says nothing
-  // of this one's.
-  const Format* own = own_format(job);
-  if (!shows_default(profile, job.ranks) || (own != nullptr && own->launcher != &launcher && !has_options))
-    return baseline;
-  if (auto recorded = recorded_placement(profile.loads, steps.machine(), steps.machine().launch_order(),
-                                         HostMatch::by_name, baseline.placement))
-    adopt_recorded(baseline, std::move(*recorded), line.mapping_options);
   return baseline;
 }
 
@@ -79,7 +97,7 @@ JobLayout lay_out_recorded(Profile profile, const std::string& input, const Plan
   Baseline baseline =
       steps.machine().parts().fills_in_slot_order
           ? in_slot_order(steps, job, line)
-          : by_launcher(steps, profile, job, line, *baseline_format(job, options, format).launcher);
+          : by_launcher(steps, profile, job, line, options, *baseline_format(job, options, format).launcher);
   return {std::move(profile),
           job,
           line,

@@ -3,45 +3,46 @@
 #include <algorithm>
 #include <map>
 #include <numeric>
+#include <set>
 
 #include "core/text.hpp"
+#include "planner/discovery/processes.hpp"
 
 namespace rankfit {
-namespace {
 
-std::optional<std::vector<std::uint32_t>> host_of_each(std::span<const RankLoad> loads,
-                                                       const Machine& machine,
-                                                       std::span<const std::uint32_t> hosts,
-                                                       HostMatch match) {
-  std::map<std::string, std::uint32_t> host_of;
-  for (const RankLoad& load : loads) host_of.try_emplace(host_key(load.host), host_of.size());
-  if (host_of.size() != hosts.size()) return std::nullopt;
-  std::map<std::string, std::uint32_t> named;
-  for (const Host& host : machine.hosts()) named.try_emplace(host_key(host.name), named.size());
-  const bool has_all = match == HostMatch::by_name && std::ranges::all_of(host_of, [&](const auto& entry) {
-                         return named.contains(entry.first);
-                       });
-  for (auto& [name, host] : host_of) host = has_all ? named[name] : hosts[host];
+std::optional<std::vector<std::uint32_t>> recorded_hosts_as(std::span<const RankLoad> loads,
+                                                            std::span<const std::uint32_t> hosts) {
+  std::map<std::string, std::uint32_t> numbers;
   std::vector<std::uint32_t> each;
-  each.reserve(loads.size());
-  for (const RankLoad& load : loads) each.push_back(host_of.at(host_key(load.host)));
+  for (const RankLoad& load : loads)
+    each.push_back(numbers.try_emplace(host_key(load.host), numbers.size()).first->second);
+  if (numbers.size() != hosts.size()) return std::nullopt;
+  for (std::uint32_t& host : each) host = hosts[host];
   return each;
 }
 
-/// Nothing for a set that cannot be read, which then says no more than one that has every CPU.
-std::vector<std::uint32_t> cpus_of(const RankLoad& load) try {
-  return parse_ranges(load.cpus, max_cpus_per_node, "CPU", {});
-} catch (const InputError&) {
-  return {};
+std::optional<std::vector<std::uint32_t>> recorded_hosts_on(std::span<const RankLoad> loads,
+                                                            const Machine& machine, HostCount count) {
+  std::map<std::string, std::uint32_t> named;
+  for (const Host& host : machine.hosts()) named.try_emplace(host_key(host.name), named.size());
+  std::set<std::string> seen;
+  std::vector<std::uint32_t> hosts;
+  for (const RankLoad& load : loads) {
+    if (const std::string key = host_key(load.host); seen.insert(key).second && named.contains(key))
+      hosts.push_back(named[key]);
+  }
+  if (hosts.size() < seen.size()) hosts = machine.launch_order();
+  if (count == HostCount::any && hosts.size() > seen.size()) hosts.resize(seen.size());
+  return recorded_hosts_as(loads, hosts);
 }
 
-Placement located(std::span<const RankLoad> loads, std::span<const std::uint32_t> host_of,
-                  const Machine& machine, const Placement& baseline) {
+Placement recorded_placement(std::span<const RankLoad> loads, std::span<const std::uint32_t> host_of,
+                             const Machine& machine, const Placement& baseline) {
   std::map<std::string, std::vector<std::uint32_t>> cpu_sets;
   std::vector<const std::vector<std::uint32_t>*> allowed;
   allowed.reserve(loads.size());
   for (const RankLoad& load : loads) {
-    if (!cpu_sets.contains(load.cpus)) cpu_sets[load.cpus] = cpus_of(load);
+    if (!cpu_sets.contains(load.cpus)) cpu_sets[load.cpus] = cpus_of({.cpus = load.cpus});
     allowed.push_back(&cpu_sets[load.cpus]);
   }
   std::vector<std::uint32_t> narrowest_first(loads.size());
@@ -65,20 +66,6 @@ Placement located(std::span<const RankLoad> loads, std::span<const std::uint32_t
     if (slot != slots.end()) is_taken[slot->value] = true;
   }
   return machine.placement_at(locations);
-}
-
-}  // namespace
-
-std::optional<Placement> recorded_placement(std::span<const RankLoad> loads, const Machine& machine,
-                                            std::span<const std::uint32_t> hosts, HostMatch match,
-                                            const Placement& baseline) {
-  const auto host_of = host_of_each(loads, machine, hosts, match);
-  if (!host_of) return std::nullopt;
-  std::vector<std::uint32_t> counts(machine.hosts().size(), 0);
-  for (const std::uint32_t host : *host_of) {
-    if (++counts[host] > machine.slots_of_host(host).size()) return std::nullopt;
-  }
-  return located(loads, *host_of, machine, baseline);
 }
 
 }  // namespace rankfit

@@ -1,21 +1,32 @@
 #pragma once
 
+#include <cstdint>
 #include <optional>
 #include <span>
+#include <vector>
 
 #include "core/rank_load.hpp"
 #include "topology/machine.hpp"
 
+// Where the profiled ranks ran, carried over to another machine.
 namespace rankfit {
 
-enum class HostMatch { by_order, by_name };
+/// The host of each rank, if the run's hosts become these in the order of their lowest ranks. Nothing unless
+/// it had that many.
+std::optional<std::vector<std::uint32_t>> recorded_hosts_as(std::span<const RankLoad> loads,
+                                                            std::span<const std::uint32_t> hosts);
 
-/// Where the profiled ranks ran, carried over to this machine. The run's hosts, in the order of their lowest
-/// ranks, become `hosts`, unless they are matched by name and the machine has them all. A rank that had
-/// several slots to run on takes the one that `baseline` gives it if it can, and else another. Nothing unless
-/// the run had that many hosts, and fits on them.
-std::optional<Placement> recorded_placement(std::span<const RankLoad> loads, const Machine& machine,
-                                            std::span<const std::uint32_t> hosts, HostMatch match,
-                                            const Placement& baseline);
+/// Whether a machine's number of hosts is the user's wish for the job.
+enum class HostCount { chosen, any };
+
+/// The same by name, if the machine has them all, and else on its first hosts. Nothing if it has too few, or
+/// if more were chosen.
+std::optional<std::vector<std::uint32_t>> recorded_hosts_on(std::span<const RankLoad> loads,
+                                                            const Machine& machine, HostCount count);
+
+/// The ranks on those hosts, which must have room. One that had several slots to run on takes the one that
+/// `baseline` gives it if it can, and else another.
+Placement recorded_placement(std::span<const RankLoad> loads, std::span<const std::uint32_t> host_of,
+                             const Machine& machine, const Placement& baseline);
 
 }  // namespace rankfit

@@ -5,6 +5,7 @@
 #include "emitters/launcher_queries.hpp"
 #include "planner/layout/layout_steps.hpp"
 #include "planner/layout/recorded_placement.hpp"
+#include "topology/allocation/allocation.hpp"
 
 namespace rankfit {
 namespace {
@@ -23,6 +24,16 @@ std::vector<std::uint32_t> room_for_launcher(const LayoutSteps& steps, const Def
                      : machine.node_of(host).core_count() / machine.parts().cores_per_rank;
   }
   return room;
+}
+
+/// A site may have Slurm count cores as its CPUs, though they have hardware threads.
+bool slurm_counts_cores(const MachineParts& parts) {
+  const std::optional<Allocation> allocation = present_allocation();
+  if (!allocation || allocation->cpus.empty()) return false;
+  const Host& host = parts.hosts.front();
+  const Node& node = parts.nodes[host.node];
+  return node.core_count() < node.cpu_count() &&
+         allocation->cpus[HostIndex(allocation->hosts).find(host.name, host.where)] == node.core_count();
 }
 
 void refuse_squeezed_threads(const Machine& machine, const RankThreads& threads) {
@@ -49,13 +60,15 @@ std::optional<Placement> as_recorded(const Profile& profile, const StartingJob& 
   for (const std::uint32_t host : hosts_of(machine, expected)) {
     if (!is_listed[host]) is_listed[hosts.emplace_back(host)] = true;
   }
-  std::optional<Placement> placement =
-      recorded_placement(profile.loads, machine, hosts, HostMatch::by_order, expected);
+  const auto host_of = recorded_hosts_as(profile.loads, hosts);
+  if (!host_of) return std::nullopt;
+  std::vector<std::uint32_t> counts(machine.hosts().size(), 0);
+  for (const std::uint32_t host : *host_of) ++counts[host];
   // Today's host file knows better than the profile's, which is gone.
-  if (!placement || machine.ranks_per_host(*placement) != machine.ranks_per_host(expected) ||
-      (line.names_hosts() && hosts_of(machine, *placement) != hosts_of(machine, expected)))
+  if (counts != machine.ranks_per_host(expected) ||
+      (line.names_hosts() && *host_of != hosts_of(machine, expected)))
     return std::nullopt;
-  return placement;
+  return recorded_placement(profile.loads, *host_of, machine, expected);
 }
 
 }  // namespace
@@ -64,7 +77,9 @@ JobLayout lay_out_starting(const StartingJob& job, Profile profile, MachineParts
                            const PlanOptions& options) {
   const Format& format = *own_format(job);
   const DefaultPolicy policy = format.launcher->policy(job);
-  const LaunchOptions line = launch_options_of(job);
+  LaunchOptions line = launch_options_of(job);
+  if (policy.grants_cpus && !line.cores_per_rank && slurm_counts_cores(parts))
+    line.cores_per_rank = line.cpus_per_rank;
   parts.fills_in_slot_order = false;
   parts.spreads_over_packages = true;
   LayoutSteps steps(std::move(parts), job.ranks, line, options,
@@ -86,7 +101,8 @@ JobLayout lay_out_starting(const StartingJob& job, Profile profile, MachineParts
   }
   if (auto recorded = as_recorded(profile, job, line, steps.machine(), baseline.placement))
     adopt_recorded(baseline, std::move(*recorded), line.mapping_options);
-  return {std::move(profile), job, line, format, steps.take_machine(), std::move(baseline), Delivery::by_run};
+  return {std::move(profile),  job, line, format, steps.take_machine(), std::move(baseline),
+          Delivery::by_binding};
 }
 
 }  // namespace rankfit

@@ -1,6 +1,7 @@
 #include "planner/layout/threads.hpp"
 
 #include <algorithm>
+#include <array>
 #include <cmath>
 
 #include "core/process/environment.hpp"
@@ -32,10 +33,6 @@ std::uint32_t requested_threads(const Job& job, std::string_view inherited) {
 
 /// Whether the program is, or links, something that starts a thread for each CPU that it finds.
 bool may_start_threads(const StartingJob& job) {
-  const auto is_interpreter = [](const std::string& word) {
-    return file_name_of(word).starts_with("python") || word.ends_with(".py") ||
-           is_among(file_name_of(word), "julia Rscript java");
-  };
   const auto has_threads = [](const LinkedLibrary& library) {
     return std::ranges::any_of(
         words("libgomp libomp libiomp libnvomp libcraymp libopenblas libblis libmkl_ libtbb"),
@@ -47,13 +44,22 @@ bool may_start_threads(const StartingJob& job) {
          std::ranges::any_of(linked_libraries(leading_words(job)), has_threads);
 }
 
+/// Processes that a rank starts need cores as threads do.
+bool may_start_processes(const StartingJob& job) {
+  using namespace std::string_view_literals;
+  const std::optional<LinkedMpi> linked = linked_mpi(leading_words(job));
+  const std::string bytes = linked ? start_of_program(linked->program) : "";
+  return std::ranges::any_of(std::array{"\0fork\0"sv, "\0system\0"sv, "\0popen\0"sv, "\0posix_spawn"sv},
+                             [&](std::string_view name) { return bytes.find(name) != std::string::npos; });
+}
+
+}  // namespace
+
 std::uint32_t recorded_threads(const Profile& profile) {
   const auto kept_busy = static_cast<std::uint32_t>(
       std::min<double>(max_cpus_per_node, std::ceil(cores_kept_busy(profile.loads) / 1.25)));
   return std::max({1U, profile.busy_threads, kept_busy});
 }
-
-}  // namespace
 
 RankThreads threads_of(const RecordedJob& job, const Profile& profile) {
   const std::uint32_t seen = recorded_threads(profile);
@@ -68,7 +74,9 @@ RankThreads threads_of(const StartingJob& job, const Profile& profile, const Lau
   // OMP_NUM_THREADS is often set for programs that have no threads. Without it, OpenMP takes what it finds.
   const bool uses_openmp = (asked > seen || (asked == 0 && is_unseen)) && may_start_threads(job);
   const std::uint32_t known = uses_openmp || is_unseen ? std::max(seen, asked) : seen;
-  return {known, uses_openmp && asked == 0 ? max_cpus_per_node : std::max({seen, asked, line.threads})};
+  return {known, (uses_openmp && asked == 0) || may_start_processes(job)
+                     ? max_cpus_per_node
+                     : std::max({seen, asked, line.threads})};
 }
 
 std::uint32_t openmp_threads(const StartingJob& job) {

@@ -14,6 +14,9 @@ struct RankThreads {
   std::uint32_t possible = 1;
 };
 
+/// The cores that the busiest rank kept at work, with its threads and child processes; at least 1.
+std::uint32_t recorded_threads(const Profile& profile);
+
 /// By the profile, and by what its launch line sets.
 RankThreads threads_of(const RecordedJob& job, const Profile& profile);
 

@@ -3,15 +3,22 @@
 #include <fmt/format.h>
 #include <unistd.h>
 
+#include <algorithm>
 #include <filesystem>
+#include <set>
+#include <tuple>
 
 #include "core/parameter.hpp"
 #include "core/text.hpp"
 #include "emitters/launcher_queries.hpp"
 #include "planner/discovery/machine_choice.hpp"
+#include "planner/discovery/survey.hpp"
 #include "planner/eligibility.hpp"
+#include "planner/layout/layout_steps.hpp"
 #include "profiler/format/input.hpp"
 #include "profiler/parts/output_name.hpp"
+#include "profiler/parts/variable_values.hpp"
+#include "topology/allocation/allocation.hpp"
 
 namespace rankfit {
 namespace {
@@ -29,9 +36,39 @@ Profile read_beside_job(const InputOptions& input) {
   return input.read();
 }
 
+bool was_typed_alike(const Profile& profile, const StartingJob& job) {
+  return shows_default(profile, job.ranks) && profile.launch == parts::without_private_values(job.launch);
+}
+
+/// A site may have Slurm fill its nodes, where the counts lead one to expect equal shares.
+bool is_belied_by(const Profile& profile, const StartingJob& job, std::span<const Process> expected) {
+  const auto host_count = [](std::span<const Process> processes) {
+    const std::vector<std::string> names = host_names_of(processes);
+    return std::set(names.begin(), names.end()).size();
+  };
+  const std::vector<Process> recorded = recorded_processes(profile);
+  return was_typed_alike(profile, job) && host_count(recorded) == host_count(expected) &&
+         !have_like_hosts(recorded, expected);
+}
+
+std::string expected_origin(const LaunchOptions& line) {
+  const std::optional<Allocation> allocation = present_allocation();
+  return line.names_hosts() ? "the launch line"
+         : allocation       ? fmt::format("the {} job", name_of(allocation->system))
+                            : "this host";
+}
+
 }  // namespace
 
 Declined::Declined(const std::string& reason) : std::runtime_error(printable(reason)) {}
+
+JobReader::JobReader(const RunOptions& options)
+    : options_(options),
+      job_(options.launch),
+      line_(launch_options_of(job_)),
+      expected_ranks_(expected_ranks(job_, line_)) {
+  job_.ranks = expected_ranks_;
+}
 
 std::optional<Store> JobReader::store() const {
   const InputOptions& input = options_.input;
@@ -40,51 +77,133 @@ std::optional<Store> JobReader::store() const {
   return Store(parts::expand_output_name(*input.file, {std::to_string(::getpid())}));
 }
 
-void JobReader::count_ranks() {
-  decline_for(launcher_obstacle(job_));
-  const LaunchOptions line = launch_options_of(job_);
-  if (!line.ranks && !line.obstacle.empty()) throw Declined(line.obstacle);
-  if (!line.ranks) decline_for(options_.fault);
-  job_.ranks = line.ranks ? *line.ranks : rank_count(line, parts_.emplace(machine_for({})));
-}
-
-MachineParts JobReader::machine_for(const Profile& profile) const {
-  // The hosts are asked only once. A profile knows better only of hosts that could not be asked.
-  if (parts_ && options_.plan.machine.may_reach_hosts && profile.node_xml.size() <= 1) return *parts_;
-  return parts_of(choose_machine(options_.plan, profile, job_));
-}
-
-std::uint32_t JobReader::rank_count(const LaunchOptions& line, const MachineParts& parts) const {
-  return line.ranks ? *line.ranks
-                    : default_rank_count(Machine(parts), own_format(job_)->launcher->policy(job_), line);
-}
-
-JobLayout JobReader::layout(const std::optional<std::string>& stored) {
+Profile JobReader::read(const std::optional<std::string>& stored) {
   decline_for(options_.fault);
   InputOptions input = options_.input;
   if (stored) input.file = stored;
+  input_name_ = input.name();
   Profile profile = read_beside_job(input);
-  const auto require_ranks = [&](std::uint32_t ranks) {
-    if (ranks != profile.traffic.ranks)
-      throw Declined(fmt::format("{} is for {}, and the job has {}", input.name(),
-                                 counted(profile.traffic.ranks, "rank"), ranks));
-  };
-
   job_ = StartingJob(options_.launch, profile.library());
-  decline_for(launcher_obstacle(job_));
-  const LaunchOptions line = launch_options_of(job_);
-  decline_for(line_obstacle(line, options_.forces));
-  decline_for(program_obstacle(job_, line));
-  if (line.ranks) require_ranks(*line.ranks);
-  decline_for(profile_obstacle(profile));
   job_.ranks = profile.traffic.ranks;
+  line_ = launch_options_of(job_);
+  // A recording is of this very line, however its ranks were counted.
+  if (line_.ranks && !stored) require_ranks(profile, *line_.ranks);
+  decline_for(profile_obstacle(profile));
+  return profile;
+}
 
-  MachineParts machine = machine_for(profile);
-  require_ranks(rank_count(line, machine));
-  decline_for(allocation_obstacle(job_, line, static_cast<std::uint32_t>(machine.hosts.size())));
-  JobLayout layout = lay_out_starting(job_, std::move(profile), std::move(machine), options_.plan);
+void JobReader::require_ranks(const Profile& profile, std::size_t ranks) const {
+  if (ranks != profile.traffic.ranks)
+    throw Declined(fmt::format("{} is for {}, and the job has {}", input_name_,
+                               counted(profile.traffic.ranks, "rank"), ranks));
+}
+
+Route JobReader::route(const Profile& profile, const std::optional<Store>& memory,
+                       const PreloadCheck& check_preload) {
+  if (options_.plan.chooses_cores() || sends_job_elsewhere(options_.plan.machine, line_)) {
+    if (options_.via == Mechanism::renumbering)
+      throw Declined("renumbering cannot give the ranks other hosts, cores or devices");
+    return {.layout = layout_for_binding(profile)};
+  }
+  if (job_.ranks == 1) throw Declined("one rank has no other to trade with");
+  if (options_.via == Mechanism::renumbering) return check_preload(options_.launch), Route();
+
+  Route route{.doubt = doubt_about_line(job_, line_, profile)};
+  if (const auto earlier =
+          memory && own_format(job_) != nullptr ? remembered_doubt(*memory, job_) : std::nullopt;
+      earlier && (!route.doubt || route.doubt->kind == Doubt::Kind::unseen))
+    route.doubt = earlier;
+  route.may_fall_back = !options_.via && (!route.doubt || route.doubt->kind == Doubt::Kind::unseen);
+  try {
+    if (route.may_fall_back) check_preload(options_.launch);
+  } catch (const InputError& error) {
+    route.may_fall_back = false;
+    route.doubt = {Doubt::Kind::unprovable, error.what()};
+  }
+  if (route.may_fall_back && !route.doubt && !options_.wants_files) return {};
+
+  try {
+    route.layout.emplace(layout_for_launcher(profile, route.doubt));
+  } catch (const std::runtime_error& error) {
+    if (route.may_fall_back) return {};
+    if (options_.via) throw;
+    throw Declined(fmt::format("{}, so its ranks are renumbered only with {} renumber; and {}",
+                               route.doubt.value().reason, Parameter::via, error.what()));
+  }
+  return route;
+}
+
+JobLayout JobReader::layout_for_binding(const Profile& profile) const {
+  decline_for(launcher_obstacle(job_));
+  decline_for(line_obstacle(line_, options_.forces));
+  decline_for(program_obstacle(job_, line_));
+  MachineParts machine = parts_of(choose_machine(options_.plan, profile, job_));
+  require_ranks(profile, line_.ranks ? *line_.ranks
+                                     : default_rank_count(Machine(machine),
+                                                          own_format(job_)->launcher->policy(job_), line_));
+  decline_for(allocation_obstacle(job_, line_, static_cast<std::uint32_t>(machine.hosts.size())));
+  JobLayout layout = lay_out_starting(job_, profile, std::move(machine), options_.plan);
   if (!options_.forces) decline_for(layout_obstacle(layout));
   return layout;
+}
+
+JobLayout JobReader::layout_for_launcher(const Profile& profile, const std::optional<Doubt>& doubt) const {
+  using Slots = Reorderer::Slots;
+  decline_for(launcher_obstacle(job_));
+  decline_for(reordering_obstacle(line_));
+  decline_for(program_obstacle(job_, line_));
+  const Reorderer& reorderer = own_format(job_)->launcher->reorderer;
+  if (reorderer.keeps_own_numbers && doubt && doubt->kind == Doubt::Kind::dependent)
+    throw Declined(fmt::format("{} would not change the launcher's numbers either", reorderer.name));
+  if (job_.is_library_guessed && reorderer.keeps_own_numbers && !options_.via)
+    throw Declined("nothing shows that the program uses the MPI library whose module is loaded");
+
+  TypedProcesses typed{{}, "a short run of the launch line"};
+  const bool is_surveyed = reorderer.slots == Slots::surveyed || reorderer.slots == Slots::rehearsed;
+  if (is_surveyed && options_.plan.machine.may_reach_hosts) {
+    typed.processes = survey_processes({options_.launch, {}}, job_);
+    require_ranks(profile, typed.processes.size());
+  } else {
+    if (expected_ranks_ == 0) throw Declined("the number of ranks is not on the launch line");
+    require_ranks(profile, expected_ranks_);
+    ExpectedProcesses expected = expected_processes(job_, line_);
+    if (reorderer.slots == Slots::by_counts &&
+        (!expected.are_certain || is_belied_by(profile, job_, expected.processes)))
+      throw Declined(fmt::format("{} decides itself which of the job's nodes get how many ranks",
+                                 own_format(job_)->launcher->program));
+    typed = {std::move(expected.processes), expected_origin(line_)};
+  }
+  return lay_out_processes(job_, line_, profile, std::move(typed), options_.plan, Delivery::by_reordering);
+}
+
+JobLayout JobReader::layout_of(Profile profile, std::vector<Process> processes,
+                               const std::optional<Store>& memory) const {
+  require_ranks(profile, processes.size());
+  const auto barred =
+      std::ranges::find_if(processes, [](const Process& one) { return !one.obstacle.empty(); });
+  const bool is_barred = barred != processes.end();
+  const std::optional<Doubt> doubt = is_barred      ? Doubt{Doubt::Kind::unprovable, barred->obstacle}
+                                     : options_.via ? std::nullopt
+                                                    : doubt_about_processes(processes);
+  if (doubt) {
+    if (memory) remember_doubt(*memory, job_, *doubt);
+    throw Declined(is_barred ? doubt->reason + ", so its ranks cannot be renumbered"
+                             : fmt::format("{}, so its ranks are renumbered only with {} renumber",
+                                           doubt->reason, Parameter::via));
+  }
+  return lay_out_processes(job_, line_, std::move(profile), {std::move(processes), "the running job"},
+                           options_.plan, Delivery::by_renumbering);
+}
+
+JobLayout JobReader::expected_layout(Profile profile) const {
+  std::vector<Process> processes = expected_processes(job_, line_).processes;
+  if (was_typed_alike(profile, job_) && have_like_hosts(processes, recorded_processes(profile))) {
+    for (const RankLoad& load : profile.loads)
+      std::tie(processes[load.rank.value].cpus, processes[load.rank.value].node_kind) =
+          std::tie(load.cpus, load.node_kind);
+  }
+  return lay_out_processes(job_, line_, std::move(profile), {std::move(processes), expected_origin(line_)},
+                           options_.plan, Delivery::by_renumbering);
 }
 
 }  // namespace rankfit

@@ -1,11 +1,13 @@
 #pragma once
 
-#include <cstdint>
+#include <functional>
 #include <optional>
 #include <stdexcept>
 #include <string>
 
 #include "planner/layout/job_layout.hpp"
+#include "planner/options.hpp"
+#include "planner/run/doubts.hpp"
 #include "planner/store/store.hpp"
 
 namespace rankfit {
@@ -15,29 +17,53 @@ struct Declined : std::runtime_error {
   explicit Declined(const std::string& reason);
 };
 
+/// The way by which a job is to get its placement.
+struct Route {
+  /// Whether renumbering is still worth a try if this way fails.
+  bool may_fall_back = false;
+  std::optional<Doubt> doubt{};  // why not by renumbering
+  /// None for renumbering, whose slots are known only once the ranks have started.
+  std::optional<JobLayout> layout{};
+};
+
+/// Throws the reason if this line cannot be given the library that renumbers.
+using PreloadCheck = std::function<void(const Command& launch)>;
+
 /// Reads a job that is about to start, and today's hosts.
 class JobReader {
  public:
-  explicit JobReader(const RunOptions& options) : options_(options), job_(options.launch) {}
+  explicit JobReader(const RunOptions& options);
 
   /// That of the job's profiles, unless the user has named one, or a matrix or a grid.
   std::optional<Store> store() const;
 
+  /// With the ranks that it is expected to have; 0 if that cannot be told.
   const StartingJob& job() const { return job_; }
 
-  /// Throws the reason if their number cannot be told before the launch.
-  void count_ranks();
+  /// That profile, or else the user's input. Throws the reason if it does not suit the job.
+  Profile read(const std::optional<std::string>& stored);
 
-  /// For that profile, or else the user's input. Throws the reason if the job cannot be placed.
-  JobLayout layout(const std::optional<std::string>& stored);
+  /// Throws the reason if there is none. `memory` may know what the ranks of an earlier run have found.
+  Route route(const Profile& profile, const std::optional<Store>& memory, const PreloadCheck& check_preload);
+
+  /// For renumbering, from what the ranks say. Throws the reason if it is not safe, and has `memory` keep
+  /// that.
+  JobLayout layout_of(Profile profile, std::vector<Process> processes,
+                      const std::optional<Store>& memory) const;
+
+  /// The same from what can be expected of them.
+  JobLayout expected_layout(Profile profile) const;
 
  private:
-  MachineParts machine_for(const Profile& profile) const;
-  std::uint32_t rank_count(const LaunchOptions& line, const MachineParts& parts) const;
+  void require_ranks(const Profile& profile, std::size_t ranks) const;
+  JobLayout layout_for_binding(const Profile& profile) const;
+  JobLayout layout_for_launcher(const Profile& profile, const std::optional<Doubt>& doubt) const;
 
   const RunOptions& options_;
   StartingJob job_;
-  std::optional<MachineParts> parts_;  // if it took them to count the ranks
+  LaunchOptions line_;
+  std::string input_name_;
+  std::uint32_t expected_ranks_;
 };
 
 }  // namespace rankfit

@@ -6,6 +6,7 @@
 #include <algorithm>
 #include <filesystem>
 #include <stdexcept>
+#include <utility>
 
 #include "core/digest.hpp"
 #include "core/parameter.hpp"
@@ -17,6 +18,7 @@
 #include "planner/layout/threads.hpp"
 #include "planner/run/job_reader.hpp"
 #include "planner/store/placement_cache.hpp"
+#include "planner/store/recordings.hpp"
 #include "profiler/parts/output_name.hpp"
 
 namespace rankfit {
@@ -57,6 +59,20 @@ class RunPlanner {
     return std::move(plan_);
   }
 
+  RunPlan complete(RunPlan begun, const std::function<std::string()>& await_processes) && {
+    plan_ = std::move(begun);
+    plan_.remarks.clear();
+    const std::optional<std::string> stored = std::exchange(plan_.deferred, std::nullopt).value().profile;
+    if (!plan_.store.empty()) store_ = Store(plan_.store);
+    if (plan_.note.source == RunNote::Source::recording) runs_ = runs_of(store_.value(), plan_.note.kin);
+    const auto renumber = [&] {
+      Profile profile = reader_.read(stored);
+      place(reader_.layout_of(std::move(profile), parse_processes(await_processes()), store_), stored);
+    };
+    if (const auto fault = failure_of(renumber)) decline(*fault);
+    return std::move(plan_);
+  }
+
  private:
   void decline(const std::string& reason) {
     plan_.decline(reason);
@@ -64,13 +80,12 @@ class RunPlanner {
   }
 
   void look_up() {
-    const std::optional<std::string> obstacle = failure_of([&] { reader_.count_ranks(); });
     JobInputs inputs(reader_.job(), state_of_stream(context_.standard_input));
     if (context_.before_lookup) context_.before_lookup(*store_, inputs.identity());
     StoreLookup lookup = look_up_job(*store_, inputs);
     plan_.note = std::move(lookup.note);
     runs_ = std::move(lookup.runs);
-    if (obstacle || options_.fault) return decline(obstacle ? *obstacle : *options_.fault);
+    if (options_.fault) return decline(*options_.fault);
     if (lookup.skip_reason && !options_.forces) skip_ = {*lookup.skip_reason, true};
     if (lookup.profile) return try_to_map(lookup.profile->string());
     plan_.remarks = {fmt::format("{}; it runs as typed{}, and is recorded in {}", plan_.note.run.reason,
@@ -98,17 +113,49 @@ class RunPlanner {
   }
 
   void map(const std::optional<std::string>& stored) {
-    const JobLayout layout = reader_.layout(stored);
+    Profile profile = reader_.read(stored);
+    plan_.note.run.ranks = profile.traffic.ranks;
+    if (!stored && !profile.loads.empty()) expect_given(profile);
+    const Route route = reader_.route(profile, store_, context_.check_preload);
+    if (route.layout) {
+      const std::optional<std::string> fault = failure_of([&] { place(*route.layout, stored); });
+      if (fault && !route.may_fall_back) throw Declined(*fault);
+      if (!fault && route.doubt && !options_.via && plan_.note.run.action == Action::mapped)
+        plan_.remarks.push_back("note: the ranks are not renumbered inside MPI, as " +
+                                printable(route.doubt->reason));
+      if (!fault) return;
+    }
+    // The library itself may be why the job has failed, so it is then left out.
+    if (!options_.forces) skip_ = skip_reason_by_failures(runs_);
+    if (skip_) return decline(skip_->reason);
+    if (context_.is_dry) return foresee(std::move(profile), stored);
+    plan_.deferred = {stored, options_.via.has_value()};
+  }
+
+  /// Unless a profile shows the ranks' CPUs, a gain within the hosts cannot be ruled out.
+  void foresee(Profile profile, const std::optional<std::string>& stored) {
+    const JobLayout layout = reader_.expected_layout(std::move(profile));
+    place(layout, stored);
+    if (!plan_.is_declined) {
+      plan_.remarks.emplace_back(
+          "note: a real run plans on the slots that its ranks turn out to have, and needs rankfit to start "
+          "the command");
+    } else if (!skip_ && layout.processes.front().cpus.empty() && layout.machine.hosts().size() == 1) {
+      plan_.is_declined = false;
+      plan_.remarks = {
+          "the ranks will be mapped by renumbering inside MPI, if that gains on the CPUs that they get"};
+    }
+  }
+
+  void place(const JobLayout& layout, const std::optional<std::string>& stored) {
     RunNote& note = plan_.note;
-    note.run.ranks = layout.job.ranks;
     note.run.nodes = layout.machine.hosts_used(layout.baseline.placement);
-    if (!stored && !layout.profile.loads.empty()) expect_given(layout.profile);
     if (!skip_ && !options_.forces) skip_ = skip_reason_by_runs(runs_, note.run.nodes);
 
     const PlacementChoice choice = choose(layout, stored ? stored : options_.input.file);
     note.run.predicted_speedup = choice.predicted_speedup;
     if (choice.placement) {
-      start(layout, *choice.placement, choice, choice.reason);
+      start(layout, *choice.placement, choice, choice.reason + "; " + way_of(layout));
       note.run.action = Action::mapped;
       note.spared_nodes =
           note.run.nodes - std::min(note.run.nodes, layout.machine.hosts_used(*choice.placement));
@@ -186,6 +233,12 @@ void RunPlan::decline(const std::string& reason) {
 
 RunPlan plan_run(const RunOptions& options, const PlanFiles& files, const RunContext& context) {
   return RunPlanner(options, files, context).run();
+}
+
+RunPlan complete_plan(const RunOptions& options, RunPlan plan, const RunContext& context,
+                      const std::function<std::string()>& await_processes) {
+  const PlanFiles none;
+  return RunPlanner(options, none, context).complete(std::move(plan), await_processes);
 }
 
 std::string as_typed_remark(std::span<const std::string> lost, std::string_view reason) {

@@ -21,7 +21,10 @@ constexpr std::uint32_t trial_format_version = 1;
 std::string job_fingerprint(const TrialSubject& subject) {
   const Traffic& traffic = subject.request.traffic;
   Fingerprint print;
-  for (const unsigned char letter : file_name_of(subject.job.program.front())) print.add({letter});
+  // Behind a wrapper, the program is not known.
+  const std::string& program =
+      (subject.job.program.empty() ? subject.job.launch : subject.job.program).front();
+  for (const unsigned char letter : file_name_of(program)) print.add({letter});
   print.add({traffic.ranks});
   for (const Flow& flow : traffic.flows) print.add({flow.from.value, flow.to.value, flow.volume.bytes});
   for (const AllToAll& all_to_all : traffic.all_to_alls)

@@ -109,6 +109,15 @@ PendingRun::Lock PendingRun::lock() {
   return errno == EWOULDBLOCK || lock_ < 0 ? Lock::held_by_another : Lock::unsupported;
 }
 
+void PendingRun::update(const RunNote& note) try {
+  note_ = note;
+  const fs::file_time_type start = fs::last_write_time(folder_ / note_file);  // that of the run
+  write_stored(folder_ / note_file, "note", note);
+  fs::last_write_time(folder_ / note_file, start);
+} catch (const std::runtime_error&) {
+  return;  // only a rankfit that takes the run over would read it
+}
+
 void PendingRun::heartbeat() {
   const auto now = std::chrono::steady_clock::now();
   if (now < last_heartbeat_ + between_signs) return;

@@ -34,6 +34,9 @@ class PendingRun {
   std::filesystem::path parts_folder() const { return parts_folder_in(folder_); }
   std::filesystem::path profile() const { return folder_ / "profile"; }
 
+  /// For a run whose plan was made after its start.
+  void update(const RunNote& note);
+
   /// Shows other hosts that the run goes on. Call it often; it seldom writes.
   void heartbeat();
 

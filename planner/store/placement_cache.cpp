@@ -109,6 +109,7 @@ std::string allocation_fingerprint(const MapRequest& request) {
   }
   for (const Slot slot : request.baseline) print.add({slot.value});
   for (const Rank rank : constraints.pinned) print.add({rank.value});
+  for (const std::uint32_t rank_class : constraints.classes) print.add({rank_class});
   return print.text();
 }
 
@@ -149,6 +150,16 @@ std::optional<double> load_length(const Store& store, const std::string& key) {
 
 void store_length(const Store& store, const std::string& key, double seconds) {
   keep(store, store.placements() / (key + ".length.json"), "length", seconds);
+}
+
+NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(StoredDoubt, is_dependent, reason)
+
+std::optional<StoredDoubt> load_doubt(const Store& store, const std::string& key) {
+  return read_stored_as<StoredDoubt>(store.placements() / (key + ".doubt.json"), "doubt");
+}
+
+void store_doubt(const Store& store, const std::string& key, const StoredDoubt& doubt) {
+  keep(store, store.placements() / (key + ".doubt.json"), "doubt", doubt);
 }
 
 }  // namespace rankfit

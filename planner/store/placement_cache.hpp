@@ -34,4 +34,12 @@ class PlacementCache {
 std::optional<double> load_length(const Store& store, const std::string& key);
 void store_length(const Store& store, const std::string& key, double seconds);
 
+/// Why the ranks of an earlier run were not renumbered.
+struct StoredDoubt {
+  bool is_dependent = false;  // on the launcher's numbers
+  std::string reason;
+};
+std::optional<StoredDoubt> load_doubt(const Store& store, const std::string& key);
+void store_doubt(const Store& store, const std::string& key, const StoredDoubt& doubt);
+
 }  // namespace rankfit

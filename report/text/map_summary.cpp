@@ -50,16 +50,16 @@ std::vector<std::string> notes_on(const JobLayout& layout, const Mapping& mappin
   if (!std::ranges::is_sorted(machine.levels(), {}, &Level::distance)) {
     notes.emplace_back("the distances fall outwards, which drives partners apart; list the innermost first");
   }
-  if (can_launch(layout) && !layout.profile.program.empty() &&
+  if (!layout.keeps_slots() && can_launch(layout) && !layout.profile.program.empty() &&
       !layout.format.launcher->own_line(layout.job)) {
     notes.emplace_back(
         "the launch line is built from rank 0's command; add your own options, wrappers and further "
         "programs");
   }
-  if (std::string note = note_on_variables(layout.job.launch);
-      !note.empty() && layout.delivery != Delivery::by_run)
+  if (std::string note = note_on_variables(layout.job.launch); !note.empty() && !layout.is_for_run())
     notes.push_back(std::move(note));
-  if (const Launcher* launcher = layout.format.launcher; launcher != nullptr && launcher->caveat != nullptr) {
+  if (const Launcher* launcher = layout.format.launcher;
+      launcher != nullptr && launcher->caveat != nullptr && !layout.keeps_slots()) {
     if (std::string note = launcher->caveat(layout.job); !note.empty()) notes.push_back(std::move(note));
   }
   if (interrupt_signal() != 0)
@@ -69,7 +69,10 @@ std::vector<std::string> notes_on(const JobLayout& layout, const Mapping& mappin
   if (mapping.cost_in_free_order < mapping.metrics.cost - mapping.metrics.cost / 100) {
     const std::string cost = with_separators(mapping.cost_in_free_order);
     notes.push_back(
-        layout.delivery == Delivery::by_run
+        layout.delivery == Delivery::by_reordering
+            ? fmt::format("the launcher keeps the order of a host's ranks; with {} the cost could be {}",
+                          Parameter::bind, cost)
+        : layout.delivery == Delivery::by_binding
             ? fmt::format("on GPU nodes the ranks of a host keep their order; with {} the cost could be {}",
                           Parameter::gpu, cost)
             : fmt::format("this format fixes only each rank's host; one that fixes its core too would reach "

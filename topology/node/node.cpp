@@ -41,6 +41,13 @@ Node Node::restricted_to(std::span<const std::uint32_t> cpus) const {
   return part;
 }
 
+Node flat_node(std::uint32_t cores) {
+  Node node;
+  for (std::uint32_t core = 0; core < cores; ++core) node.cores.push_back({{OsCpu(core)}, 0, 0, core});
+  node.levels.push_back({"node", std::vector<std::uint32_t>(cores, 0), 1});
+  return node;
+}
+
 void align_levels(std::span<Node> nodes) {
   if (nodes.size() < 2) return;
   // By distance. The node with the most levels names them, and each name stands once.

@@ -65,6 +65,9 @@ struct Node {
   Node restricted_to(std::span<const std::uint32_t> cpus) const;
 };
 
+/// One of which nothing is known but that it has so many cores.
+Node flat_node(std::uint32_t cores);
+
 /// Gives nodes of several shapes the same list of levels, without changing any distance.
 void align_levels(std::span<Node> nodes);
 

@@ -1,0 +1,95 @@
+#include "planner/discovery/process_nodes.hpp"
+
+#include <fmt/ranges.h>
+
+#include <algorithm>
+#include <map>
+#include <optional>
+#include <set>
+#include <tuple>
+
+#include "profiler/parts/node_kind.hpp"
+#include "topology/node/hwloc_node.hpp"
+
+namespace rankfit {
+namespace {
+
+/// What a host's processes show of it.
+struct HostTraits {
+  const Node* described = nullptr;
+  std::uint64_t kind = 0;
+  std::set<std::uint32_t> cpus;
+  std::uint32_t processes = 0;
+
+  bool operator<(const HostTraits& other) const {
+    return std::tie(described, kind, cpus, processes) <
+           std::tie(other.described, other.kind, other.cpus, other.processes);
+  }
+};
+
+class NodeFinder {
+ public:
+  NodeFinder(const Profile& profile, std::string described_by)
+      : profile_(profile), described_by_(std::move(described_by)) {}
+
+  Node node_for(const HostTraits& host) {
+    const auto fits = [&](const Node& node) {
+      const std::vector<std::uint32_t> cpus(host.cpus.begin(), host.cpus.end());
+      return node.restricted_to(cpus).cpu_count() == cpus.size();
+    };
+    if (host.described != nullptr && fits(*host.described)) return from(described_by_, *host.described);
+    // Unlike a profile's node, this one has its devices. A batch job's hosts are taken to be alike.
+    if (host.kind == 0 || host.kind == own_kind_) {
+      if (!own_node_) own_node_ = node_of_this_host();
+      if (fits(*own_node_)) return from("this host", *own_node_);
+    }
+    if (const auto xml = profile_.node_xml.find(host.kind); xml != profile_.node_xml.end()) {
+      Node node = node_from_xml(xml->second, {"the profile's node"});
+      if (host.kind == own_kind_) node.gpus = own_node_->gpus;
+      if (fits(node)) return from("the profile", std::move(node));
+    }
+    return from("the ranks' CPUs alone", flat_node(std::max(host.processes, *host.cpus.rbegin() + 1)));
+  }
+
+  std::string origins() const { return fmt::to_string(fmt::join(origins_, " and ")); }
+
+ private:
+  Node from(const std::string& origin, Node node) {
+    origins_.insert(origin);
+    return node;
+  }
+
+  const Profile& profile_;
+  std::string described_by_;
+  std::uint64_t own_kind_ = parts::node_kind();
+  std::optional<Node> own_node_;
+  std::set<std::string> origins_;
+};
+
+}  // namespace
+
+void add_nodes_of(std::span<const Process> processes, const Profile& profile,
+                  MachineDescription& description) {
+  const std::vector<std::string> names = host_names_of(processes);
+  std::map<std::string, std::uint64_t> kind_of;
+  for (const Process& process : processes)
+    kind_of[process.host] = std::max(kind_of[process.host], process.node_kind);
+  std::map<std::string, HostTraits> hosts;
+  for (std::size_t i = 0; i < processes.size(); ++i) {
+    HostTraits& host = hosts[names[i]];
+    if (host.processes++ == 0) host = {description.nodes.find(names[i]), kind_of[processes[i].host], {}, 1};
+    if (i > 0 && names[i] == names[i - 1] && processes[i].cpus == processes[i - 1].cpus) continue;
+    for (const std::uint32_t cpu : cpus_of(processes[i])) host.cpus.insert(cpu);
+  }
+  std::map<HostTraits, std::vector<std::string>> alike;
+  for (auto& [name, host] : hosts) alike[std::move(host)].push_back(name);
+
+  NodeFinder finder(profile,
+                    description.origins.nodes.empty() ? "the machine file" : description.origins.nodes);
+  NodeCatalog found;
+  for (const auto& [host, same] : alike) found.set(same, finder.node_for(host));
+  description.nodes = std::move(found);
+  description.origins.nodes = finder.origins();
+}
+
+}  // namespace rankfit
