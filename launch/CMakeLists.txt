@@ -1,6 +1,6 @@
 rankfit_library(launch
-  SOURCES health.cpp job_process.cpp run.cpp watch.cpp
-          binding/binding.cpp binding/pmi_relay.cpp binding/verification.cpp
+  SOURCES health.cpp job_process.cpp renumbering.cpp run.cpp verification.cpp watch.cpp
+          binding/binding.cpp binding/pmi_relay.cpp
           profiling/hang_watcher.cpp profiling/job_folders.cpp profiling/parts_folder.cpp profiling/preload.cpp
           profiling/profiling.cpp profiling/runtimes.cpp profiling/stack_request.cpp
   USES core format emitters planner)

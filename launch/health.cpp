@@ -17,7 +17,10 @@
 #include "core/text.hpp"
 #include "emitters/launcher_queries.hpp"
 #include "launch/profiling/runtimes.hpp"
+#include "launch/run.hpp"
 #include "planner/discovery/machine_choice.hpp"
+#include "planner/run/job_reader.hpp"
+#include "planner/run/launch_plan.hpp"
 #include "planner/store/store.hpp"
 #include "topology/node/hwloc_node.hpp"
 
@@ -146,6 +149,28 @@ std::vector<HealthCheck> check_machine(const MachineOptions& options) {
                                                 Parameter::output)}
                       : HealthCheck{HealthCheck::fine, "speeds", "given or measured"});
   return found;
+}
+
+HealthCheck check_launch_line(const Command& launch, MachineOptions machine) try {
+  machine.may_reach_hosts = false;
+  // Any traffic will do, and a line that does not tell its ranks is taken to have some.
+  RunOptions options{.launch = launch, .plan = {std::move(machine)}};
+  const std::uint32_t ranks = JobReader(options).job().ranks;
+  options.input.grid = {GridAxis{ranks == 0 ? 2 : ranks}};
+  JobReader reader(options);
+  std::optional<Store> store;
+  if (check_store().level == HealthCheck::fine) store = Store::of_user();
+  const Route route = reader.route(reader.read(std::nullopt), store, check_renumbering_preload);
+  if (!route.layout)
+    return {HealthCheck::fine, "launch line",
+            "would start as typed, and be mapped by renumbering inside MPI if the ranks find that safe as "
+            "they start"};
+  plan_launch(*route.layout, route.layout->baseline.placement, options, PlanFiles());
+  return {HealthCheck::fine, "launch line",
+          fmt::format("would be mapped {}{}", way_of(*route.layout),
+                      route.doubt ? ", as " + printable(route.doubt->reason) : "")};
+} catch (const std::runtime_error& error) {
+  return {HealthCheck::problem, "launch line", fmt::format("would run as typed: {}", error.what())};
 }
 
 HealthCheck check_store() try {

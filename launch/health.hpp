@@ -30,6 +30,9 @@ HealthCheck check_counters();
 /// What a job that started here would be mapped onto. Throws InputError if that cannot be told.
 std::vector<HealthCheck> check_machine(const MachineOptions& options);
 
+/// Whether and how 'rankfit run' would map this line here, once it knows the job.
+HealthCheck check_launch_line(const Command& launch, MachineOptions machine);
+
 /// Whether the user's own store can be written from here.
 HealthCheck check_store();
 

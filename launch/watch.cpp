@@ -55,7 +55,7 @@ std::optional<std::filesystem::path> assembled_profile(const PendingRun& run) {
 
 }  // namespace
 
-Launch watched_launch(const Launch& launch, const Store& store, const RunNote& note) {
+Preload watching_preload(const Store& store, const RunNote& note) {
   const std::string folder = PendingRun::parts_folder_for(store, note);
   // Lists of variables on a launch line have no way to quote these.
   if (folder.find_first_of(";\n") != std::string::npos)
@@ -64,10 +64,7 @@ Launch watched_launch(const Launch& launch, const Store& store, const RunNote& n
   std::vector<Variable> settings{{parts::folder_variable, folder}, {parts::watch_variable, "1"}};
   // The job's profile has the counters already.
   if (note.source != RunNote::Source::none) settings.push_back({parts::counters_variable, "none"});
-  Launch watched = with_runtime(launch.command, note.identity.words, {}, std::move(settings));
-  watched.environment.insert(watched.environment.begin(), launch.environment.begin(),
-                             launch.environment.end());
-  return watched;
+  return {.variables = std::move(settings)};
 }
 
 Watch::Watch(Store store, const RunNote& note, const Command& typed)
@@ -81,18 +78,24 @@ Watch::Watch(Store store, const RunNote& note, const Command& typed)
   }
 }
 
-ExitStatus Watch::run(const Launch& launch) {
+ExitStatus Watch::run(const Launch& launch, const std::function<void()>& meanwhile) {
   const auto start = std::chrono::steady_clock::now();
   const ExitStatus ended = run_job(launch.command, launch.environment,
                                    {.is_killed_with_us = true,
-                                    .watch = [&] { return pending_->heartbeat(), false; },
+                                    .watch = [&] { return meanwhile(), pending_->heartbeat(), false; },
                                     .on_stop = [&] { pending_->mark_stopped(); }});
   launch_time_ = std::chrono::steady_clock::now() - start;
   return ended;
 }
 
+void Watch::update(const RunNote& note, double seconds) {
+  pending_->update(note);
+  planning_time_ = std::chrono::duration<double>(seconds);
+}
+
 std::vector<std::string> Watch::conclude(const ExitStatus& ended, std::chrono::steady_clock::time_point began,
                                          const std::vector<std::string>& if_it_had_mpi) noexcept {
+  launch_time_ -= std::min(planning_time_, launch_time_);
   const auto own_seconds = [&] {
     return std::chrono::duration<double>(std::chrono::steady_clock::now() - began - launch_time_).count();
   };

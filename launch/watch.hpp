@@ -1,13 +1,16 @@
 #pragma once
 
+#include <functional>
+
 #include "launch/job_process.hpp"
+#include "launch/profiling/preload.hpp"
 #include "planner/store/pending_run.hpp"
 
 namespace rankfit {
 
-/// The same launch with the profiler, whose ranks leave their records in the store. Throws InputError if it
-/// cannot be preloaded.
-Launch watched_launch(const Launch& launch, const Store& store, const RunNote& note);
+/// The profiler, whose ranks leave their records in the store. Throws InputError if they cannot be told
+/// where.
+Preload watching_preload(const Store& store, const RunNote& note);
 
 /// One run under the profiler, from just before its start until it is in the store's history.
 class Watch {
@@ -15,7 +18,14 @@ class Watch {
   /// `typed` is the user's launch line. Throws InputError if the store cannot be written.
   Watch(Store store, const RunNote& note, const Command& typed);
 
-  ExitStatus run(const Launch& launch);
+  /// `meanwhile` is called now and then, and whenever a child process ends.
+  ExitStatus run(const Launch& launch, const std::function<void()>& meanwhile);
+
+  /// For a plan that was made while the ranks waited so long, which is rankfit's own time.
+  void update(const RunNote& note, double seconds);
+
+  /// For a job that is not started after all.
+  void withdraw() { pending_->remove(); }
 
   /// Returns the lines for the user; none if the job turned out to have no MPI. Nothing that goes wrong here
   /// reaches the caller. `began` is when rankfit did.
@@ -26,6 +36,7 @@ class Watch {
   Store store_;
   std::unique_ptr<PendingRun> pending_;
   std::chrono::duration<double> launch_time_{};
+  std::chrono::duration<double> planning_time_{};
 };
 
 /// Enters up to `most` runs whose rankfit was killed, as `PendingRun::take_over` finds them.

@@ -9,10 +9,9 @@
 #include "core/text.hpp"
 #include "emitters/files/bind_table.hpp"
 #include "launch/binding/pmi_relay.hpp"
-#include "launch/binding/verification.hpp"
 #include "launch/job_process.hpp"
 #include "topology/node/affinity.hpp"
-#include "topology/node/hwloc_node.hpp"
+#include "topology/node/node.hpp"
 
 namespace rankfit {
 namespace {
@@ -48,20 +47,8 @@ Cpus common_cpus(const Cpus& a, const Cpus& b) {
   return common;
 }
 
-/// The rank's share of the cores that the host really offers, in the planned order.
-Cpus share_of(const Cpus& allowed, std::size_t place, std::size_t places) {
-  const Node node = node_of_this_host().restricted_to(allowed);
-  Cpus cpus;
-  const std::size_t cores = node.core_count() / places;
-  for (const Core& core :
-       cores == 0 ? std::span(node.cores) : std::span(node.cores).subspan(place * cores, cores)) {
-    for (const OsCpu cpu : core.cpus) cpus.push_back(cpu.value);
-  }
-  if (cores > 0) return cpus;
-  return cpus.size() < places ? allowed : Cpus{cpus[place * cpus.size() / places]};
-}
-
-/// All ranks of a host decide alike whether the plan holds there, so that none lands on another's core.
+/// All ranks of a host decide alike whether the plan holds there, so that none lands on another's core. If it
+/// does not, the CPUs that a rank has may be a binder's choice for it alone, and so they stay.
 void bind_to_place(const std::vector<BindTable::Place>& layout, std::size_t place, bool stays_inside) {
   if (!stays_inside) {
     Cpus all(max_cpus_per_node);
@@ -75,13 +62,14 @@ void bind_to_place(const std::vector<BindTable::Place>& layout, std::size_t plac
     return common_cpus(one.cpus, allowed).size() * layout.front().cpus.size() ==
            first.size() * one.cpus.size();
   });
-  if (!plan_holds && place == 0) {
-    say(fmt::format(
-        "warning: the job does not own the planned CPUs of {}; its ranks share out the CPUs {} instead",
-        this_host_name(), format_ranges(allowed)));
+  if (plan_holds) {
+    set_own_cpus(common_cpus(layout[place].cpus, allowed));
+  } else if (place == 0) {
+    say(
+        fmt::format("warning: the job does not own the planned CPUs of {}, or the site has bound its ranks; "
+                    "they keep their CPUs",
+                    this_host_name()));
   }
-  set_own_cpus(plan_holds ? common_cpus(layout[place].cpus, allowed)
-                          : share_of(allowed, place, layout.size()));
 }
 
 /// A batch system or the user may have limited the devices already. A rank never gets one outside that list.
@@ -102,8 +90,7 @@ void set_device(const std::string& name, const std::vector<BindTable::Place>& la
 
 }  // namespace
 
-void bind_and_exec(const std::string& table_argument, const std::optional<std::string>& report_folder,
-                   Command program) {
+void bind_and_exec(const std::string& table_argument, Command program) {
   bool must_be_renumbered = false;
   try {
     const BindTable table = read_bind_table(table_argument);
@@ -117,7 +104,6 @@ void bind_and_exec(const std::string& table_argument, const std::optional<std::s
     const std::vector<BindTable::Place>& layout = table.layouts[seat.host.layout];
     for (const auto& setting : layout[seat.place].settings) set_device(setting.first, layout, seat.place);
     if (table.binds) bind_to_place(layout, seat.place, table.stays_inside);
-    if (report_folder) leave_report(*report_folder, rank);
   } catch (const std::exception& error) {
     if (must_be_renumbered) throw;  // two processes with one rank would hang the job
     say(fmt::format("warning: {}; this rank runs as the launcher started it", error.what()));

@@ -125,9 +125,8 @@ std::optional<std::string> PartsFolder::assemble(const std::string& output, Plac
       report += fmt::format("; {} lost what they counted after their last snapshot", world.killed);
   }
   if (world.finished == world.paths.size() && !world.is_complete()) {
-    report += fmt::format(
-        "; those lacked the profiler or this folder: a script's mpirun needs '-x LD_PRELOAD -x {}'",
-        parts::folder_variable);
+    report += fmt::format("; those lacked the profiler or this folder: give them LD_PRELOAD and {}",
+                          parts::folder_variable);
   }
   if (worlds.size() > 1) {
     report += fmt::format("; it holds only the longest of {} {}", worlds.size(), runs);

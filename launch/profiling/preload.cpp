@@ -7,8 +7,11 @@
 #include <cstdlib>
 #include <filesystem>
 
+#include "core/process/environment.hpp"
+#include "emitters/formats.hpp"
 #include "emitters/launcher_queries.hpp"
 #include "launch/profiling/runtimes.hpp"
+#include "profiler/parts/parts.hpp"
 
 namespace rankfit {
 namespace {
@@ -32,19 +35,35 @@ void add_preload(const std::vector<std::string>& paths, std::vector<Variable>& v
 
 }  // namespace
 
-Launch with_runtime(const Command& command, const Command& programs, std::vector<std::string> libraries,
-                    std::vector<Variable> variables) {
-  const StartingJob job(command);
+Launch with_preload(const Launch& launch, const Command& programs, Preload preload) {
+  const StartingJob job(launch.command);
   const std::optional<MpiLibrary> linked = library_of_program(programs);
   if (linked && job.mpirun.abi == MpiLibrary::Abi::mpich && linked->abi == MpiLibrary::Abi::open_mpi) {
     throw InputError({launcher_word(job)},
                      "this launcher is MPICH's, and the program links Open MPI, so each rank would run alone",
                      "use Open MPI's mpirun");
   }
-  std::ranges::transform(runtimes_for(linked.value_or(job.mpirun)), std::back_inserter(libraries),
-                         &Runtime::path);
-  add_preload(libraries, variables);
-  return pass_to_ranks(job, variables);
+  // The profiler comes first, and so sees the program's ranks.
+  std::vector<std::string> libraries = std::move(preload.collectors);
+  const std::vector<Runtime> runtimes = runtimes_for(linked.value_or(job.mpirun));
+  if (preload.has_profiler) std::ranges::transform(runtimes, std::back_inserter(libraries), &Runtime::path);
+  if (preload.has_renumbering)
+    std::ranges::transform(runtimes, std::back_inserter(libraries), renumbering_library);
+  add_preload(libraries, preload.variables);
+  if (own_format(job) == nullptr) preload.variables.push_back({parts::forward_variable, own_path()});
+  Launch preloaded = pass_to_ranks(job, preload.variables);
+  preloaded.environment.insert(preloaded.environment.begin(), launch.environment.begin(),
+                               launch.environment.end());
+  return preloaded;
+}
+
+Command forwarding_preload(const Command& command, const std::string& libraries) {
+  const StartingJob job(command);
+  if (job.program.empty()) return command;
+  std::vector<Variable> variables{{"LD_PRELOAD", libraries, true}};
+  for (const std::string& name : LaunchLine().variables_from("RANKFIT_"))
+    variables.push_back({name, std::string(environment(name))});
+  return pass_to_ranks(job, variables).command;
 }
 
 }  // namespace rankfit

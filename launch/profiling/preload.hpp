@@ -6,9 +6,19 @@
 
 namespace rankfit {
 
-/// The launch that gives the job's ranks these libraries, the runtime that fits them, and these variables.
-/// The program is among the words of `programs`.
-Launch with_runtime(const Command& command, const Command& programs, std::vector<std::string> libraries,
-                    std::vector<Variable> variables);
+/// What a job's ranks are to get.
+struct Preload {
+  std::vector<std::string> collectors{};
+  bool has_profiler = true;
+  bool has_renumbering = false;
+  std::vector<Variable> variables{};
+};
+
+/// The launch that gives them that, in the libraries that fit their MPI. The program is among the words of
+/// `programs`. Throws InputError if it cannot.
+Launch with_preload(const Launch& launch, const Command& programs, Preload preload);
+
+/// The words with which a launcher that a script has started passes on what `with_preload` gave the script.
+Command forwarding_preload(const Command& command, const std::string& libraries);
 
 }  // namespace rankfit

@@ -69,6 +69,12 @@ std::vector<Runtime> runtimes_for(const MpiLibrary& library) {
   return chosen;
 }
 
+std::string renumbering_library(const Runtime& runtime) {
+  const fs::path path = library_path("renumber-" + runtime.name);
+  if (!is_elf_file(path)) throw InputError({path}, "this library is missing", "install rankfit again");
+  return path;
+}
+
 std::optional<MpiLibrary> library_of_program(const Command& command) {
   const std::optional<LinkedMpi> linked = linked_mpi(command);
   if (!linked) return std::nullopt;

@@ -33,6 +33,9 @@ std::vector<std::string> runtime_names();
 /// built for.
 std::vector<Runtime> runtimes_for(const MpiLibrary& library);
 
+/// The path of the library that renumbers the ranks of that runtime's MPI. Refuses one that is missing.
+std::string renumbering_library(const Runtime& runtime);
+
 /// As `linked_mpi`, but it refuses a library whose ABI rankfit has no runtime for.
 std::optional<MpiLibrary> library_of_program(const Command& command);
 

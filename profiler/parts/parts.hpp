@@ -18,6 +18,8 @@ inline constexpr const char* folder_variable = "RANKFIT_PARTS";
 /// Set by 'rankfit run', which wants to know the files that the ranks open.
 inline constexpr const char* watch_variable = "RANKFIT_WATCH";
 
+/// The path of rankfit, for a launcher that is hidden in a script.
+inline constexpr const char* forward_variable = "RANKFIT_FORWARD";
 inline constexpr const char* skip_variable = "RANKFIT_SKIP";
 inline constexpr const char* interval_variable = "RANKFIT_SNAPSHOT_INTERVAL";
 inline constexpr const char* counters_variable = "RANKFIT_COUNTERS";

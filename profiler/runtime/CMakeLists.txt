@@ -29,7 +29,7 @@ target_link_libraries(rankfit_runtime_tools PUBLIC rankfit_parts ${CMAKE_DL_LIBS
 rankfit_runtime_settings(rankfit_runtime_tools)
 
 # What any library that wraps MPI does as it is loaded.
-add_library(rankfit_preload_start OBJECT system/weak_references.cpp)
+add_library(rankfit_preload_start OBJECT system/hidden_launcher.cpp system/weak_references.cpp)
 target_link_libraries(rankfit_preload_start PUBLIC rankfit_runtime_tools)
 rankfit_runtime_settings(rankfit_preload_start)
 
