@@ -2,7 +2,8 @@ rankfit_library(measure
   SOURCES calibrate/calibration.cpp calibrate/calibration_run.cpp calibrate/host_groups.cpp calibrate/host_meter.cpp
           calibrate/link_probe.cpp calibrate/network_calibration.cpp calibrate/node_calibration.cpp
           quality/assessment.cpp quality/comparison.cpp quality/suite.cpp quality/suite_run.cpp
-          trial/proposals.cpp trial/speedup.cpp trial/timed_run.cpp trial/trial.cpp trial/trial_run.cpp
+          trial/proposals.cpp trial/speedup.cpp trial/timed_run.cpp trial/trial.cpp trial/trial_launch.cpp
+          trial/trial_run.cpp
   USES core emitters launch mapper planner
   PRIVATE Eigen3::Eigen)
 

@@ -1,12 +1,8 @@
 #include "measure/trial/proposals.hpp"
 
 #include <fmt/format.h>
-#include <unistd.h>
 
 #include <algorithm>
-
-#include "planner/history/lookup.hpp"
-#include "planner/run/job_reader.hpp"
 
 namespace rankfit {
 namespace {
@@ -56,22 +52,6 @@ std::vector<Proposal> propose(const JobLayout& layout, const PlanOptions& option
   }
   if (chosen.size() > 1 && chosen.front().is_like_default()) chosen.erase(chosen.begin());
   return chosen;
-}
-
-JobLayout trial_layout(RunOptions& options) try {
-  JobReader reader(options);
-  if (const std::optional<Store> store = reader.store()) {
-    reader.count_ranks();
-    JobInputs inputs(reader.job(), state_of_stream(STDIN_FILENO));
-    const StoreLookup lookup = look_up_job(*store, inputs);
-    if (!lookup.profile)
-      throw InputError({store->folder()}, "no stored profile fits this job: " + lookup.note.run.reason,
-                       "record one with 'rankfit run' first, or name a profile");
-    options.input.file = *lookup.profile;
-  }
-  return reader.layout(std::nullopt);
-} catch (const Declined& reason) {
-  throw InputError({}, reason.what(), "no run was started");
 }
 
 }  // namespace rankfit

@@ -21,8 +21,4 @@ struct Proposal {
 /// is wrong, and other seeds'.
 std::vector<Proposal> propose(const JobLayout& layout, const PlanOptions& options, std::uint32_t count);
 
-/// The job of a trial. If a store has its profile, that becomes the options' input. Throws InputError if it
-/// cannot be placed.
-JobLayout trial_layout(RunOptions& options);
-
 }  // namespace rankfit

@@ -90,7 +90,8 @@ Stopwatch::Stopwatch(std::optional<Timer> timer)
 bool Stopwatch::withholds_input() const { return input_start_ < 0 && kind_of_input() == S_IFIFO; }
 
 TimedRun Stopwatch::time(const Launch& launch, const std::string& log,
-                         std::optional<std::chrono::steady_clock::time_point> deadline) const {
+                         std::optional<std::chrono::steady_clock::time_point> deadline,
+                         const std::function<void()>& meanwhile) const {
   const OwnedFile output(log.empty() ? std::tmpfile() : std::fopen(log.c_str(), "we"), std::fclose);
   const OwnedFile nothing(std::fopen("/dev/null", "re"), std::fclose);
   if (!output || !nothing)
@@ -100,9 +101,9 @@ TimedRun Stopwatch::time(const Launch& launch, const std::string& log,
   if (input_start_ >= 0) ::lseek(STDIN_FILENO, input_start_, SEEK_SET);
 
   const auto start = std::chrono::steady_clock::now();
-  const ExitStatus ending = run_job(
-      launch.command, launch.environment,
-      {true, input_start_ >= 0 ? STDIN_FILENO : ::fileno(nothing.get()), ::fileno(output.get()), deadline});
+  const ExitStatus ending = run_job(launch.command, launch.environment,
+                                    {true, input_start_ >= 0 ? STDIN_FILENO : ::fileno(nothing.get()),
+                                     ::fileno(output.get()), deadline, [&] { return meanwhile(), false; }});
   TimedRun run;
   run.wall = std::chrono::steady_clock::now() - start;
   const std::chrono::duration<double> wall = run.wall;

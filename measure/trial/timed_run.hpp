@@ -3,6 +3,7 @@
 #include <sys/types.h>
 
 #include <chrono>
+#include <functional>
 #include <optional>
 #include <regex>
 
@@ -45,9 +46,11 @@ class Stopwatch {
   /// Whether our standard input is something that only one run could read, and that none therefore gets.
   bool withholds_input() const;
 
-  /// The output stays in `log` if that is not empty.
-  TimedRun time(const Launch& launch, const std::string& log,
-                std::optional<std::chrono::steady_clock::time_point> deadline) const;
+  /// The output stays in `log` if that is not empty. `meanwhile` is called now and then.
+  TimedRun time(
+      const Launch& launch, const std::string& log,
+      std::optional<std::chrono::steady_clock::time_point> deadline,
+      const std::function<void()>& meanwhile = [] {}) const;
 
  private:
   std::optional<Timer> timer_;

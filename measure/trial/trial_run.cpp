@@ -5,6 +5,7 @@
 #include <deque>
 
 #include "core/parameter.hpp"
+#include "measure/trial/trial_launch.hpp"
 #include "planner/run/launch_plan.hpp"
 
 namespace rankfit {
@@ -13,12 +14,12 @@ Trial run_trial(const JobLayout& layout, const RunOptions& options, std::span<co
                 const TrialSetup& setup) {
   Trial trial;
   trial.entries = {{"default"}};
-  std::vector<Launch> launches{{options.launch, {}}};
+  std::vector<LaunchPlan> launches{{{options.launch, {}}}};
   std::deque<PlanFiles> files;
   for (const Proposal& proposal : proposals) {
     LaunchPlan launch = plan_launch(layout, proposal.plan.mapping.placement, options, files.emplace_back());
     files.back().write(launch.files);
-    launches.push_back(std::move(launch.launch));
+    launches.push_back(std::move(launch));
     TrialEntry& entry = trial.entries.emplace_back(TrialEntry{proposal.name});
     if (proposal.plan.prediction) entry.predicted_speedup = proposal.plan.prediction->change.speedup();
   }
@@ -26,8 +27,8 @@ Trial run_trial(const JobLayout& layout, const RunOptions& options, std::span<co
   const auto time_one = [&](std::size_t i, std::uint32_t round,
                             std::optional<Trial::Clock::time_point> deadline) {
     setup.before_run(trial.entries[i], round);
-    return setup.stopwatch.time(
-        launches[i],
+    return time_launch(
+        launches[i], layout, options, setup.stopwatch,
         setup.logs ? fmt::format("{}/{}.{}.log", *setup.logs, trial.entries[i].name, round + 1) : "",
         deadline);
   };
