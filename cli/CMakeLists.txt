@@ -7,8 +7,8 @@ add_executable(rankfit
   command_line.cpp features.cpp main.cpp openmp_settings.cpp progress.cpp
   commands/assemble.cpp commands/bind.cpp commands/calibrate.cpp commands/check.cpp commands/compare.cpp
   commands/describe.cpp commands/diff.cpp commands/doctor.cpp commands/evaluate.cpp commands/export.cpp
-  commands/history.cpp commands/map.cpp commands/merge.cpp commands/profile.cpp commands/report.cpp commands/run.cpp
-  commands/stacks.cpp commands/survey.cpp commands/topology.cpp commands/trial.cpp
+  commands/forward.cpp commands/history.cpp commands/map.cpp commands/merge.cpp commands/profile.cpp commands/report.cpp
+  commands/run.cpp commands/stacks.cpp commands/survey.cpp commands/topology.cpp commands/trial.cpp
   options/input_flags.cpp options/layout_flags.cpp options/machine_flags.cpp options/matrix_flags.cpp
   options/plan_flags.cpp options/result_output.cpp options/search_flags.cpp)
 target_link_libraries(rankfit PRIVATE rankfit_page rankfit_parameter_names CLI11::CLI11)

@@ -113,7 +113,7 @@ int run_command_line(int argc, char** argv) {
     const bool wants_help =
         std::any_of(argv, argv + end, [](std::string_view word) { return word == "-h" || word == "--help"; });
     for (const Argument& argument : arguments) {
-      if (argument.is_command() && !wants_help &&
+      if (argument.is_command() && argument.role != Argument::Role::optional_command && !wants_help &&
           std::get<std::vector<std::string>*>(argument.target)->empty())
         throw InputError({}, "there is no command to start",
                          fmt::format("put it last, after '--', as in 'rankfit {} {}'", argv[1],

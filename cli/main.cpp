@@ -32,7 +32,7 @@ constexpr std::array command_table{
     CommandEntry{"topology", "Draw the machine, or save it as a machine file", topology_command,
                  "--hosts 'n[1-4]' --node 'package:2 core:8' -o machine.json"},
     CommandEntry{"doctor", "Check MPI, the launcher, hwloc, the network and the counters", doctor_command,
-                 "./app"},
+                 "-- srun ./app"},
     CommandEntry{"evaluate", "Score a placement", evaluate_command,
                  "app.profile --hostfile hosts --placement app.rankfile"},
     CommandEntry{"compare", "Run heuristics side by side", compare_command,
@@ -48,6 +48,7 @@ constexpr std::array command_table{
     CommandEntry{"bind", "Bind one rank as a table says, and start its program", bind_command,
                  "app.hosts.bind ./app"},
     CommandEntry{"survey", "", survey_command, "SLURMD_NODENAME"},
+    CommandEntry{"forward", "", forward_command, "librankfit-openmpi4.so -- mpirun ./app"},
     CommandEntry{"describe", "", describe_command, "man"},
 };
 

@@ -41,6 +41,7 @@ Subcommand& bind_command();
 Subcommand& topology_command();
 Subcommand& doctor_command();
 Subcommand& survey_command();
+Subcommand& forward_command();
 Subcommand& describe_command();
 
 /// Prints each on a line of standard error.

@@ -9,6 +9,7 @@
 #include "cli/subcommand.hpp"
 #include "core/io/output_file.hpp"
 #include "core/text.hpp"
+#include "emitters/line/launch_line.hpp"
 #include "launch/health.hpp"
 
 namespace rankfit {
@@ -26,8 +27,11 @@ HealthCheck check_build() {
 
 class DoctorCommand final : public Subcommand {
   std::vector<Argument> arguments() override {
-    return joined({{{"program", "FILE", "Check too whether this MPI program can be profiled", &program_}},
-                   machine_.arguments()});
+    return joined(
+        {{{"program", "FILE", "Check too whether this MPI program can be profiled", &program_}},
+         machine_.arguments(),
+         {{"launch", "WORD", "After '--': a launch line, to learn whether and how it would be mapped",
+           &launch_, Argument::Role::optional_command}}});
   }
 
   int run() override {
@@ -36,6 +40,8 @@ class DoctorCommand final : public Subcommand {
     all.push_back(check_node());
     try {
       std::ranges::copy(check_machine(machine_.parse()), std::back_inserter(all));
+      if (!launch_.empty())
+        all.push_back(check_launch_line(with_env_for_settings(launch_), machine_.parse()));
     } catch (const InputError& error) {
       all.push_back({HealthCheck::problem, "machine", error.what()});
     }
@@ -53,6 +59,7 @@ class DoctorCommand final : public Subcommand {
   }
 
   MachineFlags machine_;
+  Command launch_;
   std::optional<std::string> program_;
 };
 

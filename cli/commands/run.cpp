@@ -19,38 +19,44 @@ namespace {
 class RunCommand final : public Subcommand {
   std::vector<Argument> arguments() override {
     return flags_.arguments(
-        "",
-        {{"--verify", "", "Have each rank report where it runs, and compare that with the plan", &verifies_},
-         {"--dry-run", "", "Print the command, and do not start it", &mode_.is_dry},
-         {"--strict", "", "Stop with an error where the command would be run as typed", &mode_.is_strict},
-         {"--force", "", "Use the placement even without a gain, and over your own placement options",
-          &forces_},
-         {"--no-watch", "", "Preload no profiler, and keep the run out of the history", &is_unwatched_},
-         {"--keep-files", "FOLDER", "Write the launcher's files there, and leave them", &keep_in_,
-          Argument::Role::output_name},
-         {"-v,--verbose", "", "Print the whole summary of the mapping", &is_verbose_},
-         {"--trial", "FILE", "Follow this trial's result, or 'none'; by default INPUT.trial, if there is one",
-          &trial_}});
+        "", {{"--verify", "",
+              "Ask each rank where it runs, as MPI starts and ends, and compare that with the plan",
+              &mode_.verifies},
+             {"--dry-run", "", "Print the command, and do not start it", &mode_.is_dry},
+             {"--strict", "", "Stop with an error where the command would be run as typed", &mode_.is_strict},
+             {"--force", "", "Use the placement even without a gain; with --bind, also over your own binding",
+              &forces_},
+             {"--no-watch", "", "Preload no profiler, and keep the run out of the history", &is_unwatched_},
+             {"--keep-files", "FOLDER", "Write the launcher's files there, and leave them", &keep_in_,
+              Argument::Role::output_name},
+             {"-v,--verbose", "", "Print the whole summary of the mapping", &is_verbose_},
+             {"--trial", "FILE",
+              "Follow this trial's result, or 'none'; by default INPUT.trial, if there is one", &trial_}});
   }
 
   /// This runs in the planner's process, since a file that a flag names may crash its reader.
-  RunPlan planned(const PlanFiles& files, RunContext context) const {
+  RunOptions parsed() const {
     RunOptions options = flags_.parse_job();
-    options.verifies = verifies_;
+    options.wants_files = keep_in_.has_value();
+    options.verifies = mode_.verifies;
     options.forces = forces_;
     options.follows_trial = lowercase(trial_.value_or("")) != "none";
     options.trial_file = trial_;
     try {
-      options.plan = flags_.parse_plan();
+      flags_.parse_plan(options);
     } catch (const InputError& error) {
       options.fault = error.what();
     }
-    options.plan.machine.may_reach_hosts = !mode_.is_dry;
+    options.plan.machine.may_reach_hosts = !mode_.is_dry || options.wants_files;
+    return options;
+  }
+
+  RunContext with_viewer(RunContext context) const {
     if (is_verbose_)
-      context.show = [&](const JobLayout& layout, const Plan& plan) {
+      context.show = [this](const JobLayout& layout, const Plan& plan) {
         fmt::print(stderr, "{}", summarise(layout, plan, flags_.devices));
       };
-    return plan_run(options, files, context);
+    return context;
   }
 
   int run() override {
@@ -60,12 +66,16 @@ class RunCommand final : public Subcommand {
     try {
       mode_.watches = !is_unwatched_;
       mode_.time_limit = flags_.search.time_limit();
-      PreparedRun run =
-          prepare_run([&](RunContext context) { return planned(files, std::move(context)); }, mode_);
+      const RunPlanning planning{
+          [&](RunContext context) { return plan_run(parsed(), files, with_viewer(std::move(context))); },
+          [&](RunPlan begun, const std::function<std::string()>& await_processes) {
+            return complete_plan(parsed(), std::move(begun), with_viewer({}), await_processes);
+          }};
+      PreparedRun run = prepare_run(planning, files, mode_);
       const RunPlan& plan = run.plan;
       if (mode_.is_strict && plan.is_declined) throw std::runtime_error(plan.note.run.reason);
       if (!mode_.is_dry || files.are_kept()) files.write(plan.start.files);
-      if (!mode_.is_dry) carry_out(std::move(run), files, typed, mode_);
+      if (!mode_.is_dry) carry_out(std::move(run), planning, files, typed, mode_);
       for (const std::string& remark : plan.remarks) say(remark);
       if (!files.are_kept() && !plan.start.files.empty())
         say("note: the files that the command names exist only in a real run, or with --keep-files");
@@ -90,7 +100,6 @@ class RunCommand final : public Subcommand {
 
   RunFlags flags_;
   RunMode mode_;
-  bool verifies_ = false;
   bool forces_ = false;
   bool is_unwatched_ = false;
   bool is_verbose_ = false;

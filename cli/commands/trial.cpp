@@ -15,6 +15,7 @@
 #include "core/io/output_file.hpp"
 #include "core/text.hpp"
 #include "launch/job_process.hpp"
+#include "measure/trial/trial_launch.hpp"
 #include "measure/trial/trial_run.hpp"
 #include "planner/evidence/measured_runs.hpp"
 #include "planner/run/trial_file.hpp"
@@ -99,11 +100,11 @@ class TrialCommand final : public Subcommand {
         parse_number(placements_, 1, most_placements, "number of placements", {"--placements"});
     const Stopwatch stopwatch(timer_ ? std::optional(Timer(*timer_)) : std::nullopt);
     RunOptions options = flags_.parse_job();
-    options.plan = flags_.parse_plan();
+    flags_.parse_plan(options);
     options.plan.search.time_limit = options.plan.search.time_limit.value_or(longest_search_seconds);
     options.forces = true;
     check_paths(options);
-    const JobLayout layout = trial_layout(options);
+    const JobLayout layout = trial_layout(options, stopwatch, limits.deadline);
     const std::string file = file_for(options.input.file);
 
     Progress progress;

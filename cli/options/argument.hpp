@@ -21,9 +21,12 @@ struct Argument {
     optional_list,         ///< Positional, and may be empty.
     command,               ///< It has flags of its own, and is taken word for word.
     command_after_marker,  ///< The same, and the "--" before it may not be left out.
+    optional_command,      ///< The same, but the two may be left out together.
   };
 
-  bool is_command() const { return role == Role::command || role == Role::command_after_marker; }
+  bool is_command() const {
+    return role == Role::command || role == Role::command_after_marker || role == Role::optional_command;
+  }
 
   std::string
       names;  // "-o,--output"; without dashes for a positional one, which only an optional target may lack

@@ -5,6 +5,7 @@ namespace rankfit {
 std::string name_of(Parameter parameter) {
   // clang-format off
   switch (parameter) {
+    case Parameter::bind: return "--bind";
     case Parameter::collect: return "--collect";
     case Parameter::cores_per_rank: return "--cores-per-rank";
     case Parameter::distance_matrix: return "--distance-matrix";
@@ -32,7 +33,6 @@ std::string name_of(Parameter parameter) {
     case Parameter::phase: return "--phase";
     case Parameter::pin: return "--pin";
     case Parameter::ranks: return "--ranks";
-    case Parameter::report: return "--report";
     case Parameter::scaling: return "--scaling";
     case Parameter::skip: return "--skip";
     case Parameter::time_limit: return "--time-limit";
@@ -40,6 +40,7 @@ std::string name_of(Parameter parameter) {
     case Parameter::trace_events: return "--trace-events";
     case Parameter::traffic: return "--traffic";
     case Parameter::update: return "--update";
+    case Parameter::via: return "--via";
   }
   // clang-format on
   return "";

@@ -34,13 +34,15 @@ struct RunFlags {
 
   /// All but the plan's options, which a job can be recorded without.
   RunOptions parse_job() const;
-  PlanOptions parse_plan() const;
+  void parse_plan(RunOptions& options) const;
 
   Command typed_line() const { return with_env_for_settings(launch); }
   std::vector<std::string> lost_if_declined() const;
 
   InputFlags input;
   std::string heuristic = "auto";
+  std::optional<std::string> via;
+  bool binds = false;
   DeviceChoice devices;
   SearchFlags search;
   LayoutFlags layout;
