@@ -31,6 +31,9 @@ foreach(mpi IN LISTS RANKFIT_MPIS)
                         -pthread "-I${PROJECT_BINARY_DIR}/include")
   endforeach()
   rankfit_mpi_program(${mpi} "${CMAKE_CURRENT_BINARY_DIR}/${mpi}/ranks" programs/faults/ranks.c -g)
+  foreach(program traps where)
+    rankfit_mpi_program(${mpi} "${CMAKE_CURRENT_BINARY_DIR}/${mpi}/${program}" programs/renumbering/${program}.c -ldl)
+  endforeach()
 endforeach()
 
 # rankfit_tests(NAME SOURCES file... [PROPERTIES name value...])
@@ -53,19 +56,20 @@ rankfit_tests(unit_tests SOURCES
   heuristics/fast_paths_test.cpp heuristics/heuristics_test.cpp heuristics/structure_test.cpp
   measure/calibration_test.cpp measure/trial_test.cpp
   mapper/constraints_test.cpp mapper/mapper_test.cpp mapper/optimality_test.cpp mapper/time_test.cpp
-  planner/evidence_test.cpp planner/identity_test.cpp planner/plan_test.cpp planner/store_test.cpp profiler/private_values_test.cpp
+  planner/evidence_test.cpp planner/identity_test.cpp planner/plan_test.cpp planner/processes_test.cpp planner/store_test.cpp profiler/private_values_test.cpp
   profiler/format_test.cpp topology/links_test.cpp topology/machine_test.cpp topology/network_test.cpp topology/node_test.cpp)
-rankfit_tests(command_tests SOURCES cli/installation_test.cpp cli/layers_test.cpp cli/limits_test.cpp cli/machine_test.cpp cli/map_test.cpp cli/profile_test.cpp cli/quality_test.cpp
+rankfit_tests(command_tests SOURCES cli/installation_test.cpp cli/launch_lines_test.cpp cli/layers_test.cpp cli/limits_test.cpp cli/machine_test.cpp cli/map_test.cpp cli/profile_test.cpp cli/quality_test.cpp
   cli/report_test.cpp cli/run_test.cpp cli/trial_test.cpp)
 rankfit_tests(runtime_tests SOURCES 
   profiler/harmless_test.cpp profiler/hints_test.cpp profiler/languages_test.cpp profiler/other_tools_test.cpp profiler/runtime_test.cpp profiler/survival_test.cpp
   PROPERTIES LABELS heavy)
-rankfit_tests(store_tests SOURCES store/folder_test.cpp store/known_job_test.cpp store/watching_test.cpp PROPERTIES LABELS heavy)
+rankfit_tests(store_tests SOURCES store/folder_test.cpp store/known_job_test.cpp store/watching_test.cpp
+  renumber/library_test.cpp renumber/run_test.cpp PROPERTIES LABELS heavy)
 # Their programs measure shares of their own time, and so need the machine to themselves.
 rankfit_tests(collector_tests SOURCES
   collectors/hangs_test.cpp collectors/samples_test.cpp collectors/threads_test.cpp collectors/trace_test.cpp
   PROPERTIES LABELS heavy RUN_SERIAL ON)
-rankfit_tests(cluster_tests SOURCES cluster/applications_test.cpp cluster/launchers_test.cpp cluster/run_test.cpp cluster/store_test.cpp
+rankfit_tests(cluster_tests SOURCES cluster/applications_test.cpp cluster/launchers_test.cpp cluster/own_slots_test.cpp cluster/run_test.cpp cluster/store_test.cpp
   cluster/collectors_test.cpp cluster/manual_test.cpp cluster/time_test.cpp
   PROPERTIES LABELS heavy RUN_SERIAL ON)
 
