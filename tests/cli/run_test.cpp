@@ -52,15 +52,21 @@ const std::vector<Obstacle> obstacles{
     {"MissingInput", "gone", "-n 4", "gone: cannot open"},
     {"OtherRankCount", "m.mtx", "-n 2", "m.mtx is for 4 ranks, and the job has 2"},
     {"NoGain", "same.mtx", "-n 4", "no gain"},
-    {"OwnBinding", "m.mtx", "-n 4 --cpu-bind=map_cpu:0,1", "'--cpu-bind=map_cpu:0,1' is your own choice"},
-    {"OwnDistribution", "m.mtx", "-n 4 --distribution=cyclic", "'--distribution=cyclic' is your own choice"},
+    {"OwnBinding", "m.mtx --bind", "-n 4 --cpu-bind=map_cpu:0,1",
+     "'--cpu-bind=map_cpu:0,1' is your own choice"},
+    {"OwnDistribution", "m.mtx --bind", "-n 4 --distribution=cyclic",
+     "'--distribution=cyclic' is your own choice"},
     {"AbbreviatedOption", "m.mtx", "-n 4 --dist=cyclic", "is abbreviated"},
-    {"OwnGpuBinding", "m.mtx", "-n 4 --gpu-bind=closest", "'--gpu-bind=closest' is your own choice"},
+    {"OwnGpuBinding", "m.mtx --bind", "-n 4 --gpu-bind=closest", "'--gpu-bind=closest' is your own choice"},
     {"NodeListFromADevice", "m.mtx", "-n 4 --nodelist=/dev/null", "not a plain file"},
     {"ExactStep", "m.mtx", "-n 4 --exact", "srun decides itself"},
-    {"FewerNodes", "m.mtx", "-N 1 -n 4", "does not use all 2 nodes"},
-    {"TooManyCpusPerTask", "m.mtx", "-n 4 -c 2", "more ranks (4) than slots of 2 cores"},
-    {"MoreThreadsThanCores", "m.mtx", "-n 4 --export=ALL,OMP_NUM_THREADS=2", "squeeze them onto one core"},
+    {"FewerNodes", "m.mtx --bind", "-N 1 -n 4", "does not use all 2 nodes"},
+    {"TooManyCpusPerTask", "m.mtx --bind", "-n 4 -c 2", "more ranks (4) than slots of 2 cores"},
+    {"MoreThreadsThanCores", "m.mtx --bind", "-n 4 --export=ALL,OMP_NUM_THREADS=2",
+     "squeeze them onto one core"},
+    {"RenumberingWithOurCores", "m.mtx --bind --via renumber", "-n 4",
+     "renumbering cannot give the ranks other"},
+    {"UnknownMechanism", "m.mtx --via magic", "-n 4", "unknown mechanism"},
     {"UnknownEffort", "m.mtx --effort most", "-n 4", "unknown effort"},
     {"MissingMachineFile", "m.mtx --machine gone.json", "-n 4", "gone.json: cannot open"},
     {"KilledMapper", "m.mtx --heuristic exec:./hog", "-n 4", "mapping ended with the signal"}};
@@ -77,9 +83,8 @@ TEST_P(RunAsTyped, WithOneLineOfReasonUnlessStrict) {
       fmt::format("srun {} sh -c 'exit $((SLURM_PROCID ? 0 : 7))'", obstacle.srun_options);
   const Result result = in_job("chmod +x hog; " + rankfit_run(obstacle.arguments + " -- " + launch));
   EXPECT_EQ(result.status, 7) << result;
-  EXPECT_THAT(
-      words(result.err, "\n"),
-      ElementsAre(AllOf(StartsWith("rankfit: running the command as typed: "), HasSubstr(obstacle.reason))));
+  EXPECT_THAT(words(result.err, "\n"), ElementsAre(AllOf(StartsWith("rankfit: running the command as typed"),
+                                                         HasSubstr(obstacle.reason))));
   EXPECT_EQ(read("starts"),
             fmt::format("srun {} sh -c exit $((SLURM_PROCID ? 0 : 7))\n", obstacle.srun_options));
   EXPECT_THAT(in_job(rankfit_run(obstacle.arguments + " --strict -- " + launch)),
@@ -89,7 +94,7 @@ TEST_P(RunAsTyped, WithOneLineOfReasonUnlessStrict) {
 
 TEST_F(Run, AnyCommandAfterTheDashesIsStarted) {
   EXPECT_THAT(in_job(rankfit_run("m.mtx -- A=1 printenv A")),
-              testing::FieldsAre(0, "1\n", HasSubstr("not a launcher")));
+              testing::FieldsAre(0, "1\n", HasSubstr("no rank has started MPI")));
   EXPECT_EQ(in_job(rankfit_run("m.mtx -- no-such-launcher")).status, 127);
   EXPECT_THAT(in_job(rankfit_run("--grid 4 srun echo alone")), IsRefusedWith("after '--'"));
   EXPECT_THAT(in_job(rankfit_run("gone --gpu -- srun true")).err, HasSubstr("as typed (without --gpu): "));
@@ -119,10 +124,11 @@ TEST_F(Run, InputSignalsAndTheStatusPassThrough) {
       << "a kill reaches the launcher";
 }
 
-TEST_F(Run, VerifyNamesARankThatIsElsewhere) {
+TEST_F(Run, VerifyNeedsTheWordOfMpi) {
   const Result result = in_job(rankfit_run("m.mtx --verify --strict -- srun -n 4 true"));
   EXPECT_EQ(result.status, 1);
-  EXPECT_THAT(result.err, AllOf(HasSubstr("not verified: 0 of 4"), HasSubstr(", not on b with ")));
+  EXPECT_THAT(result.err,
+              AllOf(HasSubstr("not verified: 0 of 4"), HasSubstr("no report from the ranks '0-3'")));
 }
 
 /// Dry runs on hosts with two packages of two cores. Core 0 has the CPUs 0 and 1, core 1 has 2 and 3, and so
@@ -140,9 +146,9 @@ class RunLayout : public Run {
   };
 
   Plan plan(const std::string& variables, const std::string& line, const std::string& options = "") const {
-    const Result result = in_job(
-        fmt::format("{} rankfit run m.mtx --dry-run --network none --node 'package:2 core:2 pu:2' {} -- {}",
-                    variables, options, line));
+    const Result result = in_job(fmt::format(
+        "{} rankfit run m.mtx --bind --dry-run --network none --node 'package:2 core:2 pu:2' {} -- {}",
+        variables, options, line));
     EXPECT_THAT(result, Succeeds());
     EXPECT_THAT(files(), ElementsAre("m.mtx"));
     const std::size_t bind = result.out.find(" bind ");
@@ -187,14 +193,16 @@ TEST_F(RunLayout, CoresPerRankOverridesTheLineButTheRanksStillSeeItsCount) {
   EXPECT_EQ(found.layout, a_package_each);
 }
 
-TEST_F(RunLayout, TheJobsCpusPerTaskAreHiddenFromSrunButNotFromTheRanks) {
+/// Without them a step would take whole nodes, and steps could not run side by side.
+TEST_F(RunLayout, TheJobsCpusPerTaskStillReachSrun) {
   const Plan found = plan("SLURM_CPUS_PER_TASK=2 SLURM_TRES_PER_TASK=cpu=2", "srun -n 4 true");
-  EXPECT_THAT(found.command, StartsWith("env -u SLURM_CPUS_PER_TASK -u SLURM_TRES_PER_TASK "));
-  EXPECT_EQ(found.variables.at("SLURM_CPUS_PER_TASK"), "2");
+  EXPECT_THAT(found.command, StartsWith("SLURM_HOSTFILE="));
+  EXPECT_EQ(found.layout, (Layout{{"a", {{0, 1}, {4, 5}}}, {"b", {{0, 1}, {4, 5}}}}));
 }
 
 TEST_F(RunLayout, TheJobsGpusPerTaskStillReachSrun) {
-  const Plan found = plan("SLURM_CPUS_PER_TASK=2 SLURM_TRES_PER_TASK=cpu=2,gres/gpu=1", "srun -n 4 true");
+  const Plan found = plan("SLURM_CPUS_PER_TASK=2 SLURM_TRES_PER_TASK=cpu=2,gres/gpu=1", "srun -n 4 true",
+                          "--cores-per-rank 2");
   EXPECT_THAT(found.command, HasSubstr(" SLURM_TRES_PER_TASK=gres/gpu=1 "));
 }
 
@@ -241,11 +249,13 @@ TEST_F(RunDevices, NoRankGetsOneThatItsJobLacks) {
 TEST_F(Run, CrayAndFluxGetTheirFilesWhereTheNodesSeeThem) {
   const std::string cray = "CRAY_MPICH_VERSION=8 ";
   for (const auto& [start, line, placed] : std::vector<std::array<std::string, 3>>{
-           {cray + rankfit_run("m.mtx -- srun -n 4"), "srun -n 4 --distribution=block --cpu-bind=none /",
-            "0,2\n"},
-           {cray + rankfit_run("m.mtx -- mpiexec -n 4 --ppn 2"), "mpiexec -n 4 --ppn 2 --cpu-bind none /",
-            "0,2\n"},
+           {cray + rankfit_run("m.mtx --bind -- srun -n 4"),
+            "srun -n 4 --distribution=block --cpu-bind=none /", "0,2\n"},
+           {cray + rankfit_run("m.mtx --bind -- mpiexec -n 4 --ppn 2"),
+            "mpiexec -n 4 --ppn 2 --cpu-bind none /", "0,2\n"},
            {"FLUX_URI=x " + rankfit_run("m.mtx -- flux run -N2 -n 4"),
+            "flux run -N2 -n 4 --taskmap=hostfile:/", "a\nb\na\nb\n"},
+           {"FLUX_URI=x " + rankfit_run("m.mtx --bind -- flux run -N2 -n 4"),
             "flux run -N 2 --exclusive --requires=host:a,b --taskmap=hostfile:/", "a\nb\na\nb\n"}}) {
     const Result result = in_job(start + " ls -A");
     EXPECT_THAT(result.out, HasSubstr(".rankfit-")) << result;
@@ -278,6 +288,13 @@ TEST_F(Run, BindFollowsAStoredTableAndNeverStopsTheProgram) {
       run("R=0 taskset -c " + own + " rankfit bind rankfit-bind-1+rank=R+bind+inside+cpus=8000" + where),
       testing::FieldsAre(0, testing::EndsWith(": " + own + "\n"),
                          HasSubstr("does not own the planned CPUs")));
+}
+
+TEST_F(Run, BindNeverNarrowsWhatASitesBinderHasGivenARank) {
+  const std::string show = " sh -c 'grep Cpus_allowed_list /proc/$$/status'";
+  EXPECT_EQ(
+      output_of("R=1 rankfit bind rankfit-bind-1+rank=R+bind+inside+cpus=8000/8001+here@0,1+end" + show),
+      output_of(show));
 }
 
 }  // namespace

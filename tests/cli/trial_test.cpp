@@ -73,7 +73,8 @@ TEST_F(TrialCommand, ALuckyStartDoesNotStayInTheFile) {
 }
 
 TEST_F(TrialCommand, TheStoredSampleIsFollowed) {
-  EXPECT_THAT(next_run("--trial " + source_path("tests/formats/v1.trial")), HasSubstr("2.00 times as fast"));
+  EXPECT_THAT(next_run("--bind --trial " + source_path("tests/formats/v1.trial")),
+              HasSubstr("2.00 times as fast"));
 }
 
 TEST_F(TrialCommand, SaysWhenNothingDiffersAndKeepsTheDefaultIfThatIsFaster) {
