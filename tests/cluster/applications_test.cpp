@@ -21,6 +21,18 @@ class Applications : public MpiSandbox {
                     system_open_mpi()->tool("mpiexec"), ranks, rest));
   }
 
+  /// What `results` prints after the program has run as typed, and then with its ranks in a random order.
+  void expect_the_same_when_renumbered(int ranks, const std::string& program,
+                                       const std::string& results) const {
+    const std::string launch = fmt::format("{} {} >output", system_open_mpi()->launcher(ranks), program);
+    const std::string alone = output_of(launch + " && " + results);
+    const Result renumbered =
+        run(fmt::format("rankfit run --grid {} --heuristic random --force --strict --no-watch -- {} && {}",
+                        ranks, launch, results));
+    EXPECT_THAT(renumbered,
+                testing::FieldsAre(0, AllOf(Not(IsEmpty()), alone), HasSubstr("by renumbering inside MPI")));
+  }
+
   /// `kinds` has E for the program's own sends, and I for those inside collectives.
   Pairs monitored(const std::string& kinds) const {
     Pairs found;
@@ -49,6 +61,11 @@ TEST_F(Applications, Hpcc) {
   ASSERT_THAT(run("cp /usr/share/doc/hpcc/examples/_hpccinf.txt hpccinf.txt"), Succeeds());
   expect_the_same_sends(4, "hpcc");
   EXPECT_THAT(read("hpccoutf.txt"), HasSubstr("Success=1"));
+  run("rm hpccoutf.txt");
+  expect_the_same_when_renumbered(
+      4, "hpcc",
+      "grep -E '^(Success|MPIRandomAccess_Errors|MPIFFT_maxErr|PTRANS_residual)=' hpccoutf.txt; rm "
+      "hpccoutf.txt");
 }
 
 TEST_F(Applications, Gromacs) {
@@ -61,11 +78,20 @@ TEST_F(Applications, Gromacs) {
                   "water.top"),
               Succeeds());
   expect_the_same_sends(6, "gmx_mpi mdrun -npme 2 -ntomp 1");
+  expect_the_same_when_renumbered(6, "gmx_mpi mdrun -npme 2 -ntomp 1 -reprod", "cksum confout.gro");
 }
 
 TEST_F(Applications, QuantumEspresso) {
   SKIP_UNLESS(has_program("pw.x"), "needs Debian's quantum-espresso and its data");
   expect_the_same_sends(4, "pw.x -in " + source_path("tests/data/si.in"));
+  expect_the_same_when_renumbered(4, "pw.x -in " + source_path("tests/data/si.in"),
+                                  "grep 'total energy *=' output");
+}
+
+TEST_F(Applications, LammpsWhenRenumbered) {
+  SKIP_UNLESS(has_program("lmp"), "needs Debian's lammps");
+  expect_the_same_when_renumbered(8, "lmp -log none -in " + source_path("tests/data/in.melt"),
+                                  "sed -n '/Step/,/^Loop/{/^Loop/!p}' output");
 }
 
 TEST_F(Applications, CollectivesExpandIntoTheMessagesThatOpenMpiSends) {

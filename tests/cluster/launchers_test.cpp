@@ -119,10 +119,8 @@ TEST_F(Launchers, RanksOnOtherHostsAreSeenThroughAScriptAndThroughHydra) {
   const auto mpich = std::ranges::find(mpis(), "mpich4", &Mpi::name);
   SKIP_UNLESS(mpich != mpis().end(), "needs Debian's MPICH");
   write("job", "mpirun $* -H node0,node1,node2 -n 3 " + halo());
-  EXPECT_THAT(on_node0("rankfit profile -- sh job").err,
-              AllOf(HasSubstr("partial"), HasSubstr("-x LD_PRELOAD -x RANKFIT_PARTS")));
   for (const std::string& launch :
-       {std::string("sh job -x LD_PRELOAD -x RANKFIT_PARTS"),
+       {std::string("sh job"), std::string("sh job -x LD_PRELOAD -x RANKFIT_PARTS"),
         mpich->launcher(3) + " -hosts node0,node1,node2 " + mpich->halo() + " 3"}) {
     const Result result = on_node0("rankfit profile -- " + launch);
     EXPECT_THAT(result.err, HasSubstr("wrote rankfit.profile (3 ranks)\n")) << launch;

@@ -45,7 +45,7 @@ class RunOnCluster : public Testbed {
   }
 
   Result mapped(const std::string& line, const std::string& variables = "") const {
-    return on_node0(variables + " rankfit run pairs.mtx --verify --strict -- " + line);
+    return on_node0(variables + " rankfit run pairs.mtx --bind --verify --strict -- " + line);
   }
 
   /// Runs the line as a batch job, and returns what that printed.
@@ -78,13 +78,13 @@ TEST_F(RunOnCluster, OpenMpi4) {
   const Result surveyed = mapped("mpirun -H node3:2,node1:2,node2:2 -x OMP_NUM_THREADS=2 where", "HOME=$PWD");
   expect_placed(surveyed, 2, "threads, on other hosts, with a policy in a file");
   EXPECT_THAT(surveyed.err, HasSubstr("node shape from the hosts themselves"));
-  expect_placed(on_node0("rankfit run pairs.mtx --verify --node 'package:2 numa:1 core:32' -- mpirun -H "
-                         "node3:2,node1:2,node2:2 where"),
-                1, "a wrong node");
   expect_placed(
-      on_node0(
-          "rankfit run pairs.mtx --verify --hierarchy 32:2:3 -- mpirun -H node3:2,node1:2,node2:2 where"),
-      1, "a wrong hierarchy");
+      on_node0("rankfit run pairs.mtx --bind --verify --node 'package:2 numa:1 core:32' -- mpirun -H "
+               "node3:2,node1:2,node2:2 where"),
+      1, "a wrong node");
+  expect_placed(on_node0("rankfit run pairs.mtx --bind --verify --hierarchy 32:2:3 -- mpirun -H "
+                         "node3:2,node1:2,node2:2 where"),
+                1, "a wrong hierarchy");
 }
 
 TEST_F(RunOnCluster, OpenMpi5) {
@@ -110,11 +110,12 @@ TEST_F(RunOnCluster, Hydra) {
     expect_placed(mapped(fmt::format("{} -hosts node2,node1,node3 -ppn 2 -bind-to core:2{}", mpiexec, where)),
                   2, mpiexec);
   }
-  EXPECT_THAT(on_node0("rankfit run pairs.mtx -- " + mpi->tool("mpiexec") + " -f <(cat turns) -n 6 hostname"),
-              testing::FieldsAre(0, HasSubstr("node1"), HasSubstr("not a plain file")));
+  EXPECT_THAT(
+      on_node0("rankfit run pairs.mtx --bind -- " + mpi->tool("mpiexec") + " -f <(cat turns) -n 6 hostname"),
+      testing::FieldsAre(0, HasSubstr("node1"), HasSubstr("not a plain file")));
   // Where the hosts take turns, Hydra binds by itself.
   write("pairs.mtx", "%%MatrixMarket matrix coordinate integer general\n4 4 2\n1 3 1000\n2 4 1000\n");
-  const Result native = on_node0("rankfit run pairs.mtx -- " + mpi->tool("mpiexec") +
+  const Result native = on_node0("rankfit run pairs.mtx --bind -- " + mpi->tool("mpiexec") +
                                  " -f turns -ppn 2 -n 4 where.mpich | cut -d' ' -f2- | sort");
   EXPECT_EQ(native.out, "node0 0,4\nnode0 1,5\nnode1 0,4\nnode1 1,5\n") << native;
 }
@@ -123,9 +124,11 @@ TEST_F(RunOnCluster, RenumberedRanksShareMemoryAndEndAsTheyWould) {
   const std::optional<Mpi> mpi = mpi_named("mpich4");
   SKIP_UNLESS(mpi, "needs Debian's MPICH");
   const std::string launch = mpi->tool("mpiexec") + " -f turns -ppn 2 -n 6 " + mpi->program("neighbours");
-  EXPECT_EQ(on_node0("rankfit run pairs.mtx --strict -- " + launch + " | sort").out,
-            "0 3\n1 5\n2 4\n3 0\n4 2\n5 1\n");
-  EXPECT_EQ(on_node0("rankfit run pairs.mtx --strict -- " + launch + " 7").status, 7);
+  for (const std::string start :
+       {"rankfit run pairs.mtx --strict -- ", "rankfit run pairs.mtx --strict --via launcher -- "}) {
+    EXPECT_EQ(on_node0(start + launch + " | sort").out, "0 3\n1 5\n2 4\n3 0\n4 2\n5 1\n") << start;
+    EXPECT_EQ(on_node0(start + launch + " 7").status, 7) << start;
+  }
 }
 
 TEST_F(RunOnCluster, IntelMpi) {
@@ -146,7 +149,7 @@ TEST_F(RunOnCluster, SlurmOnScatteredAndSharedNodes) {
   SKIP_UNLESS(has_program("srun"), "needs Slurm");
   ASSERT_THAT(cluster("slurm"), Succeeds());
   const std::string scattered = "-N 3 -w node0,node2,node3 ";
-  const std::string start = "rankfit run pairs.mtx --verify --strict -- ";
+  const std::string start = "rankfit run pairs.mtx --bind --verify --strict -- ";
   const Result whole = batch(scattered + "--exclusive", start + "srun -n 6 where");
   expect_placed(whole, 1, "one core");
   EXPECT_THAT(whole.err, HasSubstr("node shape from this host; network from scontrol show topology"));
@@ -163,8 +166,8 @@ TEST_F(RunOnCluster, SlurmOnScatteredAndSharedNodes) {
     EXPECT_THAT(shared.err, HasSubstr("2 node shapes from the hosts themselves"));
     EXPECT_THAT(shared.out, Not(HasSubstr("node2 0,4")));
   }
-  EXPECT_THAT(batch(scattered + "--ntasks-per-node=2", "rankfit run pairs.mtx -- srun true").err,
-              HasSubstr("as typed: the launch line: there are more ranks"));
+  EXPECT_THAT(batch(scattered + "--ntasks-per-node=2", "rankfit run pairs.mtx --bind -- srun true").err,
+              HasSubstr("as typed (without --bind): the launch line: there are more ranks"));
   on_node0("scancel -n wrap");
   write("scontrol", "#!/bin/sh\nexit 1\n");
   EXPECT_THAT(batch(scattered + "--exclusive", "chmod +x scontrol; PATH=$PWD:$PATH rankfit topology").out,

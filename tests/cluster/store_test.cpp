@@ -50,14 +50,18 @@ TEST_F(StoreWithApplications, OpenFoamIsNoticedAfterANewDecomposition) {
       job() {{ rankfit run -- {1} icoFoam -parallel; }}
       rankfit run -- {2} blockMesh
       decompose '2 2 1'; job; job; decompose '2 2 1'; job
-      decompose '4 1 1'; job)",
+      decompose '4 1 1'; job
+      cksum processor*/0.5/[pU] >typed; rm -r processor*/0.[1-5]
+      rankfit run --grid 4 --heuristic random --force --no-watch -- {1} icoFoam -parallel 2>renumbered
+      cksum processor*/0.5/[pU] | cmp - typed)",
                                  example, system_open_mpi()->launcher(4), system_open_mpi()->launcher(1)));
   const Result result = run("bash ../script >/dev/null");
   ASSERT_THAT(result, Succeeds());
   EXPECT_THAT(words(result.err, "\n"),
-              ElementsAre(HasSubstr("this job is new"), HasSubstr("wrote "),
-                          HasSubstr("as typed: '--bind-to none'"), HasSubstr("as typed: '--bind-to none'"),
-                          HasSubstr("this job differs"), HasSubstr("icoFoam-4.2.profile")));
+              ElementsAre(HasSubstr("this job is new"), HasSubstr("wrote "), HasSubstr("as typed: no gain"),
+                          HasSubstr("as typed: no gain"), HasSubstr("this job differs"),
+                          HasSubstr("icoFoam-4.2.profile")));
+  EXPECT_THAT(read("renumbered"), HasSubstr("by renumbering inside MPI"));
 }
 
 TEST_F(StoreWithApplications, ASolverWithTheStubsOfMumpsRunsAsAlone) {
