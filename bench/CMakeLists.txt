@@ -1,5 +1,5 @@
 foreach(mpi IN LISTS RANKFIT_MPIS)
-  foreach(program halo long_waits self_send stencil)
+  foreach(program empty_calls halo long_waits self_send stencil)
     rankfit_mpi_program(${mpi} "${CMAKE_CURRENT_BINARY_DIR}/${mpi}/${program}" ${program}.c -lm)
   endforeach()
 endforeach()
@@ -11,6 +11,11 @@ target_link_libraries(sampled_lammps PRIVATE m ${CMAKE_DL_LIBS})
 add_executable(merge_stacks EXCLUDE_FROM_ALL merge_stacks.cpp)
 target_link_libraries(merge_stacks PRIVATE rankfit_analysis rankfit_parameter_names)
 rankfit_warnings(merge_stacks)
+
+add_executable(agreement EXCLUDE_FROM_ALL agreement.cpp)
+target_link_libraries(agreement PRIVATE rankfit_renumber_agreement)
+target_link_options(agreement PRIVATE LINKER:--wrap=opendir,--wrap=open,--wrap=rename)
+rankfit_warnings(agreement)
 
 # SimGrid judges the time model, and is needed for nothing else.
 find_library(simgrid_LIBRARY simgrid)

@@ -19,6 +19,8 @@ from statistics import median
 
 ROOT = Path(__file__).resolve().parents[1]
 RANKS = 256
+# No real rank starts, so none could be renumbered.
+FLAGS = "--via launcher --node 'package:2 core:16' --network none"
 SRUN = """#!/bin/bash
 echo $EPOCHREALTIME >started
 cp $RECORDS/* $RANKFIT_PARTS
@@ -47,7 +49,7 @@ def write_records(folder: Path, ranks: int, size: int, inputs: list[Path]) -> No
 
 
 def run(records: str, ranks: int, arguments: str, folder: str = ".") -> str:
-    command = f"rankfit run --node 'package:2 core:16' --network none -- srun -n {ranks} lmp -in in.bar {arguments}"
+    command = f"rankfit run {FLAGS} -- srun -n {ranks} lmp -in in.bar {arguments}"
     hosts = f"n[0-{(ranks - 1) // 32}]"
     variables = os.environ | {"RECORDS": os.path.abspath(records), "SLURM_JOB_NODELIST": hosts}
     result = subprocess.run(command, shell=True, cwd=folder, env=variables, check=True, capture_output=True, text=True)

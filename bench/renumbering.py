@@ -1,0 +1,103 @@
+#!/usr/bin/python3
+"""Measures what renumbering inside MPI costs and gains. The parts 'start' and 'gain' need root, for tests/testbed."""
+
+import argparse
+import json
+import os
+import re
+import subprocess
+import tempfile
+import time
+from pathlib import Path
+from statistics import median
+
+ROOT = Path(__file__).resolve().parents[1]
+BENCH = ROOT / "build/bench"
+SMALL_NODES = "8 --leaves 2 --node 'package:1 core:4 pu:1'"
+# The cluster, its links, the box, and the CPUs in the order in which a site's wrapper lists them.
+CASES = {
+    "bar, flat": ("4", "10mbit", (13, 13, 52), "6,7,2,3,0,1,4,5"),
+    "slab, slow uplinks": (SMALL_NODES, "100mbit 5mbit", (16, 44, 12), "3,1,0,2"),
+    "bar, slow uplinks": (SMALL_NODES, "100mbit 5mbit", (13, 13, 52), "3,1,0,2"),
+}
+
+
+def shell(command: str) -> str:
+    done = subprocess.run(["bash", "-ec", command], stdin=subprocess.DEVNULL, capture_output=True, text=True)
+    if done.returncode != 0:
+        raise RuntimeError(f"{command}\n{done.stdout[-2000:]}{done.stderr[-2000:]}")
+    return done.stdout + done.stderr
+
+
+def calls(runs: int) -> None:
+    print("ns for MPI_Comm_rank, MPI_Send and MPI_Sendrecv: alone, and what renumbering adds")
+    for mpi, launcher in {"openmpi4": "mpirun.openmpi", "mpich4": "mpiexec.mpich"}.items():
+        line = f"{launcher} -n 2 {BENCH}/{mpi}/empty_calls"
+        lines = [line, f"rankfit run --grid 2 --force --strict --no-watch -- {line} 2>/dev/null"]
+        rounds = [[[float(word) for word in shell(one).split()] for one in lines] for _ in range(runs)]
+        alone, renumbered = ([min(times) for times in zip(*kind)] for kind in zip(*rounds))
+        print(f"  {mpi:9}" + "".join(f"{before:7.2f} {after - before:+.2f}" for before, after in zip(alone, renumbered)))
+
+
+def start(runs: int) -> None:
+    shell("cluster up 8 --node 'package:2 core:16 pu:1'; cluster hostfile >hosts")
+    line = "mpirun --hostfile hosts -n 256 where >/dev/null"
+    prefix = "rankfit run --grid 8x8x4 --effort fast --strict"
+    times: dict[str, list[float]] = {"": [], f"{prefix} --no-watch --": []}
+    for _ in range(runs):
+        for words, seconds in times.items():
+            begin = time.monotonic()
+            shell(f"cluster on node0 {words} {line}")
+            seconds.append(time.monotonic() - begin)
+    typed, renumbered = times.values()
+    for name, seconds in [("as typed", typed), ("renumbered", renumbered)]:
+        print(f"256 ranks on 8 hosts, {name}: {median(seconds):.2f} s, from {min(seconds):.2f} to {max(seconds):.2f}")
+    shell(f"cluster on node0 {prefix} -- {line}")
+    own = json.loads(shell("rankfit history --json"))["runs"][-1]["own_seconds"]
+    print(f"  rankfit's own time in a watched run, with the ranks' wait in MPI_Init: {own:.2f} s")
+
+
+def agreement(_: int) -> None:
+    shell(f"cmake --build {ROOT}/build --target agreement")
+    for each in (128, 8):
+        print(shell(f"{BENCH}/agreement $PWD/agreement{each} 100000 {each}"), end="")
+
+
+def gain(runs: int) -> None:
+    for name, (cluster, links, (x, y, z), cpus) in CASES.items():
+        shell(f"cluster up {cluster}; cluster slurm; cluster shape {links}")
+        Path("ibrun").write_text(f'#!/bin/sh\nsrun --cpu-bind=map_cpu:{cpus} "$@"\n')
+        Path("ibrun").chmod(0o755)
+        program = f"lmp -log none -in {ROOT}/bench/in.bar -var x {x} -var y {y} -var z {z}"
+        job = f"cluster on node0 salloc -Q -N {cluster.split()[0]} -n 32 --exclusive"
+        for launcher in ("mpirun", "./ibrun"):
+            # The first run is as typed, and is recorded.
+            store = tempfile.mkdtemp(dir=".")
+            outputs = [shell(f"{job} rankfit run {store} -- {launcher} {program}") for _ in range(1 + runs)]
+            if not all("by renumbering inside MPI" in output for output in outputs[1:]):
+                raise RuntimeError(outputs[-1])
+            typed, *mapped = (float(re.findall(r"Loop time of (\S+)", output)[-1]) for output in outputs)
+            print(f"{name:19} {launcher:8} {typed:5.2f} s, then {median(mapped):5.2f} s: {typed / median(mapped):.2f}x")
+
+
+def main() -> None:
+    parts = {part.__name__: part for part in (calls, start, agreement, gain)}
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("--runs", type=int, default=3)
+    parser.add_argument("--only", choices=parts, action="append")
+    options = parser.parse_args()
+    with tempfile.TemporaryDirectory() as work:
+        os.chdir(work)
+        os.environ["PATH"] = f"{ROOT}/build/bin:{ROOT}/tests/testbed:{os.environ['PATH']}"
+        os.environ.update(TESTBED_STATE=f"{work}/state", RANKFIT_STORE=f"{work}/store", OMP_NUM_THREADS="1")
+        os.environ.update(OMPI_ALLOW_RUN_AS_ROOT="1", OMPI_ALLOW_RUN_AS_ROOT_CONFIRM="1")
+        try:
+            for name in options.only or parts:
+                parts[name](options.runs)
+        finally:
+            if Path(work, "state").exists():
+                shell("cluster down")
+
+
+if __name__ == "__main__":
+    main()
