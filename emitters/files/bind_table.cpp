@@ -20,7 +20,7 @@ struct Flag {
   std::string_view name;
   bool BindTable::*field;
 };
-constexpr std::array table_flags{Flag{"bind", &BindTable::binds}, Flag{"inside", &BindTable::stays_inside},
+constexpr std::array table_flags{Flag{"bind", &BindTable::binds},
                                  Flag{"positions", &BindTable::counts_places},
                                  Flag{"hydra", &BindTable::renumbers_hydra}};
 
@@ -57,7 +57,8 @@ void read_part(std::string_view part, const Where& where, BindTable& table) {
                        "write the table again with 'rankfit map'");
   };
   if (end == std::string_view::npos) {
-    table.*find_by_name(table_flags, key, "part of a table", where).field = true;
+    // Stored tables may have this word, which asks for what always holds.
+    if (key != "inside") table.*find_by_name(table_flags, key, "part of a table", where).field = true;
   } else if (part[end] == '@') {
     table.hosts.push_back(
         {std::string(key), table.layouts.size() - 1, parse_ranges(value, max_ranks, "rank", where)});

@@ -27,7 +27,6 @@ struct BindTable {
 
   std::string rank_variable{};   // in which the launcher numbers its processes
   bool binds = true;             // or else the launcher has
-  bool stays_inside = false;     // the CPUs that a process starts with are all that its job owns there
   bool counts_places = false;    // the launcher's number is a position in this table, not the rank
   bool renumbers_hydra = false;  // and MPICH must be told the rank
   Settings settings{};           // for all; an empty value removes the variable

@@ -3,7 +3,6 @@
 #include <fmt/format.h>
 
 #include <algorithm>
-#include <numeric>
 
 #include "core/process/environment.hpp"
 #include "core/text.hpp"
@@ -49,12 +48,7 @@ Cpus common_cpus(const Cpus& a, const Cpus& b) {
 
 /// All ranks of a host decide alike whether the plan holds there, so that none lands on another's core. If it
 /// does not, the CPUs that a rank has may be a binder's choice for it alone, and so they stay.
-void bind_to_place(const std::vector<BindTable::Place>& layout, std::size_t place, bool stays_inside) {
-  if (!stays_inside) {
-    Cpus all(max_cpus_per_node);
-    std::iota(all.begin(), all.end(), 0);
-    set_own_cpus(all);
-  }
+void bind_to_place(const std::vector<BindTable::Place>& layout, std::size_t place) {
   const Cpus allowed = own_cpus();
   // A job may own just one hardware thread of each core.
   const Cpus first = common_cpus(layout.front().cpus, allowed);
@@ -103,7 +97,7 @@ void bind_and_exec(const std::string& table_argument, Command program) {
       value.empty() ? ::unsetenv(name.c_str()) : ::setenv(name.c_str(), value.c_str(), 1);
     const std::vector<BindTable::Place>& layout = table.layouts[seat.host.layout];
     for (const auto& setting : layout[seat.place].settings) set_device(setting.first, layout, seat.place);
-    if (table.binds) bind_to_place(layout, seat.place, table.stays_inside);
+    if (table.binds) bind_to_place(layout, seat.place);
   } catch (const std::exception& error) {
     if (must_be_renumbered) throw;  // two processes with one rank would hang the job
     say(fmt::format("warning: {}; this rank runs as the launcher started it", error.what()));
