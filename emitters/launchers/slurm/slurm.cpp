@@ -48,6 +48,25 @@ Launch srun_start(const LaunchRequest& request) {
   return line.launch({host_file});
 }
 
+/// srun passes its environment on, unless --export or SLURM_EXPORT_ENV says otherwise.
+Command export_list(const Section& section) {
+  const char* inherited = std::getenv("SLURM_EXPORT_ENV");
+  std::string list = inherited == nullptr ? "ALL" : inherited;
+  for (const Option& option : section.options) {
+    if (option.name != "export") continue;
+    list = option.words.size() > 1 ? option.words[1] : option.words[0].substr(option.words[0].find('=') + 1);
+  }
+  Command items;
+  for (const std::string_view item : words(list, ",")) {
+    if (lowercase(item) != "none") items.emplace_back(item);
+  }
+  return items;
+}
+
+bool has_all(const Command& items) {
+  return std::ranges::any_of(items, [](const std::string& item) { return lowercase(item) == "all"; });
+}
+
 Reordering srun_reorder(const ReorderRequest& request) {
   LaunchLine line = own_srun_line(request.job).value();
   Section& section = line.sections.front();
@@ -69,31 +88,18 @@ Reordering srun_reorder(const ReorderRequest& request) {
   // An srun among the ranks must not find the file. Unlike srun, env does not look in the working folder.
   const Variable host_file{"SLURM_HOSTFILE", request.file};
   if (const std::string& program = request.job.program.front();
-      find_program(program) && program.find('=') == std::string::npos)
+      has_all(export_list(section)) && find_program(program) && program.find('=') == std::string::npos)
     line.put_before_programs({"env", "-u", host_file.name});
   std::ostringstream text;
   write_host_order(text, request.machine, request.placement);
   return {line.launch({host_file}), text.str()};
 }
 
-/// srun passes its environment on, unless --export or SLURM_EXPORT_ENV says otherwise.
 Launch pass_through_srun(LaunchLine line, const Job& /*job*/, std::span<const Variable> variables) {
   for (Section& section : line.sections) {
-    const char* inherited = std::getenv("SLURM_EXPORT_ENV");
-    std::string list = inherited == nullptr ? "ALL" : inherited;
-    for (const Option& option : section.options) {
-      if (option.name != "export") continue;
-      list =
-          option.words.size() > 1 ? option.words[1] : option.words[0].substr(option.words[0].find('=') + 1);
-    }
-    if (lowercase(list) == "all") continue;
-
-    Command items;
-    for (const std::string_view item : words(list, ",")) {
-      if (lowercase(item) != "none") items.emplace_back(item);
-    }
-    const bool passes_all =
-        std::ranges::any_of(items, [](const std::string& item) { return lowercase(item) == "all"; });
+    Command items = export_list(section);
+    const bool passes_all = has_all(items);
+    if (passes_all && items.size() == 1) continue;
     for (const Variable& variable : variables) {
       const auto own = std::ranges::find_if(
           items, [&](const std::string& item) { return item.starts_with(variable.name + "="); });
