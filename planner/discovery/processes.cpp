@@ -28,6 +28,14 @@ std::vector<Host> hosts_as_typed(const StartingJob& job, const LaunchOptions& li
                             : parse_hosts(this_host_name(), {"this host"});
 }
 
+/// A node with fewer CPUs than the others may not have room for an equal share of the ranks.
+bool have_equal_room(std::span<const Host> hosts) {
+  const std::optional<Allocation> allocation = present_allocation();
+  if (allocation && !allocation->cpus.empty())
+    return std::ranges::min(allocation->cpus) == std::ranges::max(allocation->cpus);
+  return std::ranges::all_of(hosts, [&](const Host& one) { return one.slots == hosts.front().slots; });
+}
+
 std::vector<std::uint32_t> host_numbers(std::span<const Process> processes) {
   std::map<std::string, std::uint32_t> numbers;
   std::vector<std::uint32_t> each;
@@ -89,7 +97,7 @@ ExpectedProcesses expected_processes(const StartingJob& job, const LaunchOptions
   if (!are_certain && (policy_of(job).distribution == Distribution::even || std::ranges::min(turns) == 0)) {
     const auto count = static_cast<std::uint32_t>(hosts.size());
     for (std::uint32_t i = 0; i < count; ++i) turns[i] = (job.ranks + count - 1 - i) / count;
-    are_certain = job.ranks % count == 0;
+    are_certain = job.ranks % count == 0 && have_equal_room(hosts);
   }
 
   // Slurm lets a step see the GPUs of its job.

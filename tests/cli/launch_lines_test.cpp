@@ -82,6 +82,23 @@ TEST_F(LaunchLines, SlurmsHostFileKeepsEveryOptionForCpusAndGpus) {
   EXPECT_THAT(result.err, HasSubstr("; by Slurm's host file\n"));
 }
 
+TEST_F(LaunchLines, TasksWithoutAPathAreNotStartedThroughEnv) {
+  EXPECT_THAT(in_job("", 32, "", "srun --export=NONE /usr/bin/python3 a.py").out,
+              testing::EndsWith("arbitrary --export=NONE /usr/bin/python3 a.py\n"));
+  EXPECT_THAT(in_job("SLURM_EXPORT_ENV=A=1", 32, "", "srun /usr/bin/python3 a.py").out,
+              testing::EndsWith("arbitrary /usr/bin/python3 a.py\n"));
+}
+
+TEST_F(LaunchLines, NodesOfUnevenSizeGetNoHostFile) {
+  EXPECT_THAT(planned("SLURM_JOB_NODELIST=n[1-4] SLURM_JOB_CPUS_PER_NODE='2,10(x3)'", 16, "--node core:10",
+                      "srun -n 16 python3 a.py"),
+              RunsAsTypedSince("decides itself which of the job's nodes get how many"));
+}
+
+TEST_F(LaunchLines, VariablesForTheStreamsCountAsTheirOptions) {
+  EXPECT_THAT(in_job("SLURM_STDINMODE=in.%t", 32, "", "srun ./app").err, HasSubstr("by Slurm's host file"));
+}
+
 TEST_F(LaunchLines, AStepThatNamesItsNodesHasTheRanksThatANewSlurmGivesIt) {
   EXPECT_THAT(in_job("", 64, "--via launcher", "srun -N4 --ntasks-per-node=16 ./app").out,
               HasSubstr("srun -n 64 "));

@@ -160,7 +160,7 @@ void recount_for_own_nodes(const LaunchLine& line, LaunchOptions& options) {
 
 /// The options that the job's variables stand for, unless the line has one that replaces them.
 std::vector<Option> options_of_variables(const LaunchLine& line) {
-  constexpr std::array<std::pair<const char*, std::string_view>, 21> variables{
+  constexpr std::array<std::pair<const char*, std::string_view>, 24> variables{
       {{"SLURM_NTASKS", "ntasks n"},
        {"SLURM_NTASKS_PER_NODE", "ntasks-per-node tasks-per-node n ntasks N nodes"},
        {"SRUN_CPUS_PER_TASK", "cpus-per-task c"},
@@ -180,6 +180,9 @@ std::vector<Option> options_of_variables(const LaunchLine& line) {
        {"SLURM_ACCEL_BIND", "accel-bind"},
        {"SLURM_GPUS_PER_TASK", "gpus-per-task"},
        {"SLURM_LABELIO", "label l"},
+       {"SLURM_STDINMODE", "input i"},
+       {"SLURM_STDOUTMODE", "output o"},
+       {"SLURM_STDERRMODE", "error e"},
        {"SLURM_CPUS_PER_TASK", "cpus-per-task c"},
        {"SLURM_HET_SIZE", "het-group"}}};
   std::vector<Option> options;
