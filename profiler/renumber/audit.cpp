@@ -34,6 +34,12 @@ std::string lowercase(std::string_view text) {
 
 bool is_import(const ElfSymbol& symbol) { return symbol.st_shndx == SHN_UNDEF; }
 
+bool imports(const LoadedObject& object, std::string_view name) {
+  return std::ranges::any_of(object.symbol_table(), [&](const ElfSymbol& symbol) {
+    return is_import(symbol) && object.name_of(symbol) == name;
+  });
+}
+
 std::string_view without_p(std::string_view name) { return name.substr(name.starts_with('P') ? 1 : 0); }
 
 const WrappedFunction* find_wrapped(std::string_view name) {
@@ -246,6 +252,8 @@ bool redirect_library_symbols() {
     const LoadedObject* holder = objects.holder_of(next.if_known());
     if (holder == nullptr || holder->file_name().starts_with("librankfit-renumber"))
       next.set(runtime::at<void>(library.base + symbol.st_value));
+    else if (&next == function->next && holder != &library)
+      *function->comes_back = imports(*holder, function->next_profiling->name());
     found.emplace_back(&symbol, function);
   }
   if (::mprotect(runtime::at<void>(begin), size, usual | PROT_WRITE) != 0) return false;

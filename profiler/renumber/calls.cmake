@@ -9,8 +9,8 @@ set(rankfit_renumber_actions
   "MPI_Comm_get_attr|MPI_Attr_get"               get_attribute
   "MPI_Comm_c2f|MPI_Comm_toint|MPI_Abort"        none)
 
-# Writes a line for each function of a header, sorted by name: RANKFIT_CALL(name, action, (parameters), (arguments))
-# if it is wrapped, and else RANKFIT_DECLARED(name).
+# Writes a line for each function of a header, sorted by name: RANKFIT_CALL(name, action, (parameters), (arguments),
+# (arguments as they came)) if it is wrapped, and else RANKFIT_DECLARED(name).
 function(rankfit_write_renumber_calls header output)
   string(REGEX REPLACE "[][;\n]" " " header "${header}")  # these would upset a CMake list
   string(REGEX MATCHALL "[ *]P?MPIX?_[A-Z][A-Za-z0-9_]+ *\\([^()]*\\)" prototypes "${header}")
@@ -26,6 +26,7 @@ function(rankfit_write_renumber_calls header output)
     set(action none)
     set(parameters "")
     set(arguments "")
+    set(words "")
     foreach(parameter IN LISTS declared)
       if(parameter MATCHES "^ *void *$")
         break()
@@ -33,6 +34,7 @@ function(rankfit_write_renumber_calls header output)
       list(LENGTH arguments number)
       set(word a${number})
       list(APPEND parameters "Word ${word}")
+      list(APPEND words ${word})
       if(parameter MATCHES "^ *(const +)?MPI_Comm( +[A-Za-z_0-9]+)? *$")
         list(APPEND arguments "for_library(${word})")
       elseif(parameter MATCHES "MPIX?_(Comm_(copy|delete)_attr|Copy|Delete)_function|MPIX_Comm_errhandler_function_x")
@@ -54,8 +56,9 @@ function(rankfit_write_renumber_calls header output)
     endwhile()
     list(JOIN parameters ", " parameters)
     list(JOIN arguments ", " arguments)
+    list(JOIN words ", " words)
     list(APPEND names ${name})
-    set(line_of_${name} "RANKFIT_CALL(${name}, ${action}, (${parameters}), (${arguments}))")
+    set(line_of_${name} "RANKFIT_CALL(${name}, ${action}, (${parameters}), (${arguments}), (${words}))")
     if(action STREQUAL none)
       set(line_of_${name} "RANKFIT_DECLARED(${name})")
     endif()

@@ -14,6 +14,8 @@ struct WrappedFunction {
   runtime::LateSymbol* next;
   runtime::LateSymbol* next_profiling;
   void (*profiling_entry)();  // ours
+  /// Whether `next` is a tool that calls the PMPI_ name. It then gets the program's own arguments.
+  bool* comes_back;
 };
 
 /// Both are sorted by name.

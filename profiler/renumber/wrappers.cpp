@@ -86,9 +86,15 @@ int get_process_set(LateSymbol& next, Word session, Word name, Word group) {
   int entry_##symbol parameters { return action(next_##symbol RANKFIT_APPEND arguments); }
 
 // The alias is this library's own function, whichever other defines the name first.
-#define RANKFIT_CALL(name, action, parameters, arguments) \
-  RANKFIT_ENTRY(name, action, parameters, arguments)      \
-  RANKFIT_ENTRY(P##name, action, parameters, arguments)   \
+#define RANKFIT_CALL(name, action, parameters, arguments, words)                        \
+  constinit LateSymbol next_##name(#name);                                              \
+  static bool comes_back_##name = false;                                                \
+  extern "C" [[gnu::visibility("default")]] int entry_##name parameters __asm__(#name); \
+  int entry_##name parameters {                                                         \
+    return comes_back_##name ? forward(next_##name RANKFIT_APPEND words)                \
+                             : action(next_##name RANKFIT_APPEND arguments);            \
+  }                                                                                     \
+  RANKFIT_ENTRY(P##name, action, parameters, arguments)                                 \
   static int own_##name parameters __attribute__((alias("P" #name)));
 #define RANKFIT_DECLARED(name)
 #include "renumber_calls.inc"
@@ -142,7 +148,7 @@ RANKFIT_ENTRY(MPII_Keyval_set_proxy, forward, (Word a1, Word a2, Word a3),
 
 std::span<const WrappedFunction> wrapped_functions() {
 #define RANKFIT_CALL(name, ...) \
-  {#name, &next_##name, &next_P##name, reinterpret_cast<void (*)()>(own_##name)},
+  {#name, &next_##name, &next_P##name, reinterpret_cast<void (*)()>(own_##name), &comes_back_##name},
 #define RANKFIT_DECLARED(name)
   static const WrappedFunction functions[] = {
 #include "renumber_calls.inc"

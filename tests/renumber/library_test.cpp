@@ -144,10 +144,10 @@ TEST_F(RenumberingOnOpenMpi, Mpi4py) {
   EXPECT_THAT(first_process().doubt, HasSubstr("interpreter"));
 }
 
-TEST_F(RenumberingOnOpenMpi, AnotherToolStillSeesItsCalls) {
+TEST_F(RenumberingOnOpenMpi, AnotherToolSeesTheProgramsRanksAndCommunicator) {
   write("tool.c",
         "#include <mpi.h>\n#include <stdio.h>\nint MPI_Comm_rank(MPI_Comm c, int* r) { PMPI_Comm_rank(c, r); "
-        "printf(\"tool %d \", *r); return 0; }\n");
+        "printf(\"tool %d \", c == MPI_COMM_WORLD ? *r : -1); return 0; }\n");
   ASSERT_THAT(run("mpicc.openmpi -shared -fPIC tool.c -o tool.so"), Succeeds());
   EXPECT_EQ(renumbered(where(), ":$PWD/tool.so"), "tool 0 0 2\ntool 1 1 0\ntool 2 2 1\n");
 }
