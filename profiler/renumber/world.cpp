@@ -123,11 +123,13 @@ bool fortran_passes_through_us() {
   substitute(MPI_COMM_SELF);
   const bool do_all =
       std::ranges::all_of(std::array{"mpi_comm_size_", "mpi_comm_size_f08_"}, [](const char* name) {
+        // Wide enough for bindings whose integers have eight bytes.
+        using Integer = std::int64_t;
         const auto size_of =
-            reinterpret_cast<void (*)(MPI_Fint*, MPI_Fint*, MPI_Fint*)>(::dlsym(RTLD_DEFAULT, name));
-        MPI_Fint comm = world.real_in_fortran;
-        MPI_Fint size = 1;
-        MPI_Fint error = 0;
+            reinterpret_cast<void (*)(Integer*, Integer*, Integer*)>(::dlsym(RTLD_DEFAULT, name));
+        Integer comm = world.real_in_fortran;
+        Integer size = 1;
+        Integer error = 0;
         if (size_of != nullptr) size_of(&comm, &size, &error);
         return size == 1;
       });
