@@ -44,10 +44,14 @@ Report* report = nullptr;
 
 bool is_set(const char* variable) { return !environment(variable).empty(); }
 
+std::string program_path() {
+  std::array<char, PATH_MAX> path{};
+  const ssize_t length = ::readlink("/proc/self/exe", path.data(), path.size());
+  return {path.data(), static_cast<std::size_t>(std::max<ssize_t>(0, length))};
+}
+
 std::uint64_t hash_of_code(std::size_t own_objects) {
-  std::array<char, PATH_MAX> program{};
-  std::string paths(program.data(),
-                    std::max<ssize_t>(0, ::readlink("/proc/self/exe", program.data(), program.size())));
+  std::string paths = program_path();
   for (const runtime::LoadedObject& object : runtime::loaded_objects()) {
     if (own_objects-- == 0) break;
     paths += object.path;
@@ -56,9 +60,11 @@ std::uint64_t hash_of_code(std::size_t own_objects) {
 }
 
 /// Two parts of a launch line may have the same command, and tell themselves apart by their number.
+/// The libraries do not count, since a launcher may give its other hosts another search path.
 std::uint64_t hash_of_program() {
   std::array<char, PATH_MAX> folder{};
   std::string text = ::getcwd(folder.data(), folder.size()) != nullptr ? folder.data() : "";
+  text.append(1, '\0').append(program_path());
   for (const std::string& word : runtime::command_line()) text.append(1, '\0').append(word);
   const int* part = nullptr;
   int has_part = 0;
@@ -145,9 +151,11 @@ class Consultation {
 
 Process described(const Member& member, const Agreement& agreement, std::size_t own_objects) {
   Process process = Process::here();
-  process.program = hash_of_program() ^ member.group;
+  process.program = hash_of_program();
   describe_wrappers(process);
   audit_start(own_objects, process);
+  if (member.rank == 0 && process.doubt.empty())
+    process.doubt = get_file(member.folder, doubt_file).value_or("");
   if (agreement.has_led) process.node_kind = runtime::node_kind();
 
   // One look at a program's code is enough, however many nodes run it.

@@ -64,7 +64,7 @@ TEST_F(OwnSlotsOnCluster, Slurm) {
   expect_same_slots("salloc -Q -N 2 -n 4 --exclusive",
                     {{"srun -c 2 --cpu_bind=cores where"},
                      {"srun --cpu-bind=map_cpu:6,1 ./wrap.sh where"},
-                     {"srun --cpu-bind=mask_cpu:0x50,0x0e ./wrap.sh where"},
+                     {"srun --cpu-bind=mask_cpu:0x50,0x0a ./wrap.sh where"},
                      {"srun -c 2 --hint=nomultithread --distribution=block:block where"},
                      {"srun -c 1 --cpu-bind=threads --threads-per-core=1 -m block:cyclic where"},
                      {"srun --cpu-bind=socket --exact --mem-bind=none where"},
