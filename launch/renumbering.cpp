@@ -51,6 +51,7 @@ std::vector<Variable> renumbering_variables(const std::string& folder, const Ren
       {renumber::patience_variable, fmt::format("{:.0f}", rules.planner_seconds + margin_seconds)}};
   if (rules.is_forced) variables.push_back({renumber::forced_variable, "1"});
   if (rules.is_strict) variables.push_back({renumber::strict_variable, "1"});
+  if (!rules.program.empty()) variables.push_back({renumber::program_variable, rules.program});
   variables.push_back({renumber::ranks_variable, std::to_string(rules.ranks)});
   return variables;
 }

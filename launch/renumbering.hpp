@@ -16,6 +16,7 @@ struct RenumberingRules {
   double planner_seconds;
   bool is_forced = false;
   bool is_strict = false;  // the program ends in MPI_Init unless the planner lets it go on
+  std::string program{};   // its file name, if a script may start others
 };
 
 /// The variables that make the ranks of a job consult a planner through this folder.

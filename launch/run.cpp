@@ -49,7 +49,8 @@ double planner_seconds(const RunMode& mode) {
 }
 
 RenumberingRules rules_for(const RunPlan& plan, const RunMode& mode) {
-  return {plan.note.run.ranks, planner_seconds(mode), plan.deferred->is_forced, mode.is_strict};
+  return {plan.note.run.ranks, planner_seconds(mode), plan.deferred->is_forced, mode.is_strict,
+          plan.deferred->program};
 }
 
 /// Adds the library that renumbers the ranks, or reports where they are, if the plan needs it.

@@ -130,6 +130,8 @@ class RunPlanner {
     if (skip_) return decline(skip_->reason);
     if (context_.is_dry) return foresee(std::move(profile), stored);
     plan_.deferred = {stored, options_.via.has_value()};
+    if (stored && reader_.job().program.empty() && !profile.program.empty())
+      plan_.deferred->program = file_name_of(profile.program.front());
   }
 
   /// Unless a profile shows the ranks' CPUs, a gain within the hosts cannot be ruled out.

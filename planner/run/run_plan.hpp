@@ -31,6 +31,7 @@ struct RunContext {
 struct DeferredPlan {
   std::optional<std::string> profile;  // from the store
   bool is_forced = false;              // by the user, who answers for its safety
+  std::string program{};               // that was recorded, where a script may start several
 };
 
 /// How `run` starts a job.

@@ -192,6 +192,12 @@ bool renumber(int rank, int ranks, std::size_t own_objects) {
   return new_rank != end_program;
 }
 
+bool is_another_program() {
+  const std::vector<std::string> words = runtime::command_line();
+  return is_set(program_variable) && !words.empty() &&
+         words.front().substr(words.front().rfind('/') + 1) != environment(program_variable);
+}
+
 /// By the rank that MPI tells the program.
 void start_report() {
   int rank = 0;
@@ -216,6 +222,7 @@ void on_init(std::size_t own_objects) noexcept {
   const bool is_meant = std::to_string(ranks) == environment(ranks_variable);
   // A lone process may be the driver that launches the real job.
   if (ranks > 1) runtime::keep_preload_from_children();
+  if (is_another_program()) return;
   if (ranks > 1 && is_set(folder_variable)) {
     if (!is_meant && rank == 0)
       put_file(environment(folder_variable), other_size_file, std::to_string(ranks));

@@ -15,6 +15,8 @@ namespace rankfit::renumber {
 inline constexpr const char* folder_variable = "RANKFIT_RENUMBER";
 /// The size of the world that is meant. A script may start others too.
 inline constexpr const char* ranks_variable = "RANKFIT_RANKS";
+/// If set, the file name of the program that is meant.
+inline constexpr const char* program_variable = "RANKFIT_RENUMBER_PROGRAM";
 /// The seconds that rank 0 waits for the planner.
 inline constexpr const char* patience_variable = "RANKFIT_RENUMBER_WAIT";
 /// If set, the user answers for what the library cannot show to be safe.

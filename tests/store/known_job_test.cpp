@@ -109,7 +109,7 @@ TEST_F(KnownJob, FortransOutputsAreNoInputsThoughItOpensThemForReading) {
               Succeeds());
   EXPECT_THAT(script("RANKS=1 job ./vasp").err, HasSubstr("wrote "));
   EXPECT_THAT(script("date | tee OUTCAR >OSZICAR; RANKS=1 job ./vasp").err,
-              HasSubstr("as typed: the launch line does not use all 2 nodes"))
+              HasSubstr("as typed: one rank has no other"))
       << "it is known, and so gets as far as the planning";
   EXPECT_THAT(script("echo 2 >INCAR; RANKS=1 job ./vasp"), IsRecordedSince("'INCAR' has changed"));
 }
