@@ -11,7 +11,9 @@
 #include "emitters/formats.hpp"
 #include "emitters/launcher_queries.hpp"
 #include "launch/profiling/runtimes.hpp"
+#include "planner/run/doubts.hpp"
 #include "profiler/parts/parts.hpp"
+#include "profiler/renumber/protocol.hpp"
 
 namespace rankfit {
 namespace {
@@ -60,6 +62,10 @@ Launch with_preload(const Launch& launch, const Command& programs, Preload prelo
 Command forwarding_preload(const Command& command, const std::string& libraries) {
   const StartingJob job(command);
   if (job.program.empty()) return command;
+  if (const std::string folder(environment(renumber::folder_variable)); !folder.empty()) {
+    const std::optional<Doubt> doubt = doubt_about_streams(launch_options_of(job));
+    renumber::put_file(folder, renumber::doubt_file, doubt ? doubt->reason : "");
+  }
   std::vector<Variable> variables{{"LD_PRELOAD", libraries, true}};
   for (const std::string& name : LaunchLine().variables_from("RANKFIT_"))
     variables.push_back({name, std::string(environment(name))});

@@ -24,12 +24,19 @@ Doubt dependence(const std::string& reader, const char* variable) {
 /// Only the words up to the MPI program can be wrappers.
 std::optional<Doubt> doubt_about_words(std::span<const std::string> words,
                                        const std::optional<LinkedMpi>& linked) {
+  std::optional<Doubt> doubt;
+  bool binds = false;
   for (const std::string& word : words) {
     if (linked && word == linked->program) break;
-    if (const char* variable = renumber::rank_variable_in(word)) return dependence(words.front(), variable);
-    if (const char* variable = renumber::rank_variable_in_script(find_program(word).value_or(word)))
-      return dependence(word, variable);
+    const char* in_word = renumber::rank_variable_in(word);
+    const std::string code =
+        in_word != nullptr ? word : renumber::code_of_script(find_program(word).value_or(word));
+    const char* variable = renumber::rank_variable_in(code);
+    if (variable == nullptr) continue;
+    if (!doubt) doubt = dependence(in_word != nullptr ? words.front() : word, variable);
+    binds = binds || renumber::chooses_resources(code);
   }
+  if (doubt) return binds ? Doubt{Doubt::Kind::binding, doubt->reason} : doubt;
   const char* variable = linked ? renumber::rank_variable_in(start_of_program(linked->program)) : nullptr;
   return variable == nullptr ? std::nullopt : std::optional(dependence(linked->program, variable));
 }
@@ -67,10 +74,13 @@ std::string doubt_key(const Job& job) {
 
 }  // namespace
 
+std::optional<Doubt> doubt_about_streams(const LaunchOptions& line) {
+  if (line.numbered_streams.empty()) return std::nullopt;
+  return Doubt{Doubt::Kind::dependent,
+               fmt::format("{} goes by the launcher's ranks", quote(line.numbered_streams))};
+}
+
 std::optional<Doubt> doubt_about_line(const Job& job, const LaunchOptions& line, const Profile& profile) {
-  if (!line.numbered_streams.empty())
-    return Doubt{Doubt::Kind::dependent,
-                 fmt::format("{} goes by the launcher's ranks", quote(line.numbered_streams))};
   // What stands before the program on any other line runs once, and not for each rank.
   const Format* format = own_format(job);
   if (format == nullptr) return std::nullopt;
@@ -80,6 +90,7 @@ std::optional<Doubt> doubt_about_line(const Job& job, const LaunchOptions& line,
     std::optional<LinkedMpi> linked = linked_mpi(words);
     if (!linked && !profile.program.empty()) linked = linked_mpi({&profile.program.front(), 1});
     if (auto doubt = doubt_about_words(words, linked)) return doubt;
+    if (auto doubt = doubt_about_streams(line)) return doubt;
     if (linked) continue;
     const auto interpreter = std::ranges::find_if(words, is_interpreter);
     if (interpreter != words.end() || (!profile.program.empty() && is_interpreter(profile.program.front())))
@@ -96,27 +107,25 @@ std::optional<Doubt> doubt_about_processes(std::span<const Process> processes) {
   if (std::ranges::any_of(marked, processes.end(), [&](const Process& one) {
         return !one.wrapper.empty() && one.wrapper != marked->wrapper;
       }))
-    return Doubt{Doubt::Kind::dependent, marked->wrapper.substr(marked->wrapper.find(' ') + 1)};
+    return Doubt{marked->wrapper_binds != 0 ? Doubt::Kind::binding : Doubt::Kind::dependent,
+                 marked->wrapper.substr(marked->wrapper.find(' ') + 1)};
   if (have_variables_by_rank(processes))
     return Doubt{Doubt::Kind::dependent,
                  "something before the program sets a variable by the launcher's rank"};
   for (const Process& process : processes) {
-    if (process.doubt.empty()) continue;
-    return Doubt{renumber::rank_variable_in(process.doubt) != nullptr ? Doubt::Kind::dependent
-                                                                      : Doubt::Kind::unprovable,
-                 process.doubt};
+    if (!process.doubt.empty()) return Doubt{Doubt::Kind::unprovable, process.doubt};
   }
   return std::nullopt;
 }
 
 void remember_doubt(const Store& store, const Job& job, const Doubt& doubt) {
-  store_doubt(store, doubt_key(job), {doubt.kind == Doubt::Kind::dependent, percent_encoded(doubt.reason)});
+  store_doubt(store, doubt_key(job), {doubt.kind == Doubt::Kind::binding, percent_encoded(doubt.reason)});
 }
 
 std::optional<Doubt> remembered_doubt(const Store& store, const Job& job) {
   const std::optional<StoredDoubt> stored = load_doubt(store, doubt_key(job));
   if (!stored) return std::nullopt;
-  return Doubt{stored->is_dependent ? Doubt::Kind::dependent : Doubt::Kind::unprovable,
+  return Doubt{stored->is_binding ? Doubt::Kind::binding : Doubt::Kind::unprovable,
                percent_decoded(stored->reason)};
 }
 

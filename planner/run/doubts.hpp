@@ -14,13 +14,18 @@ namespace rankfit {
 struct Doubt {
   enum class Kind {
     unseen,      ///< No MPI program shows on the line, but a wrapper may start one.
+    unserved,    ///< This build has no library to renumber it with.
     unprovable,  ///< As for an interpreter.
     dependent,   ///< The job relies on the launcher's numbers.
+    binding,     ///< A wrapper may choose CPUs or devices by them, so that any new order could change those.
   };
 
   Kind kind;
   std::string reason;
 };
+
+/// From the launcher's options for input and output.
+std::optional<Doubt> doubt_about_streams(const LaunchOptions& line);
 
 /// From the line, and the files that it names. The profile may be empty.
 std::optional<Doubt> doubt_about_line(const Job& job, const LaunchOptions& line, const Profile& profile);

@@ -111,14 +111,15 @@ Route JobReader::route(const Profile& profile, const std::optional<Store>& memor
   Route route{.doubt = doubt_about_line(job_, line_, profile)};
   if (const auto earlier =
           memory && own_format(job_) != nullptr ? remembered_doubt(*memory, job_) : std::nullopt;
-      earlier && (!route.doubt || route.doubt->kind == Doubt::Kind::unseen))
+      earlier &&
+      (!route.doubt || route.doubt->kind == Doubt::Kind::unseen || earlier->kind == Doubt::Kind::binding))
     route.doubt = earlier;
   route.may_fall_back = !options_.via && (!route.doubt || route.doubt->kind == Doubt::Kind::unseen);
   try {
     if (route.may_fall_back) check_preload(options_.launch);
   } catch (const InputError& error) {
     route.may_fall_back = false;
-    route.doubt = {Doubt::Kind::unprovable, error.what()};
+    route.doubt = {Doubt::Kind::unserved, error.what()};
   }
   if (route.may_fall_back && !route.doubt && !options_.wants_files) return {};
 
@@ -153,10 +154,14 @@ JobLayout JobReader::layout_for_launcher(const Profile& profile, const std::opti
   decline_for(reordering_obstacle(line_));
   decline_for(program_obstacle(job_, line_));
   const Reorderer& reorderer = own_format(job_)->launcher->reorderer;
-  if (reorderer.keeps_own_numbers && doubt && doubt->kind == Doubt::Kind::dependent)
-    throw Declined(fmt::format("{} would not change the launcher's numbers either", reorderer.name));
+  const auto is = [&](Doubt::Kind kind) { return doubt && doubt->kind == kind; };
   if (job_.is_library_guessed && reorderer.keeps_own_numbers && !options_.via)
     throw Declined("nothing shows that the program uses the MPI library whose module is loaded");
+  if (reorderer.keeps_own_numbers && (is(Doubt::Kind::dependent) || is(Doubt::Kind::binding) ||
+                                      (is(Doubt::Kind::unprovable) && !options_.via)))
+    throw Declined(fmt::format("{} would not change the launcher's numbers either", reorderer.name));
+  if (is(Doubt::Kind::binding) && !options_.via)
+    throw Declined("it also chooses CPUs or devices, which ranks might share in another order");
 
   TypedProcesses typed{{}, "a short run of the launch line"};
   const bool is_surveyed = reorderer.slots == Slots::surveyed || reorderer.slots == Slots::rehearsed;

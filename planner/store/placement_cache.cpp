@@ -152,7 +152,7 @@ void store_length(const Store& store, const std::string& key, double seconds) {
   keep(store, store.placements() / (key + ".length.json"), "length", seconds);
 }
 
-NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(StoredDoubt, is_dependent, reason)
+NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(StoredDoubt, is_binding, reason)
 
 std::optional<StoredDoubt> load_doubt(const Store& store, const std::string& key) {
   return read_stored_as<StoredDoubt>(store.placements() / (key + ".doubt.json"), "doubt");

@@ -36,7 +36,7 @@ void store_length(const Store& store, const std::string& key, double seconds);
 
 /// Why the ranks of an earlier run were not renumbered.
 struct StoredDoubt {
-  bool is_dependent = false;  // on the launcher's numbers
+  bool is_binding = false;  // a wrapper may choose CPUs or devices by the launcher's numbers
   std::string reason;
 };
 std::optional<StoredDoubt> load_doubt(const Store& store, const std::string& key);

@@ -28,13 +28,14 @@ extern "C" {
 namespace {
 
 constexpr const char* wrapper_variable = "RANKFIT_RANK_READER";
+constexpr const char* binder_variable = "RANKFIT_RANK_BINDER";
 
 /// These belong to a process, and say nothing of its part in the program.
-constexpr std::array own_prefixes{"SLURM",      "PMI",        "OMPI_", "OPAL_", "PRTE_", "ORTE_",    "MPI",
-                                  "HYD",        "I_MPI",      "MV2_",  "MVP_",  "PALS_", "ALPS_",    "FLUX_",
-                                  "JSM_",       "RANKFIT_",   "CUDA_", "ROCR_", "HIP_",  "GPU_DEVI", "ZE_",
-                                  "OMP_PLACES", "GOMP_CPU",   "KMP_",  "_",     "UCX_",  "FI_",      "PSM",
-                                  "HFI_",       "SLINGSHOT_", "HWLOC_"};
+constexpr std::array own_prefixes{
+    "SLURM", "PMI",   "OMPI_", "OPAL_",    "PRTE_",      "ORTE_",      "MPI_LOCAL", "MPICH_", "MPIR",
+    "HYD",   "I_MPI", "MV2_",  "MVP_",     "PALS_",      "ALPS_",      "FLUX_",     "JSM_",   "RANKFIT_",
+    "CUDA_", "ROCR_", "HIP_",  "GPU_DEVI", "ZE_",        "OMP_PLACES", "GOMP_CPU",  "KMP_",   "_",
+    "UCX_",  "FI_",   "PSM",   "HFI_",     "SLINGSHOT_", "HWLOC_"};
 
 constinit runtime::LateSymbol next_getenv("getenv");
 std::uint64_t environment_at_start = 0;
@@ -58,6 +59,11 @@ void show(std::size_t which) {
   }
 }
 
+/// bash has a setenv of its own, whose value it would replace with an inherited one as it starts.
+void set_for_children(const char* variable, const std::string& value) {
+  reinterpret_cast<decltype(&::setenv)>(::dlsym(RTLD_NEXT, "setenv"))(variable, value.c_str(), 1);
+}
+
 /// A shell or an interpreter reads its variables unseen, so its script is read instead. The mark goes down to
 /// the program. It names this process, since one script that all ranks descend from is the job's, and no
 /// wrapper.
@@ -65,11 +71,13 @@ void mark_if_script_reads_rank(std::span<char*> words) {
   constexpr std::size_t most_words = 4;
   for (char* word : words.first(std::min(words.size(), most_words))) {
     const char* in_word = rank_variable_in(word);
-    const char* variable = in_word != nullptr ? in_word : rank_variable_in_script(word);
+    const std::string code = in_word != nullptr ? word : code_of_script(word);
+    const char* variable = rank_variable_in(code);
     if (variable == nullptr) continue;
+    if (chooses_resources(code)) set_for_children(binder_variable, "1");
     const std::string mark = std::to_string(::getpid()) + "@" + runtime::host_name() + " the wrapper '" +
                              (in_word != nullptr ? words.front() : word) + "' reads " + variable;
-    return void(::setenv(wrapper_variable, mark.c_str(), 1));
+    return set_for_children(wrapper_variable, mark);
   }
 }
 
@@ -115,6 +123,7 @@ std::vector<RankRead> rank_reads() {
 void describe_wrappers(Process& process) {
   process.environment = environment_at_start;
   process.wrapper = runtime::environment(wrapper_variable);
+  process.wrapper_binds = runtime::environment(binder_variable).empty() ? 0 : 1;
 }
 
 bool was_linked_with_mpi() { return has_mpi_at_start; }

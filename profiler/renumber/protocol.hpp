@@ -44,6 +44,8 @@ inline constexpr const char* outcome_file = "outcome";
 inline constexpr std::string_view renumbered = "renumbered";
 inline constexpr std::string_view kept = "kept";
 inline constexpr std::string_view unanswered = "unanswered";
+/// From a launcher that a script has started: what on its line speaks against renumbering, if anything.
+inline constexpr const char* doubt_file = "doubt";
 /// From a world of another size: that size.
 inline constexpr const char* other_size_file = "other-size";
 
@@ -65,6 +67,7 @@ struct Process {
   std::uint64_t binds_threads = 0;  // 1 if OpenMP is told to
   std::uint64_t program = 0;        // a hash of its command and folder
   std::uint64_t environment = 0;    // the sum of the hashes of the variables that are not the launcher's
+  std::uint64_t wrapper_binds = 0;  // 1 if the script below also chooses CPUs or devices
   std::string wrapper{};            // "PROCESS REASON", of a script before it that reads the launcher's rank
   std::string doubt{};              // why it cannot be shown that renumbering is safe
   std::string obstacle{};           // why it is certainly not
@@ -77,8 +80,10 @@ inline constexpr std::array rank_variables{
 
 /// The first of those that these bytes name; null if none.
 const char* rank_variable_in(std::string_view bytes);
-/// The same for a script, in which comments and messages do not count. Null for any other file.
-const char* rank_variable_in_script(const std::string& path);
+/// Whether this code names a tool or a variable that gives a process its CPUs or devices.
+bool chooses_resources(std::string_view code);
+/// A script and the files that it includes, without comments and messages. Empty for any other file.
+std::string code_of_script(const std::string& path, int depth = 3);
 
 /// Writes a file of a folder whole or not at all.
 bool put_file(const std::string& folder, const std::string& name, std::string_view text);

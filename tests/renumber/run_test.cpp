@@ -94,9 +94,37 @@ TEST_F(DoubtedInTheJob, AWrapperThatDoes) {
   write_program("inner", "exec \"$@\" 2>errors.$OMPI_COMM_WORLD_RANK");
   write_program("outer", "exec ./inner \"$@\"");
   EXPECT_THAT(job("./outer ./where"), RunsAsTypedSince("/inner' reads OMPI_COMM_WORLD_RANK"));
+  EXPECT_THAT(job("./inner ./where"), RunsAsTypedSince("/inner' reads OMPI_COMM_WORLD_RANK"))
+      << "the script that starts the job has this one among its arguments too";
   write("settings.sh", "export PART=$PMIX_RANK\n");
   write_program("sourcing", "source settings.sh; exec \"$@\"");
-  EXPECT_THAT(job("./sourcing ./where"), RunsAsTypedSince("sets a variable by the launcher's rank"));
+  EXPECT_THAT(job("./sourcing ./where"), RunsAsTypedSince("/sourcing' reads PMIX_RANK"));
+  write_program("beside", "\n. \"$(dirname \"$0\")/settings.sh\"\nexec \"$@\"");
+  EXPECT_THAT(job("./beside ./where"), RunsAsTypedSince("/beside' reads PMIX_RANK"));
+  write_program("hidden", "export MPI_RANK=$(printenv PMIX_\"RANK\"); exec \"$@\"");
+  EXPECT_THAT(job("./hidden ./where"), RunsAsTypedSince("sets a variable by the launcher's rank"));
+}
+
+TEST_F(Renumbered, ALauncherInAScriptMayNotNumberItsStreams) {
+  write_program("labelled", "mpirun.openmpi --oversubscribe --tag-output -n 4 ./where");
+  EXPECT_THAT(script("rankfit run m.mtx --force -- ./labelled").err,
+              HasSubstr("as typed: '--tag-output' goes by the launcher's ranks"));
+}
+
+TEST_F(Renumbered, OfAScriptsJobsTheRecordedOneIsRenumbered) {
+  write_program("both", "test -d ../again && srun -n 4 ./where | sort >before; srun -n 4 ./app");
+  const std::string job = "rankfit run --node core:2 --network none -- ./both";
+  EXPECT_THAT(script(job), IsRecordedSince("this job is new"));
+  EXPECT_THAT(script("mkdir ../again; " + job), IsMapped());
+  EXPECT_EQ(read("before"), "0 a\n1 a\n2 b\n3 b\n");
+}
+
+TEST_F(Renumbered, AWrapperThatChoosesDevicesByTheLaunchersRankIsNotReorderedEither) {
+  write_program("inner", "CUDA_VISIBLE_DEVICES=$((PMIX_RANK % 2)) exec \"$@\"");
+  write_program("outer", "exec ./inner \"$@\"");
+  EXPECT_THAT(sorted("job ./inner ./where"), RunsAsTypedSince("it also chooses CPUs or devices"));
+  EXPECT_THAT(sorted("job ./outer ./where"), RunsAsTypedSince("reads PMIX_RANK"));
+  EXPECT_THAT(sorted("job ./outer ./where"), RunsAsTypedSince("it also chooses CPUs or devices"));
 }
 
 TEST_F(DoubtedInTheJob, RanksTradeOnlyWithThoseOfTheSameArgumentsAndFolder) {
