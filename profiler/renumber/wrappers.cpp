@@ -26,7 +26,7 @@ template <class... Words>
 // The actions of calls.cmake. They get the arguments with the stand-in in them already.
 
 template <class... Words>
-int forward(LateSymbol& next, Words... words) {
+[[gnu::always_inline]] inline int forward(LateSymbol& next, Words... words) {
   void* function = next.if_known();
   if (function == nullptr) [[unlikely]]
     return look_up_and_forward(next, words...);
