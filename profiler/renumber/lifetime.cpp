@@ -14,6 +14,7 @@
 
 #include "profiler/renumber/agreement.hpp"
 #include "profiler/renumber/audit.hpp"
+#include "profiler/renumber/collectives.hpp"
 #include "profiler/renumber/launcher_rank.hpp"
 #include "profiler/renumber/protocol.hpp"
 #include "profiler/renumber/world.hpp"
@@ -79,14 +80,14 @@ class Consultation {
       : member_(member), answer_(member.ranks, is_set(strict_variable) ? end_program : keep_rank) {}
 
   int new_rank(const Process& process) {
-    const std::string processes = gathered(process.line());
+    const std::string processes =
+        gather_text(process.line() + "\n", static_cast<int>(member_.rank), static_cast<int>(member_.ranks));
     if (member_.rank == 0) ask_planner(processes);
-    MPI_Request request{};
-    BELOW(PMPI_Ibcast)
-    (answer_.data(), static_cast<int>(answer_.size()), MPI_INT, 0, MPI_COMM_WORLD, &request);
-    sleep_until_done(request);
+    broadcast(answer_.data(), answer_.size() * sizeof(int));
     return answer_[member_.rank];
   }
+
+  std::span<const int> new_ranks() const { return answer_; }
 
   void tell_outcome(Seconds waited) const {
     if (member_.rank != 0) return;
@@ -96,16 +97,6 @@ class Consultation {
   }
 
  private:
-  /// Lines of one length go up a tree, where MPI_Gatherv would connect rank 0 to every other.
-  std::string gathered(std::string line) const {
-    int length = static_cast<int>(line.size()) + 1;
-    BELOW(PMPI_Allreduce)(MPI_IN_PLACE, &length, 1, MPI_INT, MPI_MAX, MPI_COMM_WORLD);
-    line.resize(length, '\n');
-    std::string all(member_.rank == 0 ? line.size() * member_.ranks : 0, '\n');
-    BELOW(PMPI_Gather)(line.data(), length, MPI_CHAR, all.data(), length, MPI_CHAR, 0, MPI_COMM_WORLD);
-    return all;
-  }
-
   void ask_planner(const std::string& processes) {
     if (!put_file(member_.folder, request_file, processes)) return;
     const Seconds patience(std::atof(environment(patience_variable).c_str()));
@@ -132,18 +123,6 @@ class Consultation {
     answer_ = std::move(ranks);
   }
 
-  /// A rank that waits inside MPI would spin, and take the CPU from the planner.
-  static void sleep_until_done(MPI_Request& request) {
-    constexpr int steps_per_turn = 8;
-    int is_done = 0;
-    for (const auto start = Clock::now();;
-         std::this_thread::sleep_for(pause_after(Clock::now() - start, 20ms))) {
-      for (int step = 0; step < steps_per_turn && is_done == 0; ++step)
-        REAL(PMPI_Test)(&request, &is_done, MPI_STATUS_IGNORE);
-      if (is_done != 0) return;
-    }
-  }
-
   const Member& member_;
   std::vector<int> answer_;
   bool is_answered_ = false;
@@ -160,7 +139,7 @@ Process described(const Member& member, const Agreement& agreement, std::size_t 
 
   // One look at a program's code is enough, however many nodes run it.
   std::uint64_t first_group = member.group;
-  BELOW(PMPI_Bcast)(&first_group, sizeof first_group, MPI_BYTE, 0, MPI_COMM_WORLD);
+  broadcast(&first_group, sizeof first_group);
   if (member.rank == 0 || (agreement.has_led && member.group != first_group))
     audit_code(own_objects, process);
   if (!redirect_library_symbols() && process.doubt.empty())
@@ -184,7 +163,7 @@ bool renumber(int rank, int ranks, std::size_t own_objects) {
 
   Consultation consultation(member);
   const int new_rank = consultation.new_rank(described(member, agreement, own_objects));
-  if (new_rank >= 0) take_rank(new_rank);
+  if (new_rank >= 0) take_ranks(consultation.new_ranks());
   if (new_rank >= 0 && !is_set(forced_variable)) show_new_rank(rank, new_rank);
   consultation.tell_outcome(Clock::now() - start);
   // So that no rank ends the job before the outcome is told.

@@ -99,8 +99,16 @@ Word for_fortran_library(Word comm) {
   return is_world ? reinterpret_cast<Word>(&world.stand_in_in_fortran) : comm;
 }
 
-void take_rank(int rank) {
-  BELOW(PMPI_Comm_split)(MPI_COMM_WORLD, 0, rank, &stand_in);
+void take_ranks(std::span<const int> new_ranks) {
+  // Every process knows the whole order, which MPI_Comm_split would gather again.
+  std::vector<int> processes(new_ranks.size());
+  for (std::size_t i = 0; i < new_ranks.size(); ++i) processes[new_ranks[i]] = static_cast<int>(i);
+  std::array<MPI_Group, 2> groups{};
+  BELOW(PMPI_Comm_group)(MPI_COMM_WORLD, groups.data());
+  REAL(PMPI_Group_incl)(groups[0], static_cast<int>(processes.size()), processes.data(), &groups[1]);
+  BELOW(PMPI_Comm_create)(MPI_COMM_WORLD, groups[1], &stand_in);
+  for (MPI_Group& one : groups) REAL(PMPI_Group_free)(&one);
+
   std::array<char, MPI_MAX_OBJECT_NAME> name{};
   int length = 0;
   BELOW(PMPI_Comm_get_name)(MPI_COMM_WORLD, name.data(), &length);

@@ -1,6 +1,7 @@
 #pragma once
 
 #include <cstdint>
+#include <span>
 #include <type_traits>
 
 #include "profiler/runtime/mpi/mpi.hpp"
@@ -43,8 +44,8 @@ inline bool is_stand_in(Word comm) {
 /// The same for a Fortran program's argument.
 Word for_fortran_library(Word comm);
 
-/// Collective. From now on this process has that rank.
-void take_rank(int rank);
+/// Collective. From now on the launcher's process `i` has the rank `new_ranks[i]`.
+void take_ranks(std::span<const int> new_ranks);
 
 /// Whether the Fortran bindings that are loaded call MPI through our wrappers.
 bool fortran_passes_through_us();
