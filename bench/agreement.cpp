@@ -52,8 +52,8 @@ int __wrap_rename(const char* from, const char* to) { return counted(__real_rena
 int main(int argc, char** argv) try {
   if (argc != 4) return 2;
   const std::string folder = argv[1];
-  const unsigned ranks = std::stoul(argv[2]);
-  const unsigned each = std::stoul(argv[3]);
+  const auto ranks = static_cast<unsigned>(std::stoul(argv[2]));
+  const auto each = static_cast<unsigned>(std::stoul(argv[3]));
   const unsigned nodes = (ranks + each - 1) / each;
   for (const char* part : {renumber::decision_folder, renumber::presence_folder})
     std::filesystem::create_directories(folder + part);

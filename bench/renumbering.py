@@ -2,7 +2,6 @@
 """Measures what renumbering inside MPI costs and gains. The parts 'start' and 'gain' need root, for tests/testbed."""
 
 import argparse
-import json
 import os
 import re
 import subprocess
@@ -32,29 +31,26 @@ def shell(command: str) -> str:
 def calls(runs: int) -> None:
     print("ns for MPI_Comm_rank, MPI_Send and MPI_Sendrecv: alone, and what renumbering adds")
     for mpi, launcher in {"openmpi4": "mpirun.openmpi", "mpich4": "mpiexec.mpich"}.items():
-        line = f"{launcher} -n 2 {BENCH}/{mpi}/empty_calls"
-        lines = [line, f"rankfit run --grid 2 --force --strict --no-watch -- {line} 2>/dev/null"]
-        rounds = [[[float(word) for word in shell(one).split()] for one in lines] for _ in range(runs)]
-        alone, renumbered = ([min(times) for times in zip(*kind)] for kind in zip(*rounds))
-        print(f"  {mpi:9}" + "".join(f"{before:7.2f} {after - before:+.2f}" for before, after in zip(alone, renumbered)))
+        line = f"rankfit run --grid 2 --force --strict --no-watch -- {launcher} -n 2 {BENCH}/{mpi}/empty_calls"
+        rounds = [[float(word) for word in shell(f"{line} 2>/dev/null").split()] for _ in range(runs)]
+        best = [min(times) for times in zip(*rounds)]
+        print(f"  {mpi:9}" + "".join(f"{alone:7.2f} {ours - alone:+.2f}" for alone, ours in zip(best[::2], best[1::2])))
 
 
 def start(runs: int) -> None:
+    """Whole jobs vary by seconds, so this is the time that rank 0 spends in our part of MPI_Init."""
     shell("cluster up 8 --node 'package:2 core:16 pu:1'; cluster hostfile >hosts")
-    line = "mpirun --hostfile hosts -n 256 where >/dev/null"
-    prefix = "rankfit run --grid 8x8x4 --effort fast --strict"
-    times: dict[str, list[float]] = {"": [], f"{prefix} --no-watch --": []}
-    for _ in range(runs):
-        for words, seconds in times.items():
+    for ranks in (64, 256):
+        line = f"mpirun --hostfile hosts -n {ranks} --map-by ppr:{ranks // 8}:node where"
+        Path("job").write_text(f'{line} >/dev/null\ncat "$RANKFIT_RENUMBER/outcome"\n')
+        job = f"rankfit run --grid 8x{ranks // 32}x4 --effort fast --force --strict --no-watch -- sh job"
+        added, whole = [], []
+        for _ in range(runs):
             begin = time.monotonic()
-            shell(f"cluster on node0 {words} {line}")
-            seconds.append(time.monotonic() - begin)
-    typed, renumbered = times.values()
-    for name, seconds in [("as typed", typed), ("renumbered", renumbered)]:
-        print(f"256 ranks on 8 hosts, {name}: {median(seconds):.2f} s, from {min(seconds):.2f} to {max(seconds):.2f}")
-    shell(f"cluster on node0 {prefix} -- {line}")
-    own = json.loads(shell("rankfit history --json"))["runs"][-1]["own_seconds"]
-    print(f"  rankfit's own time in a watched run, with the ranks' wait in MPI_Init: {own:.2f} s")
+            added.append(int(shell(f"cluster on node0 {job} 2>/dev/null").split()[-1]) / 1e6)
+            whole.append(time.monotonic() - begin)
+        print(f"{ranks} ranks on 8 hosts: {median(added):.2f} s, from {min(added):.2f} to {max(added):.2f}", end="")
+        print(f", in a job of {median(whole):.1f} s")
 
 
 def agreement(_: int) -> None:
