@@ -119,6 +119,19 @@ class RunningJob {
 
   /// Nothing may be thrown from here, or the job would be started again.
   [[noreturn]] void run() noexcept {
+    ExitStatus ended{EXIT_FAILURE};
+    try {
+      run_and_conclude(ended);
+    } catch (const std::exception& error) {
+      say(error.what());
+    }
+    files_.remove();
+    exit_as(ended);
+  }
+
+ private:
+  /// `ended` is set as soon as the job has ended, so that no later fault hides its status.
+  void run_and_conclude(ExitStatus& ended) {
     if (!plan_.may_lack_mpi && !renumbering_) say_remarks();
     const Launch& launch = start().launch;
     if (!watch_ && plan_.start.files.empty() && start().folder.empty())
@@ -126,10 +139,9 @@ class RunningJob {
     const auto meanwhile = [&] {
       if (const auto result = renumbering_ ? renumbering_->poll() : std::nullopt) take(*result);
     };
-    ExitStatus ended =
-        watch_ ? watch_->run(launch, meanwhile)
-               : run_job(launch.command, launch.environment,
-                         {.is_killed_with_us = true, .watch = [&] { return meanwhile(), false; }});
+    ended = watch_ ? watch_->run(launch, meanwhile)
+                   : run_job(launch.command, launch.environment,
+                             {.is_killed_with_us = true, .watch = [&] { return meanwhile(), false; }});
     if (renumbering_) take(renumbering_->finish());
 
     // The reports go with the store's folder for this run.
@@ -144,11 +156,8 @@ class RunningJob {
     if (mode_.is_strict && !verification.all_as_planned && ended.exit_status == 0)
       ended.exit_status = failed_verification_status;
     if (was_refused_ && ended.asked_to_stop == 0) ended = {renumber::refused_status};
-    files_.remove();
-    exit_as(ended);
   }
 
- private:
   const PreloadedLaunch& start() const { return watch_ ? *run_.watched : run_.unwatched; }
 
   void say_remarks() {
