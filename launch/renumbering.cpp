@@ -69,7 +69,9 @@ Renumbering::Renumbering(std::string folder, const RenumberingRules& rules, cons
 
 void Renumbering::pass_answer_on() {
   try {
-    planned_.answer = nlohmann::json::from_cbor(planner_->result()).get<Answer>();
+    Answer answer;
+    from_json(nlohmann::json::from_cbor(planner_->result()), answer);
+    planned_.answer = std::move(answer);
   } catch (const std::exception& error) {
     planned_.failure = error.what();
   }

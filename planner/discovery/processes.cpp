@@ -97,7 +97,7 @@ ExpectedProcesses expected_processes(const StartingJob& job, const LaunchOptions
   if (!are_certain && (policy_of(job).distribution == Distribution::even || std::ranges::min(turns) == 0)) {
     const auto count = static_cast<std::uint32_t>(hosts.size());
     for (std::uint32_t i = 0; i < count; ++i) turns[i] = (job.ranks + count - 1 - i) / count;
-    are_certain = job.ranks % count == 0 && have_equal_room(hosts);
+    are_certain = turns.front() == turns.back() && have_equal_room(hosts);
   }
 
   // Slurm lets a step see the GPUs of its job.
