@@ -196,6 +196,10 @@ JobLayout JobReader::layout_of(Profile profile, std::vector<Process> processes,
                              : fmt::format("{}, so its ranks are renumbered only with {} renumber",
                                            doubt->reason, Parameter::via));
   }
+  std::set<std::uint64_t> programs;
+  for (const Process& process : processes) programs.insert(process.program);
+  if (programs.size() == processes.size())
+    throw Declined("no two ranks have the same program, arguments and folder, and so none may trade places");
   return lay_out_processes(job_, line_, std::move(profile), {std::move(processes), "the running job"},
                            options_.plan, Delivery::by_renumbering);
 }

@@ -132,6 +132,8 @@ TEST_F(DoubtedInTheJob, RanksTradeOnlyWithThoseOfTheSameArgumentsAndFolder) {
   write_program("by-folder", "mkdir -p $SLURMD_NODENAME; cd $SLURMD_NODENAME; exec ../where");
   EXPECT_THAT(job("./by-arguments", "--via renumber"), RunsAsTypedSince("no gain"));
   EXPECT_THAT(job("./by-folder", "--via renumber"), RunsAsTypedSince("no gain"));
+  write_program("each", "exec ./where $PMIX_RANK");
+  EXPECT_THAT(job("./each", "--via renumber"), RunsAsTypedSince("no two ranks have the same program"));
 }
 
 TEST_F(DoubtedInTheJob, APluginThatPassesThePreloadByIsNeverRenumbered) {
