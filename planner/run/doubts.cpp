@@ -13,6 +13,7 @@
 #include "emitters/formats.hpp"
 #include "planner/identity/job_inputs.hpp"
 #include "planner/store/placement_cache.hpp"
+#include "profiler/renumber/scripts.hpp"
 
 namespace rankfit {
 namespace {
@@ -95,7 +96,8 @@ std::optional<Doubt> doubt_about_line(const Job& job, const LaunchOptions& line,
     const auto interpreter = std::ranges::find_if(words, is_interpreter);
     if (interpreter != words.end() || (!profile.program.empty() && is_interpreter(profile.program.front())))
       return Doubt{Doubt::Kind::unprovable, "the program is an interpreter"};
-    return Doubt{Doubt::Kind::unseen, "no program on the line links MPI dynamically"};
+    return Doubt{Doubt::Kind::unseen,
+                 "no program on the line links MPI dynamically, and no recorded run shows one yet"};
   }
   return std::nullopt;
 }

@@ -1,7 +1,7 @@
 include(calls.cmake)
 
 # The planner speaks it too.
-add_library(rankfit_renumber_protocol STATIC protocol.cpp)
+add_library(rankfit_renumber_protocol STATIC protocol.cpp scripts.cpp)
 target_link_libraries(rankfit_renumber_protocol PRIVATE rankfit_runtime_tools)
 rankfit_runtime_settings(rankfit_renumber_protocol)
 

@@ -10,6 +10,7 @@
 #include <string>
 #include <string_view>
 
+#include "profiler/renumber/scripts.hpp"
 #include "profiler/runtime/system/process.hpp"
 #include "profiler/runtime/system/symbols.hpp"
 
@@ -64,9 +65,8 @@ void set_for_children(const char* variable, const std::string& value) {
   reinterpret_cast<decltype(&::setenv)>(::dlsym(RTLD_NEXT, "setenv"))(variable, value.c_str(), 1);
 }
 
-/// A shell or an interpreter reads its variables unseen, so its script is read instead. The mark goes down to
-/// the program. It names this process, since one script that all ranks descend from is the job's, and no
-/// wrapper.
+/// The mark goes down to the program. It names this process, since one script that all ranks descend from is
+/// the job's, and no wrapper. A wrapper's helper is no ancestor of the program, and so leaves a file.
 void mark_if_script_reads_rank(std::span<char*> words) {
   constexpr std::size_t most_words = 4;
   for (char* word : words.first(std::min(words.size(), most_words))) {
@@ -75,9 +75,16 @@ void mark_if_script_reads_rank(std::span<char*> words) {
     const char* variable = rank_variable_in(code);
     if (variable == nullptr) continue;
     if (chooses_resources(code)) set_for_children(binder_variable, "1");
-    const std::string mark = std::to_string(::getpid()) + "@" + runtime::host_name() + " the wrapper '" +
-                             (in_word != nullptr ? words.front() : word) + "' reads " + variable;
-    return set_for_children(wrapper_variable, mark);
+    const std::string reason =
+        std::string("the wrapper '") + (in_word != nullptr ? words.front() : word) + "' reads " + variable;
+    const auto is_one = [](const char* name) {
+      char** entry = entry_of(name);
+      return entry != nullptr && std::string_view(*entry).ends_with("=1");
+    };
+    if (std::ranges::any_of(rank_variables, is_one))
+      put_file(runtime::environment(folder_variable), reader_file, reason);
+    return set_for_children(wrapper_variable,
+                            std::to_string(::getpid()) + "@" + runtime::host_name() + " " + reason);
   }
 }
 

@@ -135,6 +135,8 @@ Process described(const Member& member, const Agreement& agreement, std::size_t 
   audit_start(own_objects, process);
   if (member.rank == 0 && process.doubt.empty())
     process.doubt = get_file(member.folder, doubt_file).value_or("");
+  if (member.rank <= 1 && process.doubt.empty())
+    process.doubt = get_file(member.folder, reader_file).value_or("");
   if (agreement.has_led) process.node_kind = runtime::node_kind();
 
   // One look at a program's code is enough, however many nodes run it.

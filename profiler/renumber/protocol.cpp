@@ -3,7 +3,6 @@
 #include <dirent.h>
 #include <fcntl.h>
 #include <strings.h>
-#include <sys/stat.h>
 #include <unistd.h>
 
 #include <algorithm>
@@ -58,16 +57,6 @@ std::uint64_t visible_gpus() {
   return fewest > 0 ? fewest : usable_devices("/dev/dri", "renderD");
 }
 
-/// A path that the shell works out is taken to lead beside the script.
-std::string included_file(std::string_view line, const std::string& script) {
-  next_piece(line, ' ');
-  std::string name(next_piece(line, ';'));
-  std::erase_if(name, [](char letter) { return letter == '"' || letter == '\''; });
-  if (name.find_first_of("$`") != std::string::npos)
-    name = script.substr(0, script.rfind('/') + 1) + name.substr(name.rfind('/') + 1);
-  return name.substr(0, name.find(' '));
-}
-
 }  // namespace
 
 Process Process::here() {
@@ -110,32 +99,6 @@ const char* rank_variable_in(std::string_view bytes) {
       return name;
   }
   return nullptr;
-}
-
-bool chooses_resources(std::string_view code) {
-  return std::ranges::any_of(std::array{"taskset", "numactl", "-bind", "-pin", "AFFINITY", "affinity",
-                                        "OMP_PLACES", "DEVICE", "_NIC"},
-                             [&](const char* name) { return code.find(name) != std::string_view::npos; });
-}
-
-std::string code_of_script(const std::string& path, int depth) {
-  constexpr std::size_t longest_script = 1 << 20;
-  struct stat file {};
-  if (depth == 0 || ::stat(path.c_str(), &file) != 0 || !S_ISREG(file.st_mode) ||
-      runtime::read_start(path).find('\0') != std::string::npos)
-    return "";
-  const std::string text = runtime::read_start(path, longest_script);
-  std::string code;
-  for (std::string_view rest = text; !rest.empty();) {
-    std::string_view line = next_piece(rest, '\n');
-    line.remove_prefix(std::min(line.size(), line.find_first_not_of(" \t")));
-    const bool is_message = line.starts_with("echo ") && line.find_first_of(">|;&") == std::string_view::npos;
-    if (line.starts_with('#') || is_message) continue;
-    code.append(line).append("\n");
-    if (line.starts_with(". ") || line.starts_with("source "))
-      code += code_of_script(included_file(line, path), depth - 1);
-  }
-  return code;
 }
 
 bool put_file(const std::string& folder, const std::string& name, std::string_view text) {

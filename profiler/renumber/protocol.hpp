@@ -46,6 +46,8 @@ inline constexpr std::string_view kept = "kept";
 inline constexpr std::string_view unanswered = "unanswered";
 /// From a launcher that a script has started: what on its line speaks against renumbering, if anything.
 inline constexpr const char* doubt_file = "doubt";
+/// From any script that has run for the launcher's rank 1 and reads that number: a sentence that says so.
+inline constexpr const char* reader_file = "reader";
 /// From a world of another size: that size.
 inline constexpr const char* other_size_file = "other-size";
 
@@ -80,10 +82,6 @@ inline constexpr std::array rank_variables{
 
 /// The first of those that these bytes name; null if none.
 const char* rank_variable_in(std::string_view bytes);
-/// Whether this code names a tool or a variable that gives a process its CPUs or devices.
-bool chooses_resources(std::string_view code);
-/// A script and the files that it includes, without comments and messages. Empty for any other file.
-std::string code_of_script(const std::string& path, int depth = 3);
 
 /// Writes a file of a folder whole or not at all.
 bool put_file(const std::string& folder, const std::string& name, std::string_view text);

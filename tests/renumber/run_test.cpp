@@ -92,7 +92,7 @@ TEST_F(DoubtedInTheJob, AProgramThatReadsTheLaunchersRank) {
 
 TEST_F(DoubtedInTheJob, AWrapperThatDoes) {
   write_program("inner", "exec \"$@\" 2>errors.$OMPI_COMM_WORLD_RANK");
-  write_program("outer", "exec ./inner \"$@\"");
+  write_program("outer", "PATH=$PWD:$PATH exec inner \"$@\"");
   EXPECT_THAT(job("./outer ./where"), RunsAsTypedSince("/inner' reads OMPI_COMM_WORLD_RANK"));
   EXPECT_THAT(job("./inner ./where"), RunsAsTypedSince("/inner' reads OMPI_COMM_WORLD_RANK"))
       << "the script that starts the job has this one among its arguments too";
@@ -103,6 +103,26 @@ TEST_F(DoubtedInTheJob, AWrapperThatDoes) {
   EXPECT_THAT(job("./beside ./where"), RunsAsTypedSince("/beside' reads PMIX_RANK"));
   write_program("hidden", "export MPI_RANK=$(printenv PMIX_\"RANK\"); exec \"$@\"");
   EXPECT_THAT(job("./hidden ./where"), RunsAsTypedSince("sets a variable by the launcher's rank"));
+}
+
+TEST_F(DoubtedInTheJob, WhatAScriptPrintsMayChooseTheInput) {
+  run("touch in.{0..3}");
+  for (const std::string text : {"input() {\necho in.$PMIX_RANK\n}\nexec \"$@\" <$(input)",
+                                 "name=$(\necho in.$PMIX_RANK\n)\nexec \"$@\" <$name",
+                                 "for i in 1; do\necho $PMIX_RANK\ndone | \"$@\""}) {
+    write_program("picks", text);
+    EXPECT_THAT(job("./picks ./where"), RunsAsTypedSince("/picks' reads PMIX_RANK")) << text;
+  }
+}
+
+TEST_F(DoubtedInTheJob, AWrappersHelperReadsTheLaunchersRank) {
+  run("touch in.{0..3}; mkdir tools");
+  write_program("tools/which.sh", "echo in.$PMIX_RANK");
+  write_program("piped", "tools/which.sh | \"$@\"");
+  EXPECT_THAT(job("./piped ./where"), RunsAsTypedSince("/piped' reads PMIX_RANK"));
+  write_program("tools/name-input", "echo in.$PMIX_RANK");
+  write_program("searched", "exec \"$@\" <$(PATH=tools name-input)");
+  EXPECT_THAT(job("./searched ./where"), RunsAsTypedSince("name-input' reads PMIX_RANK"));
 }
 
 TEST_F(Renumbered, ALauncherInAScriptMayNotNumberItsStreams) {
@@ -121,7 +141,7 @@ TEST_F(Renumbered, OfAScriptsJobsTheRecordedOneIsRenumbered) {
 
 TEST_F(Renumbered, AWrapperThatChoosesDevicesByTheLaunchersRankIsNotReorderedEither) {
   write_program("inner", "CUDA_VISIBLE_DEVICES=$((PMIX_RANK % 2)) exec \"$@\"");
-  write_program("outer", "exec ./inner \"$@\"");
+  write_program("outer", "PATH=$PWD:$PATH exec inner \"$@\"");
   EXPECT_THAT(sorted("job ./inner ./where"), RunsAsTypedSince("it also chooses CPUs or devices"));
   EXPECT_THAT(sorted("job ./outer ./where"), RunsAsTypedSince("reads PMIX_RANK"));
   EXPECT_THAT(sorted("job ./outer ./where"), RunsAsTypedSince("it also chooses CPUs or devices"));
@@ -158,7 +178,7 @@ TEST_F(DoubtedInTheJob, AStrictRunEndsBeforeTheProgramDoesAnything) {
 
 TEST_F(Renumbered, WhatTheRanksFindSendsTheNextRunByTheLauncher) {
   write_program("inner", "exec \"$@\" 2>errors.$OMPI_COMM_WORLD_RANK");
-  write_program("outer", "exec ./inner \"$@\"");
+  write_program("outer", "PATH=$PWD:$PATH exec inner \"$@\"");
   EXPECT_THAT(sorted("job ./outer ./where"), RunsAsTypedSince("reads OMPI_COMM_WORLD_RANK"));
   EXPECT_THAT(
       script("rankfit doctor -- srun -n 4 ./outer ./where").out,
