@@ -128,8 +128,9 @@ Route JobReader::route(const Profile& profile, const std::optional<Store>& memor
   } catch (const std::runtime_error& error) {
     if (route.may_fall_back) return {};
     if (options_.via) throw;
+    if (route.doubt.value().kind == Doubt::Kind::unserved) throw Declined(route.doubt->reason);
     throw Declined(fmt::format("{}, so its ranks are renumbered only with {} renumber; and {}",
-                               route.doubt.value().reason, Parameter::via, error.what()));
+                               route.doubt->reason, Parameter::via, error.what()));
   }
   return route;
 }

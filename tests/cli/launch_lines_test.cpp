@@ -82,6 +82,11 @@ TEST_F(LaunchLines, SlurmsHostFileKeepsEveryOptionForCpusAndGpus) {
   EXPECT_THAT(result.err, HasSubstr("; by Slurm's host file\n"));
 }
 
+TEST_F(LaunchLines, AMissingLauncherIsNoReasonToForceRenumbering) {
+  EXPECT_THAT(in_job("", 32, "", "./nosuch ./app").err,
+              AllOf(HasSubstr("there is no such program"), Not(HasSubstr("--via"))));
+}
+
 TEST_F(LaunchLines, TasksWithoutAPathAreNotStartedThroughEnv) {
   EXPECT_THAT(in_job("", 32, "", "srun --export=NONE /usr/bin/python3 a.py").out,
               testing::EndsWith("arbitrary --export=NONE /usr/bin/python3 a.py\n"));
