@@ -1,5 +1,7 @@
 #include <fmt/format.h>
 
+#include <csignal>
+
 #include "tests/support/mpi.hpp"
 
 namespace rankfit::test {
@@ -34,7 +36,13 @@ FOR_EACH_MPI(Survival);
 
 TEST_P(Survival, MpiAbort) {
   check_death("mpi_abort");
-  EXPECT_EQ(profile(2, "endings mpi_abort").status, run(job("mpi_abort")).status);
+  // Intel's launcher dies of SIGPIPE in about one abort of forty, with or without rankfit.
+  const auto status_of = [&](const std::string& line) {
+    int status = run(line).status;
+    for (int tries = 1; tries < 4 && status == 128 + SIGPIPE; ++tries) status = run(line).status;
+    return status;
+  };
+  EXPECT_EQ(status_of("rankfit profile -- " + job("mpi_abort")), status_of(job("mpi_abort")));
 }
 
 TEST_P(Survival, AFatalMpiError) { check_death("mpi_error"); }
