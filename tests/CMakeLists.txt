@@ -60,6 +60,9 @@ rankfit_tests(unit_tests SOURCES
   profiler/format_test.cpp topology/links_test.cpp topology/machine_test.cpp topology/network_test.cpp topology/node_test.cpp)
 rankfit_tests(command_tests SOURCES cli/installation_test.cpp cli/launch_lines_test.cpp cli/layers_test.cpp cli/limits_test.cpp cli/machine_test.cpp cli/map_test.cpp cli/profile_test.cpp cli/quality_test.cpp
   cli/report_test.cpp cli/run_test.cpp cli/trial_test.cpp)
+foreach(mpi IN LISTS RANKFIT_MPIS)
+  add_dependencies(command_tests tests_${mpi}_endings tests_${mpi}_pattern tests_${mpi}_where)
+endforeach()
 rankfit_tests(runtime_tests SOURCES 
   profiler/harmless_test.cpp profiler/hints_test.cpp profiler/languages_test.cpp profiler/other_tools_test.cpp profiler/runtime_test.cpp profiler/survival_test.cpp
   PROPERTIES LABELS heavy)
