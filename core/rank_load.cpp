@@ -14,6 +14,12 @@ double cores_kept_busy(std::span<const RankLoad> loads) {
   return most;
 }
 
+bool waited_for_cpus(std::span<const RankLoad> loads) {
+  double excess = 0;
+  for (const RankLoad& load : loads) excess += load.cpu_wait_seconds - load.wall_seconds / 5;
+  return excess > 0;
+}
+
 std::optional<double> mpi_share(std::span<const RankLoad> loads) {
   double wall = 0;
   double mpi = 0;

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <algorithm>
 #include <cstdint>
 #include <optional>
 #include <span>
@@ -11,6 +12,8 @@ namespace rankfit {
 
 /// Where one rank ran and what it used, from the end of MPI_Init to the start of MPI_Finalize.
 struct RankLoad {
+  double computing_seconds() const { return std::max(0.0, wall_seconds - mpi_seconds); }
+
   Rank rank;
   std::string host;
   std::string cpus;  // OS numbers, as in "0-3,8"
@@ -20,11 +23,15 @@ struct RankLoad {
   std::uint64_t peak_memory_bytes = 0;
   std::uint64_t node_kind = 0;           // the same for hosts of one shape
   std::optional<double> cache_misses{};  // of the last level, if they were counted
+  double cpu_wait_seconds = 0;           // for which its main thread was ready to run, and had no CPU
   std::uint8_t role = 0;  // the same for ranks that run the same part of a program, such as a coupled model
 };
 
 /// How many cores the busiest rank kept at work, on average.
 double cores_kept_busy(std::span<const RankLoad> loads);
+
+/// Whether the ranks spent a fifth of their time queueing for a CPU.
+bool waited_for_cpus(std::span<const RankLoad> loads);
 
 /// The ranks' time in MPI over their wall time, from 0 to 1.
 std::optional<double> mpi_share(std::span<const RankLoad> loads);

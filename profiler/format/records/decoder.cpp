@@ -337,7 +337,8 @@ RankSummary rank_summary(const Record& record, std::uint32_t ranks) {
       record.has("snapshot") && record.flag("snapshot"),
       {rank(record, ranks), record.text("host"), record.text("cpus"), seconds_field(record, "wall_ns"),
        seconds_field(record, "mpi_ns"), seconds_field(record, "user_ns") + seconds_field(record, "system_ns"),
-       record.number("peak_memory_bytes"), record.has("node_kind") ? record.number("node_kind") : 0}};
+       record.number("peak_memory_bytes"), record.has("node_kind") ? record.number("node_kind") : 0,
+       std::nullopt, record.has("cpu_wait_ns") ? seconds_field(record, "cpu_wait_ns") : 0}};
 }
 
 PeerTraffic traffic(const Record& record, std::uint32_t ranks) {

@@ -176,6 +176,7 @@ void write_rank(PartFile& out, const RankInfo& info, SaveReason reason) {
   out << R"(,"wait_ns":)" << std::min(in_mpi, waiting);
   out << R"(,"user_ns":)" << since_start(&Usage::user_ns) << R"(,"system_ns":)"
       << since_start(&Usage::system_ns);
+  out << R"(,"cpu_wait_ns":)" << std::max<std::int64_t>(0, since_start(&Usage::cpu_wait_ns));
   out << R"(,"peak_memory_bytes":)" << now.peak_memory_bytes;
   out << R"(,"minor_faults":)" << since_start(&Usage::minor_faults);
   out << R"(,"major_faults":)" << since_start(&Usage::major_faults);

@@ -14,6 +14,7 @@
 #include <algorithm>
 #include <array>
 #include <cctype>
+#include <charconv>
 #include <cstdio>
 #include <cstdlib>
 #include <cstring>
@@ -188,6 +189,20 @@ bool is_first_by(std::initializer_list<const char*> variables) {
   return true;
 }
 
+/// It is the second figure of the file. A signal handler may ask, so it passes by our own wrapper of open.
+static std::int64_t run_queue_time() {
+  std::array<char, 64> text{};
+  const int file =
+      static_cast<int>(::syscall(SYS_openat, AT_FDCWD, "/proc/self/schedstat", O_RDONLY | O_CLOEXEC));
+  if (file < 0) return 0;
+  const char* const end = text.data() + std::max<ssize_t>(0, ::read(file, text.data(), text.size()));
+  ::close(file);
+  const char* const space = std::find(std::as_const(text).data(), end, ' ');
+  std::int64_t wait = 0;
+  if (space != end) std::from_chars(space + 1, end, wait);
+  return wait;
+}
+
 Usage Usage::now() {
   rusage used{};
   rusage of_children{};  // which need cores as threads do
@@ -200,7 +215,8 @@ Usage Usage::now() {
           used.ru_minflt,
           used.ru_majflt,
           used.ru_nvcsw,
-          used.ru_nivcsw};
+          used.ru_nivcsw,
+          run_queue_time()};
 }
 
 }  // namespace rankfit::runtime

@@ -74,6 +74,7 @@ struct Usage {
   std::int64_t major_faults;
   std::int64_t voluntary_switches;
   std::int64_t involuntary_switches;
+  std::int64_t cpu_wait_ns;  // of the main thread; 0 if the kernel does not count it
 };
 
 }  // namespace rankfit::runtime
