@@ -81,7 +81,8 @@ void merge_profiles(std::span<const std::string> paths, std::ostream& out) {
     std::set<std::uint64_t> with_phases;
     std::vector<Json> whole_runs;
     read_records(lines, {}, [&](std::optional<Kind> kind, const Record& record) {
-      if (kind == Kind::trace || kind == Kind::clock || kind == Kind::stacks || kind == Kind::hang)
+      if (kind == Kind::trace || kind == Kind::clock || kind == Kind::events || kind == Kind::stacks ||
+          kind == Kind::hang)
         return;  // moments do not add up
       if (kind == Kind::phase) with_phases.insert(record.number("rank"));
       if (kind == Kind::rank) {

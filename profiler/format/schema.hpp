@@ -40,6 +40,7 @@ enum class Kind : std::uint8_t {
   symbols,
   trace,
   clock,
+  events,
   end
 };
 inline constexpr auto kinds = std::to_array<Spelling<Kind>>({
@@ -62,6 +63,7 @@ inline constexpr auto kinds = std::to_array<Spelling<Kind>>({
     {Kind::symbols, "symbols"},
     {Kind::trace, "trace"},
     {Kind::clock, "clock"},
+    {Kind::events, "events"},
     {Kind::end, "end"},
 });
 
@@ -73,6 +75,15 @@ inline constexpr auto channels = std::to_array<Spelling<Channel>>({
     {Channel::get, "get"},
     {Channel::collective, "collective"},
 });
+
+/// An event starts with the number of its kind.
+enum class EventKind : std::uint8_t { send, receive, wait, collective, block, other };
+
+/// Messages between two ranks are numbered in lanes, by their tags, since MPI keeps the order only of those
+/// with one tag.
+inline constexpr int lanes = 8;
+/// As a peer or a lane, it stands for a wildcard; as the peer of a block, for all other members.
+inline constexpr int any = -1;
 
 enum class Collector : std::uint8_t { samples, locks, openmp, openacc, trace };
 inline constexpr auto collectors = std::to_array<Spelling<Collector>>({

@@ -35,8 +35,9 @@ rankfit_runtime_settings(rankfit_preload_start)
 
 # What does not depend on the MPI library is compiled once.
 add_library(rankfit_runtime_common OBJECT
-  counting/call_timer.cpp counting/phases.cpp counting/sampler.cpp counting/statistics.cpp
-  recording/periodic_thread.cpp recording/recording.cpp recording/records.cpp recording/settings.cpp recording/stack_service.cpp
+  counting/call_timer.cpp counting/event_log.cpp counting/phases.cpp counting/sampler.cpp counting/statistics.cpp
+  recording/event_records.cpp recording/periodic_thread.cpp recording/recording.cpp recording/records.cpp
+  recording/settings.cpp recording/stack_service.cpp
   resources/affinity.cpp resources/counters.cpp system/exit_handlers.cpp)
 target_link_libraries(rankfit_runtime_common PUBLIC rankfit_runtime_tools)
 rankfit_runtime_settings(rankfit_runtime_common)
@@ -45,8 +46,8 @@ foreach(mpi IN LISTS RANKFIT_MPIS)
   set(target rankfit-${mpi})
   rankfit_write_calls("${RANKFIT_MPI_${mpi}_HEADER}" "${CMAKE_CURRENT_BINARY_DIR}/${mpi}/calls.inc")
   add_library(${target} SHARED
-    mpi/collectives.cpp mpi/lifetime.cpp mpi/mpi_state.cpp mpi/one_sided.cpp mpi/peer_group.cpp mpi/persistent.cpp
-    mpi/recorder.cpp mpi/topologies.cpp mpi/wrappers.cpp
+    mpi/collectives.cpp mpi/completions.cpp mpi/lifetime.cpp mpi/mpi_state.cpp mpi/one_sided.cpp mpi/peer_group.cpp
+    mpi/persistent.cpp mpi/recorder.cpp mpi/topologies.cpp mpi/wrappers.cpp
     resources/open_calls.cpp resources/opened_files.cpp)
   add_dependencies(${target} rankfit-probe)
   rankfit_runtime_library(${target})

@@ -17,11 +17,23 @@ set(rankfit_call_table
   "Isendrecv"                                    After<on_sendrecv>
   "Sendrecv_replace"                             Ahead<before_sendrecv_replace,After<on_sendrecv_replace>>
   "Isendrecv_replace"                            After<on_sendrecv_replace>
-  "Recv"                                         Ahead<before_transfer>
-  "Irecv|Recv_init"                              Posts<>
-  "Probe|Mprobe|Im?probe"                        Ahead<before_probe>
-  "Wait|Test"                                    Ahead<before_wait>
-  "(Wait|Test)(all|any|some)"                    Ahead<before_waitall>
+  "Recv"                                         Ahead<before_transfer,Receives<on_receive>>
+  "Irecv"                                        Posts<Receives<on_receive>>
+  "Probe|Iprobe"                                 Polls<Ahead<before_probe>>
+  "Mprobe"                                       Ahead<before_probe,Receives<on_matched_probe>>
+  "Improbe"                                      Polls<Ahead<before_probe,Receives<on_matched_poll>>>
+  "Mrecv|Request_get_status|Parrived"            Polls<>
+  "Cancel"                                       Ahead<before_cancel>
+  "Wait"                                         Completes<before_wait,after_waitall>
+  "Waitall"                                      Completes<before_waitall,after_waitall>
+  "Waitany"                                      Completes<before_waitall,after_waitany>
+  "Waitsome"                                     Completes<before_waitall,after_waitsome>
+  "Test"                                         Polls<Completes<before_wait,after_test>>
+  "Testall"                                      Polls<Completes<before_waitall,after_testall>>
+  "Testany"                                      Polls<Completes<before_waitall,after_waitany>>
+  "Testsome"                                     Polls<Completes<before_waitall,after_waitsome>>
+  "Recv_init"                                    Posts<Plans<plan_receive>>
+  "Precv_init"                                   Plans<plan_partitioned_receive>
   "Send_init|[BSR]send_init"                     Posts<Plans<plan_send>>
   "Psend_init"                                   Plans<plan_partitioned_send>
   "Start"                                        Ahead<before_start,After<on_start>>
@@ -87,8 +99,7 @@ function(rankfit_write_calls header output)
     if(action STREQUAL "none" OR function IN_LIST seen OR function MATCHES "2(c|f|f08)$")
       continue()
     endif()
-    if(prototype MATCHES "MPI_Request *\\* *[a-z_]* *\\)$" AND NOT action MATCHES "^(Posts|Ahead|Before)<"
-       AND NOT function STREQUAL MPI_Cancel)
+    if(prototype MATCHES "MPI_Request *\\* *[a-z_]* *\\)$" AND NOT action MATCHES "^(Posts|Ahead|Before)<")
       set(action "PostsToNoRank<${action}>")
     endif()
     set(arguments "")

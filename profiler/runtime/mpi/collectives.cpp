@@ -16,17 +16,28 @@ class Collective {
 
   void record(Operation operation, int root, Count count, Type type) {
     if (is_inter()) note_gap(Gap::intercommunicator_collectives);
-    if (is_recorder()) recorder_.collective(operation, group_, root, recorder_.bytes(count, type));
+    record_block(operation, root, is_recorder() ? recorder_.bytes(count, type) : 0);
   }
 
   /// With the mean of the members' blocks.
   void record_uneven(Operation operation, Counts counts, Type type) {
     if (is_inter()) note_gap(Gap::intercommunicator_collectives);
-    if (!is_recorder()) return;
     Count total = 0;
-    for (int rank = 0; rank < group_.size(); ++rank) total += counts[rank];
-    recorder_.collective(operation, group_, 0,
-                         (recorder_.bytes(total, type) + group_.size() / 2) / group_.size());
+    for (int rank = 0; is_recorder() && rank < group_.size(); ++rank) total += counts[rank];
+    record_block(operation, 0, (recorder_.bytes(total, type) + group_.size() / 2) / group_.size());
+  }
+
+  /// Puts the call in the order of events. Any blocks that this rank sends to named members follow it.
+  Collective& order(const char* operation, int root = 0, std::uint64_t bytes = 0) {
+    if (!is_ordered()) return *this;
+    recorder_.order({.kind = EventKind::collective,
+                     .peer = root,
+                     .amount = bytes,
+                     .operation = operation,
+                     .communicator = group_.signature(),
+                     .members = group_.size(),
+                     .position = group_.own_rank()});
+    return *this;
   }
 
   void send_to_root(int root, Count count, Type type) {
@@ -52,7 +63,9 @@ class Collective {
     for (int rank = 0; rank < group_.size(); ++rank) {
       if (is_other(rank) && bytes_for(rank) != first) return send_to_each(bytes_for);
     }
-    if (first > 0) recorder_.collective(Operation::alltoallv, group_, group_.own_rank(), first);
+    if (first == 0) return;
+    recorder_.collective(Operation::alltoallv, group_, group_.own_rank(), first);
+    order_block(schema::any, first);
   }
 
   template <class BytesFor>
@@ -66,8 +79,21 @@ class Collective {
   bool is_recorder() const { return !is_inter() && group_.own_rank() == 0 && group_.size() > 1; }
   bool is_other(int rank) const { return is_inter() || rank != group_.own_rank(); }
 
+  bool is_ordered() const { return !is_inter() && group_.size() > 1; }
+
+  void record_block(Operation operation, int root, std::uint64_t bytes) {
+    if (is_recorder()) recorder_.collective(operation, group_, root, bytes);
+    order(operation_names[static_cast<std::size_t>(operation)], root, bytes);
+  }
+
+  void order_block(int rank, std::uint64_t bytes) {
+    if (is_ordered()) recorder_.order({.kind = EventKind::block, .peer = rank, .amount = bytes});
+  }
+
   void send(int rank, std::uint64_t bytes) {
-    if (bytes > 0) recorder_.transfer(Channel::collective, group_, rank, bytes);
+    if (bytes == 0) return;
+    recorder_.transfer(Channel::collective, group_, rank, bytes);
+    order_block(rank, bytes);
   }
 
   Recorder& recorder_;
@@ -145,7 +171,7 @@ void on_gather(Recorder& recorder, Unused, Count sent, Type sent_type, Unused, C
 
 void on_gatherv(Recorder& recorder, Unused, Count count, Type type, Unused, Unused, Unused, Unused, int root,
                 MPI_Comm communicator) {
-  Collective(recorder, communicator).send_to_root(root, count, type);
+  Collective(recorder, communicator).order("gatherv", root).send_to_root(root, count, type);
 }
 
 void on_scatter(Recorder& recorder, Unused, Count sent, Type sent_type, Unused, Count received,
@@ -163,6 +189,7 @@ void on_scatter(Recorder& recorder, Unused, Count sent, Type sent_type, Unused, 
 void on_scatterv(Recorder& recorder, Unused, Counts counts, Unused, Type type, Unused, Unused, Unused,
                  int root, MPI_Comm communicator) {
   Collective call(recorder, communicator);
+  call.order("scatterv", root);
   if (call.is_root(root)) call.send_to_each([&](int rank) { return recorder.bytes(counts[rank], type); });
 }
 
@@ -191,49 +218,51 @@ void on_alltoallv(Recorder& recorder, Buffer buffer, Counts sent, Unused, Type s
                   Counts received, Unused, Type received_type, MPI_Comm communicator) {
   const Counts counts = is_in_place(buffer) ? received : sent;
   Type type = is_in_place(buffer) ? received_type : sent_type;
-  Collective(recorder, communicator).send_row([&](int rank) { return recorder.bytes(counts[rank], type); });
+  Collective(recorder, communicator).order("alltoallv").send_row([&](int rank) {
+    return recorder.bytes(counts[rank], type);
+  });
 }
 
 void on_alltoallw(Recorder& recorder, Buffer buffer, Counts sent, Unused, Types sent_types, Unused,
                   Counts received, Unused, Types received_types, MPI_Comm communicator) {
   const Counts counts = is_in_place(buffer) ? received : sent;
   const Types types = is_in_place(buffer) ? received_types : sent_types;
-  Collective(recorder, communicator).send_row([&](int rank) {
+  Collective(recorder, communicator).order("alltoallv").send_row([&](int rank) {
     return recorder.bytes(counts[rank], types[rank]);
   });
 }
 
 void on_neighbor_allgather(Recorder& recorder, Unused, Count count, Type type, Unused, Unused, Unused,
                            MPI_Comm communicator) {
-  Collective(recorder, communicator).send_to_neighbours([&](std::size_t) {
+  Collective(recorder, communicator).order("neighbor").send_to_neighbours([&](std::size_t) {
     return recorder.bytes(count, type);
   });
 }
 
 void on_neighbor_allgatherv(Recorder& recorder, Unused, Count count, Type type, Unused, Unused, Unused,
                             Unused, MPI_Comm communicator) {
-  Collective(recorder, communicator).send_to_neighbours([&](std::size_t) {
+  Collective(recorder, communicator).order("neighbor").send_to_neighbours([&](std::size_t) {
     return recorder.bytes(count, type);
   });
 }
 
 void on_neighbor_alltoall(Recorder& recorder, Unused, Count count, Type type, Unused, Unused, Unused,
                           MPI_Comm communicator) {
-  Collective(recorder, communicator).send_to_neighbours([&](std::size_t) {
+  Collective(recorder, communicator).order("neighbor").send_to_neighbours([&](std::size_t) {
     return recorder.bytes(count, type);
   });
 }
 
 void on_neighbor_alltoallv(Recorder& recorder, Unused, Counts counts, Unused, Type type, Unused, Unused,
                            Unused, Unused, MPI_Comm communicator) {
-  Collective(recorder, communicator).send_to_neighbours([&](std::size_t i) {
+  Collective(recorder, communicator).order("neighbor").send_to_neighbours([&](std::size_t i) {
     return recorder.bytes(counts[i], type);
   });
 }
 
 void on_neighbor_alltoallw(Recorder& recorder, Unused, Counts counts, Unused, Types types, Unused, Unused,
                            Unused, Unused, MPI_Comm communicator) {
-  Collective(recorder, communicator).send_to_neighbours([&](std::size_t i) {
+  Collective(recorder, communicator).order("neighbor").send_to_neighbours([&](std::size_t i) {
     return recorder.bytes(counts[i], types[i]);
   });
 }

@@ -95,23 +95,46 @@ inline void keep_request(Recorder& recorder, Unused, Unused, Unused, int peer, U
   posted.peer.set(number_of(communicator), peer);
 }
 
-// Sends are counted when they are posted, so receives, waits and tests count nothing.
-inline void on_send(Recorder& recorder, Unused, Count count, Type type, int to, Unused,
+// Traffic is counted by its sender, when it is posted. A receive only gets its place in the order of events.
+inline void on_send(Recorder& recorder, Unused, Count count, Type type, int to, int tag,
                     MPI_Comm communicator) {
-  if (to != MPI_PROC_NULL) recorder.send(communicator, to, count, type);
+  if (to != MPI_PROC_NULL) recorder.send(communicator, to, tag, count, type);
+}
+inline void on_matched_probe(Recorder& recorder, int from, int tag, MPI_Comm communicator) {
+  if (from != MPI_PROC_NULL) recorder.number(EventKind::receive, communicator, from, tag, 0);
+}
+inline void on_matched_poll(Recorder& recorder, int from, int tag, MPI_Comm communicator,
+                            const int* is_found) {
+  if (*is_found != 0) on_matched_probe(recorder, from, tag, communicator);
+}
+inline void on_receive(Recorder& recorder, Unused, Unused, Unused, int from, int tag, MPI_Comm communicator) {
+  on_matched_probe(recorder, from, tag, communicator);
 }
 inline void on_sendrecv(Recorder& recorder, Buffer buffer, Count count, Type type, int to, int tag, Unused,
-                        Unused, Unused, Unused, Unused, MPI_Comm communicator) {
+                        Unused, Unused, int from, int from_tag, MPI_Comm communicator) {
   on_send(recorder, buffer, count, type, to, tag, communicator);
+  on_matched_probe(recorder, from, from_tag, communicator);
 }
 inline void on_sendrecv_replace(Recorder& recorder, Buffer buffer, Count count, Type type, int to, int tag,
-                                Unused, Unused, MPI_Comm communicator) {
+                                int from, int from_tag, MPI_Comm communicator) {
   on_send(recorder, buffer, count, type, to, tag, communicator);
+  on_matched_probe(recorder, from, from_tag, communicator);
 }
+inline void before_cancel(Recorder& /*recorder*/) { EventLog::lose_receive_numbers(); }
+
+// completions.cpp
+void copy_awaited_requests(Recorder&) noexcept;
+void after_waitall(EventLog&);
+void after_test(EventLog&, Unused, const int* is_complete);
+void after_testall(EventLog&, Unused, Unused, const int* are_complete);
+void after_waitany(EventLog&, Unused, Unused, const int* index);
+void after_waitsome(EventLog&, Unused, Unused, const int* count, const int* indices);
 
 // persistent.cpp
-void plan_send(Recorder&, Unused, Count, Type, int to, Unused, MPI_Comm);
-void plan_partitioned_send(Recorder&, Unused, int partitions, Count, Type, int to, Unused, MPI_Comm);
+void plan_send(Recorder&, Unused, Count, Type, int to, int tag, MPI_Comm);
+void plan_partitioned_send(Recorder&, Unused, int partitions, Count, Type, int to, int tag, MPI_Comm);
+void plan_receive(Recorder&, Unused, Unused, Unused, int from, int tag, MPI_Comm);
+void plan_partitioned_receive(Recorder&, Unused, Unused, Unused, Unused, int from, int tag, MPI_Comm);
 void keep_plan(MPI_Request, Plan);
 void before_start(Recorder&, const MPI_Request*);
 void before_startall(Recorder&, int count, const MPI_Request*);

@@ -154,6 +154,14 @@ int PeerGroup::world_rank(int rank) {
   return known - 2;
 }
 
+std::uint32_t PeerGroup::signature() {
+  if (const std::uint32_t known = signature_.load(std::memory_order_relaxed)) return known;
+  std::uint64_t mix = size_;
+  for (const int rank : {0, 1, size_ / 2, size_ - 1})
+    mix = (mix ^ mix >> 29) * 0x9e3779b97f4a7c15U + world_rank(rank);
+  return signature_ = static_cast<std::uint32_t>((mix ^ mix >> 29) * 0x9e3779b97f4a7c15U >> 35) + 1;
+}
+
 const Members* PeerGroup::members() {
   if (members_.load() != nullptr) return members_;
   Members members;

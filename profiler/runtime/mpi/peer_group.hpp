@@ -40,6 +40,9 @@ class PeerGroup {
   /// Null if some are of another world.
   const Members* members();
 
+  /// The same for all members, and seldom for another group. Unlike `members`, it is quick to find.
+  std::uint32_t signature();
+
   PeerGroup(const PeerGroup&) = delete;
   PeerGroup& operator=(const PeerGroup&) = delete;
   ~PeerGroup();
@@ -63,6 +66,7 @@ class PeerGroup {
   std::vector<int> neighbour_weights_;
   std::vector<std::atomic<Page*>> pages_;
   std::atomic<const Members*> members_ = nullptr;
+  std::atomic<std::uint32_t> signature_ = 0;
 };
 
 }  // namespace rankfit::runtime

@@ -16,7 +16,7 @@ std::unordered_map<MPI_Request, Plan>& plans() {
   return all;
 }
 
-/// Null for a receive.
+/// Null if the request moves nothing.
 const Plan* plan_of(Recorder& recorder, MPI_Request request) {
   Recorder::KnownPlans& known = recorder.known_plans();
   if (const std::uint64_t present = plans_generation; known.generation != present) {
@@ -33,18 +33,29 @@ const Plan* plan_of(Recorder& recorder, MPI_Request request) {
 
 }  // namespace
 
-void plan_send(Recorder& recorder, Unused, Count count, Type type, int to, Unused, MPI_Comm communicator) {
-  if (to != MPI_PROC_NULL)
-    recorder.transfer(Channel::send, recorder.group(communicator), to, recorder.bytes(count, type));
+void plan_send(Recorder& recorder, Unused, Count count, Type type, int to, int tag, MPI_Comm communicator) {
+  if (to == MPI_PROC_NULL) return;
+  const std::uint64_t bytes = recorder.bytes(count, type);
+  recorder.transfer(Channel::send, recorder.group(communicator), to, bytes);
+  recorder.order(recorder.message(EventKind::send, communicator, to, tag, bytes));
+}
+
+void plan_receive(Recorder& recorder, Unused, Unused, Unused, int from, int tag, MPI_Comm communicator) {
+  if (from != MPI_PROC_NULL) recorder.order(recorder.message(EventKind::receive, communicator, from, tag, 0));
+}
+
+void plan_partitioned_receive(Recorder& recorder, Unused buffer, Unused, Unused count, Unused type, int from,
+                              int tag, MPI_Comm communicator) {
+  plan_receive(recorder, buffer, count, type, from, tag, communicator);
 }
 
 void plan_partitioned_send(Recorder& recorder, Unused buffer, int partitions, Count count, Type type, int to,
-                           Unused tag, MPI_Comm communicator) {
+                           int tag, MPI_Comm communicator) {
   plan_send(recorder, buffer, partitions * count, type, to, tag, communicator);
 }
 
 void keep_plan(MPI_Request request, Plan plan) {
-  if (plan.empty()) return;
+  if (plan.traffic.empty() && plan.events.empty()) return;
   const std::scoped_lock lock(plans_mutex);
   plans()[request] = std::move(plan);
   ++plans_generation;
@@ -59,7 +70,9 @@ void on_startall(Recorder& recorder, int count, const MPI_Request* requests) {
     const MPI_Request& earlier = recorder.known_plans().starting[i];
     const Plan* plan = plan_of(recorder, earlier);
     if (plan == nullptr) continue;
-    for (const TrafficUpdate& update : *plan) recorder.apply(update);
+    for (const TrafficUpdate& update : plan->traffic) recorder.apply(update);
+    for (const Event& event : plan->events) recorder.order(event);
+    if (Recorder::this_thread.is_logging) EventLog::instance()->post(number_of(requests[i]));
     // Open MPI hands out a new request while the old one's buffered message is still on its way.
     if (requests[i] != earlier) {
       keep_plan(requests[i], *plan);

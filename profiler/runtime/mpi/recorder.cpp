@@ -37,7 +37,11 @@ Recorder& Recorder::adopt() {
   recorders.for_each([&](Recorder& recorder) {
     if (found == nullptr && !recorder.has_thread_.exchange(true)) found = &recorder;
   });
-  if (found == nullptr) found = &recorders.add();
+  if (found == nullptr) {
+    static std::atomic<bool> has_one = false;
+    if (has_one.exchange(true)) EventLog::abandon();
+    found = &recorders.add();
+  }
   ::pthread_setspecific(thread_exit_key, found);
   found->thread_stats_.thread = thread_id();
   return *found;
@@ -57,7 +61,8 @@ void Recorder::renew() noexcept {
                  .recorder = nullptr,
                  .calls = nullptr,
                  .timer = nullptr,
-                 .is_inside_mpi = false};
+                 .is_inside_mpi = false,
+                 .is_logging = false};
   if (!recording) return;
   try {
     if (recorder == nullptr) recorder = &adopt();
@@ -96,8 +101,46 @@ void Recorder::learn(Route& route, MPI_Comm communicator, int rank, MPI_Count co
       seen,         size, totals, totals == &nowhere_ ? &nowhere_.count : &phase_stats_->size_class(size)};
 }
 
+Event Recorder::message(EventKind kind, MPI_Comm communicator, int rank, int tag, std::uint64_t bytes) {
+  return {.kind = kind,
+          .lane = static_cast<std::int8_t>(tag == MPI_ANY_TAG ? schema::any : lane_of(tag)),
+          .peer = rank == MPI_ANY_SOURCE ? schema::any : group(communicator).world_rank(rank),
+          .amount = bytes};
+}
+
+void Recorder::number_slowly(EventKind kind, MPI_Comm communicator, int rank, int tag,
+                             std::uint64_t bytes) noexcept try {
+  // With several threads, another may have freed the communicator during the call.
+  if (EventLog::is_abandoned()) return;
+  const Event event = message(kind, communicator, rank, tag, bytes);
+  if (event.peer != schema::any)
+    partners_[hash(communicator, rank) % partners_.size()] = {communicator, rank,
+                                                              &message_counts_[event.peer]};
+  order(event);
+} catch (const std::bad_alloc&) {
+  EventLog::abandon();
+}
+
+void Recorder::order(Event event) {
+  static_assert(PeerGroup::no_peer == schema::any);
+  if (plan_ != nullptr) return plan_->events.push_back(event);
+  if (event.kind == EventKind::collective) {
+    event.number = collective_counts_[event.communicator]++;
+  } else if (event.kind != EventKind::block) {
+    if (event.peer != schema::any && event.lane != schema::any) {
+      event.number = message_counts_[event.peer][static_cast<std::size_t>(event.kind)][event.lane]++;
+    } else if (event.kind == EventKind::receive) {
+      EventLog::lose_receive_numbers();
+    } else {
+      return;  // it goes to another world
+    }
+  }
+  if (this_thread.is_logging) EventLog::instance()->add(event);
+}
+
 void Recorder::forget_groups() {
   routes_.fill({});
+  partners_.fill({});
   groups_.clear();
   window_groups_.clear();
 }
@@ -125,7 +168,7 @@ void Recorder::collective(Operation operation, PeerGroup& group, int root, std::
 
 void Recorder::apply(const TrafficUpdate& update) {
   if (plan_ != nullptr) {
-    plan_->push_back(update);
+    plan_->traffic.push_back(update);
   } else if (update.members != nullptr) {
     phase_stats_->add_collective(*update.members, update.operation, update.rank, update.bytes);
   } else {

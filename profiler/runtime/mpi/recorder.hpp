@@ -7,6 +7,7 @@
 #include <unordered_map>
 #include <vector>
 
+#include "profiler/runtime/counting/event_log.hpp"
 #include "profiler/runtime/mpi/peer_group.hpp"
 
 namespace rankfit::runtime {
@@ -19,7 +20,10 @@ struct TrafficUpdate {
   int rank;  // the root's in the communicator, or the peer's in the world
   std::uint64_t bytes;
 };
-using Plan = std::vector<TrafficUpdate>;
+struct Plan {
+  std::vector<TrafficUpdate> traffic;
+  std::vector<Event> events;
+};
 
 /// Turns one thread's MPI calls into statistics. What it has to ask MPI it remembers, so that a
 /// repeated call takes no lock and shares no cache line with another thread.
@@ -43,6 +47,7 @@ class Recorder {
     CallTotals* calls;   // of the present phase
     CallTimer* timer;
     bool is_inside_mpi;  // calls that MPI makes to itself are not the program's
+    bool is_logging;     // the events of the present call
   };
   static constinit inline thread_local ThreadState this_thread{};
 
@@ -59,7 +64,8 @@ class Recorder {
   }
 
   /// The fast path: the same as transfer(Channel::send, group(communicator), rank, bytes(count, type)).
-  void send(MPI_Comm communicator, int rank, MPI_Count count, MPI_Datatype type) {
+  /// It also numbers the message.
+  void send(MPI_Comm communicator, int rank, int tag, MPI_Count count, MPI_Datatype type) {
     Route& route = routes_[hash(communicator, rank) % routes_.size()];
     if (route.communicator != communicator || route.rank != rank || route.count != count ||
         route.type != type || route.type_generation != type_generation_.load(std::memory_order_acquire))
@@ -68,7 +74,23 @@ class Recorder {
     }
     route.totals->add(route.bytes);
     route.size_class->add(1);
+    number(EventKind::send, communicator, rank, tag, route.bytes);
   }
+
+  /// Every message is numbered, so that the event logs of its two ends can be matched from any moment on.
+  /// This is the fast path: the same as order(message(kind, communicator, rank, tag, bytes)).
+  void number(EventKind kind, MPI_Comm communicator, int rank, int tag, std::uint64_t bytes) {
+    const Partner& partner = partners_[hash(communicator, rank) % partners_.size()];
+    if (partner.communicator != communicator || partner.rank != rank || partner.counts == nullptr ||
+        tag < 0 || this_thread.is_logging) [[unlikely]] {
+      return number_slowly(kind, communicator, rank, tag, bytes);
+    }
+    ++(*partner.counts)[static_cast<std::size_t>(kind)][lane_of(tag)];
+  }
+  Event message(EventKind kind, MPI_Comm communicator, int rank, int tag, std::uint64_t bytes);
+
+  /// Gives a message or a collective its number, and logs it if the call is being logged.
+  void order(Event event);
 
   PendingPeers& pending_peers() { return thread_stats_.pending_peers; }
 
@@ -80,7 +102,7 @@ class Recorder {
   void collective(Operation operation, PeerGroup& group, int root, std::uint64_t bytes);
   void apply(const TrafficUpdate& update);
 
-  /// While there is a plan, `transfer` and `collective` add to it and not to the statistics.
+  /// While there is a plan, `transfer`, `collective` and `order` add to it and not to the statistics.
   void divert_to(Plan* plan) { plan_ = plan; }
 
   /// The plans that this thread has looked up.
@@ -109,6 +131,19 @@ class Recorder {
     Counter* size_class;
   };
 
+  /// Of the sends to one peer and the receives from it, in each lane.
+  using MessageCounts = std::array<std::array<std::uint16_t, schema::lanes>, 2>;
+  struct Partner {
+    MPI_Comm communicator;
+    int rank;
+    MessageCounts* counts;
+  };
+
+  static std::size_t lane_of(int tag) {
+    static_assert(schema::lanes == 8);
+    return static_cast<std::uint32_t>(tag) * 0x9e3779b1U >> 29;
+  }
+
   template <class Handle>
   static std::uint32_t hash(Handle handle, int rank) {
     const auto bits = static_cast<std::uint32_t>(std::hash<Handle>()(handle));
@@ -119,6 +154,8 @@ class Recorder {
   void open_phase_stats(const Phase& phase);
   void learn(TypeSize& entry, MPI_Datatype type);
   void learn(Route& route, MPI_Comm communicator, int rank, MPI_Count count, MPI_Datatype type);
+  [[gnu::noinline]] void number_slowly(EventKind kind, MPI_Comm communicator, int rank, int tag,
+                                       std::uint64_t bytes) noexcept;
 
   static inline std::atomic<std::uint64_t> type_generation_ = 1;
 
@@ -127,7 +164,10 @@ class Recorder {
 
   std::array<TypeSize, 32> type_sizes_{};
   std::array<Route, 128> routes_{};
-  Totals nowhere_;  // takes what is sent to another world
+  std::array<Partner, 128> partners_{};
+  std::unordered_map<int, MessageCounts> message_counts_;               // by world rank
+  std::unordered_map<std::uint32_t, std::uint16_t> collective_counts_;  // by the communicator's signature
+  Totals nowhere_;                                                      // takes what is sent to another world
   std::unordered_map<MPI_Comm, PeerGroup*> groups_;
   std::unordered_map<MPI_Win, PeerGroup*> window_groups_;
   KnownPlans known_plans_;

@@ -118,6 +118,23 @@ struct Timed {
   static void prepare(Recorder& /*recorder*/, const auto& /*call*/) {}
   static void remember(Recorder& /*recorder*/, const auto& /*call*/) {}
   static void note(Recorder& /*recorder*/, const auto& /*call*/) {}
+
+  // Only for a call that is being logged.
+  static constexpr EventLog::Call logged_as = EventLog::Call::plain;
+  static void before_logging(Recorder& /*recorder*/, const auto& /*call*/) {}
+  static void log(EventLog& /*log*/, const auto& /*call*/) {}
+};
+
+/// For a call that may find nothing, and whose time belongs to the wait for what it looks for.
+template <class Action = Timed>
+struct Polls : Action {
+  static constexpr EventLog::Call logged_as = EventLog::Call::poll;
+};
+
+/// A receive adds no traffic, so the profile lacks nothing if its hook cannot run.
+template <auto hook>
+struct Receives : Timed {
+  static void remember(Recorder& recorder, const auto& call) { call.template pass_to<hook>(recorder); }
 };
 
 template <auto hook>
@@ -132,12 +149,24 @@ struct Ahead : Action {
   static void prepare(Recorder& recorder, const auto& call) { call.template pass_to<hook>(recorder); }
 };
 
+/// For a wait or a test. The hooks find the requests that it is given, and those that it has completed.
+template <auto before, auto after>
+struct Completes : Ahead<before> {
+  static void before_logging(Recorder& recorder, const auto& call) {
+    call.template pass_to<before>(recorder);
+    copy_awaited_requests(recorder);
+  }
+  static void log(EventLog& log, const auto& call) { call.template pass_to<after>(log); }
+};
+
 /// For a call that makes a request to or from one rank.
 template <class Action = Timed>
 struct Posts : Action {
   static void remember(Recorder& recorder, const auto& call) {
+    Action::remember(recorder, call);
     call.template pass_to<keep_request>(recorder);
   }
+  static void log(EventLog& log, const auto& call) { log.post(number_of(*call.last_argument())); }
 };
 
 /// For a call that makes any other request, which may have the handle of an earlier one.
@@ -148,6 +177,7 @@ struct PostsToNoRank : Action {
         .posted(number_of(*call.last_argument()))
         .request.store(0, std::memory_order_relaxed);
   }
+  static void log(EventLog& log, const auto& call) { log.post(number_of(*call.last_argument())); }
 };
 
 /// For a call that makes a persistent request.
@@ -194,6 +224,33 @@ struct Finishes {
   }
 };
 
+class Logging {
+ public:
+  Logging() : is_on_(EventLog::wants_calls() && EventLog::instance()->begin_call()) {
+    Recorder::this_thread.is_logging = is_on_;
+  }
+  Logging(const Logging&) = delete;
+  Logging& operator=(const Logging&) = delete;
+  ~Logging() { Recorder::this_thread.is_logging = false; }  // an error handler may throw
+
+  bool is_on() const { return is_on_; }
+
+ private:
+  bool is_on_;
+};
+
+template <class Action>
+int record_and_log(CallTotals& totals, const auto& call) {
+  const Logging logging;
+  if (logging.is_on()) Action::before_logging(*Recorder::this_thread.recorder, call);
+  const int result = totals.is_sampled ? record<Action, CallTimer::Sampled>(totals, call)
+                                       : record<Action, CallTimer::Timed>(totals, call);
+  if (!logging.is_on()) return result;
+  if (result == MPI_SUCCESS) Action::log(*EventLog::instance(), call);
+  EventLog::instance()->end_call(Action::logged_as);
+  return result;
+}
+
 template <class Action, class Prototype>
 [[gnu::noinline]] int enter_slowly(std::size_t number, LateSymbol& next, auto... words) {
   const Call<Prototype> call{next.get(), {words...}};
@@ -204,9 +261,7 @@ template <class Action, class Prototype>
     if (Action::has_note && thread.is_inside_mpi && !next.name().starts_with('P'))
       note_gap(Gap::nested_calls);
     if (thread.is_inside_mpi || thread.calls == nullptr) return call.forward();
-    CallTotals& totals = thread.calls[number];
-    return totals.is_sampled ? record<Action, CallTimer::Sampled>(totals, call)
-                             : record<Action, CallTimer::Timed>(totals, call);
+    return record_and_log<Action>(thread.calls[number], call);
   } else {
     return Action::run(call);
   }
@@ -218,8 +273,8 @@ int enter(std::size_t number, LateSymbol& next, auto... words) {
   if constexpr (Counted<Action>) {
     const Recorder::ThreadState& thread = Recorder::this_thread;
     void* function = next.if_known();
-    if (thread.calls != nullptr && thread.is_up_to_date() && !thread.is_inside_mpi && function != nullptr)
-        [[likely]] {
+    if (thread.calls != nullptr && thread.is_up_to_date() && !thread.is_inside_mpi && function != nullptr &&
+        !EventLog::wants_calls()) [[likely]] {
       if (CallTotals& totals = thread.calls[number]; totals.is_sampled.load(std::memory_order_relaxed))
           [[likely]] {
         return record<Action, CallTimer::Sampled>(totals, Call<Prototype>{function, {words...}});

@@ -12,8 +12,10 @@
 
 #include "profiler/format/schema.hpp"
 #include "profiler/parts/parts.hpp"
+#include "profiler/runtime/counting/event_log.hpp"
 #include "profiler/runtime/counting/sampler.hpp"
 #include "profiler/runtime/counting/statistics.hpp"
+#include "profiler/runtime/recording/event_records.hpp"
 #include "profiler/runtime/resources/probe.hpp"
 
 namespace rankfit::runtime {
@@ -76,6 +78,7 @@ Recording::Recording(const Setup& setup)
   info_.emplace(rank_, setup.mpi_library);
   if (!path_.empty()) stacks_.emplace(settings_, path_, rank_, ranks_, setup.mpi, collectors_);
   begin_phases(settings_.skip > 0s);
+  EventLog::start(ranks_);
   thread_.start([this](Seconds now) { return tick(now); },
                 [this] { keep_only_descriptors(counters_->descriptors()); });
 }
@@ -121,6 +124,8 @@ void Recording::describe_node_once() {
 }
 
 Seconds Recording::tick(Seconds now) {
+  EventLog* const log = EventLog::instance();
+  const Seconds next_stretch = now + (log != nullptr ? std::chrono::nanoseconds(log->look_ahead()) : 1h);
   if (now >= settings_.skip) end_startup();
   if (now >= next_affinity_sample_) {
     sample_affinity();
@@ -137,7 +142,7 @@ Seconds Recording::tick(Seconds now) {
     next_snapshot_ = now + (settings_.snapshot_interval > 0s ? settings_.snapshot_interval : usual);
   }
   const Seconds next_service = stacks_ ? now + stacks_->serve() : next_affinity_sample_;
-  return std::min({next_affinity_sample_, next_snapshot_, next_service,
+  return std::min({next_affinity_sample_, next_snapshot_, next_service, next_stretch,
                    now < settings_.skip ? settings_.skip : next_affinity_sample_});
 }
 
@@ -154,6 +159,7 @@ void Recording::write_part(SaveReason reason) {
   if (path_.empty()) return;
   PartFile file(draft_, path_);
   write_records(file, *info_, reason);
+  write_events(file, rank_);
   file << affinity_records_;
   counters_->write(file, rank_);
   if (write_files_ != nullptr) write_files_(file, rank_, ranks_);
@@ -170,6 +176,7 @@ void Recording::save(SaveReason reason) noexcept {
 }
 
 void Recording::finish() noexcept {
+  if (EventLog* log = EventLog::instance()) log->finish();
   try {
     if (collectors_ != nullptr) collectors_->stop();
     stop_sampling();
