@@ -13,6 +13,7 @@
 #include "core/statistics/random.hpp"
 #include "core/text.hpp"
 #include "profiler/format/collectives/collectives.hpp"
+#include "profiler/format/events/run_sample.hpp"
 #include "profiler/format/records/decoder.hpp"
 #include "profiler/format/records/record.hpp"
 #include "profiler/parts/variable_values.hpp"
@@ -32,6 +33,7 @@ class ProfileReader {
         phase_times_(ranks_),
         collective_masks_(ranks_, 0) {
     if (!selection.wants_files) unwanted_.add(schema::Kind::files);
+    if (!selection.wants_events) unwanted_.add(schema::Kind::events);
     profile_.complete = header.complete;
     // Earlier releases stored the values.
     profile_.launch = parts::without_private_values(header.launch);
@@ -64,6 +66,9 @@ class ProfileReader {
         if (selection_.wants_files)
           std::ranges::move(decode::files(record), std::back_inserter(profile_.files));
         return;
+      case schema::Kind::events:
+        if (selection_.wants_events) events_.push_back(decode::events(record, ranks_, selection_.phases));
+        return;
       case schema::Kind::unrecorded:
         profile_.unrecorded.insert(decode::unrecorded(record));
         return;
@@ -88,6 +93,8 @@ class ProfileReader {
       keep_to_phases(load);
     }
     assign_roles();
+    if (RunSample sample = shared_stretches(events_, ranks_, profile_.library()); !sample.empty())
+      profile_.sample = std::make_shared<RunSample>(std::move(sample));
     std::move(collectives_).expand(profile_.library(), traffic_);
     profile_.traffic = std::move(traffic_).finish();
     if (phases_.size() == 1 && profile_.phases_read.contains(phases_.begin()->first)) phases_.clear();
@@ -142,6 +149,7 @@ class ProfileReader {
     const std::optional<decode::Times>& times = phase_times_[load.rank.value];
     if (!times || profile_.phases_left_out.empty() || load.wall_seconds == 0) return;
     load.cpu_seconds *= times->wall_seconds / load.wall_seconds;
+    load.cpu_wait_seconds *= times->wall_seconds / load.wall_seconds;
     if (load.cache_misses) *load.cache_misses *= times->wall_seconds / load.wall_seconds;
     load.wall_seconds = times->wall_seconds;
     load.mpi_seconds = times->mpi_seconds;
@@ -230,6 +238,7 @@ class ProfileReader {
   TrafficBuilder traffic_;
   Collectives collectives_;
   std::map<std::string, Phase> phases_;
+  std::vector<RankEvents> events_;
   KindSet unwanted_{schema::Kind::calls,   schema::Kind::sizes,  schema::Kind::topology, schema::Kind::code,
                     schema::Kind::symbols, schema::Kind::stacks, schema::Kind::trace};
   int ranks_with_threads_ = 0;

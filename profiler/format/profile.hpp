@@ -2,6 +2,7 @@
 
 #include <cstdint>
 #include <map>
+#include <memory>
 #include <optional>
 #include <set>
 #include <span>
@@ -12,6 +13,7 @@
 #include "core/io/line_reader.hpp"
 #include "core/mpi_library.hpp"
 #include "core/rank_load.hpp"
+#include "core/stretch.hpp"
 #include "core/traffic.hpp"
 #include "profiler/format/phase_selection.hpp"
 #include "profiler/parts/gaps.hpp"
@@ -35,6 +37,7 @@ struct Selection {
   PhaseSelection phases{};
   bool splits_phases = false;
   bool wants_files = false;
+  bool wants_events = false;
 };
 
 /// A file as it was when a rank first opened it.
@@ -78,6 +81,7 @@ struct Profile {
   Traffic traffic;  // with the collectives expanded
   /// If the selection splits them and `traffic` is not that of the only one; those left out too.
   std::map<std::string, Traffic> traffic_of_phases;
+  std::shared_ptr<const RunSample> sample;  // if the events were wanted, and all ranks share a stretch
 };
 
 /// The file name of rank 0's program, or of the script that it interprets.

@@ -7,6 +7,7 @@
 
 #include "profiler/format/collectives/collectives.hpp"
 #include "profiler/format/details.hpp"
+#include "profiler/format/events/rank_events.hpp"
 #include "profiler/format/profile.hpp"
 #include "profiler/format/records/record.hpp"
 #include "profiler/format/schema.hpp"
@@ -60,6 +61,7 @@ Job job(const Record& record);
 RankSummary rank_summary(const Record& record, std::uint32_t ranks);
 PeerTraffic traffic(const Record& record, std::uint32_t ranks);
 CollectiveCalls collective(const Record& record, std::uint32_t ranks);
+RankEvents events(const Record& record, std::uint32_t ranks, const PhaseSelection& phases);
 std::vector<OpenedFile> files(const Record& record);
 Unrecorded unrecorded(const Record& record);
 std::vector<CounterReading> counter_readings(const Record& record);
