@@ -1,0 +1,21 @@
+#pragma once
+
+#include "model/replay/transfers.hpp"
+
+namespace rankfit {
+
+/// In seconds of the mean rank, over the steps that count.
+struct ReplayedTime {
+  double recorded = 0;
+  double replayed = 0;
+
+  double ratio() const { return recorded > 0 ? replayed / recorded : 1; }
+};
+
+/// Runs the stretch again, with its computing and its dependencies. docs/time.md has the rules.
+ReplayedTime replay(const Stretch& stretch, const Routes& routes, const Slowness& slowness);
+
+/// On an ideal network, where a message takes no time.
+ReplayedTime replay_ideally(const Stretch& stretch);
+
+}  // namespace rankfit
