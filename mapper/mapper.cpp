@@ -15,6 +15,7 @@
 #include "mapper/constraints/memory_budget.hpp"
 #include "mapper/constraints/pins.hpp"
 #include "mapper/constraints/rank_classes.hpp"
+#include "mapper/finalists.hpp"
 #include "mapper/host_arrangement.hpp"
 #include "mapper/methods.hpp"
 #include "mapper/time_portfolio.hpp"
@@ -266,33 +267,12 @@ class Mapper {
   Mapping fastest_from(Mapping cheapest) {
     const std::vector<RankWork> work = work_of(request_.loads, problem_.ranks(), space_.parts().speeds);
     const TimeModel model(request_.machine, work);
-    const PredictedTime baseline = predicted_time(request_.traffic, model, baseline_.placement);
-    const BaselineRun run(request_.loads, baseline);
-    const double node_weight = run.node_weight(baseline);
-    // Where the assumed speeds explain next to nothing of the run, a latency is no reason to send more bytes.
-    const PredictedTime plain =
-        run.is_unexplained() ? predicted_time(request_.traffic, model, cheapest.placement) : baseline;
-    const WideCount least_cost = has_clear_gain(baseline, plain) ? cheapest.metrics.cost : ~WideCount{0};
-    const auto rank_key = [&](const Mapping& mapping) {
-      const PredictedTime time = predicted_time(request_.traffic, model, mapping.placement);
-      const double objective = objective_value(
-          time.communication(), node_weight * (time.node_seconds - baseline.node_seconds),
-          static_cast<double>(mapping.metrics.cost), static_cast<double>(baseline_.metrics.cost));
-      // Other loads on the links, for no clear gain, can only do harm where the model is wrong.
-      const bool is_pointless = !has_clear_gain(baseline, time) && time.link_bytes != baseline.link_bytes &&
-                                request_.machine.hosts().size() > 1;
-      return std::tuple(!mapping.fits_memory,
-                        is_pointless || predicted_change(run, baseline, time).is_risky(),
-                        mapping.metrics.cost > least_cost && time.link_seconds > plain.link_seconds,
-                        static_cast<float>(objective));
-    };
-    std::vector<Mapping> found = refined_for_time(std::move(cheapest), work, node_weight);
+    const FinalistRanking ranking(request_, model, baseline_, cheapest);
+    std::vector<Mapping> found = refined_for_time(std::move(cheapest), work, ranking.node_weight());
     if (const Role first = request_.chain.steps.front()->role;
         first == Role::portfolio || first == Role::refiner)
       found.insert(found.begin(), baseline_);
-    std::vector<decltype(rank_key(baseline_))> rank_keys(found.size());
-    parallel_for(found.size(), [&](std::size_t i) { rank_keys[i] = rank_key(found[i]); });
-    return std::move(found[std::ranges::min_element(rank_keys) - rank_keys.begin()]);
+    return std::move(found[ranking.best_of(found)]);
   }
 
   const Clock::time_point start_ = Clock::now();

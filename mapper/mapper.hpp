@@ -1,5 +1,7 @@
 #pragma once
 
+#include <functional>
+#include <optional>
 #include <string>
 
 #include "core/rank_load.hpp"
@@ -10,6 +12,13 @@
 namespace rankfit {
 
 enum class Objective { distance, time };
+
+/// A replay of the recorded run, which chooses among the finalists of a search for time. Times are shares of
+/// the recorded time.
+struct ReplayJudge {
+  std::function<double(const Placement&)> time_of;
+  double ideal_time;
+};
 
 struct MapRequest {
   const Traffic& traffic;
@@ -22,6 +31,7 @@ struct MapRequest {
   bool wants_lower_bound = false;
   Objective objective = Objective::distance;  // time needs a machine with links
   std::span<const RankLoad> loads{};
+  std::optional<ReplayJudge> replay{};
 };
 
 struct Mapping {

@@ -12,6 +12,8 @@ namespace {
 constexpr double least_time_at_stake = 0.01;
 constexpr double least_time_for_packing = 0.25;
 constexpr std::string_view silence = "the ranks send each other nothing";
+constexpr std::string_view waiting =
+    "the job's time in MPI is mostly waiting for slower ranks, which no placement wins back";
 
 Verdict by_cost(const Metrics& before, const Metrics& after, const Evidence& evidence) {
   if (before.bytes == 0) return {false, std::string(silence)};
@@ -32,31 +34,36 @@ std::string why_no_gain(const Prediction& prediction, const Metrics& before) {
   const BaselineRun& run = prediction.run;
   const double usual = prediction.before.communication();
   if (usual == 0 && before.bytes == 0) return std::string(silence);
+  if (prediction.is_bound_by_cpus && run.waiting_for_slower < run.total() / 2)
+    return "the ranks waited for CPUs, and hardly for the network";
   if (prediction.change.expected > 0) return "this placement is predicted to be slower";
+  if (prediction.is_replayed && run.waiting_for_slower > 10 * run.communicating) return std::string(waiting);
   if (prediction.after.communication() >= usual) return "no faster placement was found";
   if (prediction.after.communication() > (1 - least_gain) * usual)
     return fmt::format("the predicted communication time falls by less than {:.0f}%", 100 * least_gain);
-  if (run.waiting_for_slower > run.communicating)
-    return "the job's time in MPI is mostly waiting for slower ranks, which no placement wins back";
+  if (run.waiting_for_slower > run.communicating) return std::string(waiting);
+  if (prediction.is_replayed && prediction.change.ceiling < -5 * least_time_at_stake)
+    return "a replay of the run shows no clear gain";
   return fmt::format("the job spends too little time on communication: it would gain less than {:.0f}%",
                      100 * least_time_at_stake);
 }
 
 Verdict by_time(const Prediction& prediction, const Metrics& before, const Metrics& after) {
   const PredictedChange& change = prediction.change;
-  if (!has_clear_gain(prediction.before, prediction.after) || change.expected > -least_time_at_stake)
-    return {false, why_no_gain(prediction, before)};
+  const bool has_gain = prediction.is_replayed ? change.expected < least_gain * change.ceiling
+                                               : has_clear_gain(prediction.before, prediction.after);
+  if (!has_gain || change.expected > -least_time_at_stake) return {false, why_no_gain(prediction, before)};
   // A network may be a hundred times slower than assumed, but a node's memory is not.
   const double network = prediction.before.network_seconds;
-  if (prediction.run.is_unexplained() && network > 0 &&
+  if (!prediction.is_replayed && prediction.run.is_unexplained() && network > 0 &&
       prediction.after.network_seconds > (1 - least_gain) * network &&
       prediction.after.node_seconds >= (1 - least_gain) * prediction.before.node_seconds)
     return {false, "the gain would be within the nodes, where the job's messages take next to no time"};
-  if (change.is_risky()) {
+  const bool is_in_doubt = prediction.is_replayed && !change.is_settled && change.worst > least_time_at_stake;
+  if (change.is_risky() || is_in_doubt) {
     return {false, after.most_ranks_on_a_memory_domain > before.most_ranks_on_a_memory_domain
                        ? "crowding the ranks may slow the computation by more than it saves"
-                       : "it may lose more than it is expected to gain; 'rankfit calibrate' or 'rankfit "
-                         "trial' would tell"};
+                       : "it may lose as well as gain; 'rankfit calibrate' or 'rankfit trial' would tell"};
   }
   return {true, "it is predicted to be faster; 'rankfit trial' measures by how much"};
 }

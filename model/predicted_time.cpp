@@ -37,15 +37,18 @@ void add_turn(const LinkMap& map, const std::vector<double>& bytes, PredictedTim
 
 }  // namespace
 
+bool gives_rates(const LinkMap& map, const Machine& machine) {
+  const Speeds::Values& given = machine.parts().speeds.bandwidths;
+  if (machine.hosts().size() == 1) return given.contains("core");
+  return std::ranges::any_of(
+      map.kinds(), [&](const LinkKind& kind) { return kind.name != "bus" && given.contains(kind.name); });
+}
+
 PredictedTime predicted_time(const Traffic& traffic, const TimeModel& model, const Placement& placement) {
   const Machine& machine = model.machine();
   const LinkMap& map = model.links();
   PredictedTime time;
-  const Speeds::Values& given = machine.parts().speeds.bandwidths;
-  time.has_rates = machine.hosts().size() == 1 ? given.contains("core")
-                                               : std::ranges::any_of(map.kinds(), [&](const LinkKind& kind) {
-                                                   return kind.name != "bus" && given.contains(kind.name);
-                                                 });
+  time.has_rates = gives_rates(map, machine);
   time.link_bytes.resize(map.links().size());
   std::vector<std::vector<double>> bytes_in_turn(model.has_roles() ? turn_count : 1, time.link_bytes);
   std::vector<double> own(traffic.ranks, 0);

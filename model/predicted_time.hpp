@@ -26,6 +26,9 @@ struct PredictedTime {
   double communication() const { return own_seconds + link_seconds; }
 };
 
+/// Whether the machine has a bandwidth of its own for what its ranks' messages mostly take.
+bool gives_rates(const LinkMap& map, const Machine& machine);
+
 /// Works from the whole traffic, without the search's sampling and its incremental updates.
 PredictedTime predicted_time(const Traffic& traffic, const TimeModel& model, const Placement& placement);
 

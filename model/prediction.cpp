@@ -16,8 +16,6 @@ constexpr double timing_noise = 0.1;
 /// Latencies may overlap, but on the same machine the links cannot have taken much longer than the whole run.
 constexpr double model_tolerance = 1.25;
 
-double computing_of(const RankLoad& load) { return std::max(0.0, load.wall_seconds - load.mpi_seconds); }
-
 void level_out(std::vector<RankWork>& work, double RankWork::*seconds) {
   std::vector<double> values(work.size());
   std::ranges::transform(work, values.begin(), seconds);
@@ -33,6 +31,15 @@ double change_from(double before, double after) {
   return after == before ? 0 : std::min(greatest, after / before - 1);
 }
 
+/// Placing within a node is less certain: a gain may not come, and a loss may be double.
+PredictedChange with_node_change(PredictedChange change, double node) {
+  const auto limited = [](double share) { return std::max(-0.999, share); };
+  change.expected = limited(change.expected + node);
+  change.best = limited(change.best + node);
+  change.worst = limited(change.worst + 2 * std::max(0.0, node));
+  return change;
+}
+
 }  // namespace
 
 std::vector<RankWork> work_of(std::span<const RankLoad> loads, std::uint32_t ranks, const Speeds& speeds) {
@@ -40,7 +47,7 @@ std::vector<RankWork> work_of(std::span<const RankLoad> loads, std::uint32_t ran
   if (loads.size() != ranks) return work;
   const double seconds_per_miss = cache_line_bytes / speeds.bandwidth("memory");
   for (const RankLoad& load : loads) {
-    const double computing = computing_of(load);
+    const double computing = load.computing_seconds();
     work.push_back({computing,
                     load.cache_misses ? std::min(computing, *load.cache_misses * seconds_per_miss)
                                       : assumed_memory_share * computing,
@@ -51,18 +58,19 @@ std::vector<RankWork> work_of(std::span<const RankLoad> loads, std::uint32_t ran
   return work;
 }
 
-BaselineRun::BaselineRun(std::span<const RankLoad> loads, const PredictedTime& baseline)
+BaselineRun::BaselineRun(std::span<const RankLoad> loads, const PredictedTime& baseline,
+                         std::optional<double> ideal_time)
     : communicating(baseline.communication()), modelled(communicating), movable(communicating) {
   double wall = 0;
   double mean_computing = 0;
   for (const RankLoad& load : loads) {
     wall += load.wall_seconds / static_cast<double>(loads.size());
-    mean_computing += computing_of(load) / static_cast<double>(loads.size());
-    computing = std::max(computing, computing_of(load));
+    mean_computing += load.computing_seconds() / static_cast<double>(loads.size());
+    computing = std::max(computing, load.computing_seconds());
   }
   is_measured = wall > 0;
   if (!is_measured) return;
-  computing = std::min(computing, wall);
+  computing = std::min(ideal_time ? std::max(mean_computing, *ideal_time * wall) : computing, wall);
   waiting_for_slower = std::max(0.0, computing - mean_computing);
   is_from_faster_links = baseline.has_rates && baseline.link_seconds > model_tolerance * wall;
   if (is_from_faster_links) return;
@@ -96,24 +104,53 @@ PredictedChange predicted_change(const BaselineRun& run, const PredictedTime& be
   };
   // Computing may hide some of what the model accounts for.
   const double surely_moved = run.is_measured ? 0.75 * run.modelled : run.modelled;
-  // The profile's computing has the default's crowding and slow cores in it already.
-  const double node = run.computing * change_from(before.node_seconds, after.node_seconds);
-  // Placing within a node is less certain: a gain may not come, and a loss may be double.
-  const auto [least_node, most_node] = seconds_between(node, node < 0 ? 0 : 1, 2);
-  const auto share = [&](double seconds) { return std::max(-0.999, seconds / run.total()); };
-  return {share(expected * run.movable + node),
-          share(seconds_between(least, surely_moved, run.communicating).first + std::max(least_node, node)),
-          share(seconds_between(most, surely_moved, run.communicating).second + most_node),
-          -run.communicating / run.total()};
+  // Totals cannot tell waiting for the network from waiting for a partner, unless the links explain them.
+  const bool is_settled = !run.is_measured || (before.has_rates && run.modelled >= 0.75 * run.communicating);
+  return with_node_change({expected * run.movable / run.total(),
+                           seconds_between(least, surely_moved, run.communicating).first / run.total(),
+                           seconds_between(most, surely_moved, run.communicating).second / run.total(),
+                           -run.communicating / run.total(), is_settled},
+                          node_change(run, before, after));
 }
 
-Prediction predict(const Traffic& traffic, std::span<const RankLoad> loads, Placed baseline, Placed other) {
+/// The profile's computing has the default's crowding and slow cores in it already.
+double node_change(const BaselineRun& run, const PredictedTime& before, const PredictedTime& after) {
+  return run.total() == 0
+             ? 0
+             : run.computing * change_from(before.node_seconds, after.node_seconds) / run.total();
+}
+
+Prediction predict(const Traffic& traffic, std::span<const RankLoad> loads, Placed baseline, Placed other,
+                   const LearnedRun* learned) {
+  const auto at_learned_speeds = [&](const Machine& machine) {
+    return learned != nullptr ? std::optional(machine.with_speeds(learned->speeds_of(machine)))
+                              : std::nullopt;
+  };
+  const std::optional<Machine> first = at_learned_speeds(baseline.machine);
+  const std::optional<Machine> second = at_learned_speeds(other.machine);
   const std::vector<RankWork> work = work_of(loads, traffic.ranks, baseline.machine.parts().speeds);
-  const TimeModel model(baseline.machine, work);
+  const TimeModel model(first ? *first : baseline.machine, work);
   const PredictedTime before = predicted_time(traffic, model, baseline.placement);
-  const PredictedTime after = predicted_time(traffic, TimeModel(other.machine, work), other.placement);
-  const BaselineRun run(loads, before);
-  Prediction prediction{before, after, run, predicted_change(run, before, after), {}};
+  const PredictedTime after =
+      predicted_time(traffic, TimeModel(second ? *second : other.machine, work), other.placement);
+  BaselineRun run(loads, before, learned != nullptr ? std::optional(learned->ideal_time()) : std::nullopt);
+  PredictedChange change = predicted_change(run, before, after);
+  if (learned != nullptr) {
+    const ReplayedChange replayed = learned->change(baseline, other);
+    run.is_from_faster_links = run.is_from_faster_links && replayed.baseline_time > model_tolerance;
+    change = with_node_change(
+        {replayed.expected, replayed.best, replayed.worst,
+         std::min(0.0, learned->ideal_time() / replayed.baseline_time - 1), replayed.is_settled},
+        node_change(run, before, after));
+  }
+  Prediction prediction{before,
+                        after,
+                        run,
+                        change,
+                        {},
+                        learned != nullptr,
+                        gives_rates(model.links(), baseline.machine),
+                        learned != nullptr && learned->is_bound_by_cpus()};
   for (const PredictedTime* time : {&before, &after}) {
     const std::uint32_t link = time->busiest_link;
     const std::string name = model.links().name_of(link);

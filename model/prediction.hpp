@@ -5,6 +5,7 @@
 
 #include "core/rank_load.hpp"
 #include "model/predicted_time.hpp"
+#include "model/replay/learned_run.hpp"
 
 namespace rankfit {
 
@@ -13,14 +14,16 @@ std::vector<RankWork> work_of(std::span<const RankLoad> loads, std::uint32_t ran
 
 /// The run under the default placement, in seconds. It ties the model's times to the profile's.
 struct BaselineRun {
-  /// Without loads, the run is taken to be its communication alone.
-  BaselineRun(std::span<const RankLoad> loads, const PredictedTime& baseline);
+  /// Without loads, the run is taken to be its communication alone. `ideal_time` is a replay's, as a share
+  /// of the run.
+  BaselineRun(std::span<const RankLoad> loads, const PredictedTime& baseline,
+              std::optional<double> ideal_time);
 
   bool is_measured = false;
   bool is_from_faster_links = false;  // the profiled run was shorter than this machine's links allow
-  double computing = 0;               // the slowest rank's
+  double computing = 0;               // on the critical path; without a replay, the slowest rank's
   double communicating = 0;           // the rest of the run
-  double waiting_for_slower = 0;      // of the mean rank, while the slowest computes
+  double waiting_for_slower = 0;      // of the mean rank, while others compute
   double modelled = 0;                // the part of `communicating` that the model accounts for
   double movable = 0;                 // the part that is expected to follow the model's time
 
@@ -40,7 +43,11 @@ struct PredictedChange {
   double worst = 0;
   double ceiling = 0;  // if communication were free
 
-  double speedup() const { return 1 / (1 + expected); }
+  bool is_settled = true;  // or else `expected` only serves the verdict, and is not shown
+
+  std::optional<double> speedup() const {
+    return is_settled ? std::optional(1 / (1 + expected)) : std::nullopt;
+  }
   /// It may lose more than it is expected to gain. Sums in another order differ in their last digits.
   bool is_risky() const { return worst > 1e-9 - expected; }
 };
@@ -49,8 +56,12 @@ struct PredictedChange {
 bool has_clear_gain(const PredictedTime& before, const PredictedTime& after);
 inline constexpr double least_gain = 0.02;
 
+/// By the quick model alone.
 PredictedChange predicted_change(const BaselineRun& run, const PredictedTime& before,
                                  const PredictedTime& after);
+
+/// The change in the run time that comes of slower or more crowded cores, as a share of it.
+double node_change(const BaselineRun& run, const PredictedTime& before, const PredictedTime& after);
 
 /// One link, with its bytes under the default placement and under another.
 struct Bottleneck {
@@ -66,17 +77,17 @@ struct Prediction {
   BaselineRun run;
   PredictedChange change;
   std::vector<Bottleneck> bottlenecks;  // the default's busiest link, and the placement's if that is another
+  bool is_replayed = false;
+  bool has_given_rates = false;
+  bool is_bound_by_cpus = false;
 };
 
-/// The two machines have the same hosts, but may differ in their slots.
-struct Placed {
-  const Machine& machine;
-  const Placement& placement;
-};
 /// Whether the machine has links whose time can be predicted.
 inline bool can_predict_on(const Machine& machine) { return !machine.physical_levels().empty(); }
 
-Prediction predict(const Traffic& traffic, std::span<const RankLoad> loads, Placed baseline, Placed other);
+/// With a `learned` run, the change is that of its replay, and the quick model's times are at its speeds.
+Prediction predict(const Traffic& traffic, std::span<const RankLoad> loads, Placed baseline, Placed other,
+                   const LearnedRun* learned = nullptr);
 
 /// "run time -52% to -38%"; for an input without times, that of the communication.
 std::string change_text(const Prediction& prediction);

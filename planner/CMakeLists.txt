@@ -1,5 +1,5 @@
 rankfit_library(planner
-  SOURCES eligibility.cpp job_constraints.cpp options.cpp placement_files.cpp plan.cpp recommendation.cpp
+  SOURCES eligibility.cpp job_constraints.cpp learning.cpp options.cpp placement_files.cpp plan.cpp recommendation.cpp
           discovery/discovery.cpp discovery/job_hosts.cpp discovery/machine_choice.cpp discovery/process_nodes.cpp
           discovery/processes.cpp discovery/survey.cpp
           evidence/flaws.cpp evidence/measured_runs.cpp evidence/traffic_signature.cpp

@@ -8,6 +8,7 @@
 #include "core/parameter.hpp"
 #include "core/text.hpp"
 #include "planner/job_constraints.hpp"
+#include "planner/learning.hpp"
 #include "planner/store/placement_cache.hpp"
 
 namespace rankfit {
@@ -30,6 +31,18 @@ Objective objective_for(const Machine& machine, std::optional<Objective> chosen)
   return chosen.value_or(objectives.front());
 }
 
+MapRequest request_on(const Machine& machine, const JobLayout& layout, const PlanOptions& options) {
+  return {.traffic = layout.profile.traffic,
+          .machine = machine,
+          .baseline = layout.baseline.placement,
+          .chain = options.search.chain,
+          .search = search_for(options.search),
+          .threads = options.search.threads,
+          .constraints = constraints_for(layout, options),
+          .objective = objective_for(layout.machine, options.search.objective),
+          .loads = layout.profile.loads};
+}
+
 Verdict verdict_for(const JobLayout& layout, const Plan& plan) {
   const Profile& profile = layout.profile;
   const auto cut_short = static_cast<std::uint32_t>(
@@ -43,7 +56,21 @@ Verdict verdict_for(const JobLayout& layout, const Plan& plan) {
 }  // namespace
 
 Plan make_plan(const JobLayout& layout, const PlanOptions& options, const PlanExtras& extras) {
-  MapRequest request = request_for(layout, options);
+  const std::shared_ptr<const LearnedRun> learned =
+      objective_for(layout.machine, options.search.objective) == Objective::time
+          ? learn_from_profile(layout, options.search.threads)
+          : nullptr;
+  const bool is_guided = learned && learned->can_guide_search();
+  const std::optional<Machine> at_learned_speeds =
+      is_guided ? std::optional(layout.machine.with_speeds(learned->speeds_of(layout.machine)))
+                : std::nullopt;
+  MapRequest request = request_on(at_learned_speeds ? *at_learned_speeds : layout.machine, layout, options);
+  if (is_guided) {
+    request.replay = {[&](const Placement& placement) {
+                        return learned->time_of({layout.machine, placement});
+                      },
+                      learned->ideal_time()};
+  }
   request.wants_lower_bound = extras.wants_lower_bound;
 
   // A mapper of the user's own may have changed since the last search.
@@ -56,11 +83,12 @@ Plan make_plan(const JobLayout& layout, const PlanOptions& options, const PlanEx
             request.objective,
             std::nullopt,
             {},
-            cached.has_value()};
+            cached.has_value(),
+            learned};
   if (cache && extras.cache->is_written && !plan.is_cached) cache->save(plan.mapping);
 
   if (plan.objective == Objective::time)
-    plan.prediction = prediction_for(layout, {layout.machine, plan.mapping.placement});
+    plan.prediction = prediction_for(layout, {layout.machine, plan.mapping.placement}, learned.get());
   plan.verdict = verdict_for(layout, plan);
   if (const auto frozen =
           std::ranges::count(request.constraints.frozen_hosts(layout.machine, request.baseline), true))
@@ -71,15 +99,7 @@ Plan make_plan(const JobLayout& layout, const PlanOptions& options, const PlanEx
 }
 
 MapRequest request_for(const JobLayout& layout, const PlanOptions& options) {
-  return {.traffic = layout.profile.traffic,
-          .machine = layout.machine,
-          .baseline = layout.baseline.placement,
-          .chain = options.search.chain,
-          .search = search_for(options.search),
-          .threads = options.search.threads,
-          .constraints = constraints_for(layout, options),
-          .objective = objective_for(layout.machine, options.search.objective),
-          .loads = layout.profile.loads};
+  return request_on(layout.machine, layout, options);
 }
 
 std::vector<Objective> objectives_of(const Machine& machine) {
@@ -88,10 +108,10 @@ std::vector<Objective> objectives_of(const Machine& machine) {
   return {Objective::time, Objective::distance};
 }
 
-std::optional<Prediction> prediction_for(const JobLayout& layout, Placed placed) {
+std::optional<Prediction> prediction_for(const JobLayout& layout, Placed placed, const LearnedRun* learned) {
   if (!can_predict_on(layout.machine)) return std::nullopt;
   return predict(layout.profile.traffic, layout.profile.loads, {layout.machine, layout.baseline.placement},
-                 placed);
+                 placed, learned);
 }
 
 std::vector<std::string> device_notes(const Machine& machine, DeviceChoice devices) {

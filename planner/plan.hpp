@@ -1,5 +1,6 @@
 #pragma once
 
+#include <memory>
 #include <optional>
 #include <string>
 #include <vector>
@@ -16,8 +17,9 @@ struct Plan {
   Objective objective;
   std::optional<Prediction> prediction;  // if the objective was time
   Verdict verdict;
-  bool is_cached = false;            // from an earlier search
-  std::vector<std::string> notes{};  // on constraints that the user may not expect
+  bool is_cached = false;                       // from an earlier search
+  std::shared_ptr<const LearnedRun> learned{};  // if the profile was replayed
+  std::vector<std::string> notes{};             // on constraints that the user may not expect
 };
 
 /// A store that keeps the results of searches.
@@ -44,7 +46,7 @@ std::vector<Objective> objectives_of(const Machine& machine);
 
 /// Against the baseline, for a placement on the layout's machine or on another choice of its cores. Nothing
 /// if it has no links.
-std::optional<Prediction> prediction_for(const JobLayout& layout, Placed placed);
+std::optional<Prediction> prediction_for(const JobLayout& layout, Placed placed, const LearnedRun* learned);
 
 /// What the user should know if a device was asked for that a host lacks.
 std::vector<std::string> device_notes(const Machine& machine, DeviceChoice devices);

@@ -80,7 +80,7 @@ Recommendation recommend(const Profile& profile, const std::string& input, const
 }
 
 std::optional<double> predicted_speedup_of(const std::string& profile_path) try {
-  const Profile profile = read_input(profile_path);
+  const Profile profile = read_input(profile_path, {}, {.wants_events = true});
   if (profile.loads.empty()) return std::nullopt;
   PlanOptions options{
       .search = {.time_limit = 0.5, .threads = default_threads(), .pinned = std::vector<std::uint32_t>{0}}};
@@ -88,7 +88,8 @@ std::optional<double> predicted_speedup_of(const std::string& profile_path) try 
   options.machine.may_reach_hosts = false;
   const Plan plan = recommend(profile, profile_path, options).plan;
   if (!plan.prediction || (!plan.verdict.use_it && plan.mapping.was_cut_short)) return std::nullopt;
-  return plan.verdict.use_it ? plan.prediction->change.speedup() : 1;
+  const PredictedChange& change = plan.prediction->change;
+  return plan.verdict.use_it ? change.speedup().value_or(1 / (1 + change.best)) : 1;
 } catch (const InputError&) {
   return std::nullopt;
 }

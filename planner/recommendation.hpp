@@ -21,7 +21,7 @@ struct Recommendation {
 Recommendation recommend(const Profile& profile, const std::string& input, const PlanOptions& options);
 
 /// The speed-up that 'rankfit run' is predicted to give a profile's job on its own hosts, after a short
-/// search. Nothing if it cannot be told.
+/// search; the most that it could be, if there is only a range. Nothing if it cannot be told.
 std::optional<double> predicted_speedup_of(const std::string& profile_path);
 
 }  // namespace rankfit

@@ -105,6 +105,12 @@ std::vector<std::uint32_t> Machine::launch_order() const {
   return order;
 }
 
+Machine Machine::with_speeds(Speeds speeds) const {
+  Machine copy = *this;
+  copy.parts_.speeds = std::move(speeds);
+  return copy;
+}
+
 Machine Machine::with_every_core() const {
   MachineParts unlimited = parts_;
   for (Host& host : unlimited.hosts) {

@@ -94,6 +94,8 @@ class Machine {
   /// The same hosts without their slot limits, for a placement that names any of their cores.
   Machine with_every_core() const;
 
+  Machine with_speeds(Speeds speeds) const;
+
   /// The same hosts, each with at most its number of slots. Those with none are left out.
   Machine limited_to(std::span<const std::uint32_t> slots_of_each) const;
 

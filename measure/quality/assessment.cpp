@@ -1,7 +1,9 @@
 #include "measure/quality/assessment.hpp"
 
+#include "core/parallel.hpp"
 #include "mapper/bounds/lower_bound.hpp"
 #include "mapper/methods.hpp"
+#include "planner/learning.hpp"
 #include "planner/plan.hpp"
 
 namespace rankfit {
@@ -17,7 +19,8 @@ Assessment assess(const JobLayout& layout, const std::optional<ReadPlacement>& g
           .lower_bound = methods_for(machine).lower_bound({traffic, graph, machine}, max_slots,
                                                           Search().piece(0, share_for_bound)),
           .swaps = find_best_swap(traffic, machine, placement),
-          .prediction = prediction_for(layout, {machine, placement})};
+          .prediction = prediction_for(layout, {machine, placement},
+                                       learn_from_profile(layout, default_threads()).get())};
 }
 
 }  // namespace rankfit

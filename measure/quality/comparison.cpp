@@ -11,7 +11,7 @@ namespace {
 SeedResult result_of(const JobLayout& layout, const Placement& placement, std::uint64_t seed,
                      double seconds) {
   const Metrics metrics = evaluate(layout.profile.traffic, layout.machine, placement);
-  const std::optional<Prediction> prediction = prediction_for(layout, {layout.machine, placement});
+  const std::optional<Prediction> prediction = prediction_for(layout, {layout.machine, placement}, nullptr);
   return {seed,
           metrics.cost,
           metrics.off_node_bytes,

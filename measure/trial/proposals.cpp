@@ -4,6 +4,8 @@
 
 #include <algorithm>
 
+#include "planner/learning.hpp"
+
 namespace rankfit {
 namespace {
 
@@ -43,7 +45,8 @@ std::vector<Proposal> propose(const JobLayout& layout, const PlanOptions& option
                               has_own_seed ? fmt::format("-seed{}", varied.search.seed) : ""),
                   make_plan(layout, varied)};
     if (!next.plan.prediction)
-      next.plan.prediction = prediction_for(layout, {layout.machine, next.plan.mapping.placement});
+      next.plan.prediction = prediction_for(layout, {layout.machine, next.plan.mapping.placement},
+                                            learn_from_profile(layout, options.search.threads).get());
     if (chosen.empty() ||
         (!next.is_like_default() && std::ranges::none_of(chosen, [&](const Proposal& earlier) {
           return are_alike(next.plan, earlier.plan);

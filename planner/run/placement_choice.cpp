@@ -59,8 +59,7 @@ PlacementChoice choose_by_search(const JobLayout& layout, const RunOptions& opti
   if (plan.verdict.use_it || options.forces) {
     const bool knows_run_time = plan.prediction && plan.prediction->run.is_measured;
     return {plan.mapping.placement, gain_text(layout, plan, options, context) + origin,
-            knows_run_time ? std::optional(plan.prediction->change.speedup()) : std::nullopt, notes,
-            is_shown};
+            knows_run_time ? plan.prediction->change.speedup() : std::nullopt, notes, is_shown};
   }
   if (plan.mapping.was_cut_short && plan.mapping.placement == layout.baseline.placement)
     return {std::nullopt,

@@ -28,7 +28,7 @@ std::string prediction_as_json(const std::optional<Prediction>& prediction) {
     const PredictedChange& change = prediction->change;
     json["communication_seconds"] = prediction->after.communication();
     json["default_communication_seconds"] = prediction->before.communication();
-    json["predicted_speedup"] = change.speedup();
+    if (const std::optional<double> speedup = change.speedup()) json["predicted_speedup"] = *speedup;
     json["predicted_change"] = {change.best, change.worst};
     if (prediction->run.is_measured) json["ceiling"] = change.ceiling;
     if (prediction->after.link_seconds > 0)

@@ -237,7 +237,7 @@ TEST_F(Time, TheForecastKeepsImbalanceApartAndStaysUnderItsCeiling) {
 
   const Prediction elsewhere = mapped(for_time(traffic, machine, loads_of(1.1, {1, 1, 1, 1})));
   EXPECT_TRUE(elsewhere.run.is_from_faster_links);
-  EXPECT_NEAR(elsewhere.change.speedup(), 5, 0.01);
+  EXPECT_NEAR(elsewhere.change.speedup().value_or(0), 5, 0.01);
 }
 
 TEST_F(Time, AGridGainsByItsProportionsAlone) {

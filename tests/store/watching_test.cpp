@@ -133,7 +133,7 @@ TEST_F(RunHistory, TheSavingIsTheMeasuredOneAndAPredictionIsNone) {
   EXPECT_GT(typed, 2);
   EXPECT_NEAR(second.at("typed_seconds"), typed, 1e-6);
   EXPECT_NEAR(figures.at("saved_node_hours"), 2 * (typed - second.at("seconds").get<double>()) / 3600, 1e-9);
-  EXPECT_GT(second.at("predicted_speedup"), 1);
+  EXPECT_TRUE(second.at("predicted_speedup").is_null()) << "the totals of a stand-in give only a range";
   EXPECT_THAT(run("rankfit history").out,
               AllOf(HasSubstr(" 77 "), HasSubstr("the wall time of 1 mapped run,")));
 

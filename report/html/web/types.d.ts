@@ -17,11 +17,12 @@ interface Area {
 
 interface Prediction {
   of: "run time" | "communication time";
-  change: number;
+  change: number | null;
   best: number;
   worst: number;
   ceiling: number | null;
   speeds_are_given: boolean;
+  replayed: boolean;
   bottlenecks: ({ link: string } & Both<number>)[];
 }
 

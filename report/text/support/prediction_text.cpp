@@ -34,7 +34,8 @@ std::string bottleneck_text(const Prediction& prediction, bool compares) {
 
 std::string likely_change_text(const Prediction& prediction) {
   const PredictedChange& change = prediction.change;
-  return change_text(prediction) + (is_a_range(change) ? ", most likely " + percent(change.expected) : "");
+  return change_text(prediction) +
+         (is_a_range(change) && change.is_settled ? ", most likely " + percent(change.expected) : "");
 }
 
 std::string communication_remark(const Prediction& prediction, bool compares) {
@@ -42,7 +43,9 @@ std::string communication_remark(const Prediction& prediction, bool compares) {
   return fmt::format(
       "{}by the model, at {}",
       compares && before > 0 ? percent(prediction.after.communication() / before - 1) + " " : "",
-      prediction.before.has_rates ? "the given speeds" : "assumed speeds");
+      prediction.has_given_rates ? "the given speeds"
+      : prediction.is_replayed   ? "speeds learned from the run"
+                                 : "assumed speeds");
 }
 
 std::string describe_prediction(const Prediction& prediction, bool compares) {
@@ -50,7 +53,7 @@ std::string describe_prediction(const Prediction& prediction, bool compares) {
   const PredictedChange& change = prediction.change;
   std::string text = labelled("bottleneck", bottleneck_text(prediction, compares));
   if (compares) {
-    const bool could_be_narrower = is_a_range(change) && !prediction.before.has_rates;
+    const bool could_be_narrower = is_a_range(change) && !change.is_settled && !prediction.has_given_rates;
     text += labelled("predicted", likely_change_text(prediction) +
                                       (could_be_narrower ? "; 'rankfit calibrate' narrows that" : ""));
   }
@@ -58,12 +61,13 @@ std::string describe_prediction(const Prediction& prediction, bool compares) {
   constexpr double telling_share = 0.01;
   const double waiting = run.waiting_for_slower / run.total();
   text += labelled(
-      "ceiling",
-      fmt::format("{} if communication were free{}", percent(change.ceiling),
-                  waiting < telling_share
-                      ? ""
-                      : fmt::format("; load imbalance takes {:.0f}% of the run, which no placement wins back",
-                                    100 * waiting)));
+      "ceiling", fmt::format("{} if communication were free{}", percent(change.ceiling),
+                             waiting < telling_share
+                                 ? ""
+                                 : fmt::format("; {} takes {:.0f}% of the run, which no placement wins back",
+                                               prediction.is_replayed ? "waiting for other ranks' computing"
+                                                                      : "load imbalance",
+                                               100 * waiting)));
   const double node_change = prediction.after.node_seconds / prediction.before.node_seconds - 1;
   if (std::abs(node_change) * run.computing >= telling_share * run.total())
     text += labelled("computing",

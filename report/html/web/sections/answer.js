@@ -15,7 +15,7 @@ function headline({ advice, mapping, ranks }) {
   if (!mapping) return ranks === 1 ? "One process: nothing to place" : "The placement was not judged";
   if (!mapping.use_it) return "Keep the default placement";
   const { prediction } = mapping;
-  if (!prediction || prediction.change > -0.005) return "Use the new placement";
+  if (!prediction || prediction.change === null || prediction.change > -0.005) return "Use the new placement";
   return `Use the new placement: ${roughChange(prediction.change).slice(1)} less ${prediction.of} is predicted`;
 }
 
@@ -36,12 +36,12 @@ function keyFigures({ mapping }) {
   /** @param {Both<number>} both */
   const bytesOf = (both) =>
     [both.default, both.mapped].map((bytes) => amount(bytes, "B").replace(" ", "\u00a0")).join(" → ");
+  const range = prediction ? `${roughChange(prediction.best)} to ${roughChange(prediction.worst)}` : "";
   return cards(
-    prediction && [
-      "Predicted",
-      roughChange(prediction.change),
-      `${prediction.of}, ${roughChange(prediction.best)} to ${roughChange(prediction.worst)}`,
-    ],
+    prediction &&
+      (prediction.change === null
+        ? ["Predicted", range, prediction.of]
+        : ["Predicted", roughChange(prediction.change), `${prediction.of}, ${range}`]),
     typeof prediction?.ceiling === "number" && [
       "Ceiling",
       roughChange(prediction.ceiling),
@@ -54,17 +54,20 @@ function keyFigures({ mapping }) {
 }
 
 /** @param {Sheet} sheet @param {Prediction} prediction */
-function drawGain(sheet, { of, change, best, worst, ceiling, speeds_are_given }) {
+function drawGain(sheet, { of, change, best, worst, ceiling, speeds_are_given, replayed }) {
   /** @type {BarRow[]} */
   const rows = [
     { label: "default", values: [1], colour: "usual" },
-    { label: "mapped", values: [1 + change], range: [1 + best, 1 + worst] },
+    { label: "mapped", values: [1 + (change ?? worst)], range: [1 + best, 1 + worst] },
   ];
   if (ceiling !== null) rows.push({ label: "free communication", values: [1 + ceiling], colour: "sky" });
   const percent = d3.format(".0%");
-  for (const row of rows)
-    row.text = percent(row.values[0]) + (row.range ? ` (${row.range.map(percent).join(" to ")})` : "");
+  for (const row of rows) {
+    const range = row.range?.map(percent).join(" to ");
+    row.text = range && change === null ? range : percent(row.values[0]) + (range ? ` (${range})` : "");
+  }
   drawBars(sheet, rows, [[of, "blue"]], "%", "");
+  if (replayed && !speeds_are_given) return "By a replay of the run, at speeds learned from it; not measured.";
   return speeds_are_given
     ? "By the model, at the given link speeds; not measured."
     : "By the model, at assumed link speeds; 'rankfit calibrate' measures them.";
