@@ -330,8 +330,11 @@ RunData read_stacks(LineReader& lines, std::uint32_t ranks) {
 
 RunData read_run(LineReader& lines, Extras extras) {
   RunBuilder builder(extras);
-  Profile profile = read_profile(lines, {.splits_phases = extras.phases}, builder.visitor());
-  return std::move(builder).finish(std::move(profile), lines.where());
+  Profile profile =
+      read_profile(lines, {.splits_phases = extras.phases, .wants_events = true}, builder.visitor());
+  RunData run = std::move(builder).finish(std::move(profile), lines.where());
+  run.efficiency = efficiency_of(run.profile);
+  return run;
 }
 
 }  // namespace rankfit

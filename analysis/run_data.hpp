@@ -7,6 +7,7 @@
 #include <vector>
 
 #include "analysis/call_tree.hpp"
+#include "analysis/efficiency.hpp"
 #include "profiler/format/details.hpp"
 #include "profiler/format/profile.hpp"
 
@@ -61,6 +62,7 @@ struct RunData {
   MessageSizes message_sizes() const;
 
   Profile profile;
+  std::optional<Efficiency> efficiency;
   std::map<std::string, Traffic> traffic_of_phases;  // moved out of the profile, which the mapper copies
   std::vector<double> wait_shares;                   // of each rank's time in MPI
   std::map<std::string, MessageSizes> sizes_of_phases;

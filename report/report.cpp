@@ -39,6 +39,10 @@ void add_placement(Report& report, const PlanOptions& options, const CommandFor&
       report.mapped.emplace(with_commands(recommend(report.run.profile, report.input, options), command_for));
   const Plan& plan = mapped.plan;
   report.placement = (plan.verdict.use_it ? "remap: " : "keep the default: ") + plan.verdict.reason;
+  if (plan.learned) {
+    report.what_ifs = plan.learned->what_ifs({mapped.layout.machine, mapped.layout.baseline.placement},
+                                             report.run.profile.loads);
+  }
   if (plan.prediction && plan.prediction->run.is_from_faster_links)
     report.notes.emplace_back(
         "the profiled run had faster links than this machine, so the prediction is of a longer run than that "

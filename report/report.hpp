@@ -32,6 +32,7 @@ struct Report {
   std::string pattern{};
   std::string placement{};  // the mapper's verdict, or why there is none
   std::optional<MappedRun> mapped{};
+  std::optional<WhatIfs> what_ifs{};
   std::vector<Advice> advice{};
 };
 

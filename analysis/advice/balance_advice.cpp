@@ -34,7 +34,24 @@ class LineSums {
   std::map<CallTree::Node, double> by_node_;
 };
 
-double computing(const RankLoad& load) { return load.wall_seconds - load.mpi_seconds; }
+/// Nothing if the rank that computes most over the whole run, and so costs `steady_loss`, explains much of
+/// it.
+std::optional<Advice> moving_imbalance(const RunData& run, double mean, double steady_loss) {
+  // A rank that has to wait for a CPU is late by a few of the scheduler's time slices.
+  constexpr double longest_wait_for_cpu = 0.03;
+  if (!run.efficiency || !run.efficiency->steps || run.efficiency->load_balance <= 0) return std::nullopt;
+  const StepBalance& steps = *run.efficiency->steps;
+  const double loss = mean / run.efficiency->load_balance - mean;
+  if (loss < 2 * steady_loss ||
+      (waited_for_cpus(run.profile.loads) && steps.slowest - steps.mean < longest_wait_for_cpu * steps.steps))
+    return std::nullopt;
+  return Advice{
+      "rebalance", "the work is unevenly shared, and the slowest rank changes from step to step",
+      fmt::format(
+          "from one collective to the next, the slowest rank computes for {} and the mean rank for {}",
+          duration_text(steps.slowest / steps.steps), duration_text(steps.mean / steps.steps)),
+      "share out the work within each step, or let the ranks meet less often", loss};
+}
 
 }  // namespace
 
@@ -44,17 +61,20 @@ void advise_on_ranks(const RunData& run, std::vector<Advice>& advice) {
   const std::vector<RankLoad>& loads = run.profile.loads;
   if (loads.size() < 2) return;
   const auto ranks = static_cast<double>(loads.size());
-  const RankLoad& slowest = *std::ranges::max_element(loads, {}, computing);
+  const RankLoad& slowest = *std::ranges::max_element(loads, {}, &RankLoad::computing_seconds);
   double mean = 0;
   double waiting = 0;
-  for (const RankLoad& load : loads) mean += computing(load) / ranks, waiting += load.mpi_seconds / ranks;
-  const double saving = computing(slowest) - mean;
+  for (const RankLoad& load : loads)
+    mean += load.computing_seconds() / ranks, waiting += load.mpi_seconds / ranks;
+  const double saving = slowest.computing_seconds() - mean;
+  if (std::optional<Advice> moving = moving_imbalance(run, mean, saving))
+    return advice.push_back(std::move(*moving));
   if (saving < least_share_when_crowded * run.seconds() && has_crowded_cpus(run)) return;
-  Advice& found = advice.emplace_back(
-      Advice{"rebalance", fmt::format("rank {} has more work than the others", slowest.rank.value),
-             fmt::format("it computes for {}; the mean rank computes for {}, and is in MPI for {}",
-                         duration_text(computing(slowest)), duration_text(mean), duration_text(waiting)),
-             "share that work out among the ranks", saving});
+  Advice& found = advice.emplace_back(Advice{
+      "rebalance", fmt::format("rank {} has more work than the others", slowest.rank.value),
+      fmt::format("it computes for {}; the mean rank computes for {}, and is in MPI for {}",
+                  duration_text(slowest.computing_seconds()), duration_text(mean), duration_text(waiting)),
+      "share that work out among the ranks", saving});
   LineSums excess(run.tree);
   for (const Sample& sample : run.samples) {
     if (!run.tree.is_waiting(sample.node) && run.sampled_event.empty())

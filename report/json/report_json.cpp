@@ -11,6 +11,7 @@
 #include "emitters/line/shown_line.hpp"
 #include "planner/identity/differences.hpp"
 #include "profiler/format/input.hpp"
+#include "report/json/json_output.hpp"
 #include "report/json/stacks_json.hpp"
 #include "report/report.hpp"
 #include "report/text/machine_text.hpp"
@@ -110,12 +111,13 @@ Fields both_of(WideCount before, WideCount after) {
 Fields prediction_fields(const Prediction& prediction) {
   const PredictedChange& change = prediction.change;
   return {{"of", prediction.run.is_measured ? "run time" : "communication time"},
-          {"change", change.expected},
+          {"change", change.is_settled ? Fields(change.expected) : Fields()},
           {"best", change.best},
           {"worst", change.worst},
-          {"speedup", change.speedup()},
+          {"speedup", or_null(change.speedup())},
           {"ceiling", prediction.run.is_measured ? Fields(change.ceiling) : Fields()},
-          {"speeds_are_given", prediction.before.has_rates},
+          {"speeds_are_given", prediction.has_given_rates},
+          {"replayed", prediction.is_replayed},
           {"communication_seconds",
            {{"default", prediction.before.communication()}, {"mapped", prediction.after.communication()}}},
           {"bottlenecks", list_of(prediction.bottlenecks, [](const Bottleneck& link) {
@@ -151,6 +153,18 @@ Fields mapping_fields(const MappedRun& mapped) {
           {"prediction", prediction ? prediction_fields(*prediction) : Fields()}};
 }
 
+Fields efficiency_fields(const Efficiency& efficiency) {
+  return {{"parallel", efficiency.parallel},
+          {"load_balance", efficiency.load_balance},
+          {"serialisation", or_null(efficiency.serialisation)},
+          {"transfer", or_null(efficiency.transfer)}};
+}
+
+Fields what_if_fields(const WhatIfs& changes) {
+  return {{"network_twice_as_fast", changes.network_twice_as_fast},
+          {"perfect_balance", changes.perfect_balance}};
+}
+
 Fields counter_summary(const std::pair<const std::string, Counter>& entry) {
   const auto& [name, counter] = entry;
   Fields fields{{"name", name}, {"unit", counter.unit}, {"ranks", counter.by_rank.size()}};
@@ -180,6 +194,8 @@ Fields report_as_json(const Report& report) {
           {"seconds", run.seconds()},
           {"complete", run.profile.complete},
           {"mpi_share", mpi_share(run.profile.loads).value_or(0)},
+          {"efficiency", run.efficiency ? efficiency_fields(*run.efficiency) : Fields()},
+          {"what_if", report.what_ifs ? what_if_fields(*report.what_ifs) : Fields()},
           {"collectors", run.collectors},
           {"placement", report.placement.empty() ? Fields() : Fields(report.placement)},
           {"notes", report.notes},

@@ -49,6 +49,18 @@ std::string ceiling_text(const Prediction& prediction) {
   return fmt::format("; {:.0f}% if communication were free", 100 * prediction.change.ceiling);
 }
 
+std::string efficiency_text(const Efficiency& efficiency) {
+  const auto whole = [](double share) { return fmt::format("{:.0f}%", 100 * share); };
+  const std::string rest =
+      efficiency.transfer && efficiency.serialisation
+          ? fmt::format("serialisation {} × transfer {}", whole(*efficiency.serialisation),
+                        whole(*efficiency.transfer))
+          : "communication " +
+                whole(efficiency.load_balance > 0 ? efficiency.parallel / efficiency.load_balance : 0);
+  return fmt::format("{} = load balance {} × {}", whole(efficiency.parallel), whole(efficiency.load_balance),
+                     rest);
+}
+
 void write_overview(std::ostream& out, const Report& report) {
   const RunData& run = report.run;
   std::set<std::string> hosts;
@@ -63,6 +75,12 @@ void write_overview(std::ostream& out, const Report& report) {
                                duration_text(run.seconds())));
   if (const std::optional<double> share = mpi_share(run.profile.loads); share && has_mpi)
     out << labelled("time in MPI", share_text(*share));
+  if (run.efficiency) out << labelled("efficiency", efficiency_text(*run.efficiency));
+  if (report.what_ifs) {
+    out << labelled("what if", fmt::format("run time {} on a network twice as fast, {} with perfect balance",
+                                           percent(report.what_ifs->network_twice_as_fast),
+                                           percent(report.what_ifs->perfect_balance)));
+  }
   if (!report.placement.empty()) out << labelled("placement", report.placement);
   if (report.mapped && report.mapped->plan.verdict.use_it) {
     if (const std::optional<Prediction>& prediction = report.mapped->plan.prediction)
