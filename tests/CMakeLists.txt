@@ -26,7 +26,7 @@ rankfit_warnings(test_support)
 rankfit_sanitize(test_support)
 
 foreach(mpi IN LISTS RANKFIT_MPIS)
-  foreach(program collectives endings hints neighbours newer_calls one_collective one_sided pattern point_to_point traced)
+  foreach(program collectives endings hints neighbours newer_calls one_collective one_sided pattern point_to_point traced waits)
     rankfit_mpi_program(${mpi} "${CMAKE_CURRENT_BINARY_DIR}/${mpi}/${program}" programs/${program}.c
                         -pthread "-I${PROJECT_BINARY_DIR}/include")
   endforeach()
@@ -54,17 +54,18 @@ rankfit_tests(unit_tests SOURCES
   core/files_test.cpp core/matrix_files_test.cpp core/matrix_test.cpp core/process_test.cpp
   emitters/formats_test.cpp emitters/launch_line_test.cpp emitters/option_table_test.cpp
   heuristics/fast_paths_test.cpp heuristics/heuristics_test.cpp heuristics/structure_test.cpp
-  measure/calibration_test.cpp measure/trial_test.cpp
+  measure/calibration_test.cpp measure/trial_test.cpp model/replay_test.cpp
   mapper/constraints_test.cpp mapper/mapper_test.cpp mapper/optimality_test.cpp mapper/time_test.cpp
   planner/evidence_test.cpp planner/identity_test.cpp planner/plan_test.cpp planner/processes_test.cpp planner/store_test.cpp profiler/private_values_test.cpp
   profiler/format_test.cpp topology/links_test.cpp topology/machine_test.cpp topology/network_test.cpp topology/node_test.cpp)
+target_link_libraries(unit_tests PRIVATE rankfit_runtime_tools)
 rankfit_tests(command_tests SOURCES cli/installation_test.cpp cli/launch_lines_test.cpp cli/layers_test.cpp cli/limits_test.cpp cli/machine_test.cpp cli/map_test.cpp cli/profile_test.cpp cli/quality_test.cpp
   cli/report_test.cpp cli/run_test.cpp cli/trial_test.cpp)
 foreach(mpi IN LISTS RANKFIT_MPIS)
   add_dependencies(command_tests tests_${mpi}_endings tests_${mpi}_pattern tests_${mpi}_where)
 endforeach()
 rankfit_tests(runtime_tests SOURCES 
-  profiler/harmless_test.cpp profiler/hints_test.cpp profiler/languages_test.cpp profiler/other_tools_test.cpp profiler/runtime_test.cpp profiler/survival_test.cpp
+  profiler/events_test.cpp profiler/harmless_test.cpp profiler/hints_test.cpp profiler/languages_test.cpp profiler/other_tools_test.cpp profiler/runtime_test.cpp profiler/survival_test.cpp
   PROPERTIES LABELS heavy)
 rankfit_tests(store_tests SOURCES store/folder_test.cpp store/known_job_test.cpp store/watching_test.cpp
   renumber/library_test.cpp renumber/run_test.cpp PROPERTIES LABELS heavy)

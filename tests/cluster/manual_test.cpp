@@ -8,7 +8,9 @@ class Manual : public Testbed {
  protected:
   void SetUp() override { bring_up("4 --leaves 2 --node 'package:2 core:2 pu:1'"); }
 
+  /// The links are slow enough for a placement to matter.
   Result follow(const std::string& page) const {
+    EXPECT_THAT(cluster("shape 200mbit"), Succeeds());
     run("ln -s " + source_path("bench") +
         " .; mpicc bench/halo.c -o app -lm; sed -n '/^```sh$/,/^```$/{/^```/!p}' " + source_path(page) +
         " > steps");

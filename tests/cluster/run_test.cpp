@@ -177,6 +177,7 @@ TEST_F(RunOnCluster, SlurmOnScatteredAndSharedNodes) {
 TEST_F(RunOnCluster, OneJobScriptRecordsFirstAndIsMappedThen) {
   SKIP_UNLESS(has_program("srun"), "needs Slurm");
   ASSERT_THAT(cluster("slurm"), Succeeds());
+  ASSERT_THAT(cluster("shape 100mbit"), Succeeds());
   const std::string line = "rankfit run profiles --verify -- srun " + system_open_mpi()->halo() + " 20";
   run("mkdir profiles");
   const Result first = batch("-N 3 -w node0,node1,node3 --ntasks-per-node=4 --exclusive", line);

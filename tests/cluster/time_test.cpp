@@ -52,6 +52,25 @@ TEST_F(TimeOnCluster, CalibrateFindsTheLeavesAndMappingRelievesTheUplinks) {
   EXPECT_NEAR(mapped / uplink_bytes(job), 0.57, 0.1);
 }
 
+TEST_F(TimeOnCluster, TheRunItselfTellsTheRateOfItsLinks) {
+  bring_up("2 --node 'package:1 core:4 pu:1'");
+  if (IsSkipped() || HasFatalFailure()) return;
+  ASSERT_THAT(cluster("shape 20mbit"), Succeeds());
+  const std::string ring =
+      build_path("bench/" + system_open_mpi()->built_as + "/slow_in_turn") + " 50000 2000 12";
+  ASSERT_THAT(on_node0("rankfit profile -o p -- mpirun --hostfile hosts --map-by node -n 8 " + ring),
+              Succeeds());
+  const Result report = on_node0("rankfit report p --json");
+  ASSERT_THAT(report, Succeeds());
+  const nlohmann::json mapping = nlohmann::json::parse(report.out).at("mapping");
+  EXPECT_EQ(mapping.at("use_it"), true);
+  const nlohmann::json& prediction = mapping.at("prediction");
+  EXPECT_EQ(prediction.at("replayed"), true);
+  EXPECT_THAT(prediction.at("bottlenecks").at(0).at("default").get<double>() /
+                  prediction.at("communication_seconds").at("default").get<double>(),
+              AllOf(::testing::Gt(0.7 * 2.5e6), ::testing::Lt(1.2 * 2.5e6)));
+}
+
 TEST_F(TimeOnCluster, CalibrateUnderSlurmTakesItsNetworkAndRefusesAProgram) {
   SKIP_UNLESS(has_program("slurmctld"), "needs Debian's Slurm");
   bring_up("4 --leaves 2 --node 'package:2 core:1 pu:1'");
