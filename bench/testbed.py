@@ -1,8 +1,8 @@
 #!/usr/bin/python3
 """Times real programs under several placements, on the emulated cluster of tests/testbed. Needs root.
 
-The links are emulated, and slow on purpose. Each machine is calibrated first. Then each program is profiled and
-mapped, and its placements take turns.
+The links are emulated, and slow on purpose. Each program is profiled and mapped, with no calibration, and then
+its placements take turns. The machine 'unshaped' has nothing to gain.
 """
 
 import argparse
@@ -15,7 +15,8 @@ import tempfile
 import time
 from dataclasses import dataclass, field
 from pathlib import Path
-from statistics import median
+from statistics import mean, median
+from typing import Any
 
 ROOT = Path(__file__).resolve().parents[1]
 LAMMPS = f"lmp -log none -in {ROOT}/bench/"
@@ -68,10 +69,18 @@ PROGRAMS = {
     "gromacs-pme": Program("gmx_mpi mdrun -npme 8 -ntomp 1 -noconfout -notunepme", r"Time: +\S+ +(\S+)", GROMACS_SETUP, 4),
     "openfoam": Program("simpleFoam -parallel", None, OPENFOAM_SETUP),
     "halo": Program(f"{ROOT}/build/bench/openmpi4/halo 40 8000", r"loop time (\S+)"),
+    "slow-in-turn": Program(f"{ROOT}/build/bench/openmpi4/slow_in_turn 200000 200000 32", LOOP_TIME, ranks=16),
     "hpcc": Program("hpcc", None, HPCC_SETUP, 100, ranks=16, most_runs=1),
 }
 # How to bring each up, and the Mbit/s of its hosts and of its uplinks.
-MACHINES = {"flat": ("4", [10]), "uplink": ("8 --leaves 2 --node 'package:1 core:4 pu:1'", [100, 5])}
+MACHINES = {"flat": ("4", [10]), "uplink": ("8 --leaves 2 --node 'package:1 core:4 pu:1'", [100, 5]), "unshaped": ("4", [])}
+CONTROLS = ["lammps-bar", "gromacs-pme", "halo", "slow-in-turn"]
+
+
+@dataclass
+class Timing:
+    own: float  # by the program's timer, or else the wall time
+    run: float  # from MPI_Init to MPI_Finalize, which is what a prediction is of
 
 
 def shell(command: str) -> str:
@@ -89,77 +98,92 @@ def launch_line(program: Program, options: str) -> str:
     return f"mpirun --hostfile hosts -n {program.ranks} -x WM_PROJECT_DIR -x GMX_MAXBACKUP {options} {program.command}"
 
 
-def seconds_of(program: Program, options: str) -> float:
+def timing_of(program: Program, options: str) -> Timing:
     start = time.monotonic()
-    output = on_cluster(launch_line(program, options))
-    return float(re.findall(program.timer, output)[-1]) if program.timer else time.monotonic() - start
+    output = on_cluster(f"rankfit profile -o timed.profile -- {launch_line(program, options)}")
+    own = float(re.findall(program.timer, output)[-1]) if program.timer else time.monotonic() - start
+    with open("timed.profile") as lines:
+        walls = [json.loads(line)["wall_ns"] for line in lines if line.startswith('{"kind":"rank"')]
+    return Timing(own, mean(walls) / 1e9)
 
 
-def run_case(program: Program, machine: str, runs: int) -> tuple[dict[str, list[float]], float, str]:
-    """Returns the times of each placement, the predicted speed-up, and the verdict."""
+def run_case(program: Program, machine: str, runs: int, peers: bool) -> tuple[dict[str, list[Timing]], Any, str]:
+    """Returns the times of each placement, what 'evaluate' predicts, and the verdict."""
     shell(program.setup)
     nodes = [line.split()[0] for line in Path("../hosts").read_text().splitlines()]
     Path("hosts").write_text("".join(f"{node} slots={program.ranks // len(nodes)}\n" for node in nodes))
-    problem = "job.profile --machine ../machine.json --hostfile hosts"
+    problem = "job.profile --hostfile hosts --network ../topology.conf"
     on_cluster(f"rankfit profile -o job.profile -- {launch_line(program, '')}")
     summary = on_cluster(f"rankfit map {problem} --pin 0 -o rankfit")
-    on_cluster(f"rankfit map {problem} --heuristic scotch -o scotch")
     figures = on_cluster(f"rankfit evaluate {problem} --placement rankfit --json 2>/dev/null")
-    options = {"default": "", "by node": "--map-by node", "scotch": "--rankfile scotch", "rankfit": "--rankfile rankfit"}
-    if hosts := program.known.get(machine):
+    options = {"default": "", "rankfit": "--rankfile rankfit"}
+    if peers:
+        on_cluster(f"rankfit map {problem} --heuristic scotch -o scotch")
+        options |= {"by node": "--map-by node", "scotch": "--rankfile scotch"}
+    if peers and (hosts := program.known.get(machine)):
         lines = [f"rank {rank}=node{host} slot={hosts[:rank].count(host)}\n" for rank, host in enumerate(hosts)]
         Path("known").write_text("".join(lines))
-        on_cluster("rankfit map job.profile --hostfile hosts --network ../topology.conf --pin 0 -o uncalibrated")
-        options |= {name: f"--rankfile {name}" for name in ["known", "uncalibrated"]}
-    times: dict[str, list[float]] = {name: [] for name in options}
+        options["known"] = "--rankfile known"
+    times: dict[str, list[Timing]] = {name: [] for name in options}
     for _ in range(min(runs, program.most_runs)):
         for name, words in options.items():
-            times[name].append(seconds_of(program, words))
-    return times, json.loads(figures)["predicted_speedup"], "use" if "use it:" in summary else "keep"
+            times[name].append(timing_of(program, words))
+    return times, json.loads(figures), "use" if "use it:" in summary else "keep"
 
 
-def run_machine(machine: str, names: list[str], runs: int, work: Path) -> list[float]:
-    """Returns the error of each prediction."""
+def run_machine(machine: str, names: list[str], options: argparse.Namespace, work: Path) -> list[float]:
+    """Returns the error of each prediction. Where there is only a range, its worse end counts."""
     shape, rates = MACHINES[machine]
     (work / machine).mkdir()
     os.chdir(work / machine)
     shell(f"cluster up {shape}; cluster hostfile >hosts; cluster topology >topology.conf")
-    errors, speed = [], 0
-    for name in sorted(names, key=lambda name: PROGRAMS[name].speed):
-        os.chdir(work / machine)
-        if speed != PROGRAMS[name].speed:
-            speed = PROGRAMS[name].speed
-            shape = " ".join(f"{rate * speed}mbit" for rate in rates)
-            shell(f"cluster shape {shape}")
-            print(f"\n{machine}, {shape}: " + on_cluster("rankfit calibrate -o machine.json -- mpirun --hostfile hosts"))
-        Path(name).mkdir()
-        os.chdir(name)
-        times, predicted, verdict = run_case(PROGRAMS[name], machine, runs)
-        measured = median(times["default"]) / median(times["rankfit"])
-        errors.append(abs(predicted / measured - 1))
-        cells = [f"{key} {median(ones):.2f} ±{(max(ones) - min(ones)) / 2:.2f}" for key, ones in times.items()]
-        print(f"{name:12} {measured:.2f}x, predicted {predicted:.2f}x, {verdict}; seconds: {', '.join(cells)}", flush=True)
-    return errors
+    print(f"\n{machine}")
+    errors = []
+    for name in names:
+        (work / machine / name).mkdir()
+        os.chdir(work / machine / name)
+        if rates:
+            shell("cluster shape " + " ".join(f"{rate * PROGRAMS[name].speed}mbit" for rate in rates))
+        times, figures, verdict = run_case(PROGRAMS[name], machine, options.runs, not options.no_peers)
+        own = {key: median(one.own for one in ones) for key, ones in times.items()}
+        measured = median(one.run for one in times["default"]) / median(one.run for one in times["rankfit"])
+        most, least = (1 / (1 + change) for change in figures["predicted_change"])
+        likely = figures["predicted_speedup"]
+        errors.append(max(abs(predicted / measured - 1) for predicted in ([likely] if likely else [least, most])))
+        print(
+            f"{name:12} whole run {measured:.2f}x, predicted {f'{likely:.2f}x' if likely else 'only'} ({least:.2f} to "
+            f"{most:.2f}), ceiling {figures['ceiling']:.0%}, {verdict}; own timer {own['default'] / own['rankfit']:.2f}x: "
+            + ", ".join(f"{key} {seconds:.2f}" for key, seconds in own.items()),
+            flush=True,
+        )
+    shell("cluster down")
+    return errors if rates else []
 
 
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--runs", type=int, default=3)
     parser.add_argument("--only", default="*", metavar="GLOB", help="of PROGRAM/MACHINE, such as 'lammps*/flat'")
+    parser.add_argument("--no-peers", action="store_true", help="time only the default and rankfit's placement")
+    parser.add_argument("--keep", type=Path, metavar="FOLDER", help="a new folder for the profiles and placements")
     options = parser.parse_args()
     errors = []
-    with tempfile.TemporaryDirectory() as work:
+    with tempfile.TemporaryDirectory() as temporary:
+        work = (options.keep or Path(temporary)).resolve()
+        work.mkdir(exist_ok=True)
         os.environ["PATH"] = f"{ROOT}/build/bin:{ROOT}/tests/testbed:{os.environ['PATH']}"
         os.environ.update(
             TESTBED_STATE=f"{work}/state", OMP_NUM_THREADS="1", WM_PROJECT_DIR="/usr/share/openfoam", GMX_MAXBACKUP="-1"
         )
         try:
             for machine in MACHINES:
-                if names := [name for name in PROGRAMS if fnmatch.fnmatch(f"{name}/{machine}", options.only)]:
-                    errors += run_machine(machine, names, options.runs, Path(work))
+                suited = CONTROLS if machine == "unshaped" else [name for name in PROGRAMS if name != "slow-in-turn"]
+                if names := [name for name in suited if fnmatch.fnmatch(f"{name}/{machine}", options.only)]:
+                    errors += run_machine(machine, names, options, work)
         finally:
             shell("cluster down")
-    print(f"\nThe predicted speed-ups are off by {median(errors):.1%} in the median, and by {max(errors):.1%} at most.")
+    if errors:
+        print(f"\nThe predicted speed-ups are off by {median(errors):.1%} in the median, and by {max(errors):.1%} at most.")
 
 
 if __name__ == "__main__":
