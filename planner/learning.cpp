@@ -26,6 +26,16 @@ std::optional<Placement> as_recorded(const JobLayout& layout) {
 
 }  // namespace
 
+bool can_afford_replay(const Profile& profile, std::optional<double> time_limit) {
+  constexpr double seconds_for_a_step = 1e-6;
+  constexpr double always_affordable = 0.5;
+  if (!time_limit || !profile.sample) return true;
+  double seconds = 0;
+  for (const Stretch& stretch : *profile.sample)
+    seconds += seconds_for_a_step * static_cast<double>(stretch.steps.size());
+  return seconds <= std::max(always_affordable, *time_limit / 2);
+}
+
 std::shared_ptr<const LearnedRun> learn_from_profile(const JobLayout& layout, int threads) {
   const Profile& profile = layout.profile;
   if (!profile.sample || !can_predict_on(layout.machine) || !stands_for_run(*profile.sample, profile.loads))

@@ -56,10 +56,13 @@ Verdict verdict_for(const JobLayout& layout, const Plan& plan) {
 }  // namespace
 
 Plan make_plan(const JobLayout& layout, const PlanOptions& options, const PlanExtras& extras) {
+  const auto start = std::chrono::steady_clock::now();
   const std::shared_ptr<const LearnedRun> learned =
-      objective_for(layout.machine, options.search.objective) == Objective::time
+      objective_for(layout.machine, options.search.objective) == Objective::time &&
+              can_afford_replay(layout.profile, options.search.time_limit)
           ? learn_from_profile(layout, options.search.threads)
           : nullptr;
+  const auto learning = std::chrono::steady_clock::now() - start;
   const bool is_guided = learned && learned->can_guide_search();
   const std::optional<Machine> at_learned_speeds =
       is_guided ? std::optional(layout.machine.with_speeds(learned->speeds_of(layout.machine)))
@@ -79,6 +82,12 @@ Plan make_plan(const JobLayout& layout, const PlanOptions& options, const PlanEx
     cache.emplace(extras.cache->store, request, options.search.time_limit.value_or(HUGE_VAL));
   std::optional<Mapping> cached = cache && extras.cache->is_read ? cache->load() : std::nullopt;
   request.search = search_for(options.search);
+  if (learned && request.search.deadline) {
+    // The replays after the search take about as long as the learning before it. A short search keeps its
+    // time.
+    const std::chrono::steady_clock::duration replays = options.search.start ? learning : 2 * learning;
+    if (replays > std::chrono::milliseconds(200)) *request.search.deadline -= replays;
+  }
   Plan plan{cached ? std::move(*cached) : find_mapping(request),
             request.objective,
             std::nullopt,
