@@ -73,7 +73,11 @@ PROGRAMS = {
     "hpcc": Program("hpcc", None, HPCC_SETUP, 100, ranks=16, most_runs=1),
 }
 # How to bring each up, and the Mbit/s of its hosts and of its uplinks.
-MACHINES = {"flat": ("4", [10]), "uplink": ("8 --leaves 2 --node 'package:1 core:4 pu:1'", [100, 5]), "unshaped": ("4", [])}
+MACHINES: dict[str, tuple[str, list[int]]] = {
+    "flat": ("4", [10]),
+    "uplink": ("8 --leaves 2 --node 'package:1 core:4 pu:1'", [100, 5]),
+    "unshaped": ("4", []),
+}
 CONTROLS = ["lammps-bar", "gromacs-pme", "halo", "slow-in-turn"]
 
 
