@@ -6,6 +6,15 @@
 #include "heuristics/refine/time/time_search.hpp"
 
 namespace rankfit {
+namespace {
+
+BaselineRun recorded_run(const MapRequest& request, const PredictedTime& baseline) {
+  std::optional<double> ideal_time;
+  if (request.replay) ideal_time = request.replay->ideal_time;
+  return {request.loads, baseline, ideal_time};
+}
+
+}  // namespace
 
 FinalistRanking::FinalistRanking(const MapRequest& request, const TimeModel& model, const Mapping& baseline,
                                  const Mapping& cheapest)
@@ -13,11 +22,11 @@ FinalistRanking::FinalistRanking(const MapRequest& request, const TimeModel& mod
       model_(model),
       baseline_(baseline),
       before_(predicted_time(request.traffic, model, baseline.placement)),
-      run_(request.loads, before_, request.replay ? std::optional(request.replay->ideal_time) : std::nullopt),
-      // Where the assumed speeds explain next to nothing of the run, a latency is no reason to send more
-      // bytes.
-      plain_(run_.is_unexplained() ? predicted_time(request.traffic, model, cheapest.placement) : before_),
-      least_cost_(has_clear_gain(before_, plain_) ? cheapest.metrics.cost : ~WideCount{0}) {}
+      run_(recorded_run(request, before_)) {
+  // Where the assumed speeds explain next to nothing of the run, a latency is no reason to send more bytes.
+  plain_ = run_.is_unexplained() ? predicted_time(request.traffic, model, cheapest.placement) : before_;
+  if (has_clear_gain(before_, plain_)) least_cost_ = cheapest.metrics.cost;
+}
 
 std::size_t FinalistRanking::best_of(std::span<const Mapping> finalists) const {
   const double replayed_baseline = request_.replay ? request_.replay->time_of(baseline_.placement) : 0;

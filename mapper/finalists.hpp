@@ -33,7 +33,7 @@ class FinalistRanking {
   PredictedTime before_;
   BaselineRun run_;
   PredictedTime plain_;
-  WideCount least_cost_;
+  WideCount least_cost_ = ~WideCount{0};
 };
 
 }  // namespace rankfit
