@@ -32,7 +32,7 @@ class CollectiveMatcher {
     std::ranges::sort(entries, {}, [](const Entry& entry) { return entry.event->position; });
     const RankEvent& first = *entries.front().event;
     // MPI returns at once from a collective without data.
-    if (entries.size() != first.members ||
+    if (entries.size() != first.members || first.members < 2 ||
         (first.operation != nullptr && first.amount == 0 && first.operation->name != "barrier"))
       return;
     std::vector<Rank> members;

@@ -122,8 +122,7 @@ void EventLog::finish() noexcept {
 bool EventLog::open(std::int64_t begin) {
   const std::int64_t boundary = schedule_.last_boundary(begin);
   if (is_locked_.exchange(true)) return false;
-  const bool is_new =
-      stretch_count_ == 0 || (boundary > stretches_[stretch_count_ - 1].boundary && boundary >= last_end_);
+  const bool is_new = boundary > stretches_[stretch_count_ - 1].boundary && boundary >= last_end_;
   if (is_new) {
     thin_out(schedule_.period_at(begin));
     stretches_[stretch_count_++] = {boundary, begin, 0, size_};
