@@ -24,7 +24,6 @@ struct RankLoad {
   std::uint64_t node_kind = 0;           // the same for hosts of one shape
   std::optional<double> cache_misses{};  // of the last level, if they were counted
   double cpu_wait_seconds = 0;           // for which its main thread was ready to run, and had no CPU
-  std::uint8_t role = 0;  // the same for ranks that run the same part of a program, such as a coupled model
 };
 
 /// How many cores the busiest rank kept at work, on average.

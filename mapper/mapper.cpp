@@ -240,6 +240,8 @@ class Mapper {
     return best;
   }
 
+  const Turns* turns() const { return request_.replay ? request_.replay->turns : nullptr; }
+
   /// The cheapest placement itself, and those that the search for time makes of it.
   std::vector<Mapping> refined_for_time(Mapping cheapest, std::span<const RankWork> work,
                                         double node_weight) {
@@ -255,7 +257,7 @@ class Mapper {
       }
       if (baseline_.fits_memory) starts.push_back(baseline);
     }
-    const TimeModel model(space_, work);
+    const TimeModel model(space_, work, turns());
     const FlowGraph flows = FlowGraph::from_traffic(request_.traffic, model, bytes_per_message(space_));
     const TimeProblem task{problem_,   model,           flows,           node_weight,
                            is_pinned_, memory_.needs(), memory_.limits()};
@@ -266,7 +268,7 @@ class Mapper {
 
   Mapping fastest_from(Mapping cheapest) {
     const std::vector<RankWork> work = work_of(request_.loads, problem_.ranks(), space_.parts().speeds);
-    const TimeModel model(request_.machine, work);
+    const TimeModel model(request_.machine, work, turns());
     const FinalistRanking ranking(request_, model, baseline_, cheapest);
     std::vector<Mapping> found = refined_for_time(std::move(cheapest), work, ranking.node_weight());
     if (const Role first = request_.chain.steps.front()->role;

@@ -8,6 +8,7 @@
 #include "heuristics/catalog.hpp"
 #include "mapper/constraints/constraints.hpp"
 #include "model/evaluation.hpp"
+#include "model/turns.hpp"
 
 namespace rankfit {
 
@@ -18,6 +19,7 @@ enum class Objective { distance, time };
 struct ReplayJudge {
   std::function<double(const Placement&)> time_of;
   double ideal_time;
+  const Turns* turns;
 };
 
 struct MapRequest {

@@ -17,18 +17,19 @@ double node_seconds_of(const TimeModel& model, const Placement& placement) {
 }
 
 void add_turn(const LinkMap& map, const std::vector<double>& bytes, PredictedTime& time) {
-  double busiest = 0;
+  PredictedTime::TurnPeak busiest{};
   double busiest_known = 0;
   std::vector<double> by_kind(map.kinds().size(), 0);
   for (std::uint32_t i = 0; i < bytes.size(); ++i) {
     const Link& link = map.links()[i];
     const double seconds = bytes[i] * link.seconds_per_byte;
-    busiest = std::max(busiest, seconds);
+    if (seconds > busiest.seconds) busiest = {i, seconds};
     if (!map.kinds()[link.kind].is_a_guess) busiest_known = std::max(busiest_known, seconds);
     by_kind[link.kind] = std::max(by_kind[link.kind], seconds);
     time.link_bytes[i] += bytes[i];
   }
-  time.link_seconds += busiest;
+  time.turn_peaks.push_back(busiest);
+  time.link_seconds += busiest.seconds;
   time.least_link_seconds += busiest_known;
   time.most_link_seconds += std::accumulate(by_kind.begin(), by_kind.end(), 0.0);
   for (std::size_t kind = 0; kind < by_kind.size(); ++kind)
@@ -50,7 +51,7 @@ PredictedTime predicted_time(const Traffic& traffic, const TimeModel& model, con
   PredictedTime time;
   time.has_rates = gives_rates(map, machine);
   time.link_bytes.resize(map.links().size());
-  std::vector<std::vector<double>> bytes_in_turn(model.has_roles() ? turn_count : 1, time.link_bytes);
+  std::vector<std::vector<double>> bytes_in_turn(model.turn_count(), time.link_bytes);
   std::vector<double> own(traffic.ranks, 0);
   for (const Flow& flow : traffic.flows) {
     const Slot from = placement[flow.from.value];
@@ -59,18 +60,18 @@ PredictedTime predicted_time(const Traffic& traffic, const TimeModel& model, con
     const auto messages = static_cast<double>(flow.volume.messages);
     if (machine.host_of(from) != machine.host_of(to)) {
       own[flow.from.value] += bytes * model.seconds_per_remote_byte();
-      std::vector<double>& link_bytes = bytes_in_turn[model.turn_of(flow.from, flow.to)];
+      std::vector<double>& link_bytes = bytes_in_turn[model.timing_of(flow.from, flow.to).turn];
       map.follow(machine.host_of(from), machine.host_of(to), [&](std::uint32_t link) {
         link_bytes[link] += bytes;
         own[flow.from.value] += messages * map.latency_of(link);
       });
     } else if (from != to) {
       own[flow.from.value] += model.path_at(machine.common_level(from, to)).seconds(bytes, messages);
-      if (model.crosses_bus(from, to)) bytes_in_turn[within_role][map.bus_of(machine.host_of(from))] += bytes;
+      if (model.crosses_bus(from, to)) bytes_in_turn.front()[map.bus_of(machine.host_of(from))] += bytes;
     }
   }
   for (const AllToAll& all_to_all : traffic.all_to_alls)
-    model.add_all_to_all(all_to_all, placement, bytes_in_turn[within_role], own);
+    model.add_all_to_all(all_to_all, placement, bytes_in_turn.front(), own);
   time.own_seconds = std::ranges::max(own);
   time.node_seconds = node_seconds_of(model, placement);
   for (const std::vector<double>& bytes : bytes_in_turn) add_turn(map, bytes, time);

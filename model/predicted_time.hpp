@@ -23,6 +23,12 @@ struct PredictedTime {
   std::vector<double> link_bytes;
   std::uint32_t busiest_link = 0;
 
+  struct TurnPeak {
+    std::uint32_t link;
+    double seconds;
+  };
+  std::vector<TurnPeak> turn_peaks;  // the busiest link of each turn
+
   double communication() const { return own_seconds + link_seconds; }
 };
 

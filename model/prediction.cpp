@@ -40,6 +40,23 @@ PredictedChange with_node_change(PredictedChange change, double node) {
   return change;
 }
 
+/// Of the turns that wait for another kind of link than the busiest, the longest, if it is long enough to
+/// tell.
+std::optional<Bottleneck> other_bottleneck(const LinkMap& map, const PredictedTime& before,
+                                           const PredictedTime& after) {
+  constexpr double telling_share = 0.15;
+  PredictedTime::TurnPeak longest{0, telling_share * before.link_seconds};
+  std::optional<Bottleneck> found;
+  for (const PredictedTime::TurnPeak& peak : before.turn_peaks) {
+    if (peak.seconds <= longest.seconds ||
+        map.links()[peak.link].kind == map.links()[before.busiest_link].kind)
+      continue;
+    longest = peak;
+    found = {map.name_of(peak.link), before.link_bytes[peak.link], after.link_bytes[peak.link]};
+  }
+  return found;
+}
+
 }  // namespace
 
 std::vector<RankWork> work_of(std::span<const RankLoad> loads, std::uint32_t ranks, const Speeds& speeds) {
@@ -48,10 +65,8 @@ std::vector<RankWork> work_of(std::span<const RankLoad> loads, std::uint32_t ran
   const double seconds_per_miss = cache_line_bytes / speeds.bandwidth("memory");
   for (const RankLoad& load : loads) {
     const double computing = load.computing_seconds();
-    work.push_back({computing,
-                    load.cache_misses ? std::min(computing, *load.cache_misses * seconds_per_miss)
-                                      : assumed_memory_share * computing,
-                    load.role});
+    work.push_back({computing, load.cache_misses ? std::min(computing, *load.cache_misses * seconds_per_miss)
+                                                 : assumed_memory_share * computing});
   }
   level_out(work, &RankWork::compute_seconds);
   level_out(work, &RankWork::memory_seconds);
@@ -129,10 +144,11 @@ Prediction predict(const Traffic& traffic, std::span<const RankLoad> loads, Plac
   const std::optional<Machine> first = at_learned_speeds(baseline.machine);
   const std::optional<Machine> second = at_learned_speeds(other.machine);
   const std::vector<RankWork> work = work_of(loads, traffic.ranks, baseline.machine.parts().speeds);
-  const TimeModel model(first ? *first : baseline.machine, work);
+  const Turns* turns = learned != nullptr ? &learned->turns() : nullptr;
+  const TimeModel model(first ? *first : baseline.machine, work, turns);
   const PredictedTime before = predicted_time(traffic, model, baseline.placement);
   const PredictedTime after =
-      predicted_time(traffic, TimeModel(second ? *second : other.machine, work), other.placement);
+      predicted_time(traffic, TimeModel(second ? *second : other.machine, work, turns), other.placement);
   BaselineRun run(loads, before, learned != nullptr ? std::optional(learned->ideal_time()) : std::nullopt);
   PredictedChange change = predicted_change(run, before, after);
   if (learned != nullptr) {
@@ -157,6 +173,7 @@ Prediction predict(const Traffic& traffic, std::span<const RankLoad> loads, Plac
     if (time->link_seconds > 0 && std::ranges::count(prediction.bottlenecks, name, &Bottleneck::name) == 0)
       prediction.bottlenecks.push_back({name, before.link_bytes[link], after.link_bytes[link]});
   }
+  prediction.other_bottleneck = other_bottleneck(model.links(), before, after);
   return prediction;
 }
 

@@ -80,6 +80,7 @@ struct Prediction {
   bool is_replayed = false;
   bool has_given_rates = false;
   bool is_bound_by_cpus = false;
+  std::optional<Bottleneck> other_bottleneck{};  // of the default, in another turn than its busiest link
 };
 
 /// Whether the machine has links whose time can be predicted.

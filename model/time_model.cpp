@@ -19,11 +19,11 @@ TimeModel::Path path_of(const NodeLevel& level, const Speeds& speeds) {
 
 }  // namespace
 
-TimeModel::TimeModel(const Machine& machine, std::span<const RankWork> work)
+TimeModel::TimeModel(const Machine& machine, std::span<const RankWork> work, const Turns* turns)
     : machine_(machine),
       links_(machine),
       work_(work),
-      has_roles_(std::ranges::any_of(work, [](const RankWork& one) { return one.role != 0; })),
+      turns_(turns),
       seconds_per_remote_byte_(1 / std::min(machine.parts().speeds.bandwidth("core"),
                                             machine.parts().speeds.bandwidth("socket"))) {
   for (const NodeLevel& level : machine.parts().nodes.front().levels)

@@ -5,6 +5,7 @@
 
 #include "core/traffic.hpp"
 #include "model/link_map.hpp"
+#include "model/turns.hpp"
 
 namespace rankfit {
 
@@ -12,15 +13,7 @@ namespace rankfit {
 struct RankWork {
   double compute_seconds;  // on a performance core
   double memory_seconds;   // that its memory traffic takes on one core's share of the bandwidth
-  std::uint8_t role = 0;
 };
-
-/// Ranks of one role exchange their data at the same time. Between two roles, as between a solver and its PME
-/// ranks, one direction answers the other. So links are loaded in up to three turns, whose times add up.
-enum Turn : std::uint8_t { within_role, request, reply };
-inline constexpr std::size_t turn_count = 3;
-
-inline Turn opposite(Turn turn) { return turn == within_role ? turn : turn == request ? reply : request; }
 
 inline constexpr double efficiency_core_slowness = 1.6;
 
@@ -38,16 +31,15 @@ class TimeModel {
   };
 
   /// `work` has an entry for each rank, or none.
-  TimeModel(const Machine& machine, std::span<const RankWork> work);
+  TimeModel(const Machine& machine, std::span<const RankWork> work, const Turns* turns = nullptr);
 
   const Machine& machine() const { return machine_; }
   const LinkMap& links() const { return links_; }
   std::span<const RankWork> work() const { return work_; }
 
-  bool has_roles() const { return has_roles_; }
-  Turn turn_of(Rank from, Rank to) const {
-    if (!has_roles_ || work_[from.value].role == work_[to.value].role) return within_role;
-    return work_[from.value].role < work_[to.value].role ? request : reply;
+  std::size_t turn_count() const { return turns_ != nullptr ? turns_->count : 1; }
+  Turns::Timing timing_of(Rank from, Rank to) const {
+    return turns_ != nullptr ? turns_->of(from, to) : Turns::Timing{};
   }
 
   const Path& path_at(std::size_t level) const { return paths_[level]; }
@@ -84,7 +76,7 @@ class TimeModel {
   const Machine& machine_;
   LinkMap links_;
   std::span<const RankWork> work_;
-  bool has_roles_;
+  const Turns* turns_;
   double seconds_per_remote_byte_;
   std::vector<Path> paths_;  // by level
   std::vector<SlotTraits> slot_traits_;

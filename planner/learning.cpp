@@ -49,8 +49,9 @@ std::shared_ptr<const LearnedRun> learn_from_profile(const JobLayout& layout, in
     });
     return learned;
   }
-  return gives_rates(LinkMap(layout.machine), layout.machine) ? std::make_shared<LearnedRun>(profile.sample)
-                                                              : nullptr;
+  return gives_rates(LinkMap(layout.machine), layout.machine)
+             ? std::make_shared<LearnedRun>(profile.sample, layout.machine)
+             : nullptr;
 }
 
 }  // namespace rankfit

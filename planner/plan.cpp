@@ -72,7 +72,7 @@ Plan make_plan(const JobLayout& layout, const PlanOptions& options, const PlanEx
     request.replay = {[&](const Placement& placement) {
                         return learned->time_of({layout.machine, placement});
                       },
-                      learned->ideal_time()};
+                      learned->ideal_time(), &learned->turns()};
   }
   request.wants_lower_bound = extras.wants_lower_bound;
 

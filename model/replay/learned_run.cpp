@@ -6,6 +6,7 @@
 
 #include "core/parallel.hpp"
 #include "model/replay/balance.hpp"
+#include "model/replay/find_turns.hpp"
 
 namespace rankfit {
 namespace {
@@ -66,12 +67,16 @@ bool stands_for_run(const RunSample& sample, std::span<const RankLoad> loads) {
          unknown <= std::max(unknown_of_no_weight, most_unknown_of_mpi * in_mpi);
 }
 
-LearnedRun::LearnedRun(std::shared_ptr<const RunSample> sample)
-    : sample_(std::move(sample)), ideal_time_(ideal_share(*sample_)), explanations_(1) {}
+LearnedRun::LearnedRun(std::shared_ptr<const RunSample> sample, const Machine& machine)
+    : sample_(std::move(sample)), ideal_time_(ideal_share(*sample_)), explanations_(1) {
+  learn_turns(machine);
+}
 
 LearnedRun::LearnedRun(std::shared_ptr<const RunSample> sample, Placed recorded, CpuSupply cpus)
-    : LearnedRun(std::move(sample)) {
-  explanations_ = fit_speeds(*sample_, recorded);
+    : sample_(std::move(sample)),
+      ideal_time_(ideal_share(*sample_)),
+      explanations_(fit_speeds(*sample_, recorded)) {
+  learn_turns(recorded.machine);
   if (cpus == CpuSupply::enough) return;
   // Waiting for a CPU looks like a latency, and would go on with an ideal network too.
   const SampleReplay replay(*sample_, recorded);
@@ -83,6 +88,20 @@ LearnedRun::LearnedRun(std::shared_ptr<const RunSample> sample, Placed recorded,
   }
   is_bound_by_cpus_ = on_links < least_telling_links * (1 - ideal_time_);
   if (is_bound_by_cpus_) ideal_time_ = std::max(ideal_time_, 1 - on_links);
+}
+
+/// At the speed of a message that leaves its host while a quarter of the host's ranks send one too.
+void LearnedRun::learn_turns(const Machine& machine) {
+  const Speeds speeds = speeds_of(machine);
+  const auto hosts = static_cast<double>(machine.hosts().size());
+  const char* part = hosts > 1 ? "nic" : "socket";
+  const double sharers = hosts > 1 ? std::max(1.0, sample_->front().ranks() / hosts / 4) : 1;
+  double slowest = speeds.bandwidth(part);
+  const LinkMap map(machine);
+  for (const LinkKind& kind : map.kinds()) {
+    if (hosts > 1 && kind.name != "bus") slowest = std::min(slowest, speeds.bandwidth(kind.name));
+  }
+  turns_ = find_turns(*sample_, {speeds.latency(part), sharers / slowest});
 }
 
 bool LearnedRun::can_guide_search() const {

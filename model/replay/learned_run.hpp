@@ -6,6 +6,7 @@
 
 #include "core/rank_load.hpp"
 #include "model/replay/speed_fit.hpp"
+#include "model/turns.hpp"
 
 namespace rankfit {
 
@@ -37,7 +38,9 @@ class LearnedRun {
   LearnedRun(std::shared_ptr<const RunSample> sample, Placed recorded, CpuSupply cpus);
 
   /// For a run that was recorded elsewhere: the machine's speeds are taken as they are.
-  explicit LearnedRun(std::shared_ptr<const RunSample> sample);
+  LearnedRun(std::shared_ptr<const RunSample> sample, const Machine& machine);
+
+  const Turns& turns() const { return turns_; }
 
   /// The time on an ideal network, as a share of the recorded time.
   double ideal_time() const { return ideal_time_; }
@@ -59,6 +62,7 @@ class LearnedRun {
   WhatIfs what_ifs(Placed placed, std::span<const RankLoad> loads) const;
 
  private:
+  void learn_turns(const Machine& machine);
   /// How much of the recorded communication time the replay accounts for, from 0 to 1.
   double explained_share(const Explanation& explanation) const;
 
@@ -71,6 +75,7 @@ class LearnedRun {
   double ideal_time_;
   bool is_bound_by_cpus_ = false;
   std::vector<Explanation> explanations_;
+  Turns turns_;
 };
 
 }  // namespace rankfit

@@ -26,7 +26,7 @@ class Replay {
     }
   }
 
-  ReplayedTime run() && {
+  ReplayedTime run() {
     do {
       while (!ready_.empty()) {
         const std::uint32_t rank = ready_.top().second;
@@ -38,18 +38,28 @@ class Replay {
     return {sum_.recorded / ranks, sum_.replayed / ranks};
   }
 
+  std::vector<Journey> journeys() const {
+    std::vector<Journey> all;
+    all.reserve(messages_.size());
+    for (const MessageState& one : messages_) all.push_back({one.started, one.times.arrived, one.awaited});
+    return all;
+  }
+
  private:
   struct RankState {
     std::size_t next;
     double clock;
     double replayed_mark;  // the end of its last call
     double recorded_mark;
+    double call_start = 0;      // the end of its last computing
     bool has_computed = false;  // before its next step
     bool is_blocked = false;
     bool skips_wait = false;
   };
   struct MessageState {
     Transfers::Times times{unknown, unknown};
+    float started = unknown;
+    float awaited = unknown;
     std::uint8_t posts = 0;
   };
   struct CollectiveState {
@@ -63,7 +73,8 @@ class Replay {
     RankState& state = ranks_[rank];
     for (; state.next < stretch_.first_step[rank + 1]; ++state.next) {
       const Step& step = stretch_.steps[state.next];
-      if (!std::exchange(state.has_computed, true)) state.clock += step.computing;
+      if (!std::exchange(state.has_computed, true) && step.computing > 0)
+        state.call_start = state.clock += step.computing;
       if (may_start_transfer(step) && !ready_.empty() && ready_.top().first < state.clock)
         return ready_.emplace(state.clock, rank);
       const double done = take(rank, step);
@@ -94,6 +105,7 @@ class Replay {
       case Step::Kind::await_send:
         return messages_[step.item].times.sent;
       case Step::Kind::await_receive:
+        messages_[step.item].awaited = static_cast<float>(ranks_[rank].call_start);
         return messages_[step.item].times.arrived;
       case Step::Kind::await_collective:
         return await_collective(rank, step.item);
@@ -118,6 +130,7 @@ class Replay {
     MessageState& state = messages_[step.item];
     ++state.posts;
     if (is_eager(message) ? step.kind != Step::Kind::send : state.posts < 2) return;
+    state.started = static_cast<float>(now);
     state.times = transfers_.start_message(step.item, now);
     wake_if_awaits(message.from.value, Step::Kind::await_send, step.item, state.times.sent);
     wake_if_awaits(message.to.value, Step::Kind::await_receive, step.item, state.times.arrived);
@@ -182,8 +195,14 @@ ReplayedTime replay(const Stretch& stretch, const Routes& routes, const Slowness
   return Replay(stretch, routes, slowness).run();
 }
 
+std::vector<Journey> journeys_in(const Stretch& stretch, const Routes& routes) {
+  Replay replayed(stretch, routes, {});
+  replayed.run();
+  return replayed.journeys();
+}
+
 ReplayedTime replay_ideally(const Stretch& stretch) {
-  return replay(stretch, Routes(stretch), {.other_calls = 0});
+  return replay(stretch, Routes(stretch, {0, 0}), {.other_calls = 0});
 }
 
 }  // namespace rankfit

@@ -122,4 +122,21 @@ Routes::Routes(const Stretch& stretch, const TimeModel& model, const Placement& 
   }
 }
 
+Routes::Routes(const Stretch& stretch, TimeModel::Path path) {
+  const auto route_of = [&](double bytes) {
+    return Route{static_cast<float>(bytes * path.seconds_per_byte), static_cast<float>(path.latency)};
+  };
+  messages_.reserve(stretch.messages.size());
+  for (const Stretch::Message& message : stretch.messages) messages_.push_back(route_of(message.bytes));
+  for (const Stretch::Pattern& pattern : stretch.patterns) {
+    double bytes = 0;
+    for (const Flow& flow : pattern.traffic.flows)
+      bytes = std::max(bytes, static_cast<double>(flow.volume.bytes));
+    for (const AllToAll& all : pattern.traffic.all_to_alls)
+      bytes = std::max(bytes,
+                       static_cast<double>(all.per_pair.bytes) * static_cast<double>(all.members.size() - 1));
+    patterns_.push_back(route_of(bytes));
+  }
+}
+
 }  // namespace rankfit

@@ -30,9 +30,8 @@ class Routes {
 
   Routes(const Stretch& stretch, const TimeModel& model, const Placement& placement);
 
-  /// On no machine at all: nothing takes any time.
-  explicit Routes(const Stretch& stretch)
-      : messages_(stretch.messages.size()), patterns_(stretch.patterns.size()) {}
+  /// On no machine at all: each message takes this path, and none shares it.
+  Routes(const Stretch& stretch, TimeModel::Path path);
 
   std::span<const LinkType> link_types() const { return link_types_; }
   const Route& of_message(std::uint32_t message) const { return messages_[message]; }

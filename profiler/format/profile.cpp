@@ -5,12 +5,10 @@
 
 #include <algorithm>
 #include <array>
-#include <bit>
 #include <filesystem>
 #include <iterator>
 
 #include "core/parameter.hpp"
-#include "core/statistics/random.hpp"
 #include "core/text.hpp"
 #include "profiler/format/collectives/collectives.hpp"
 #include "profiler/format/events/run_sample.hpp"
@@ -30,8 +28,7 @@ class ProfileReader {
         ranks_(header.ranks),
         traffic_(ranks_, file),
         has_record_(ranks_, false),
-        phase_times_(ranks_),
-        collective_masks_(ranks_, 0) {
+        phase_times_(ranks_) {
     if (!selection.wants_files) unwanted_.add(schema::Kind::files);
     if (!selection.wants_events) unwanted_.add(schema::Kind::events);
     profile_.complete = header.complete;
@@ -92,7 +89,7 @@ class ProfileReader {
         load.cache_misses = misses->second;
       keep_to_phases(load);
     }
-    assign_roles();
+
     if (RunSample sample = shared_stretches(events_, ranks_, profile_.library()); !sample.empty())
       profile_.sample = std::make_shared<RunSample>(std::move(sample));
     std::move(collectives_).expand(profile_.library(), traffic_);
@@ -210,25 +207,6 @@ class ProfileReader {
       phase->collectives.add(members, *operation, series, record.where());
     if (!is_selected(phase_name) || !kind_.collectives) return;
     collectives_.add(members, *operation, series, record.where());
-    if (size == 1) return;
-    // Sizes, such as those of a grid's rows, may differ a little among ranks that do the same.
-    const std::uint64_t bit = Random::derive(operation - operations().data(), std::bit_width(size)) % 64;
-    for (const Run& run : members) {
-      for (std::int64_t i = 0; i < run.count; ++i)
-        collective_masks_[run.first + i * run.stride] |= std::uint64_t{1} << bit;
-    }
-  }
-
-  /// Ranks that call the same collectives, on communicators of like sizes, have one role. Many roles mean
-  /// none.
-  void assign_roles() {
-    constexpr std::size_t most_roles = 4;
-    std::map<std::uint64_t, std::uint8_t> roles;
-    for (const RankLoad& load : profile_.loads) {
-      roles.try_emplace(collective_masks_[load.rank.value], roles.size());
-      if (roles.size() > most_roles) return;
-    }
-    for (RankLoad& load : profile_.loads) load.role = roles[collective_masks_[load.rank.value]];
   }
 
   const Selection& selection_;
@@ -247,8 +225,6 @@ class ProfileReader {
   std::vector<bool> has_record_;
   std::vector<std::optional<decode::Times>>
       phase_times_;  // of the selected phases, for ranks that had several
-  std::vector<std::uint64_t>
-      collective_masks_;  // of each rank, a bit for each kind of collective that it calls
 };
 
 }  // namespace

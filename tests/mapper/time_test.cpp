@@ -108,10 +108,12 @@ TEST_F(Time, IncrementalUpdatesEqualThePlainEvaluation) {
                   random.below(9));
     const Traffic traffic = std::move(builder).finish();
     std::vector<RankWork> work(ranks);
-    for (RankWork& one : work)
-      one = {1e-5 * random.fraction(), 1e-5 * random.fraction(),
-             static_cast<std::uint8_t>(random.below(1 + round % 3))};
-    const TimeModel model(machine, work);
+    for (RankWork& one : work) one = {1e-5 * random.fraction(), 1e-5 * random.fraction()};
+    Turns turns{{}, 1 + round % most_turns};
+    for (const Flow& flow : traffic.flows)
+      turns.pairs.push_back(
+          {{flow.from, flow.to}, {static_cast<Turn>(random.below(1 + round % most_turns))}});
+    const TimeModel model(machine, work, &turns);
     const FlowGraph graph = FlowGraph::from_traffic(traffic, model, 0);
     TimeState state(model, graph, random_placement(random, ranks, machine), {{}, {}, 1, 1});
     state.sharpen(round % 6);
@@ -210,14 +212,6 @@ TEST_F(Time, BusyRanksGetFastCoresAndSocketsOfTheirOwn) {
   for (RankLoad& load : counted) load.cache_misses = load.rank.value < 2 ? 5e8 : 0;
   const Placement by_misses = find_mapping(for_time(traffic, sockets, counted)).placement;
   EXPECT_NE(sockets.core(by_misses[0]).package, sockets.core(by_misses[1]).package);
-}
-
-TEST_F(Time, RequestsAndRepliesBetweenRolesAddUp) {
-  const Machine machine = described(R"("node": "core:2", "hosts": "a,b", "bandwidth": {"nic": "1 kB/s"})");
-  const Traffic traffic = pairs_of(4, {{0, 2, 1000, 0}, {2, 0, 1000, 0}});
-  EXPECT_DOUBLE_EQ(predicted_time(traffic, TimeModel(machine, {}), one_by_one(4)).link_seconds, 1);
-  const std::vector<RankWork> work{{0, 0, 0}, {0, 0, 0}, {0, 0, 1}, {0, 0, 1}};
-  EXPECT_DOUBLE_EQ(predicted_time(traffic, TimeModel(machine, work), one_by_one(4)).link_seconds, 2);
 }
 
 TEST_F(Time, TheForecastKeepsImbalanceApartAndStaysUnderItsCeiling) {

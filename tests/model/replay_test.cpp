@@ -128,6 +128,47 @@ TEST_F(Replays, HalfARunOnTheLinksIsWonBackWithoutCalibration) {
   EXPECT_EQ(from_totals.change.speedup(), std::nullopt);
 }
 
+TEST_F(Replays, ARequestAndItsReplyHaveTurnsThatAddUp) {
+  const auto link_seconds = [&](bool replies_at_once) {
+    EventProfile run(8, 4);
+    for (int step = 0; step < 10; ++step) {
+      for (int rank = 0; rank < 8; ++rank) {
+        run.compute(rank, 0.01), run.receive(rank, rank ^ 4);
+        if (rank < 4 || replies_at_once) run.send(rank, rank ^ 4, 25'000);
+      }
+      for (int rank = 4; rank < 8; ++rank) {
+        run.wait_until(rank, run.clock(rank) + 0.1);
+        if (!replies_at_once) run.send(rank, rank ^ 4, 25'000), run.wait_until(rank, 0);
+        run.wait_until(rank ^ 4, run.clock(rank) + (replies_at_once ? 0 : 0.1));
+      }
+      run.barrier();
+    }
+    const Profile profile = read_back(run.text());
+    const Machine machine = two_hosts_with(R"(, "bandwidth": {"nic": "1 MB/s"})");
+    const LearnedRun learned(profile.sample, machine);
+    return predicted_time(profile.traffic, TimeModel(machine, {}, &learned.turns()), in_order_).link_seconds;
+  };
+  EXPECT_NEAR(link_seconds(true), 1, 1e-6);
+  EXPECT_NEAR(link_seconds(false), 2, 1e-6);
+}
+
+TEST_F(Replays, AMessageThatTravelsWhileItsReceiverComputesWeighsLess) {
+  EventProfile run(4, 2);
+  for (int step = 0; step < 10; ++step) {
+    for (const int rank : {0, 1})
+      run.compute(rank, 1), run.send(rank, rank + 2, 10'000), run.wait_until(rank, 0);
+    for (const int rank : {2, 3}) {
+      run.compute(rank, rank == 2 ? 1 : 2), run.receive(rank, rank - 2),
+          run.wait_until(rank, run.clock(0) + 0.01);
+    }
+    run.barrier();
+  }
+  const LearnedRun learned(read_back(run.text()).sample,
+                           two_hosts_with(R"(, "bandwidth": {"nic": "1 MB/s"})"));
+  EXPECT_EQ(learned.turns().of(Rank(0), Rank(2)).weight, 1);
+  EXPECT_EQ(learned.turns().of(Rank(1), Rank(3)).weight, 0.25);
+}
+
 TEST_F(Replays, AGivenRateWins) {
   const Machine machine = two_hosts_with(R"(, "bandwidth": {"nic": "2 MB/s"})");
   const Profile profile = read_back(exchange_between_two_hosts(1e6, 0.2).text());

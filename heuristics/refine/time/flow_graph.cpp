@@ -23,11 +23,11 @@ FlowGraph::FlowGraph(std::uint32_t vertices, const std::vector<Arc>& arcs) {
   std::vector<FlowEdge> by_vertex(arcs.size());
   for (const Arc& arc : arcs) by_vertex[ends[arc.from]++] = arc.edge;
 
-  std::vector<std::size_t> end_of_entry(vertices * turn_count, 0);
+  std::vector<std::size_t> end_of_entry(vertices * turn_pairs, 0);
   for (std::size_t v = 0, next = 0; v < vertices; ++v) {
     for (; next < ends[v]; ++next) {
       const FlowEdge& more = by_vertex[next];
-      std::size_t& end = end_of_entry[more.with * turn_count + more.turn];
+      std::size_t& end = end_of_entry[more.with * turn_pairs + more.turns()];
       if (end <= first_.back()) {
         edges_.push_back(more);
         end = edges_.size();
@@ -39,7 +39,8 @@ FlowGraph::FlowGraph(std::uint32_t vertices, const std::vector<Arc>& arcs) {
              sum.bytes_in + more.bytes_in,
              sum.messages_out + more.messages_out,
              sum.messages_in + more.messages_in,
-             sum.turn};
+             sum.turn_out,
+             sum.turn_in};
     }
     first_.push_back(edges_.size());
   }
@@ -47,14 +48,17 @@ FlowGraph::FlowGraph(std::uint32_t vertices, const std::vector<Arc>& arcs) {
 
 FlowGraph FlowGraph::from_traffic(const Traffic& traffic, const TimeModel& model, double bytes_per_message) {
   std::vector<Arc> arcs;
-  const auto add = [&](Rank from, Rank to, const Volume& volume, float factor, Turn turn) {
+  const auto add = [&](Rank from, Rank to, const Volume& volume, float factor, Turn turn, Turn turn_back) {
     const float bytes = factor * static_cast<float>(volume.bytes);
     const float messages = factor * static_cast<float>(volume.messages);
-    arcs.push_back({from.value, {to.value, bytes, 0, messages, 0, turn}});
-    arcs.push_back({to.value, {from.value, 0, bytes, 0, messages, opposite(turn)}});
+    arcs.push_back({from.value, {to.value, bytes, 0, messages, 0, turn, turn_back}});
+    arcs.push_back({to.value, {from.value, 0, bytes, 0, messages, turn_back, turn}});
   };
   for (const Flow& flow : traffic.flows) {
-    if (flow.from != flow.to) add(flow.from, flow.to, flow.volume, 1, model.turn_of(flow.from, flow.to));
+    const Turns::Timing timing = model.timing_of(flow.from, flow.to);
+    if (flow.from != flow.to)
+      add(flow.from, flow.to, flow.volume, timing.weight, timing.turn,
+          model.timing_of(flow.to, flow.from).turn);
   }
   std::vector<const AllToAll*> set_aside;
   Random random(1);
@@ -71,7 +75,7 @@ FlowGraph FlowGraph::from_traffic(const Traffic& traffic, const TimeModel& model
           1 + k * others / partners + random.below(static_cast<std::uint32_t>(others / partners));
       for (std::size_t i = 0; i <= others; ++i)
         add(members[i], members[(i + step) % members.size()], all_to_all.per_pair,
-            static_cast<float>(others) / static_cast<float>(partners), within_role);
+            static_cast<float>(others) / static_cast<float>(partners), 0, 0);
     }
   }
   FlowGraph graph(traffic.ranks, arcs);

@@ -8,6 +8,8 @@
 
 namespace rankfit {
 
+inline constexpr std::size_t turn_pairs = most_turns * most_turns;
+
 /// Both directions between a vertex and one partner.
 struct FlowEdge {
   Vertex with;
@@ -15,7 +17,11 @@ struct FlowEdge {
   float bytes_in;
   float messages_out;
   float messages_in;
-  Turn turn;  // of the way out
+  Turn turn_out;
+  Turn turn_in;
+
+  /// Edges with one partner add up if they agree in this.
+  std::size_t turns() const { return turn_out * most_turns + turn_in; }
 
   double bytes() const { return double{bytes_out} + bytes_in; }
 };
@@ -24,7 +30,8 @@ struct FlowEdge {
 class FlowGraph {
  public:
   /// A large all-to-all is represented by a sample of its pairs, or set aside if it has all ranks. The
-  /// lightest pairs, with a hundredth of the traffic together, are left out.
+  /// lightest pairs, with a hundredth of the traffic together, are left out. Volumes have the model's
+  /// weights.
   static FlowGraph from_traffic(const Traffic& traffic, const TimeModel& model, double bytes_per_message);
 
   /// One vertex for each cluster.

@@ -16,8 +16,8 @@ TimeState::TimeState(const TimeModel& model, const FlowGraph& graph, Placement p
       hosts_(graph.size()),
       occupants_(machine_.slots(), vacant),
       has_work_(setting.node_weight > 0 && !model.work().empty()),
-      partner_at_(machine_.hosts().size() * turn_count, 0) {
-  for (std::size_t turn = 0; turn < (model.has_roles() ? turn_count : 1); ++turn) {
+      partner_at_(machine_.hosts().size() * turn_pairs, 0) {
+  for (std::size_t turn = 0; turn < model.turn_count(); ++turn) {
     first_[turn] = static_cast<std::uint32_t>(resources_.size());
     for (const Link& one : model.links().links())
       resources_.push_back({0, 0, 0, one.seconds_per_byte, static_cast<Family>(turn)});
@@ -42,7 +42,7 @@ TimeState::TimeState(const TimeModel& model, const FlowGraph& graph, Placement p
         talk_within_host(v, placement_[v], one, 0.5);
         continue;
       }
-      add(first_[own] + v, one.messages_out * send(hosts_[v], hosts_[one.with], one.turn, one.bytes_out));
+      add(first_[own] + v, one.messages_out * send(hosts_[v], hosts_[one.with], one.turn_out, one.bytes_out));
       new_value_.cost += double{one.bytes_out} * machine_.host_distance(hosts_[v], hosts_[one.with]);
     }
   }
@@ -95,10 +95,11 @@ void TimeState::change_host(Vertex v, std::uint32_t from, std::uint32_t to) {
   partners_.clear();
   for (const FlowEdge& one : graph_.of(v)) {
     const std::uint32_t host = hosts_[one.with];
-    std::uint32_t& at = partner_at_[host * turn_count + one.turn];
-    if (at >= partners_.size() || partners_[at].host != host || partners_[at].turn != one.turn) {
+    std::uint32_t& at = partner_at_[host * turn_pairs + one.turns()];
+    if (at >= partners_.size() || partners_[at].host != host || partners_[at].turn_out != one.turn_out ||
+        partners_[at].turn_in != one.turn_in) {
       at = static_cast<std::uint32_t>(partners_.size());
-      partners_.push_back({host, one.turn});
+      partners_.push_back({host, one.turn_out, one.turn_in});
     }
     partners_[at].bytes_out += one.bytes_out;
     partners_[at].bytes_in += one.bytes_in;
@@ -109,8 +110,8 @@ void TimeState::change_host(Vertex v, std::uint32_t from, std::uint32_t to) {
     for (const auto& [host, sign] : {std::pair(from, -1.0), std::pair(to, 1.0)}) {
       if (host == partner.host) continue;
       later_out +=
-          sign * partner.messages_out * send(host, partner.host, partner.turn, sign * partner.bytes_out);
-      partner.later_in += sign * send(partner.host, host, opposite(partner.turn), sign * partner.bytes_in);
+          sign * partner.messages_out * send(host, partner.host, partner.turn_out, sign * partner.bytes_out);
+      partner.later_in += sign * send(partner.host, host, partner.turn_in, sign * partner.bytes_in);
       new_value_.cost +=
           sign * (partner.bytes_out + partner.bytes_in) * machine_.host_distance(host, partner.host);
     }
@@ -119,7 +120,7 @@ void TimeState::change_host(Vertex v, std::uint32_t from, std::uint32_t to) {
   add(first_[own] + v, later_out);
   for (const FlowEdge& one : graph_.of(v))
     add(first_[own] + one.with,
-        one.messages_in * partners_[partner_at_[hosts_[one.with] * turn_count + one.turn]].later_in);
+        one.messages_in * partners_[partner_at_[hosts_[one.with] * turn_pairs + one.turns()]].later_in);
 }
 
 void TimeState::move(Vertex v, Slot to) {

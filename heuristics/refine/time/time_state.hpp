@@ -55,12 +55,13 @@ class TimeState {
 
  private:
   /// The first are the links in each turn.
-  enum Family : std::uint8_t { link, own = turn_count, compute, memory, families };
+  enum Family : std::uint8_t { link, own = most_turns, compute, memory, families };
 
-  /// The sum of a vertex's edges of one turn with the vertices of one host.
+  /// The sum of a vertex's edges of like turns with the vertices of one host.
   struct Partner {
     std::uint32_t host;
-    Turn turn;
+    Turn turn_out;
+    Turn turn_in;
     double bytes_out = 0;
     double bytes_in = 0;
     double messages_out = 0;
@@ -112,7 +113,7 @@ class TimeState {
   Slot origin_;
 
   std::vector<Partner> partners_;
-  std::vector<std::uint32_t> partner_at_;  // for each host and turn, its position there if it has one
+  std::vector<std::uint32_t> partner_at_;  // for each host and turns, its position there if it has one
   std::uint64_t updates_ = 0;
 };
 

@@ -18,11 +18,13 @@ std::string bytes_text(double bytes) { return byte_size(static_cast<WideCount>(s
 
 std::string bottleneck_text(const Prediction& prediction, bool compares) {
   std::vector<std::string> parts;
-  for (const Bottleneck& link : prediction.bottlenecks) {
-    parts.push_back(fmt::format("{}: {}{}", printable(link.name), bytes_text(link.bytes_before),
-                                compares ? " → " + bytes_text(link.bytes_after) : ""));
-  }
-  const std::string links = fmt::to_string(fmt::join(parts, "; then "));
+  const auto text_of = [&](const Bottleneck& link) {
+    return fmt::format("{}: {}{}", printable(link.name), bytes_text(link.bytes_before),
+                       compares ? " → " + bytes_text(link.bytes_after) : "");
+  };
+  for (const Bottleneck& link : prediction.bottlenecks) parts.push_back(text_of(link));
+  std::string links = fmt::to_string(fmt::join(parts, "; then "));
+  if (prediction.other_bottleneck) links += "; at other moments " + text_of(*prediction.other_bottleneck);
   const PredictedTime& before = prediction.before;
   if (before.own_seconds <= before.link_seconds) return parts.empty() ? "none" : links;
   return fmt::format("the slowest rank's latencies and copies: {}{}{}", duration_text(before.own_seconds),
