@@ -36,7 +36,7 @@ std::size_t FinalistRanking::best_of(std::span<const Mapping> finalists) const {
 }
 
 double FinalistRanking::objective_of(const PredictedTime& time, WideCount cost) const {
-  return objective_value(time.communication(), node_weight() * (time.node_seconds - before_.node_seconds),
+  return objective_value(time.communication(), node_weight() * (time.node_seconds() - before_.node_seconds()),
                          static_cast<double>(cost), static_cast<double>(baseline_.metrics.cost));
 }
 

@@ -57,7 +57,7 @@ Verdict by_time(const Prediction& prediction, const Metrics& before, const Metri
   const double network = prediction.before.network_seconds;
   if (!prediction.is_replayed && prediction.run.is_unexplained() && network > 0 &&
       prediction.after.network_seconds > (1 - least_gain) * network &&
-      prediction.after.node_seconds >= (1 - least_gain) * prediction.before.node_seconds)
+      prediction.after.node_seconds() >= (1 - least_gain) * prediction.before.node_seconds())
     return {false, "the gain would be within the nodes, where the job's messages take next to no time"};
   const bool is_in_doubt = prediction.is_replayed && !change.is_settled && change.worst > least_time_at_stake;
   if (change.is_risky() || is_in_doubt) {

@@ -6,14 +6,14 @@
 namespace rankfit {
 namespace {
 
-double node_seconds_of(const TimeModel& model, const Placement& placement) {
-  double slowest = 0;
-  std::vector<double> memory(model.sockets(), 0);
+void add_work(const TimeModel& model, const Placement& placement, PredictedTime& time) {
+  std::vector<double> memory(model.memory().ways(), 0);
   for (std::uint32_t rank = 0; rank < model.work().size(); ++rank) {
-    slowest = std::max(slowest, model.compute_seconds(rank, placement[rank]));
-    memory[model.socket_of(placement[rank])] += model.memory_seconds(rank, placement[rank]);
+    time.compute_seconds = std::max(time.compute_seconds, model.compute_seconds(rank, placement[rank]));
+    model.memory().draw(placement[rank], model.work()[rank].memory_bytes,
+                        [&](std::uint32_t way, double seconds) { memory[way] += seconds; });
   }
-  return slowest + std::ranges::max(memory);
+  time.memory_seconds = std::max(model.least_memory_seconds(), std::ranges::max(memory));
 }
 
 void add_turn(const LinkMap& map, const std::vector<double>& bytes, PredictedTime& time) {
@@ -73,7 +73,7 @@ PredictedTime predicted_time(const Traffic& traffic, const TimeModel& model, con
   for (const AllToAll& all_to_all : traffic.all_to_alls)
     model.add_all_to_all(all_to_all, placement, bytes_in_turn.front(), own);
   time.own_seconds = std::ranges::max(own);
-  time.node_seconds = node_seconds_of(model, placement);
+  add_work(model, placement, time);
   for (const std::vector<double>& bytes : bytes_in_turn) add_turn(map, bytes, time);
   const auto seconds_on = [&](std::uint32_t link) {
     return time.link_bytes[link] * map.links()[link].seconds_per_byte;

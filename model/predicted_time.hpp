@@ -8,9 +8,10 @@ namespace rankfit {
 
 /// What the time model says of one placement, in seconds at the machine's speeds.
 struct PredictedTime {
-  double own_seconds = 0;   // the slowest rank's latencies and copies
-  double link_seconds = 0;  // the busiest link's bytes over its bandwidth, in each turn
-  double node_seconds = 0;  // the slowest rank's computing, and the busiest socket's memory traffic
+  double own_seconds = 0;      // the slowest rank's latencies and copies
+  double link_seconds = 0;     // the busiest link's bytes over its bandwidth, in each turn
+  double compute_seconds = 0;  // of the slowest rank
+  double memory_seconds = 0;   // of the busiest way to memory
 
   /// In place of `link_seconds`: if the links whose bandwidth is a guess hold nothing up, and if the kinds
   /// of link are busy one after the other.
@@ -30,6 +31,7 @@ struct PredictedTime {
   std::vector<TurnPeak> turn_peaks;  // the busiest link of each turn
 
   double communication() const { return own_seconds + link_seconds; }
+  double node_seconds() const { return compute_seconds + memory_seconds; }
 };
 
 /// Whether the machine has a bandwidth of its own for what its ranks' messages mostly take.

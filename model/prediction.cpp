@@ -62,14 +62,18 @@ std::optional<Bottleneck> other_bottleneck(const LinkMap& map, const PredictedTi
 std::vector<RankWork> work_of(std::span<const RankLoad> loads, std::uint32_t ranks, const Speeds& speeds) {
   std::vector<RankWork> work;
   if (loads.size() != ranks) return work;
-  const double seconds_per_miss = cache_line_bytes / speeds.bandwidth("memory");
   for (const RankLoad& load : loads) {
     const double computing = load.computing_seconds();
-    work.push_back({computing, load.cache_misses ? std::min(computing, *load.cache_misses * seconds_per_miss)
-                                                 : assumed_memory_share * computing});
+    const double threads = std::max(1.0, std::round(cores_kept_busy({&load, 1})));
+    work.push_back({computing,
+                    load.cache_misses
+                        ? std::min(*load.cache_misses * cache_line_bytes,
+                                   threads * computing * speeds.bandwidth("memory_core"))
+                        : assumed_memory_share * threads * computing * speeds.bandwidth("memory"),
+                    threads});
   }
   level_out(work, &RankWork::compute_seconds);
-  level_out(work, &RankWork::memory_seconds);
+  level_out(work, &RankWork::memory_bytes);
   return work;
 }
 
@@ -102,7 +106,7 @@ double BaselineRun::node_weight(const PredictedTime& baseline) const {
 
 bool has_clear_gain(const PredictedTime& before, const PredictedTime& after) {
   return after.communication() < (1 - least_gain) * before.communication() ||
-         after.node_seconds < (1 - least_gain) * before.node_seconds;
+         after.node_seconds() < (1 - least_gain) * before.node_seconds();
 }
 
 PredictedChange predicted_change(const BaselineRun& run, const PredictedTime& before,
@@ -129,10 +133,13 @@ PredictedChange predicted_change(const BaselineRun& run, const PredictedTime& be
 }
 
 /// The profile's computing has the default's crowding and slow cores in it already.
+double computing_change(const PredictedTime& before, const PredictedTime& after) {
+  const double computing = std::max(before.compute_seconds, before.memory_seconds);
+  return computing == 0 ? 0 : (after.node_seconds() - before.node_seconds()) / computing;
+}
+
 double node_change(const BaselineRun& run, const PredictedTime& before, const PredictedTime& after) {
-  return run.total() == 0
-             ? 0
-             : run.computing * change_from(before.node_seconds, after.node_seconds) / run.total();
+  return run.total() == 0 ? 0 : run.computing * computing_change(before, after) / run.total();
 }
 
 Prediction predict(const Traffic& traffic, std::span<const RankLoad> loads, Placed baseline, Placed other,
@@ -158,6 +165,13 @@ Prediction predict(const Traffic& traffic, std::span<const RankLoad> loads, Plac
         {replayed.expected, replayed.best, replayed.worst,
          std::min(0.0, learned->ideal_time() / replayed.baseline_time - 1), replayed.is_settled},
         node_change(run, before, after));
+  }
+  if (!std::ranges::all_of(loads, [](const RankLoad& load) { return load.cache_misses.has_value(); })) {
+    // Without counters, the memory traffic is a guess.
+    constexpr double telling_change = 0.01;
+    const double guessed = std::abs(after.memory_seconds - before.memory_seconds);
+    if (guessed > std::max(telling_change, std::abs(change.expected) / 3) * run.total())
+      change.is_settled = false;
   }
   Prediction prediction{before,
                         after,

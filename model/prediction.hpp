@@ -60,7 +60,8 @@ inline constexpr double least_gain = 0.02;
 PredictedChange predicted_change(const BaselineRun& run, const PredictedTime& before,
                                  const PredictedTime& after);
 
-/// The change in the run time that comes of slower or more crowded cores, as a share of it.
+/// What comes of slower or more crowded cores: as a share of the computing, and as one of the run time.
+double computing_change(const PredictedTime& before, const PredictedTime& after);
 double node_change(const BaselineRun& run, const PredictedTime& before, const PredictedTime& after);
 
 /// One link, with its bytes under the default placement and under another.

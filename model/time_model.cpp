@@ -10,9 +10,14 @@ namespace {
 /// In a larger all-to-all, each host's traffic is put on the ways to this many others, evenly spaced.
 constexpr std::size_t most_partner_hosts = 512;
 
-/// The default distances place each level of a node between one package, at 1, and two, at 10.
+/// The default distances place each level of a node between one L3 cache, at 1, and two packages, at 10. On
+/// an EPYC, leaving the cache is half of that way.
 TimeModel::Path path_of(const NodeLevel& level, const Speeds& speeds) {
-  const double share = std::clamp((level.distance - 1.0) / 9, 0.0, 1.0);
+  constexpr double border = distance_between_l3_caches;
+  const double share =
+      std::clamp(level.distance < border ? (level.distance - 1.0) / 9
+                                         : 0.5 + 0.5 * (level.distance - border) / (10 - border),
+                 0.0, 1.0);
   return {std::lerp(speeds.latency("core"), speeds.latency("socket"), share),
           std::lerp(1 / speeds.bandwidth("core"), 1 / speeds.bandwidth("socket"), share)};
 }
@@ -22,26 +27,23 @@ TimeModel::Path path_of(const NodeLevel& level, const Speeds& speeds) {
 TimeModel::TimeModel(const Machine& machine, std::span<const RankWork> work, const Turns* turns)
     : machine_(machine),
       links_(machine),
+      memory_(machine),
       work_(work),
       turns_(turns),
       seconds_per_remote_byte_(1 / std::min(machine.parts().speeds.bandwidth("core"),
                                             machine.parts().speeds.bandwidth("socket"))) {
   for (const NodeLevel& level : machine.parts().nodes.front().levels)
     paths_.push_back(path_of(level, machine.parts().speeds));
-  const auto socket_key = [](const Core& core) { return std::pair(core.package, core.memory_domain); };
   slot_traits_.reserve(machine.slots());
   for (Slot slot; slot.value < machine.slots(); ++slot.value) {
-    const std::uint32_t host = machine.host_of(slot);
     const Core& core = machine.core(slot);
-    if (slot.value == machine.slots_of_host(host).begin ||
-        socket_key(core) != socket_key(machine.core(Slot(slot.value - 1)))) {
-      cores_of_socket_.push_back(
-          static_cast<double>(std::ranges::count(machine.node_of(host).cores, socket_key(core), socket_key)));
-    }
     slot_traits_.push_back(
-        {core.package, sockets() - 1,
+        {core.package,
          std::ranges::any_of(std::span(&core, machine.parts().cores_per_rank), &Core::is_efficiency_core)});
   }
+  const double of_a_core = machine.parts().speeds.bandwidth("memory_core");
+  for (const RankWork& one : work)
+    least_memory_seconds_ = std::max(least_memory_seconds_, one.memory_bytes / (one.threads * of_a_core));
 }
 
 void TimeModel::add_all_to_all(const AllToAll& all_to_all, const Placement& placement,

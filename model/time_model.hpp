@@ -5,6 +5,7 @@
 
 #include "core/traffic.hpp"
 #include "model/link_map.hpp"
+#include "model/memory_map.hpp"
 #include "model/turns.hpp"
 
 namespace rankfit {
@@ -12,7 +13,8 @@ namespace rankfit {
 /// What one rank asks of its node, apart from its messages.
 struct RankWork {
   double compute_seconds;  // on a performance core
-  double memory_seconds;   // that its memory traffic takes on one core's share of the bandwidth
+  double memory_bytes;     // of all its threads
+  double threads = 1;      // that it keeps busy
 };
 
 inline constexpr double efficiency_core_slowness = 1.6;
@@ -50,17 +52,13 @@ class TimeModel {
     return slot_traits_[a.value].package != slot_traits_[b.value].package;
   }
 
-  /// A socket is the cores of one package that have the same local memory.
-  std::uint32_t sockets() const { return static_cast<std::uint32_t>(cores_of_socket_.size()); }
-  std::uint32_t socket_of(Slot slot) const { return slot_traits_[slot.value].socket; }
-
   double compute_seconds(std::uint32_t rank, Slot slot) const {
     return work_[rank].compute_seconds * (slot_traits_[slot.value].is_slow ? efficiency_core_slowness : 1);
   }
-  /// What the rank adds to the time for which its socket's memory is busy.
-  double memory_seconds(std::uint32_t rank, Slot slot) const {
-    return work_[rank].memory_seconds / cores_of_socket_[socket_of(slot)];
-  }
+
+  const MemoryMap& memory() const { return memory_; }
+  /// That the heaviest rank's memory traffic takes with nothing in its way.
+  double least_memory_seconds() const { return least_memory_seconds_; }
 
   /// Adds an all-to-all to the bytes on each link and to its members' own seconds, host by host.
   void add_all_to_all(const AllToAll& all_to_all, const Placement& placement, std::span<double> link_bytes,
@@ -69,18 +67,19 @@ class TimeModel {
  private:
   struct SlotTraits {
     std::uint32_t package;
-    std::uint32_t socket;
+
     bool is_slow;
   };
 
   const Machine& machine_;
   LinkMap links_;
+  MemoryMap memory_;
   std::span<const RankWork> work_;
   const Turns* turns_;
   double seconds_per_remote_byte_;
   std::vector<Path> paths_;  // by level
   std::vector<SlotTraits> slot_traits_;
-  std::vector<double> cores_of_socket_;
+  double least_memory_seconds_ = 0;
 };
 
 }  // namespace rankfit

@@ -21,10 +21,12 @@ struct DefaultSpeed {
   double latency;    // negative where there is none
 };
 
-constexpr std::array default_speeds{DefaultSpeed{"core", 10e9, 0.3e-6},  DefaultSpeed{"socket", 5e9, 0.6e-6},
-                                    DefaultSpeed{"bus", 40e9, -1},       DefaultSpeed{"memory", 4e9, -1},
-                                    DefaultSpeed{"nic", 12.5e9, 1.5e-6}, DefaultSpeed{"uplink", 0, 0.2e-6},
-                                    DefaultSpeed{"link", 0, 0.2e-6},     DefaultSpeed{"global", 0, 0.5e-6}};
+constexpr std::array default_speeds{
+    DefaultSpeed{"core", 10e9, 0.3e-6},    DefaultSpeed{"socket", 5e9, 0.6e-6},
+    DefaultSpeed{"bus", 40e9, -1},         DefaultSpeed{"memory", 4e9, -1},
+    DefaultSpeed{"memory_core", 15e9, -1}, DefaultSpeed{"memory_l3", 27e9, -1},
+    DefaultSpeed{"nic", 12.5e9, 1.5e-6},   DefaultSpeed{"uplink", 0, 0.2e-6},
+    DefaultSpeed{"link", 0, 0.2e-6},       DefaultSpeed{"global", 0, 0.5e-6}};
 
 const DefaultSpeed& default_speed(std::string_view name, const Where& where) {
   const bool is_upper_uplink = name.starts_with("uplink") && parse_digits(name.substr(6));

@@ -16,7 +16,7 @@ bool are_alike(const Metrics& a, const PredictedTime* time_a, const Metrics& b, 
   };
   return is_close(a.cost, b.cost) && is_close(a.off_node_bytes, b.off_node_bytes) &&
          (time_a == nullptr || (is_close(time_a->communication(), time_b->communication()) &&
-                                is_close(time_a->node_seconds, time_b->node_seconds)));
+                                is_close(time_a->node_seconds(), time_b->node_seconds())));
 }
 
 bool are_alike(const Plan& a, const Plan& b) {

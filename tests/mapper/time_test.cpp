@@ -108,7 +108,7 @@ TEST_F(Time, IncrementalUpdatesEqualThePlainEvaluation) {
                   random.below(9));
     const Traffic traffic = std::move(builder).finish();
     std::vector<RankWork> work(ranks);
-    for (RankWork& one : work) one = {1e-5 * random.fraction(), 1e-5 * random.fraction()};
+    for (RankWork& one : work) one = {1e-5 * random.fraction(), 1e5 * random.fraction()};
     Turns turns{{}, 1 + round % most_turns};
     for (const Flow& flow : traffic.flows)
       turns.pairs.push_back(
@@ -126,7 +126,7 @@ TEST_F(Time, IncrementalUpdatesEqualThePlainEvaluation) {
     }
     const PredictedTime time = predicted_time(traffic, model, state.placement());
     EXPECT_NEAR(state.peak().communication, time.communication(), 1e-12);
-    EXPECT_NEAR(state.peak().node, time.node_seconds, 1e-12);
+    EXPECT_NEAR(state.peak().node, time.node_seconds(), 1e-12);
     EXPECT_NEAR(state.value().cost, static_cast<double>(evaluate(traffic, machine, state.placement()).cost),
                 1e-2);
     const double updated = state.value().seconds;
@@ -214,7 +214,53 @@ TEST_F(Time, BusyRanksGetFastCoresAndSocketsOfTheirOwn) {
   EXPECT_NE(sockets.core(by_misses[0]).package, sockets.core(by_misses[1]).package);
 }
 
-TEST_F(Time, TheForecastKeepsImbalanceApartAndStaysUnderItsCeiling) {
+TEST_F(Time, MemorySaturatesInEachDomainAndL3CacheAndServesAllThreads) {
+  const auto seconds_with = [&](const std::string& node, const Placement& placement, double threads = 1) {
+    const Machine machine = described(
+        R"("hosts": "a", "bandwidth": {"memory": "3 GB/s", "memory_core": "20 GB/s", "memory_l3": "25 GB/s"}, "node": ")" +
+        node + '"');
+    const std::vector<RankWork> work(placement.size(), {1, 6e9, threads});
+    const auto ranks = static_cast<std::uint32_t>(placement.size());
+    return predicted_time(pairs_of(ranks, {}), TimeModel(machine, work), placement).memory_seconds;
+  };
+  EXPECT_DOUBLE_EQ(seconds_with("numa:2 core:8", {Slot(0)}), 6 / 20.0);
+  EXPECT_DOUBLE_EQ(seconds_with("numa:2 core:8", {Slot(0)}, 4), 6 / 24.0);
+  EXPECT_DOUBLE_EQ(seconds_with("numa:2 core:8", {Slot(0), Slot(1)}), 12 / 24.0);
+  EXPECT_DOUBLE_EQ(seconds_with("numa:2 core:8", {Slot(0), Slot(8)}), 6 / 20.0);
+  EXPECT_DOUBLE_EQ(seconds_with("l3:8 core:8", {Slot(0), Slot(1)}), 12 / 25.0);
+  EXPECT_DOUBLE_EQ(seconds_with("l3:8 core:8", {Slot(0), Slot(8)}), 6 / 20.0);
+}
+
+TEST_F(Time, HeavyRanksAreSpreadOverL3CachesOnlyIfTheirMissesShowThatItPays) {
+  const Machine machine = described(R"("node": "l3:4 core:4", "hosts": "a")");
+  const Traffic traffic = pairs_of(16, {{0, 1, 1000, 1}, {1, 2, 1000, 1}, {2, 3, 1000, 1}});
+  const auto caches_of_the_first_four = [&](double misses) {
+    std::vector<RankLoad> loads = loads_of(10, std::vector(16, 10.0));
+    for (RankLoad& load : loads) load.cache_misses = load.rank.value < 4 ? misses : 0;
+    const MapRequest request = for_time(traffic, machine, loads);
+    const Placement placement =
+        verdict_on(request).use_it ? find_mapping(request).placement : request.baseline;
+    std::set<std::uint32_t> caches;
+    for (int rank = 0; rank < 4; ++rank) caches.insert(placement[rank].value / 4);
+    return caches.size();
+  };
+  EXPECT_GE(caches_of_the_first_four(1e9), 2);
+  EXPECT_EQ(caches_of_the_first_four(1e6), 1);
+}
+
+TEST_F(Time, AGainFromMemoryTrafficThatWasNotCountedIsOnlyARange) {
+  const Machine machine =
+      described(R"("node": "package:2 core:2", "hosts": "a", "bandwidth": {"core": "1 kB/s"})");
+  const Traffic traffic = pairs_of(4, {});
+  std::vector<RankLoad> loads = loads_of(10, {10, 10, 1, 1});
+  EXPECT_LT(mapped(for_time(traffic, machine, loads)).change.best, -0.02);
+  EXPECT_EQ(mapped(for_time(traffic, machine, loads)).change.speedup(), std::nullopt);
+  for (RankLoad& load : loads) load.cache_misses = load.rank.value < 2 ? 1e9 : 0;
+  EXPECT_NEAR(mapped(for_time(traffic, machine, loads)).change.speedup().value_or(0), 1 / (1 - 6.4 / 15),
+              1e-6);
+}
+
+TEST_F(Time, ThePredictionKeepsImbalanceApartAndStaysUnderItsCeiling) {
   const Machine machine = described(R"("node": "core:2", "hosts": "a,b", "bandwidth": {"nic": "1 kB/s"})");
   const Traffic traffic = pairs_of(4, {{0, 2, 2000, 0}, {1, 3, 2000, 0}});
   const Prediction balanced = mapped(for_time(traffic, machine, loads_of(10, {5, 5, 5, 5})));

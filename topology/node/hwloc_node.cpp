@@ -57,7 +57,7 @@ std::uint32_t default_distance(const Node& node, const std::vector<std::uint32_t
     const Core& b = node.cores[i];
     if (a.package != b.package) distance = std::max(distance, 10U);
     if (a.memory_domain != b.memory_domain) distance = std::max(distance, 5U);
-    if (l3_caches[i - 1] != l3_caches[i]) distance = std::max(distance, 3U);
+    if (l3_caches[i - 1] != l3_caches[i]) distance = std::max(distance, distance_between_l3_caches);
   }
   return distance;
 }

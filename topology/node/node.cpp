@@ -20,6 +20,25 @@ std::uint32_t Node::count_of(std::uint32_t Core::*domain) const {
   return static_cast<std::uint32_t>(seen.size());
 }
 
+template <class KeyOf>
+static CoreRange cores_around(const Node& node, std::uint32_t core, KeyOf key_of) {
+  CoreRange range{core, core + 1};
+  while (range.begin > 0 && key_of(range.begin - 1) == key_of(core)) --range.begin;
+  while (range.end < node.core_count() && key_of(range.end) == key_of(core)) ++range.end;
+  return range;
+}
+
+CoreRange Node::memory_domain_around(std::uint32_t core) const {
+  return cores_around(*this, core,
+                      [&](std::uint32_t i) { return std::pair(cores[i].package, cores[i].memory_domain); });
+}
+
+CoreRange Node::l3_group_around(std::uint32_t core) const {
+  const auto beyond = std::ranges::lower_bound(levels, distance_between_l3_caches, {}, &NodeLevel::distance);
+  if (beyond == levels.begin()) return memory_domain_around(core);
+  return cores_around(*this, core, [&](std::uint32_t i) { return std::prev(beyond)->group_of_core[i]; });
+}
+
 bool Node::is_like(const Node& other) const {
   const auto [least, most] = std::minmax(memory_bytes, other.memory_bytes);
   return cores == other.cores && levels == other.levels && gpus == other.gpus && nics == other.nics &&

@@ -22,6 +22,17 @@ struct Core {
   bool operator==(const Core&) const = default;
 };
 
+/// Positions `begin` to `end - 1` in a node's cores.
+struct CoreRange {
+  std::uint32_t begin;
+  std::uint32_t end;
+
+  std::uint32_t size() const { return end - begin; }
+};
+
+/// The least default distance of two cores that share no L3 cache.
+inline constexpr std::uint32_t distance_between_l3_caches = 3;
+
 /// One way in which a node's cores fall into groups, each a run of neighbouring cores.
 struct NodeLevel {
   std::string name;
@@ -57,6 +68,10 @@ struct Node {
   std::uint32_t cpu_count() const;
   /// The packages, or memory domains, that have any of its cores.
   std::uint32_t count_of(std::uint32_t Core::*domain) const;
+
+  /// The cores of the same package that have this core's local memory, and those that share its L3 cache.
+  CoreRange memory_domain_around(std::uint32_t core) const;
+  CoreRange l3_group_around(std::uint32_t core) const;
 
   /// Whether they differ at most in their memory, which varies a little among like nodes.
   bool is_like(const Node& other) const;

@@ -28,7 +28,8 @@ TimeState::TimeState(const TimeModel& model, const FlowGraph& graph, Placement p
   };
   add_family(own, graph.size(), setting.own_weight);
   add_family(compute, has_work_ ? graph.size() : 0, setting.node_weight);
-  add_family(memory, has_work_ ? model.sockets() : 0, setting.node_weight);
+  add_family(memory, has_work_ ? model.memory().ways() + 1 : 0, setting.node_weight);
+  if (has_work_) add(first_[memory] + model.memory().ways(), model.least_memory_seconds());
   for (std::uint32_t i = 0; i < setting.link_bytes.size(); ++i) add(i, setting.link_bytes[i]);
   for (std::uint32_t i = 0; i < setting.own_seconds.size(); ++i) add(first_[own] + i, setting.own_seconds[i]);
 
@@ -87,7 +88,8 @@ void TimeState::talk_within_host(Vertex v, Slot slot, const FlowEdge& one, doubl
 void TimeState::add_work(Vertex v, Slot slot, double sign) {
   if (!has_work_) return;
   add(first_[compute] + v, sign * model_.compute_seconds(v, slot));
-  add(first_[memory] + model_.socket_of(slot), sign * model_.memory_seconds(v, slot));
+  model_.memory().draw(slot, sign * model_.work()[v].memory_bytes,
+                       [&](std::uint32_t way, double seconds) { add(first_[memory] + way, seconds); });
 }
 
 /// Partners on one host share their way, which is followed once.

@@ -70,10 +70,10 @@ std::string describe_prediction(const Prediction& prediction, bool compares) {
                                                prediction.is_replayed ? "waiting for other ranks' computing"
                                                                       : "load imbalance",
                                                100 * waiting)));
-  const double node_change = prediction.after.node_seconds / prediction.before.node_seconds - 1;
+  const double node_change = computing_change(prediction.before, prediction.after);
   if (std::abs(node_change) * run.computing >= telling_share * run.total())
     text += labelled("computing",
-                     percent(node_change) + ", by how busy ranks share the sockets and the fast cores");
+                     percent(node_change) + ", by how busy ranks share the memory and the fast cores");
   if (run.is_from_faster_links)
     text += labelled("note", "the profiled run had faster links than these, so only its computing counts");
   return text;
