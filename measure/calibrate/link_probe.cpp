@@ -7,6 +7,7 @@
 #include <sys/wait.h>
 #include <unistd.h>
 
+#include <algorithm>
 #include <array>
 #include <charconv>
 #include <csignal>
@@ -20,8 +21,8 @@
 namespace rankfit {
 namespace {
 
-/// As link_probe.c numbers them.
-enum Request { latency_request = 1, rate_request, bind_request };
+/// As link_probe_main.c numbers them.
+enum Request { latency_request = 1, rate_request, bind_request, memory_request };
 
 constexpr std::string_view answer_mark = "rankfit-measured ";
 constexpr int seconds_for_an_answer = 120;
@@ -119,6 +120,17 @@ std::vector<double> LinkProbe::latencies(std::span<const Pair> ranks) {
 
 std::vector<double> LinkProbe::rates(std::span<const Pair> ranks, double seconds) {
   return request(rate_request, seconds, ranks);
+}
+
+std::vector<double> LinkProbe::memory_rates(std::span<const std::uint32_t> ranks) {
+  constexpr double seconds = 0.3;
+  // Several times the caches that they can reach, but no burden to a node's memory.
+  constexpr std::size_t megabytes_in_all = 768;
+  constexpr std::size_t least_megabytes = 96;
+  std::vector<Pair> sizes;
+  for (const std::uint32_t rank : ranks)
+    sizes.push_back({rank, static_cast<std::uint32_t>(std::max(least_megabytes, megabytes_in_all / ranks.size()))});
+  return request(memory_request, seconds, sizes);
 }
 
 bool LinkProbe::bind(std::uint32_t rank, std::uint32_t cpu) {

@@ -2,7 +2,7 @@
 //
 // Rank 0 prints the number of ranks and the host of each. Then it answers each request on its standard input,
 // "WHAT MICROSECONDS COUNT" and that many pairs of numbers, with one value for each pair. No rank is in two
-// pairs of one request.
+// pairs of one request. The second number of a pair is a partner, a CPU, or megabytes of memory.
 #define _GNU_SOURCE
 #include <mpi.h>
 #include <sched.h>
@@ -12,7 +12,7 @@
 #include <time.h>
 #include <unistd.h>
 
-enum { stop, latency, rate, bind_to_cpu };
+enum { stop, latency, rate, bind_to_cpu, memory };
 enum { window = 4, least_chunk = 4096, most_chunk = 2 << 20, most_round_trips = 1001, name_size = 256 };
 
 static void* allocate(size_t count, size_t size) {
@@ -25,6 +25,12 @@ static void* allocate(size_t count, size_t size) {
 static void wait_asleep(MPI_Request* request) {
   const struct timespec nap = {0, 1000000};
   for (int is_done = 0; MPI_Test(request, &is_done, MPI_STATUS_IGNORE), !is_done;) nanosleep(&nap, NULL);
+}
+
+static void meet(void) {
+  MPI_Request request;
+  MPI_Ibarrier(MPI_COMM_WORLD, &request);
+  wait_asleep(&request);
 }
 
 static void share(int* numbers, int count) {
@@ -115,13 +121,42 @@ static double bind_self(int cpu) {
   return is_bound;
 }
 
+// Bytes a second of STREAM's triad. A rank that lacks the memory only meets the others.
+static double triad(size_t megabytes, double seconds) {
+  enum { piece = 1 << 16 };
+  const size_t length = (megabytes << 20) / (3 * sizeof(double)) / piece * piece;
+  double* arrays = length > 0 ? malloc(3 * length * sizeof(double)) : NULL;
+  // The first touch puts a page in the memory of this rank's core.
+  for (size_t i = 0; arrays != NULL && i < 3 * length; ++i) arrays[i] = 1;
+  meet();
+  if (arrays == NULL) return 0;
+  const double start = MPI_Wtime();
+  double elapsed = 0;
+  size_t done = 0;
+  for (; elapsed < seconds; done += piece) {
+    double* restrict a = arrays + done % length;
+    const double* restrict b = a + length;
+    const double* restrict c = b + length;
+    for (size_t i = 0; i < piece; ++i) a[i] = b[i] + 3 * c[i];
+    __asm__ volatile("" : : "r"(a) : "memory");
+    elapsed = MPI_Wtime() - start;
+  }
+  free(arrays);
+  return 3 * sizeof(double) * (double)done / elapsed;
+}
+
 static void measure(int rank, const int* head, const int* ends, double* values) {
   const int what = head[0];
   int at = 0;
-  while (at < 2 * head[2] && (ends[at] != rank || (what == bind_to_cpu && at % 2 == 1))) ++at;
+  while (at < 2 * head[2] && (ends[at] != rank || (what >= bind_to_cpu && at % 2 == 1))) ++at;
   const int partner = at < 2 * head[2] ? ends[at ^ 1] : -1;
   if (what == bind_to_cpu) {
     if (partner >= 0) values[at / 2] = bind_self(partner);
+    return;
+  }
+  if (what == memory) {
+    const double value = triad(partner >= 0 ? partner : 0, head[1] * 1e-6);
+    if (partner >= 0) values[at / 2] = value;
     return;
   }
   const size_t size = partner >= 0 && what == rate ? (size_t)window * most_chunk : 0;
@@ -130,9 +165,7 @@ static void measure(int rank, const int* head, const int* ends, double* values) 
   if (partner >= 0)
     MPI_Sendrecv(NULL, 0, MPI_CHAR, partner, 0, NULL, 0, MPI_CHAR, partner, 0, MPI_COMM_WORLD,
                  MPI_STATUS_IGNORE);
-  MPI_Request request;
-  MPI_Ibarrier(MPI_COMM_WORLD, &request);
-  wait_asleep(&request);
+  meet();
   if (partner >= 0 && at % 2 == 0)
     values[at / 2] = what == rate ? stream(partner, head[1] * 1e-6, buffer) : ping(partner, head[1] * 1e-6);
   if (partner >= 0 && at % 2 == 1) what == rate ? drain(partner, buffer) : pong(partner);
@@ -172,10 +205,8 @@ int main(int argc, char** argv) {
     double* values = allocate(2 * (size_t)head[2], sizeof *values);
     measure(rank, head, ends, values);
     // The values must not travel while others still measure.
-    MPI_Request request;
-    MPI_Ibarrier(MPI_COMM_WORLD, &request);
-    wait_asleep(&request);
-    MPI_Reduce(values, values + head[2], head[2], MPI_DOUBLE, MPI_SUM, 0, MPI_COMM_WORLD);
+    meet();
+  MPI_Reduce(values, values + head[2], head[2], MPI_DOUBLE, MPI_SUM, 0, MPI_COMM_WORLD);
     for (int i = 0; rank == 0 && i < head[2]; ++i) printf("rankfit-measured %.6e\n", values[head[2] + i]);
     free(values);
   }

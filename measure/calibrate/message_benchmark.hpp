@@ -27,6 +27,9 @@ class MessageBenchmark {
   /// Bytes a second, over that time.
   virtual std::vector<double> rates(std::span<const Pair> ranks, double seconds) = 0;
 
+  /// Bytes a second that each of these ranks moves through memory, while all of them do.
+  virtual std::vector<double> memory_rates(std::span<const std::uint32_t> ranks) = 0;
+
   /// Returns whether the rank may run on that CPU, and now does.
   virtual bool bind(std::uint32_t rank, std::uint32_t cpu) = 0;
 };

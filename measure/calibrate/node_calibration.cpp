@@ -32,9 +32,8 @@ class NodeCalibration {
       rates.push_back(benchmark_.rates(pair, seconds_on_a_node).front());
       latencies.push_back(benchmark_.latencies(pair).front());
     }
-    speeds_.bandwidths[name] = median_of(rates);
-    speeds_.latencies[name] = median_of(latencies);
-    result_.measured.insert(result_.measured.begin(), name);
+    keep(name, median_of(rates));
+ speeds_.latencies[name] = median_of(latencies);
     ++result_.pairs;
   }
 
@@ -48,11 +47,55 @@ class NodeCalibration {
     if (sum > 0.8 * static_cast<double>(pairs.size()) * speeds_.bandwidth("socket") &&
         sum < speeds_.bandwidth("bus"))
       return;
-    speeds_.bandwidths["bus"] = std::max(sum, speeds_.bandwidth("socket"));
-    result_.measured.insert(result_.measured.begin(), "bus");
+    keep("bus", std::max(sum, speeds_.bandwidth("socket")));
+  }
+
+   /// Of the node's first NUMA domain and L3 cache.
+  void measure_memory(const Node& node) {
+    const auto first = [&](std::uint32_t count) { return std::span(node.cores).first(count); };
+    const Drawn alone = drawn_by(first(1));
+    if (alone.rate == 0) return void(result_.notes.emplace_back("the memory is not measured: a rank may not run on the first core, or lacks the memory"));
+    keep("memory_core", alone.rate);
+    const std::uint32_t domain = node.memory_domain_around(0).size();
+    const std::uint32_t cache = node.l3_group_around(0).size();
+    if (cache < domain && cache > 1) {
+      if (const Drawn drawn = drawn_by(first(cache)); drawn.shows_limit(cache, alone)) keep("memory_l3", drawn.rate);
+    }
+    // Fewer ranks than cores saturate a domain only if they are not all behind a few of its caches.
+    const Drawn drawn = domain > 1 ? drawn_by(first(domain)) : alone;
+    if (drawn.cores == domain || (cache >= domain && drawn.shows_limit(domain, alone)))
+      return keep("memory", drawn.rate / domain);
+    result_.notes.push_back(fmt::format("'memory' is not measured: that takes {} ranks on a host", domain));
   }
 
  private:
+  struct Drawn {
+    std::size_t cores = 0;
+    double rate = 0;  // of all together
+
+    /// Whether more cores of the group would draw no more.
+    bool shows_limit(std::size_t group, const Drawn& alone) const {
+      return cores == group || (cores > 1 && rate < 0.6 * static_cast<double>(cores) * alone.rate);
+    }
+  };
+
+  /// On as many of these cores as there are ranks for.
+  Drawn drawn_by(std::span<const Core> cores) {
+    std::vector<std::uint32_t> ranks;
+    for (std::size_t i = 0; i < std::min(cores.size(), ranks_.size()); ++i) {
+      if (benchmark_.bind(ranks_[i], cores[i].cpus.front().value)) ranks.push_back(ranks_[i]);
+    }
+    Drawn drawn;
+    for (const double rate : ranks.empty() ? std::vector<double>() : benchmark_.memory_rates(ranks))
+      drawn.cores += rate > 0 ? 1 : 0, drawn.rate += rate;
+    return drawn;
+  }
+
+  void keep(const std::string& name, double bandwidth) {
+    speeds_.bandwidths[name] = bandwidth;
+    result_.measured.insert(result_.measured.begin(), name);
+  }
+
   /// Every other pair sends the opposite way.
   std::vector<Pair> seated(std::span<const Core> from, std::span<const Core> to) {
     std::vector<Pair> pairs;
@@ -92,6 +135,7 @@ void calibrate_node(MessageBenchmark& benchmark, const Machine& machine, Speeds&
     node.measure_bus({cores.begin(), second_package}, {second_package, cores.end()});
   }
   if (second_package - cores.begin() > 1) node.measure_alone("core", cores[0], cores[1]);
+ node.measure_memory(machine.node_of(fullest));
 }
 
 }  // namespace rankfit

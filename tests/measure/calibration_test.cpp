@@ -23,7 +23,9 @@ class ModelledCluster : public MessageBenchmark {
   const std::vector<std::string>& hosts() const override { return names_; }
   bool bind(std::uint32_t /*rank*/, std::uint32_t /*cpu*/) override { return true; }
 
-  std::vector<double> latencies(std::span<const Pair> ranks) override {
+  std::vector<double> memory_rates(std::span<const std::uint32_t> ranks) override { return std::vector(ranks.size(), 1e10); }
+
+std::vector<double> latencies(std::span<const Pair> ranks) override {
     std::vector<double> values;
     for (const Pair& pair : ranks) values.push_back(noisy(2e-6 + (crosses(pair) ? 2 * uplink_latency : 0)));
     return values;
@@ -78,6 +80,37 @@ class ModelledCluster : public MessageBenchmark {
   Random random_{9};
 };
 
+/// One host of 32 cores, on which a core draws 20 GB/s, an L3 cache of four 26, and the memory gives 80.
+class ModelledNode : public MessageBenchmark {
+ public:
+  explicit ModelledNode(std::size_t ranks) : names_(ranks, "a"), cpus_(ranks) {}
+
+  const std::vector<std::string>& hosts() const override { return names_; }
+  bool bind(std::uint32_t rank, std::uint32_t cpu) override { return (cpus_[rank] = cpu) < 32; }
+  std::vector<double> latencies(std::span<const Pair> ranks) override { return std::vector(ranks.size(), 1e-6); }
+  std::vector<double> rates(std::span<const Pair> ranks, double /*seconds*/) override { return std::vector(ranks.size(), 1e10); }
+
+  std::vector<double> memory_rates(std::span<const std::uint32_t> ranks) override {
+    std::map<std::uint32_t, double> of_cache;
+    for (const std::uint32_t rank : ranks) of_cache[cpus_[rank] / 4] += 20e9;
+    double sum = 0;
+    for (const auto& [cache, wanted] : of_cache) sum += std::min(wanted, 26e9);
+    return std::vector(ranks.size(), std::min(sum, 80e9) / static_cast<double>(ranks.size()));
+  }
+
+  Speeds::Values bandwidths() {
+    MachineDescription description;
+    description.hosts = parse_hosts("a", {});
+    description.nodes.set_default(load_node("l3:8 core:4", {}));
+    calibrate(*this, description, [](const std::string&) {});
+    return description.speeds.bandwidths;
+  }
+
+ private:
+  std::vector<std::string> names_;
+  std::vector<std::uint32_t> cpus_;
+};
+
 std::vector<std::uint32_t> in_leaves(std::uint32_t leaves, std::uint32_t size, bool is_shuffled = false) {
   std::vector<std::uint32_t> leaf_of;
   for (std::uint32_t host = 0; host < leaves * size; ++host) leaf_of.push_back(host / size);
@@ -106,6 +139,13 @@ TEST_F(Calibrating, FindsLeavesAndRatesWithPairsInProportionToTheHosts) {
     EXPECT_THAT(result.outliers, IsEmpty());
     EXPECT_LE(result.pairs, 32 * one.leaves * one.size);
   }
+}
+
+TEST_F(Calibrating, MeasuresTheMemoryAsFarAsTheRanksCanSaturateIt) {
+  using Values = Speeds::Values;
+  EXPECT_EQ(ModelledNode(32).bandwidths(), (Values{{"core", 1e10}, {"memory", 2.5e9}, {"memory_core", 20e9}, {"memory_l3", 26e9}}));
+  EXPECT_EQ(ModelledNode(8).bandwidths(), (Values{{"core", 1e10}, {"memory_core", 20e9}, {"memory_l3", 26e9}}));
+  EXPECT_EQ(ModelledNode(2).bandwidths(), (Values{{"core", 1e10}, {"memory_core", 20e9}}));
 }
 
 TEST_F(Calibrating, FindsLeavesByLatencyAloneAndInventsNone) {
