@@ -7,16 +7,16 @@
 namespace rankfit {
 
 std::optional<Efficiency> efficiency_of(const Profile& profile) {
-  const std::optional<double> in_mpi = mpi_share(profile.loads);
-  if (!in_mpi || profile.loads.size() < 2) return std::nullopt;
+  const std::optional<double> in_mpi = mpi_share(profile.times());
+  if (!in_mpi || profile.times().size() < 2) return std::nullopt;
   double mean = 0;
   double slowest = 0;
-  for (const RankLoad& load : profile.loads) {
-    mean += load.computing_seconds() / static_cast<double>(profile.loads.size());
+  for (const RankLoad& load : profile.times()) {
+    mean += load.computing_seconds() / static_cast<double>(profile.times().size());
     slowest = std::max(slowest, load.computing_seconds());
   }
   Efficiency efficiency{1 - *in_mpi, slowest > 0 ? std::clamp(mean / slowest, 1 - *in_mpi, 1.0) : 1};
-  if (!profile.sample || !stands_for_run(*profile.sample, profile.loads) || efficiency.parallel <= 0)
+  if (!profile.sample || !stands_for_run(*profile.sample, profile.times()) || efficiency.parallel <= 0)
     return efficiency;
 
   // The totals are exact, and the sample only shares out what they leave.

@@ -22,8 +22,10 @@ void require_collector(const RunData& run, const std::string& collector, const s
 RunData read_run_or_matrix(const std::string& path, const MatrixOptions& options, Extras extras) {
   RunData run;
   if (auto matrix =
-          read_unless_profile(path, options, [&](LineReader& lines) { run = read_run(lines, extras); }))
+          read_unless_profile(path, options, [&](LineReader& lines) { run = read_run(lines, extras); })) {
     run.profile = std::move(*matrix);
+    run.efficiency = efficiency_of(run.profile);
+  }
   return run;
 }
 

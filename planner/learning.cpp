@@ -12,14 +12,15 @@ namespace {
 /// Nothing if the run cannot have been on a machine like this one.
 std::optional<Placement> as_recorded(const JobLayout& layout) {
   const Machine& machine = layout.machine;
-  const auto hosts = recorded_hosts_on(layout.profile.loads, machine, HostCount::any);
+  const auto hosts = recorded_hosts_on(layout.profile.times(), machine, HostCount::any);
   if (!hosts) return std::nullopt;
   std::vector<std::uint32_t> ranks(machine.hosts().size(), 0);
   for (const std::uint32_t host : *hosts) {
     const SlotRange slots = machine.slots_of_host(host);
     if (++ranks[host] > slots.end - slots.begin) return std::nullopt;
   }
-  Placement placement = recorded_placement(layout.profile.loads, *hosts, machine, layout.baseline.placement);
+  Placement placement =
+      recorded_placement(layout.profile.times(), *hosts, machine, layout.baseline.placement);
   if (machine.hosts_used(placement) == 1 && machine.hosts().size() > 1) return std::nullopt;
   return placement;
 }
@@ -38,14 +39,14 @@ bool can_afford_replay(const Profile& profile, std::optional<double> time_limit)
 
 std::shared_ptr<const LearnedRun> learn_from_profile(const JobLayout& layout, int threads) {
   const Profile& profile = layout.profile;
-  if (!profile.sample || !can_predict_on(layout.machine) || !stands_for_run(*profile.sample, profile.loads))
+  if (!profile.sample || !can_predict_on(layout.machine) || !stands_for_run(*profile.sample, profile.times()))
     return nullptr;
   if (const std::optional<Placement> recorded = as_recorded(layout)) {
     std::shared_ptr<const LearnedRun> learned;
     with_threads(threads, [&] {
       learned = std::make_shared<LearnedRun>(
           profile.sample, Placed{layout.machine, *recorded},
-          waited_for_cpus(profile.loads) ? CpuSupply::scarce : CpuSupply::enough);
+          waited_for_cpus(profile.times()) ? CpuSupply::scarce : CpuSupply::enough);
     });
     return learned;
   }

@@ -40,7 +40,7 @@ MapRequest request_on(const Machine& machine, const JobLayout& layout, const Pla
           .threads = options.search.threads,
           .constraints = constraints_for(layout, options),
           .objective = objective_for(layout.machine, options.search.objective),
-          .loads = layout.profile.loads};
+          .loads = layout.profile.times()};
 }
 
 Verdict verdict_for(const JobLayout& layout, const Plan& plan) {
@@ -48,7 +48,7 @@ Verdict verdict_for(const JobLayout& layout, const Plan& plan) {
   const auto cut_short = static_cast<std::uint32_t>(
       std::ranges::count_if(profile.snapshot_coverage, [](double coverage) { return coverage < 0.5; }));
   return judge(plan.mapping.baseline_metrics, plan.mapping.metrics,
-               {profile.loads, profile.missing_ranks + cut_short,
+               {profile.times(), profile.missing_ranks + cut_short,
                 layout.keeps_slots() ? max_cpus_per_node : layout.machine.parts().cores_per_rank,
                 plan.prediction ? &*plan.prediction : nullptr});
 }
@@ -119,7 +119,7 @@ std::vector<Objective> objectives_of(const Machine& machine) {
 
 std::optional<Prediction> prediction_for(const JobLayout& layout, Placed placed, const LearnedRun* learned) {
   if (!can_predict_on(layout.machine)) return std::nullopt;
-  return predict(layout.profile.traffic, layout.profile.loads, {layout.machine, layout.baseline.placement},
+  return predict(layout.profile.traffic, layout.profile.times(), {layout.machine, layout.baseline.placement},
                  placed, learned);
 }
 

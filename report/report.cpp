@@ -41,7 +41,7 @@ void add_placement(Report& report, const PlanOptions& options, const CommandFor&
   report.placement = (plan.verdict.use_it ? "remap: " : "keep the default: ") + plan.verdict.reason;
   if (plan.learned) {
     report.what_ifs = plan.learned->what_ifs({mapped.layout.machine, mapped.layout.baseline.placement},
-                                             report.run.profile.loads);
+                                             report.run.profile.times());
   }
   if (plan.prediction && plan.prediction->run.is_from_faster_links)
     report.notes.emplace_back(

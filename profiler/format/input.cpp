@@ -29,24 +29,27 @@ bool names_foreign_set(const std::string& path) {
 
 std::optional<Profile> read_unless_profile(const std::string& path, const MatrixOptions& options,
                                            const std::function<void(LineReader&)>& read) {
-  const auto matrix = [&]() -> std::optional<MatrixFile> {
+  const auto of_matrix = [](MatrixFile file) {
+    Profile profile;
+    profile.traffic = std::move(file.traffic);
+    profile.notes = std::move(file.notes);
+    return profile;
+  };
+  const auto foreign = [&]() -> std::optional<Profile> {
     if (path != "-") {
-      if (const auto anchor = otf2_anchor(path)) return read_otf2_traffic(*anchor);
-      if (const auto files = monitoring_files(path); !files.empty()) return read_monitoring(files);
+      if (const auto anchor = otf2_anchor(path)) return read_otf2_trace(*anchor);
+      if (const auto files = monitoring_files(path); !files.empty()) return of_matrix(read_monitoring(files));
     }
     LineReader lines = open_input(path);
-    if (!is_profile_header(trim(lines.peek().value_or("")))) return read_matrix_file(lines, options);
+    if (!is_profile_header(trim(lines.peek().value_or(""))))
+      return of_matrix(read_matrix_file(lines, options));
     read(lines);
     return std::nullopt;
   };
-  std::optional<MatrixFile> file = matrix();
-  if (!file) return std::nullopt;
-  if (options.ranks && file->traffic.ranks != options.ranks)
-    throw InputError({path}, "it has " + counted(file->traffic.ranks, "rank"),
+  std::optional<Profile> profile = foreign();
+  if (profile && options.ranks && profile->traffic.ranks != options.ranks)
+    throw InputError({path}, "it has " + counted(profile->traffic.ranks, "rank"),
                      fmt::format("leave out {}, which is for edge lists", Parameter::ranks));
-  Profile profile;
-  profile.traffic = std::move(file->traffic);
-  profile.notes = std::move(file->notes);
   return profile;
 }
 

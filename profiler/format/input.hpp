@@ -16,7 +16,7 @@ namespace rankfit {
 Profile read_input(const std::string& path, const MatrixOptions& options = {},
                    const Selection& selection = {});
 
-/// Hands a profile to `read`; anything else becomes one that has nothing but traffic.
+/// Hands a profile to `read`; anything else becomes one that has only traffic, and a trace's times.
 std::optional<Profile> read_unless_profile(const std::string& path, const MatrixOptions& options,
                                            const std::function<void(LineReader&)>& read);
 

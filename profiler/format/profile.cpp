@@ -201,7 +201,7 @@ class ProfileReader {
   }
 
   void read_collective(const Record& record) {
-    const auto [operation, members, size, series] = decode::collective(record, ranks_);
+    const auto [operation, members, series] = decode::collective(record, ranks_);
     const std::string phase_name = decode::phase(record);
     if (Phase* const phase = kind_.collectives ? split_phase(phase_name, record) : nullptr)
       phase->collectives.add(members, *operation, series, record.where());

@@ -63,12 +63,17 @@ struct Profile {
   MpiLibrary library() const { return MpiLibrary::from_version_text(mpi_library); }
   bool has_gap(parts::Gap gap) const { return unrecorded.contains(Unrecorded::of(gap)); }
 
+  /// Of each rank, from either source.
+  std::span<const RankLoad> times() const { return loads.empty() ? traced_times : loads; }
+
   bool complete = true;              // every rank reached MPI_Finalize
   bool was_mapped = false;           // so the ranks were not where the launch line puts them
   std::vector<std::string> launch;   // empty if the runtime was preloaded by hand
   std::vector<std::string> program;  // rank 0's command
   std::string mpi_library;
-  std::vector<RankLoad> loads;                    // by rank; a partial profile may lack some
+  std::vector<RankLoad> loads;  // by rank; a partial profile may lack some
+  /// In their place for another tool's trace, which says nothing of the ranks' CPUs, threads and memory.
+  std::vector<RankLoad> traced_times;
   std::map<std::uint64_t, std::string> node_xml;  // hwloc's, for each kind of node
   std::uint32_t busy_threads = 0;                 // the most in one rank, among the first ranks; 0 if unknown
   std::uint32_t missing_ranks = 0;

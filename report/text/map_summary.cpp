@@ -102,7 +102,7 @@ std::vector<std::string> notes_on(const JobLayout& layout, const Mapping& mappin
 std::string summarise(const JobLayout& layout, const Plan& plan, DeviceChoice devices) {
   const Mapping& mapping = plan.mapping;
   const Profile& profile = layout.profile;
-  const std::optional<double> share = mpi_share(profile.loads);
+  const std::optional<double> share = mpi_share(profile.times());
   const Verdict& verdict = plan.verdict;
   std::string text = describe_problem(profile.traffic.ranks, layout.machine) + "\n" +
                      comparison(layout.machine, mapping, plan.prediction);
@@ -113,8 +113,8 @@ std::string summarise(const JobLayout& layout, const Plan& plan, DeviceChoice de
   text += labelled("time in MPI",
                    share ? fmt::format("{:.1f}% of the {}, which caps any gain", 100 * *share,
                                        profile.phases_left_out.empty() ? "profiled run" : "phases read")
-                   : profile.loads.empty() ? "unknown: a matrix has no times"
-                                           : "unknown: the phases read took no time");
+                   : profile.times().empty() ? "unknown: a matrix has no times"
+                                             : "unknown: the phases read took no time");
   if (plan.prediction) text += describe_prediction(*plan.prediction);
   for (const std::string& note : notes_on(layout, mapping)) text += labelled("note", note);
   for (const std::string& note : plan.notes) text += labelled("note", note);

@@ -68,12 +68,13 @@ void write_overview(std::ostream& out, const Report& report) {
   const bool has_mpi = !run.profile.mpi_library.empty();
   fmt::print(out, "{}: {}\n", printable(report.name()),
              report.is_of_a_matrix()
-                 ? "a matrix of " + counted(run.ranks(), "rank")
+                 ? (run.efficiency ? "a trace of " : "a matrix of ") + counted(run.ranks(), "rank")
                  : fmt::format("{}, {}",
                                has_mpi ? counted(run.ranks(), "rank") + " on " + counted(hosts.size(), "host")
                                        : "a process without MPI",
                                duration_text(run.seconds())));
-  if (const std::optional<double> share = mpi_share(run.profile.loads); share && has_mpi)
+  if (const std::optional<double> share = mpi_share(run.profile.times());
+      share && (has_mpi || report.is_of_a_matrix()))
     out << labelled("time in MPI", share_text(*share));
   if (run.efficiency) out << labelled("efficiency", efficiency_text(*run.efficiency));
   if (report.what_ifs) {
@@ -185,7 +186,8 @@ void write_advice(std::ostream& out, const Report& report, bool is_full) {
 
 std::string why_no_advice(const Report& report) {
   const RunData& run = report.run;
-  if (report.is_of_a_matrix()) return "a matrix has no times.";
+  if (report.is_of_a_matrix())
+    return report.run.efficiency ? "that needs a profile from 'rankfit profile'." : "a matrix has no times.";
   if (run.seconds() == 0) return "the whole run was skipped or switched off.";
   if (!run.profile.complete)
     return fmt::format("the job did not finish. If it hung, 'rankfit profile {}' shows where.",

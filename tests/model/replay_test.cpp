@@ -2,6 +2,8 @@
 #include "core/statistics/random.hpp"
 #include "model/prediction.hpp"
 #include "model/replay/clock_offsets.hpp"
+#include "profiler/format/events/run_sample.hpp"
+#include "profiler/format/events/traced_rank.hpp"
 #include "profiler/format/input.hpp"
 #include "profiler/runtime/counting/stretch_schedule.hpp"
 #include "tests/support/event_profile.hpp"
@@ -167,6 +169,31 @@ TEST_F(Replays, AMessageThatTravelsWhileItsReceiverComputesWeighsLess) {
                            two_hosts_with(R"(, "bandwidth": {"nic": "1 MB/s"})"));
   EXPECT_EQ(learned.turns().of(Rank(0), Rank(2)).weight, 1);
   EXPECT_EQ(learned.turns().of(Rank(1), Rank(3)).weight, 0.25);
+}
+
+TEST_F(Replays, StretchesOfALongTraceShowWhatTheWholeOfItDoes) {
+  constexpr std::int64_t step_ns = 1'000'000;
+  const auto ideal_with = [&](const TracedRank::Sampling& sampling) {
+    std::vector<RankEvents> records;
+    for (const std::uint32_t rank : {0U, 1U}) {
+      TracedRank traced(Rank(rank), sampling);
+      traced.see(0);
+      // The slower rank computes for 60% of a step.
+      for (std::int64_t start = 0; start < 1000 * step_ns; start += step_ns) {
+        const std::int64_t computed = start + step_ns * (5 + rank) / 10;
+        traced.enter_call(computed), traced.post(7), traced.leave_call(computed);
+        traced.enter_call(computed), traced.send({Rank(1 - rank), 0, 3}, 100, 8), traced.leave_call(computed);
+        traced.enter_call(computed), traced.complete(8), traced.receive({Rank(1 - rank), 0, 3}, 7);
+        traced.leave_call(start + step_ns);
+      }
+      std::ranges::move(traced.take_stretches(), std::back_inserter(records));
+    }
+    const RunSample sample = shared_stretches(records, 2, {});
+    EXPECT_EQ(sample.size(), std::max<std::size_t>(1, sampling.starts.size()));
+    return ideal_share(sample);
+  };
+  EXPECT_NEAR(ideal_with({{}, 10'000}), 0.6, 0.005);
+  EXPECT_NEAR(ideal_with({{100 * step_ns, 500 * step_ns + step_ns * 55 / 100}, 200}), 0.6, 0.005);
 }
 
 TEST_F(Replays, AGivenRateWins) {

@@ -1,3 +1,4 @@
+#include "profiler/format/input.hpp"
 #include "tests/support/mpi.hpp"
 
 namespace rankfit::test {
@@ -21,6 +22,13 @@ TEST_F(OtherTools, AnEzTraceTraceGivesWhatOurOwnProfileDoes) {
   ASSERT_THAT(run(traced), Succeeds());
   EXPECT_EQ(csv("traced_trace"), csv("rankfit.profile"));
   EXPECT_EQ(csv("traced_trace/*.otf2"), csv("rankfit.profile"));
+
+  const Profile timed = read_input("traced_trace");
+  ASSERT_NE(timed.sample, nullptr);
+  const Stretch& stretch = timed.sample->at(0);
+  EXPECT_EQ(stretch.messages.size(), 4);
+  EXPECT_EQ(std::ranges::count(stretch.messages, true, &Stretch::Message::has_receive), 4);
+  EXPECT_EQ(stretch.collectives.size(), 13);
 
   ASSERT_THAT(run("rm -r traced_trace; " + traced + " with-sendrecv"), Succeeds());
   EXPECT_THAT(run("rankfit map traced_trace --hierarchy 2:2").err,

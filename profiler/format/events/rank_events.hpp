@@ -12,6 +12,9 @@
 
 namespace rankfit {
 
+/// Of a collective in a replay, so that its sums cannot overflow.
+inline constexpr std::uint64_t largest_block = std::uint64_t{1} << 48;
+
 /// What an MPI call did, as one rank has recorded it. docs/profile-format.md says which kind has which
 /// fields.
 struct RankEvent {

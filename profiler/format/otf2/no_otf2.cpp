@@ -2,7 +2,7 @@
 
 namespace rankfit {
 
-MatrixFile read_otf2_traffic(const std::string& anchor) {
+Profile read_otf2_trace(const std::string& anchor) {
   throw InputError({anchor}, "rankfit was built without OTF2 3",
                    "build it with libotf2, or record the job with 'rankfit profile'");
 }

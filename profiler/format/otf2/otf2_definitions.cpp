@@ -3,6 +3,7 @@
 #include <fmt/format.h>
 
 #include <algorithm>
+#include <cmath>
 
 #include "core/error.hpp"
 
@@ -35,6 +36,12 @@ void Otf2Definitions::fail(std::string_view cause) const {
       "give the whole trace of an MPI run: the .otf2 file, the .def file and the folder beside them");
 }
 
+std::int64_t Otf2Definitions::time_of(OTF2_TimeStamp ticks) const {
+  constexpr double latest = 1e18;
+  return std::llround(std::clamp(
+      ns_per_tick_ * static_cast<double>(static_cast<std::int64_t>(ticks - first_tick_)), -latest, latest));
+}
+
 void Otf2Definitions::read() {
   const std::unique_ptr<OTF2_GlobalDefReaderCallbacks, decltype(&::OTF2_GlobalDefReaderCallbacks_Delete)>
       calls(::OTF2_GlobalDefReaderCallbacks_New(), ::OTF2_GlobalDefReaderCallbacks_Delete);
@@ -50,9 +57,33 @@ void Otf2Definitions::read() {
       });
   ::OTF2_GlobalDefReaderCallbacks_SetLocationCallback(
       calls.get(),
-      [](void* data, OTF2_LocationRef self, OTF2_StringRef, OTF2_LocationType, std::uint64_t,
+      [](void* data, OTF2_LocationRef self, OTF2_StringRef, OTF2_LocationType, std::uint64_t events,
          OTF2_LocationGroupRef process) -> OTF2_CallbackCode {
         definitions_in(data).processes_[self] = process;
+        definitions_in(data).event_counts_[self] = events;
+        return OTF2_CALLBACK_SUCCESS;
+      });
+  ::OTF2_GlobalDefReaderCallbacks_SetLocationGroupCallback(
+      calls.get(),
+      [](void* data, OTF2_LocationGroupRef self, OTF2_StringRef, OTF2_LocationGroupType,
+         OTF2_SystemTreeNodeRef node, auto...) -> OTF2_CallbackCode {
+        definitions_in(data).nodes_of_processes_[self] = node;
+        return OTF2_CALLBACK_SUCCESS;
+      });
+  ::OTF2_GlobalDefReaderCallbacks_SetSystemTreeNodeCallback(
+      calls.get(),
+      [](void* data, OTF2_SystemTreeNodeRef self, OTF2_StringRef name, auto...) -> OTF2_CallbackCode {
+        definitions_in(data).node_names_[self] = name;
+        return OTF2_CALLBACK_SUCCESS;
+      });
+  ::OTF2_GlobalDefReaderCallbacks_SetClockPropertiesCallback(
+      calls.get(),
+      [](void* data, std::uint64_t ticks_per_second, std::uint64_t first, std::uint64_t length,
+         auto...) -> OTF2_CallbackCode {
+        Otf2Definitions& self = definitions_in(data);
+        self.ns_per_tick_ = ticks_per_second > 0 ? 1e9 / static_cast<double>(ticks_per_second) : 0;
+        self.first_tick_ = first;
+        self.length_ns = self.time_of(first + length);
         return OTF2_CALLBACK_SUCCESS;
       });
   // EZTrace gives both groups of MPI_COMM_WORLD one number.
@@ -106,7 +137,10 @@ void Otf2Definitions::resolve() {
   std::map<OTF2_LocationGroupRef, Rank> rank_of_process;
   for (std::uint32_t rank = 0; rank < ranks; ++rank) {
     if (!processes_.contains(world_[rank])) fail(fmt::format("the trace lacks rank {}", rank));
-    rank_of_process[processes_[world_[rank]]] = Rank(rank);
+    const OTF2_LocationGroupRef process = processes_[world_[rank]];
+    rank_of_process[process] = Rank(rank);
+    main_threads.push_back(
+        {world_[rank], event_counts_[world_[rank]], strings_[node_names_[nodes_of_processes_[process]]]});
   }
   for (const auto& [location, process] : processes_) {
     if (rank_of_process.contains(process)) rank_of_location[location] = rank_of_process[process];

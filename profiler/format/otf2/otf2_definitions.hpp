@@ -29,9 +29,21 @@ class Otf2Definitions {
   void check(OTF2_ErrorCode code) const;
   [[noreturn]] void fail(std::string_view cause) const;
 
+  /// Nanoseconds from the start of the trace.
+  std::int64_t time_of(OTF2_TimeStamp ticks) const;
+
+  /// The one that called MPI_Init.
+  struct MainThread {
+    OTF2_LocationRef location;
+    std::uint64_t events;
+    std::string host;
+  };
+
   const std::string path;
   std::string creator;
   std::uint32_t ranks = 0;
+  std::int64_t length_ns = 0;  // 0 if it has no clock
+  std::vector<MainThread> main_threads;
   std::map<OTF2_LocationRef, Rank> rank_of_location;  // a rank's other threads too
   std::map<OTF2_GroupRef, Group> groups;
   std::map<OTF2_CommRef, Communicator> communicators;
@@ -46,7 +58,12 @@ class Otf2Definitions {
   std::map<OTF2_StringRef, std::string> strings_;
   std::map<OTF2_RegionRef, OTF2_StringRef> regions_;
   std::map<OTF2_LocationRef, OTF2_LocationGroupRef> processes_;
+  std::map<OTF2_LocationRef, std::uint64_t> event_counts_;
+  std::map<OTF2_LocationGroupRef, OTF2_SystemTreeNodeRef> nodes_of_processes_;
+  std::map<OTF2_SystemTreeNodeRef, OTF2_StringRef> node_names_;
   std::vector<OTF2_LocationRef> world_;
+  double ns_per_tick_ = 0;
+  OTF2_TimeStamp first_tick_ = 0;
 };
 
 }  // namespace rankfit

@@ -8,6 +8,8 @@
 
 #include "core/text.hpp"
 #include "profiler/format/collectives/collectives.hpp"
+#include "profiler/format/events/run_sample.hpp"
+#include "profiler/format/events/traced_rank.hpp"
 #include "profiler/format/otf2/otf2_definitions.hpp"
 #include "profiler/format/otf2/otf2_traffic.hpp"
 
@@ -22,11 +24,73 @@ struct CollectiveEvent {
   std::uint64_t received;
 };
 
+/// A call of a collective as a profile names it. `bytes` are those of one block, at a member other than the
+/// root.
+struct NamedCall {
+  std::string_view name;
+  std::uint64_t bytes;
+};
+
+/// Score-P sums a block for each member, or for each other one with MPI_IN_PLACE; EZTrace counts one.
+std::optional<NamedCall> named(const CollectiveEvent& call, std::size_t size, bool is_summed) {
+  const std::uint64_t block = !is_summed ? call.sent : call.sent / (call.sent % size == 0 ? size : size - 1);
+  switch (call.kind) {
+    case OTF2_COLLECTIVE_OP_BARRIER:
+      return {{"barrier", 0}};
+    case OTF2_COLLECTIVE_OP_BCAST:
+      return {{"bcast", call.received}};
+    case OTF2_COLLECTIVE_OP_SCATTER:
+      return {{"scatter", call.received}};
+    case OTF2_COLLECTIVE_OP_SCATTERV:
+      return {{"scatterv", call.received}};
+    case OTF2_COLLECTIVE_OP_REDUCE:
+      return {{"reduce", call.sent}};
+    case OTF2_COLLECTIVE_OP_GATHER:
+      return {{"gather", call.sent}};
+    case OTF2_COLLECTIVE_OP_GATHERV:
+      return {{"gatherv", call.sent}};
+    case OTF2_COLLECTIVE_OP_ALLREDUCE:
+      return {{"allreduce", block}};
+    case OTF2_COLLECTIVE_OP_ALLGATHER:
+      return {{"allgather", block}};
+    case OTF2_COLLECTIVE_OP_ALLTOALL:
+      return {{"alltoall", block}};
+    case OTF2_COLLECTIVE_OP_SCAN:
+      return {{"scan", block}};
+    case OTF2_COLLECTIVE_OP_EXSCAN:
+      return {{"exscan", call.sent / (is_summed ? size - 1 : 1)}};
+    case OTF2_COLLECTIVE_OP_ALLGATHERV:
+      return {{"allgatherv", call.received / size}};
+    case OTF2_COLLECTIVE_OP_REDUCE_SCATTER:
+      return {{"reduce_scatter", call.sent / size}};
+    case OTF2_COLLECTIVE_OP_REDUCE_SCATTER_BLOCK:
+      return {{"reduce_scatter_block", block}};
+    case OTF2_COLLECTIVE_OP_ALLTOALLV:
+    case OTF2_COLLECTIVE_OP_ALLTOALLW:
+      return {{"alltoallv", call.sent / size}};
+    default:
+      return std::nullopt;
+  }
+}
+
+/// A trace that is too long is sampled as the profiler samples a run, but in stretches of its own.
+TracedRank::Sampling sampling_for(const Otf2Definitions& trace) {
+  constexpr std::size_t events_in_all = 2'000'000;
+  constexpr int stretches = 4;
+  const std::size_t events = std::clamp<std::size_t>(events_in_all / trace.ranks, 384, 8192);
+  if (std::ranges::max(trace.main_threads, {}, &Otf2Definitions::MainThread::events).events <= events)
+    return {{}, 2 * events};
+  TracedRank::Sampling sampling{{}, events / stretches};
+  for (int i = 0; i < stretches; ++i)
+    sampling.starts.push_back(trace.length_ns / (2 * stretches) * (2 * i + 1));
+  return sampling;
+}
+
 class Otf2Events {
  public:
   explicit Otf2Events(const std::string& anchor) : trace_(anchor), traffic_(trace_.ranks, anchor) {}
 
-  MatrixFile read() && {
+  Profile read() && {
     OTF2_Reader* reader = trace_.reader();
     for (const auto& entry : trace_.rank_of_location)
       trace_.check(::OTF2_Reader_SelectLocation(reader, entry.first));
@@ -36,6 +100,8 @@ class Otf2Events {
     for (const auto& [location, rank] : trace_.rank_of_location) {
       rank_ = rank;
       positions_.clear();
+      is_main_thread_ = trace_.main_threads[rank.value].location == location;
+      timeline_.emplace(rank, sampling_);
       OTF2_EvtReader* events = ::OTF2_Reader_GetEvtReader(reader, location);
       if (events == nullptr) trace_.fail(fmt::format("the events of rank {} cannot be opened", rank.value));
       std::uint64_t count = 0;
@@ -49,22 +115,36 @@ class Otf2Events {
       if (failure_) std::rethrow_exception(failure_);
       trace_.check(code);
       trace_.check(::OTF2_Reader_CloseEvtReader(reader, events));
+      if (is_main_thread_) keep_timeline();
     }
     expand_collectives();
     note_silent_functions();
-    return {std::move(traffic_).finish(), {notes_.begin(), notes_.end()}};
+    Profile profile;
+    profile.traffic = std::move(traffic_).finish();
+    profile.notes = {notes_.begin(), notes_.end()};
+    if (has_threads_in_mpi_ || mpi_share(times_).value_or(0) == 0) return profile;
+    profile.traced_times = std::move(times_);
+    if (RunSample sample = shared_stretches(stretches_, trace_.ranks, {MpiLibrary::Vendor::open_mpi});
+        !sample.empty())
+      profile.sample = std::make_shared<RunSample>(std::move(sample));
+    return profile;
   }
 
  private:
+  struct Region {
+    std::string name;  // in lower case
+    bool has_messages = false;
+  };
   using Callbacks = std::unique_ptr<OTF2_EvtReaderCallbacks, decltype(&::OTF2_EvtReaderCallbacks_Delete)>;
 
   /// The callback that hands an event's own fields to `handle`. No exception may pass through the library.
   template <auto handle, class... Fields>
-  static OTF2_CallbackCode callback(OTF2_LocationRef /*location*/, OTF2_TimeStamp /*time*/,
+  static OTF2_CallbackCode callback(OTF2_LocationRef /*location*/, OTF2_TimeStamp time,
                                     std::uint64_t /*position*/, void* data,
                                     OTF2_AttributeList* /*attributes*/, Fields... fields) {
     auto& self = *static_cast<Otf2Events*>(data);
     try {
+      self.timeline().see(self.now_ = self.trace_.time_of(time));
       (self.*handle)(fields...);
       return OTF2_CALLBACK_SUCCESS;
     } catch (...) {
@@ -78,6 +158,11 @@ class Otf2Events {
     ::OTF2_EvtReaderCallbacks_SetEnterCallback(calls.get(), callback<&Otf2Events::enter>);
     ::OTF2_EvtReaderCallbacks_SetMpiSendCallback(calls.get(), callback<&Otf2Events::send>);
     ::OTF2_EvtReaderCallbacks_SetMpiIsendCallback(calls.get(), callback<&Otf2Events::start_send>);
+    ::OTF2_EvtReaderCallbacks_SetLeaveCallback(calls.get(), callback<&Otf2Events::leave>);
+    ::OTF2_EvtReaderCallbacks_SetMpiIsendCompleteCallback(calls.get(), callback<&Otf2Events::complete_send>);
+    ::OTF2_EvtReaderCallbacks_SetMpiIrecvRequestCallback(calls.get(), callback<&Otf2Events::start_receive>);
+    ::OTF2_EvtReaderCallbacks_SetMpiRecvCallback(calls.get(), callback<&Otf2Events::receive>);
+    ::OTF2_EvtReaderCallbacks_SetMpiIrecvCallback(calls.get(), callback<&Otf2Events::complete_receive>);
     ::OTF2_EvtReaderCallbacks_SetRmaPutCallback(calls.get(), callback<&Otf2Events::put>);
     ::OTF2_EvtReaderCallbacks_SetRmaGetCallback(calls.get(), callback<&Otf2Events::get>);
     ::OTF2_EvtReaderCallbacks_SetRmaAtomicCallback(calls.get(), callback<&Otf2Events::accumulate>);
@@ -87,16 +172,72 @@ class Otf2Events {
     return calls;
   }
 
-  void enter(OTF2_RegionRef region) { has_messages_ = &regions_[region]; }
+  TracedRank& timeline() { return timeline_.value(); }
 
-  void send(std::uint32_t receiver, OTF2_CommRef communicator, std::uint32_t /*tag*/, std::uint64_t bytes) {
+  void keep_timeline() {
+    times_[rank_.value] = timeline().load();
+    times_[rank_.value].host = trace_.main_threads[rank_.value].host;
+    std::ranges::move(timeline().take_stretches(), std::back_inserter(stretches_));
+  }
+
+  Region& region_of(OTF2_RegionRef number) {
+    const auto [entry, is_new] = regions_.try_emplace(number);
+    if (is_new) entry->second.name = lowercase(trace_.region_names[number]);
+    return entry->second;
+  }
+
+  void enter(OTF2_RegionRef number) {
+    Region& region = region_of(number);
+    has_messages_ = &region.has_messages;
+    if (region.name.starts_with("mpi_finalize") && !region.name.starts_with("mpi_finalized"))
+      timeline().stop();
+    if (region.name.starts_with("mpi_")) timeline().enter_call(now_);
+  }
+
+  void leave(OTF2_RegionRef number) {
+    const std::string& name = region_of(number).name;
+    if (name == "mpi_init" || name == "mpi_init_thread") return timeline().restart(now_);
+    if (name.starts_with("mpi_")) timeline().leave_call(now_);
+  }
+
+  void note_message() {
     if (has_messages_ != nullptr) *has_messages_ = true;
-    if (const auto to = peer(communicator, receiver)) traffic_.add(rank_, *to, bytes, 1);
+    has_threads_in_mpi_ = has_threads_in_mpi_ || !is_main_thread_;
+  }
+
+  void add_send(std::uint32_t receiver, OTF2_CommRef communicator, std::uint32_t tag, std::uint64_t bytes,
+                TracedRank::Request request) {
+    note_message();
+    const auto to = peer(communicator, receiver);
+    if (!to) return;
+    traffic_.add(rank_, *to, bytes, 1);
+    timeline().send({*to, communicator, tag}, bytes, request);
+  }
+
+  void send(std::uint32_t receiver, OTF2_CommRef communicator, std::uint32_t tag, std::uint64_t bytes) {
+    add_send(receiver, communicator, tag, bytes, std::nullopt);
   }
 
   void start_send(std::uint32_t receiver, OTF2_CommRef communicator, std::uint32_t tag, std::uint64_t bytes,
-                  std::uint64_t /*request*/) {
-    send(receiver, communicator, tag, bytes);
+                  std::uint64_t request) {
+    add_send(receiver, communicator, tag, bytes, request);
+  }
+
+  void complete_send(std::uint64_t request) { timeline().complete(request); }
+  void start_receive(std::uint64_t request) { timeline().post(request); }
+
+  void add_receive(std::uint32_t sender, OTF2_CommRef communicator, std::uint32_t tag,
+                   TracedRank::Request request) {
+    if (const auto from = peer(communicator, sender)) timeline().receive({*from, communicator, tag}, request);
+  }
+
+  void receive(std::uint32_t sender, OTF2_CommRef communicator, std::uint32_t tag, std::uint64_t /*bytes*/) {
+    add_receive(sender, communicator, tag, std::nullopt);
+  }
+
+  void complete_receive(std::uint32_t sender, OTF2_CommRef communicator, std::uint32_t tag,
+                        std::uint64_t /*bytes*/, std::uint64_t request) {
+    add_receive(sender, communicator, tag, request);
   }
 
   void put(OTF2_RmaWinRef window, std::uint32_t target, std::uint64_t bytes, std::uint64_t /*id*/) {
@@ -120,7 +261,7 @@ class Otf2Events {
 
   void end_collective(OTF2_CollectiveOp kind, OTF2_CommRef communicator, std::uint32_t root,
                       std::uint64_t sent, std::uint64_t received) {
-    if (has_messages_ != nullptr) *has_messages_ = true;
+    note_message();
     const auto& sides = communicator_of(communicator);
     if (sides.other_side != OTF2_UNDEFINED_GROUP)
       return void(notes_.emplace("collectives on intercommunicators are left out"));
@@ -128,63 +269,48 @@ class Otf2Events {
     if (group.members.size() < 2) return;
     if (group.uses_world_ranks && root < trace_.ranks)
       root = static_cast<std::uint32_t>(std::ranges::find(group.members, Rank(root)) - group.members.begin());
-    add_collective({kind, communicator, root, sent, received}, group.members, position_in(sides.group));
+    const CollectiveEvent call{kind, communicator, root, sent, received};
+    const std::size_t own = position_in(sides.group);
+    const auto block = named(call, group.members.size(), trace_.creator.starts_with("Score-P"));
+    if (!block) return;
+    book(call, *block, group.members, own);
+    time(call, *block, static_cast<std::uint32_t>(group.members.size()), static_cast<std::uint32_t>(own));
   }
 
   /// One member books each call: the first, or the one after the root, whose sizes are those of one block.
-  void add_collective(const CollectiveEvent& call, const std::vector<Rank>& members, std::size_t own) {
-    const std::size_t size = members.size();
-    const bool has_root = call.root < size;
-    const auto add = [&](std::string_view name, std::uint64_t block) {
-      if (own == (has_root ? (call.root + 1) % size : 0))
-        add_series(call, name, has_root ? call.root : 0, block);
-    };
-    // Score-P counts a block for each member, or for each other one with MPI_IN_PLACE; EZTrace counts one.
-    const bool is_summed = trace_.creator.starts_with("Score-P");
-    const std::uint64_t block =
-        !is_summed ? call.sent : call.sent / (call.sent % size == 0 ? size : size - 1);
-    switch (call.kind) {
-      case OTF2_COLLECTIVE_OP_BARRIER:
-        return add("barrier", 0);
-      case OTF2_COLLECTIVE_OP_BCAST:
-        return add("bcast", call.received);
-      case OTF2_COLLECTIVE_OP_SCATTER:
-        return add("scatter", call.received);
-      case OTF2_COLLECTIVE_OP_REDUCE:
-        return add("reduce", call.sent);
-      case OTF2_COLLECTIVE_OP_GATHER:
-        return add("gather", call.sent);
-      case OTF2_COLLECTIVE_OP_ALLREDUCE:
-        return add("allreduce", block);
-      case OTF2_COLLECTIVE_OP_ALLGATHER:
-        return add("allgather", block);
-      case OTF2_COLLECTIVE_OP_ALLTOALL:
-        return add("alltoall", block);
-      case OTF2_COLLECTIVE_OP_SCAN:
-        return add("scan", block);
-      case OTF2_COLLECTIVE_OP_EXSCAN:
-        return add("exscan", call.sent / (is_summed ? size - 1 : 1));
-      case OTF2_COLLECTIVE_OP_ALLGATHERV:
-        return add("allgatherv", call.received / size);
-      case OTF2_COLLECTIVE_OP_REDUCE_SCATTER:
-        return add("reduce_scatter", call.sent / size);
-      case OTF2_COLLECTIVE_OP_REDUCE_SCATTER_BLOCK:
-        return add("reduce_scatter_block", block);
-      case OTF2_COLLECTIVE_OP_GATHERV:
-        if (has_root && own != call.root && call.sent > 0)
-          traffic_.add(rank_, members[call.root], call.sent, 1);
-        return;
-      case OTF2_COLLECTIVE_OP_SCATTERV:
-        if (has_root && own != call.root && call.received > 0)
-          traffic_.add(members[call.root], rank_, call.received, 1);
-        return;
-      case OTF2_COLLECTIVE_OP_ALLTOALLV:
-      case OTF2_COLLECTIVE_OP_ALLTOALLW:
-        notes_.emplace("a trace has only the totals of MPI_Alltoallv, which are spread evenly");
-        return add_series(call, "alltoallv", static_cast<std::uint32_t>(own), call.sent / size);
-      default:
-        return;
+  void book(const CollectiveEvent& call, NamedCall block, const std::vector<Rank>& members, std::size_t own) {
+    const bool has_root = call.root < members.size();
+    if (block.name == "gatherv" || block.name == "scatterv") {
+      if (!has_root || own == call.root || block.bytes == 0) return;
+      if (block.name == "gatherv") return traffic_.add(rank_, members[call.root], block.bytes, 1);
+      return traffic_.add(members[call.root], rank_, block.bytes, 1);
     }
+    if (block.name == "alltoallv") {
+      notes_.emplace("a trace has only the totals of MPI_Alltoallv, which are spread evenly");
+      return add_series(call, block.name, static_cast<std::uint32_t>(own), block.bytes);
+    }
+    if (own == (has_root ? (call.root + 1) % members.size() : 0))
+      add_series(call, block.name, has_root ? call.root : 0, block.bytes);
+  }
+
+  void time(const CollectiveEvent& call, NamedCall block, std::uint32_t size, std::uint32_t own) {
+    const std::uint32_t root = call.root < size ? call.root : 0;
+    if (own == call.root) block.bytes = std::max(call.sent, call.received) / size;
+    RankEvent event{.kind = schema::EventKind::collective,
+                    .shape = shape_of(block.name),
+                    .peer = static_cast<std::int32_t>(root),
+                    .communicator = call.communicator,
+                    .members = size,
+                    .position = own,
+                    .amount = std::clamp<std::uint64_t>(block.bytes, 1, largest_block)};
+    const auto operation = std::ranges::find(operations(), block.name, &Operation::name);
+    if (operation != operations().end() && !operation->is_stored_by_row()) event.operation = &*operation;
+    const bool sends_block = event.operation == nullptr && block.name != "scatterv" && own != call.root;
+    timeline().collective(event, sends_block ? std::optional(RankEvent{
+                                                   .kind = schema::EventKind::block,
+                                                   .peer = block.name == "gatherv" ? event.peer : schema::any,
+                                                   .amount = event.amount})
+                                             : std::nullopt);
   }
 
   void add_series(const CollectiveEvent& call, std::string_view name, std::uint32_t root,
@@ -212,10 +338,9 @@ class Otf2Events {
         "mpi_(i?[bsr]?send(recv(_replace)?)?|bcast|(ex)?scan|(all)?(reduce|gatherv?)|scatterv?|alltoall[vw]?|"
         "reduce_scatter(_block)?)");
     std::map<std::string, bool> senders;
-    for (const auto& [region, has_messages] : regions_) {
-      const std::string& name = trace_.region_names[region];
-      const std::string lower = lowercase(name);
-      if (std::regex_match(lower, moves_data)) senders[name] |= has_messages;
+    for (const auto& [number, region] : regions_) {
+      if (std::regex_match(region.name, moves_data))
+        senders[trace_.region_names[number]] |= region.has_messages;
     }
     for (const auto& [name, has_messages] : senders) {
       if (!has_messages)
@@ -277,15 +402,22 @@ class Otf2Events {
   std::set<std::string> notes_;
   std::exception_ptr failure_;
   std::map<std::pair<OTF2_GroupRef, std::string_view>, std::map<std::pair<std::uint32_t, int>, Series>>
-      series_;                              // by root and size
-  std::map<OTF2_RegionRef, bool> regions_;  // that were entered, and whether they had messages
-  bool* has_messages_ = nullptr;            // of the latest
+      series_;                                // by root and size
+  std::map<OTF2_RegionRef, Region> regions_;  // that were entered
+  bool* has_messages_ = nullptr;              // of the latest
   Rank rank_;
   std::map<OTF2_GroupRef, std::size_t> positions_;  // of that rank
+  bool is_main_thread_ = false;
+  std::int64_t now_ = 0;
+  std::optional<TracedRank> timeline_;  // of the present thread
+  TracedRank::Sampling sampling_ = sampling_for(trace_);
+  std::vector<RankLoad> times_ = std::vector<RankLoad>(trace_.ranks);
+  std::vector<RankEvents> stretches_;
+  bool has_threads_in_mpi_ = false;
 };
 
 }  // namespace
 
-MatrixFile read_otf2_traffic(const std::string& anchor) { return Otf2Events(anchor).read(); }
+Profile read_otf2_trace(const std::string& anchor) { return Otf2Events(anchor).read(); }
 
 }  // namespace rankfit

@@ -364,12 +364,12 @@ CollectiveCalls collective(const Record& record, std::uint32_t ranks) {
   const std::span<const Operation> table = operations();
   CollectiveCalls calls{&find_by_name(table, record.text_view("op"), "collective", record.where()),
                         members(record, ranks)};
-  for (const Run& run : calls.members) calls.member_count += run.count;
+  std::uint64_t member_count = 0;
+  for (const Run& run : calls.members) member_count += run.count;
   for (const JsonValue element : record.list("series")) {
     const auto entry = record.tuple<3>(element, "root, bytes, calls");
-    calls.series.push_back(
-        {static_cast<std::uint32_t>(record.number(entry[0], "root", calls.member_count - 1)),
-         record.number(entry[1], "byte count"), record.number(entry[2], "call count")});
+    calls.series.push_back({static_cast<std::uint32_t>(record.number(entry[0], "root", member_count - 1)),
+                            record.number(entry[1], "byte count"), record.number(entry[2], "call count")});
   }
   return calls;
 }

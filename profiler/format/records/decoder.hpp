@@ -46,7 +46,6 @@ struct PeerTraffic {
 struct CollectiveCalls {
   const Operation* operation;
   std::vector<Run> members;
-  std::uint64_t member_count = 0;
   std::vector<Series> series{};
 };
 

@@ -11,7 +11,6 @@ using Shape = Stretch::Collective::Shape;
 
 constexpr std::uint64_t last_time_of_day = std::uint64_t{1} << 62;
 constexpr std::uint64_t longest_pause = std::uint64_t{1} << 56;
-constexpr std::uint64_t largest_block = std::uint64_t{1} << 48;
 
 /// Reads the fields of one event in their order.
 class EventFields {
