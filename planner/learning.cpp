@@ -1,6 +1,7 @@
 #include "planner/learning.hpp"
 
 #include <algorithm>
+#include <cmath>
 
 #include "core/parallel.hpp"
 #include "model/prediction.hpp"
@@ -26,6 +27,26 @@ std::optional<Placement> as_recorded(const JobLayout& layout) {
 }
 
 }  // namespace
+
+LaterRuns later_runs_of(std::span<const MeasuredRun> runs, const std::string& id, std::uint32_t nodes) {
+  constexpr std::size_t most_runs = 8;
+  constexpr double like_work = 0.1;
+  const auto recorded = std::ranges::find(runs, id, &MeasuredRun::id);
+  LaterRuns later;
+  if (recorded == runs.end() || recorded->was_mapped || recorded->nodes != nodes ||
+      recorded->mpi_seconds <= 0)
+    return later;
+  for (auto run = runs.end(); --run != recorded;) {
+    std::vector<double>& times = run->was_mapped ? later.mapped : later.as_typed;
+    if (run->has_failed || run->hardware != recorded->hardware || times.size() == most_runs ||
+        std::abs(run->volume - recorded->volume) >= like_work * recorded->volume)
+      continue;
+    // More or less computing, as with another input, says nothing of the network.
+    const double in_mpi = (run->mpi_seconds - run->computing_seconds) * recorded->volume / run->volume;
+    times.push_back((recorded->computing_seconds + in_mpi) / recorded->mpi_seconds);
+  }
+  return later;
+}
 
 bool can_afford_replay(const Profile& profile, std::optional<double> time_limit) {
   constexpr double seconds_for_a_step = 1e-6;

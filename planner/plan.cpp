@@ -96,8 +96,12 @@ Plan make_plan(const JobLayout& layout, const PlanOptions& options, const PlanEx
             learned};
   if (cache && extras.cache->is_written && !plan.is_cached) cache->save(plan.mapping);
 
-  if (plan.objective == Objective::time)
-    plan.prediction = prediction_for(layout, {layout.machine, plan.mapping.placement}, learned.get());
+  const Placed mapped{layout.machine, plan.mapping.placement};
+  // The search keeps to the recording's speeds, so that its result can be cached.
+  if (learned && !(extras.later_runs.as_typed.empty() && extras.later_runs.mapped.empty()))
+    plan.learned = std::make_shared<LearnedRun>(
+        learned->corrected(extras.later_runs, {layout.machine, layout.baseline.placement}, mapped));
+  if (plan.objective == Objective::time) plan.prediction = prediction_for(layout, mapped, plan.learned.get());
   plan.verdict = verdict_for(layout, plan);
   if (const auto frozen =
           std::ranges::count(request.constraints.frozen_hosts(layout.machine, request.baseline), true))

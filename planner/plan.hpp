@@ -32,6 +32,7 @@ struct PlanCache {
 struct PlanExtras {
   bool wants_lower_bound = false;
   std::optional<PlanCache> cache{};
+  LaterRuns later_runs{};
 };
 
 /// Every command gets its placement from here, so that none can promise what another does not do. Throws

@@ -5,14 +5,13 @@
 #include <cmath>
 
 #include "core/parallel.hpp"
+#include "core/statistics/median.hpp"
+#include "model/predicted_time.hpp"
 #include "model/replay/balance.hpp"
 #include "model/replay/find_turns.hpp"
 
 namespace rankfit {
 namespace {
-
-/// Of a change, what the replay's simplifications may get wrong.
-constexpr double model_error = 0.1;
 
 /// Shares of the recorded communication time that a replay accounts for.
 constexpr double poorly_explained = 0.45;
@@ -33,6 +32,29 @@ double sampling_error(const RunSample& sample, const ReplayedRun& before, const 
   for (std::size_t i = 0; i < before.stretch_times.size(); ++i)
     squares += std::pow((after.stretch_times[i] - before.stretch_times[i]) / before.time - change, 2);
   return standard_errors * std::sqrt(squares / (count - 1) / count);
+}
+
+/// All that it takes for a message to arrive, this many times as long.
+Slowness scaled(Slowness slowness, double factor) {
+  for (double Slowness::*part :
+       {&Slowness::nic, &Slowness::assumed_links, &Slowness::given_links, &Slowness::network_latency,
+        &Slowness::copying, &Slowness::local_latency, &Slowness::delay})
+    slowness.*part *= factor;
+  return slowness;
+}
+
+/// Of one run's time: as far as these runs scatter, and never less than runs on a shared machine do.
+double noise_of(std::span<const double> as_typed, std::span<const double> mapped) {
+  constexpr double least_noise = 0.02;
+  double squares = 0;
+  double freedom = 0;
+  for (const std::span<const double> times : {as_typed, mapped}) {
+    if (times.empty()) continue;
+    const double median = median_of({times.begin(), times.end()});
+    for (const double time : times) squares += (time - median) * (time - median);
+    freedom += static_cast<double>(times.size() - 1);
+  }
+  return std::max(least_noise, std::sqrt(squares / std::max(1.0, freedom)));
 }
 
 }  // namespace
@@ -104,6 +126,50 @@ void LearnedRun::learn_turns(const Machine& machine) {
   turns_ = find_turns(*sample_, {speeds.latency(part), sharers / slowest});
 }
 
+/// Runs as typed show how slow the network usually is. Mapped runs show how much of the time follows the
+/// placement, and so which explanation was right.
+LearnedRun LearnedRun::corrected(const LaterRuns& later, Placed as_typed, Placed mapped) const {
+  constexpr double most_correction = 4;
+  constexpr double doubt_in_a_gain = 0.25;
+  if (is_bound_by_cpus_ || ideal_time_ >= 1 || gives_rates(LinkMap(as_typed.machine), as_typed.machine))
+    return *this;
+  std::vector<double> typed = later.as_typed;
+  typed.push_back(1);
+  LearnedRun result = *this;
+  const double slower =
+      std::clamp((median_of(typed) - ideal_time_) / (1 - ideal_time_), 1 / most_correction, most_correction);
+  result.usual_time_ = ideal_time_ + slower * (1 - ideal_time_);
+  result.is_rest_fixed_ = !later.mapped.empty() && as_typed.placement != mapped.placement;
+  if (result.is_rest_fixed_) {
+    result.measuring_error_ =
+        noise_of(typed, later.mapped) *
+        std::sqrt(1 / static_cast<double>(typed.size()) + 1 / static_cast<double>(later.mapped.size()));
+  }
+  const std::array replays{SampleReplay(*sample_, as_typed), SampleReplay(*sample_, mapped)};
+  double weights = 0;
+  for (Explanation& one : result.explanations_) {
+    double factor = slower;
+    if (result.is_rest_fixed_) {
+      const double before = replays[0].run(one.slowness).time;
+      const double after = replays[1].run(one.slowness).time;
+      const double expected = slower * (with_rest(one, before) - with_rest(one, after));
+      const double surprise = result.usual_time_ - median_of(later.mapped) - expected;
+      const double doubt = std::pow(doubt_in_a_gain * expected, 2);
+      const double variance = doubt + std::pow(result.measuring_error_, 2);
+      one.weight *= 1 / (1 + surprise * surprise / variance);
+      if (before > after)
+        factor = std::clamp((expected + surprise * doubt / variance) / (before - after),
+                            slower / most_correction, slower * most_correction);
+    }
+    one.slowness = scaled(one.slowness, factor);
+    one.time = ideal_time_ + factor * (one.time - ideal_time_);
+    weights += one.weight;
+  }
+  for (Explanation& one : result.explanations_) one.weight /= weights;
+  std::ranges::stable_sort(result.explanations_, std::greater(), &Explanation::weight);
+  return result;
+}
+
 bool LearnedRun::can_guide_search() const {
   constexpr double least_at_stake = 0.02;
   return !is_bound_by_cpus_ && 1 - ideal_time_ >= least_at_stake &&
@@ -111,13 +177,16 @@ bool LearnedRun::can_guide_search() const {
 }
 
 double LearnedRun::explained_share(const Explanation& explanation) const {
-  return ideal_time_ < 1 ? std::clamp((explanation.time - ideal_time_) / (1 - ideal_time_), 0.0, 1.0) : 1;
+  return ideal_time_ < usual_time_
+             ? std::clamp((explanation.time - ideal_time_) / (usual_time_ - ideal_time_), 0.0, 1.0)
+             : 1;
 }
 
 double LearnedRun::with_rest(const Explanation& explanation, double replayed, double follows) const {
   const double modelled = explanation.time - ideal_time_;
   const double ratio = modelled > 0 ? std::max(0.0, replayed - ideal_time_) / modelled : 1;
-  return replayed + std::max(0.0, 1 - explanation.time) * std::lerp(1.0, ratio, follows);
+  return replayed +
+         std::max(0.0, usual_time_ - explanation.time) * std::lerp(1.0, ratio, is_rest_fixed_ ? 0 : follows);
 }
 
 /// A small rest is the replay's own roughness, and scales with it. A large one has a cause that it does not
@@ -185,8 +254,9 @@ ReplayedChange LearnedRun::change(Placed baseline, Placed other) const {
   }
   constexpr double small_spread = 0.04;
   result.is_settled = result.worst - result.best <= std::max(small_spread, 0.6 * std::abs(result.expected));
-  const double error = std::hypot(model_error * result.expected * (1 + std::min(0.0, result.expected)),
-                                  sampling_error(*sample_, runs[0], runs[1]));
+  const double error =
+      std::hypot(relative_error_ * result.expected * (1 + std::min(0.0, result.expected)),
+                 is_rest_fixed_ ? measuring_error_ : sampling_error(*sample_, runs[0], runs[1]));
   result.best = std::min(result.best, std::max(result.best - error, ideal_time_ / result.baseline_time - 1));
   if (is_bound_by_cpus_) result.best = std::max(0.0, result.best);
   result.worst += error;

@@ -28,6 +28,12 @@ struct WhatIfs {
 /// Whether a sample shows what its run spent its time on, and what it waited for.
 bool stands_for_run(const RunSample& sample, std::span<const RankLoad> loads);
 
+/// Later runs of the same job, as shares of the recorded time.
+struct LaterRuns {
+  std::vector<double> as_typed;
+  std::vector<double> mapped;
+};
+
 /// Whether the recorded ranks could run whenever they were ready to.
 enum class CpuSupply { enough, scarce };
 
@@ -41,6 +47,9 @@ class LearnedRun {
   LearnedRun(std::shared_ptr<const RunSample> sample, const Machine& machine);
 
   const Turns& turns() const { return turns_; }
+
+  /// The same run at the speeds that also explain the later ones, which had these two placements.
+  LearnedRun corrected(const LaterRuns& later, Placed as_typed, Placed mapped) const;
 
   /// The time on an ideal network, as a share of the recorded time.
   double ideal_time() const { return ideal_time_; }
@@ -73,6 +82,10 @@ class LearnedRun {
 
   std::shared_ptr<const RunSample> sample_;
   double ideal_time_;
+  double usual_time_ = 1;        // of a run as typed
+  bool is_rest_fixed_ = false;   // mapped runs have shown what follows the placement
+  double relative_error_ = 0.1;  // of a change, from the replay's simplifications
+  double measuring_error_ = 0;   // of those runs
   bool is_bound_by_cpus_ = false;
   std::vector<Explanation> explanations_;
   Turns turns_;

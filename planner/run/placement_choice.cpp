@@ -49,7 +49,7 @@ PlacementChoice choose_by_search(const JobLayout& layout, const RunOptions& opti
   if (objective && std::ranges::count(objectives_of(layout.machine), *objective) > 0)
     asked.search.objective = objective;
   const bool is_shown = context.show != nullptr;
-  PlanExtras extras{is_shown, context.cache};
+  PlanExtras extras{is_shown, context.cache, context.later_runs};
   if (is_shown && extras.cache) extras.cache->is_read = false;  // a summary tells of the search itself
 
   const Plan plan = make_plan(layout, asked, extras);

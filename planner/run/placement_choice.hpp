@@ -28,6 +28,7 @@ struct SearchContext {
   std::optional<PlanCache> cache;
   SearchBudget budget;
   PlanViewer show{};
+  LaterRuns later_runs{};
 };
 
 /// By a trial's result, by an earlier search, or else by a new one.

@@ -16,6 +16,7 @@
 #include "planner/evidence/flaws.hpp"
 #include "planner/history/lookup.hpp"
 #include "planner/layout/threads.hpp"
+#include "planner/learning.hpp"
 #include "planner/run/job_reader.hpp"
 #include "planner/store/placement_cache.hpp"
 #include "planner/store/recordings.hpp"
@@ -175,6 +176,8 @@ class RunPlanner {
       return {std::nullopt, skip_->reason, skip_->is_for_comparison ? std::nullopt : std::optional(1.0)};
     SearchContext search{input, std::nullopt, budget_for(layout.profile), context_.show};
     if (store_) search.cache = PlanCache{.store = *store_, .is_written = !context_.is_dry};
+    if (plan_.note.source == RunNote::Source::recording && options_.input.selection.phases.is_default())
+      search.later_runs = later_runs_of(runs_, plan_.note.kin.front().id, plan_.note.run.nodes);
     return choose_placement(layout, options_, search);
   }
 

@@ -2,6 +2,7 @@
 #include "core/statistics/random.hpp"
 #include "model/prediction.hpp"
 #include "model/replay/clock_offsets.hpp"
+#include "planner/learning.hpp"
 #include "profiler/format/events/run_sample.hpp"
 #include "profiler/format/events/traced_rank.hpp"
 #include "profiler/format/input.hpp"
@@ -196,11 +197,47 @@ TEST_F(Replays, StretchesOfALongTraceShowWhatTheWholeOfItDoes) {
   EXPECT_NEAR(ideal_with({{100 * step_ns, 500 * step_ns + step_ns * 55 / 100}, 200}), 0.6, 0.005);
 }
 
+TEST_F(Replays, LaterRunsCorrectTheSpeedsAndTheGain) {
+  const Machine machine = two_hosts_with();
+  const Placed usual{machine, in_order_};
+  const Placed mapped{machine, partners_together_};
+  const LearnedRun learned(read_back(exchange_between_two_hosts(1e6, 0.2).text()).sample, usual,
+                           CpuSupply::enough);
+  const double rate = learned.speeds_of(machine).bandwidth("nic");
+
+  const LearnedRun usually_slower = learned.corrected({{1.5, 1.5}, {}}, usual, mapped);
+  EXPECT_NEAR(usually_slower.speeds_of(machine).bandwidth("nic") / rate, 0.5, 0.02);
+  EXPECT_NEAR(usually_slower.change(usual, mapped).expected, -1 / 1.5, 0.02);
+
+  const LearnedRun gains_less = learned.corrected({{}, {0.75, 0.76, 0.74}}, usual, mapped);
+  EXPECT_NEAR(gains_less.speeds_of(machine).bandwidth("nic") / rate, 2, 0.15);
+  EXPECT_NEAR(gains_less.change(usual, mapped).expected, -0.25, 0.02);
+
+  const double after_noisy_runs =
+      learned.corrected({{0.7, 1.3}, {0.75}}, usual, mapped).change(usual, mapped).expected;
+  EXPECT_NEAR(after_noisy_runs, -0.47, 0.03);
+}
+
+TEST_F(Replays, OnlyLaterRunsOfTheSameWorkOnLikeNodesCount) {
+  const MeasuredRun recorded{
+      .id = "r", .nodes = 2, .hardware = 1, .volume = 100, .mpi_seconds = 10, .computing_seconds = 4};
+  std::vector<MeasuredRun> runs(7, recorded);
+  for (const int later : {0, 2, 3, 4, 5, 6}) runs[later].id = "other";
+  runs[2].was_mapped = true, runs[2].mpi_seconds = 7;
+  runs[3].mpi_seconds = 21, runs[3].computing_seconds = 12;
+  runs[4].has_failed = true, runs[5].hardware = 2, runs[6].volume = 200;
+  EXPECT_THAT(later_runs_of(runs, "r", 2).mapped, ElementsAre(0.7));
+  EXPECT_THAT(later_runs_of(runs, "r", 2).as_typed, ElementsAre(1.3));
+  EXPECT_THAT(later_runs_of(runs, "r", 4).mapped, IsEmpty());
+}
+
 TEST_F(Replays, AGivenRateWins) {
   const Machine machine = two_hosts_with(R"(, "bandwidth": {"nic": "2 MB/s"})");
   const Profile profile = read_back(exchange_between_two_hosts(1e6, 0.2).text());
   const LearnedRun learned(profile.sample, {machine, in_order_}, CpuSupply::enough);
   EXPECT_EQ(learned.speeds_of(machine).bandwidth("nic"), 2e6);
+  const Placed usual{machine, in_order_};
+  EXPECT_EQ(learned.corrected({{3, 3}, {}}, usual, usual).time_of(usual), learned.time_of(usual));
 }
 
 TEST_F(Replays, ImbalanceThatMovesIsImbalanceAndNoPlacementWinsItBack) {
