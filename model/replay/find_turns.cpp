@@ -22,7 +22,7 @@ using Sightings = std::span<const Sighting>;
 /// Seconds of messages in each moment.
 using Activity = std::vector<double>;
 
-/// A moment is the time in which half of the ranks send a message each, so that it suits any pace.
+/// A moment lasts until its messages have arrived on average, so that it suits any pace.
 void add_sightings(const Stretch& stretch, TimeModel::Path path, std::vector<Sighting>& sightings) {
   const std::vector<Journey> journeys = journeys_in(stretch, Routes(stretch, path));
   std::vector<std::pair<double, std::uint32_t>> by_time;
@@ -31,14 +31,15 @@ void add_sightings(const Stretch& stretch, TimeModel::Path path, std::vector<Sig
   }
   std::ranges::sort(by_time);
   std::uint32_t moment = sightings.empty() ? 0 : sightings.back().moment;
-  for (std::size_t i = 0, first = 0; i < by_time.size(); ++i) {
-    const Stretch::Message& message = stretch.messages[by_time[i].second];
-    const Journey& journey = journeys[by_time[i].second];
+  double weight = 0;
+  double weighted_arrivals = 0;
+  for (const auto& [started, i] : by_time) {
+    const Stretch::Message& message = stretch.messages[i];
+    const Journey& journey = journeys[i];
     const double seconds = path.seconds(message.bytes, 1);
-    // It also ends when its first message has arrived, as it does early if few ranks send.
-    if (i == 0 || 2 * (i - first) >= stretch.ranks() ||
-        journey.started >= journeys[by_time[first].second].arrived)
-      first = i, ++moment;
+    if ((started + seconds / 4) * weight >= weighted_arrivals) weight = weighted_arrivals = 0, ++moment;
+    weight += seconds;
+    weighted_arrivals += seconds * journey.arrived;
     sightings.push_back({{message.from, message.to},
                          moment,
                          seconds,
