@@ -47,9 +47,10 @@ test("the answer is on the first screen, with the figures of --json", async () =
     "hang",
   ]);
   assert.ok(mapping.use_it);
-  assertShows(await page.locator("#answer h2").innerText(), -mapping.prediction.change);
-  const [change, range] = await card(page, "Predicted");
-  assertShows(change, mapping.prediction.change);
+  // The profile has no events, so nothing settles the run time.
+  assert.equal(mapping.prediction.change, null);
+  assert.equal(await page.locator("#answer h2").innerText(), "Use the new placement");
+  const [range] = await card(page, "Predicted");
   assertShows(range, mapping.prediction.best);
   assertShows(range.split(" to ")[1], mapping.prediction.worst);
   assertShows((await card(page, "Ceiling"))[0], mapping.prediction.ceiling);
@@ -64,6 +65,16 @@ test("the answer is on the first screen, with the figures of --json", async () =
   await page.getByRole("button", { name: "Copy the command" }).first().click();
   await page.getByText("Copied").waitFor();
   assert.equal(await page.evaluate(() => navigator.clipboard.readText()), mapping.command);
+});
+
+test("a most likely change is in the headline, with its range beside it", async () => {
+  const command = `rankfit report grid.profile ${machine} --bandwidth nic=32GB/s,uplink=1TB/s --effort fast --json`;
+  const { prediction } = JSON.parse(shell(`${command} -o settled.html`)).mapping;
+  const page = await open("settled.html");
+  assertShows(await page.locator("#answer h2").innerText(), -prediction.change);
+  const [change, range] = await card(page, "Predicted");
+  assertShows(change, prediction.change);
+  assertShows(range, prediction.best);
 });
 
 test("the launch line is one that 'run' maps", () => {
