@@ -10,6 +10,9 @@ namespace rankfit {
 
 /// A part of a run, with all that each rank did in it, and with every wait tied to what it waits for.
 struct Stretch {
+  /// A larger one waits for its receive, in all the usual MPI libraries.
+  static constexpr std::uint64_t largest_eager_message = 65536;
+
   struct Message {
     Rank from;
     Rank to;

@@ -19,9 +19,8 @@ struct Slowness {
   double other_calls = 1;
 };
 
-/// A larger message waits for its receive, in all the usual MPI libraries.
 inline bool is_eager(const Stretch::Message& message) {
-  return message.bytes <= 65536 || !message.has_receive;
+  return message.bytes <= Stretch::largest_eager_message || !message.has_receive;
 }
 
 /// Times the transfers of a stretch, which must be started in the order of time. Each link, and each rank's

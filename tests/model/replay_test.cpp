@@ -74,16 +74,18 @@ TEST_F(Replays, MessagesThatShareALinkTakeTurns) {
 }
 
 TEST_F(Replays, OnlyTheMembersThatNeedDataWaitInARootedCollective) {
-  const auto with_late_rank_2 = [&](const std::string& operation, int root) {
+  const auto with_late_rank_2 = [&](const std::string& operation, int root, int bytes = 8) {
     EventProfile run(3, 3);
     run.compute(2, 9);
-    for (int rank = 0; rank < 3; ++rank) run.enter(rank, operation, root, 8), run.wait_until(rank, 0);
+    for (int rank = 0; rank < 3; ++rank) run.enter(rank, operation, root, bytes), run.wait_until(rank, 0);
     return 3 * replayed_seconds(run, slots({0, 1, 2}));
   };
   EXPECT_NEAR(with_late_rank_2("bcast", 0), 9, 1e-4);
   EXPECT_NEAR(with_late_rank_2("bcast", 2), 27, 1e-4);
   EXPECT_NEAR(with_late_rank_2("reduce", 0), 18, 1e-4);
   EXPECT_NEAR(with_late_rank_2("allreduce", 0), 27, 1e-4);
+  EXPECT_NEAR(with_late_rank_2("scatter", 0, 1'000'000), 27, 1e-4);
+  EXPECT_NEAR(with_late_rank_2("gather", 0, 1'000'000), 27, 1e-4);
 }
 
 TEST_F(Replays, LargeSendsThatTheLibraryBufferedDoNotDeadlock) {

@@ -9,6 +9,7 @@ namespace rankfit {
 namespace {
 
 using schema::EventKind;
+using Shape = Stretch::Collective::Shape;
 
 /// One member's entry into a collective.
 struct Entry {
@@ -21,6 +22,16 @@ struct Entry {
 std::uint64_t rounded_size(std::uint64_t bytes) {
   const int spare_bits = std::max(0, static_cast<int>(std::bit_width(bytes)) - 5);
   return bytes >> spare_bits << spare_bits;
+}
+
+/// A large broadcast is often an exchange of pieces among all members, and a large message holds up its
+/// sender.
+bool goes_one_way(const Traffic& traffic, Shape shape, Rank root) {
+  return traffic.all_to_alls.empty() && std::ranges::none_of(traffic.flows, [&](const Flow& flow) {
+           return (shape == Shape::from_root ? flow.to : flow.from) == root ||
+                  flow.volume.bytes >
+                      Stretch::largest_eager_message * std::max<std::uint64_t>(1, flow.volume.messages);
+         });
 }
 
 class CollectiveMatcher {
@@ -48,7 +59,10 @@ class CollectiveMatcher {
       ranks_[entry.rank.value].items[entry.index] = static_cast<std::uint32_t>(stretch_.collectives.size());
     const std::uint32_t pattern = first.operation != nullptr ? pattern_by_algorithm(first, members)
                                                              : pattern_by_blocks(entries, members);
-    stretch_.collectives.push_back({first.shape, members[first.peer], first.members, pattern});
+    const Rank root = members[first.peer];
+    const bool is_one_way =
+        first.shape != Shape::all && goes_one_way(stretch_.patterns[pattern].traffic, first.shape, root);
+    stretch_.collectives.push_back({is_one_way ? first.shape : Shape::all, root, first.members, pattern});
   }
 
  private:
