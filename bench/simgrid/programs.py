@@ -32,11 +32,35 @@ echo 'FoamFile {version 2.0; format ascii; class dictionary; object decomposePar
 blockMesh
 decomposePar
 """
+GROMACS_SETUP = r"""
+printf '#include "oplsaa.ff/%s.itp"\n' forcefield spc >water.top
+printf '[ system ]\nwater\n[ molecules ]\n' >>water.top
+printf '%s\n' 'nsteps = 200' 'coulombtype = PME' 'rcoulomb = 0.9' 'rvdw = 0.9' 'dt = 0.0005' >run.mdp
+gmx solvate -cs -box 14 14 14 -p water.top -o water.gro
+gmx grompp -f run.mdp -c water.gro -p water.top
+"""
+ESPRESSO_SETUP = r"""
+{
+  echo "&control pseudo_dir='/usr/share/espresso/pseudo', disk_io='none' /"
+  echo "&system ibrav=1, celldm(1)=20.52, nat=64, ntyp=1, ecutwfc=25, nosym=.true. /"
+  echo "&electrons electron_maxstep=1, scf_must_converge=.false., startingwfc='random' /"
+  printf '%s\n' ATOMIC_SPECIES 'Si 28.086 Si.pz-vbc.UPF' 'ATOMIC_POSITIONS alat'
+  awk 'BEGIN { for (x = 0; x < 4; x++) for (y = 0; y < 4; y++) for (z = (x + y) % 2; z < 4; z += 2)
+                 for (d = 0; d < 0.2; d += 0.125) print "Si", x / 4 + d, y / 4 + d, z / 4 + d }'
+  printf '%s\n' 'K_POINTS automatic' '2 2 1 0 0 0'
+} >si.in
+"""
+SCALAPACK_SETUP = r"""
+printf '%s\n' "'LU'" "'256 ranks'" "'LU.out'" 6 1 4096 4096 1 32 1 1 1 1 1 16 16 0.0 F >LU.dat
+"""
 # The command of each, and what prepares its folder.
 PROGRAMS = {
     "lammps-bar": (LAMMPS + "in.bar -var x 24 -var y 24 -var z 96 -var steps 300", ""),
     "lammps-rcb": (LAMMPS + "in.droplets -var steps 400", ""),
     "openfoam": ("icoFoam -parallel", OPENFOAM_SETUP),
+    "gromacs": ("gmx_mpi mdrun -npme 64 -ntomp 1 -noconfout -notunepme -pin off", GROMACS_SETUP),
+    "espresso": ("pw.x -nk 4 -nd 1 -in si.in", ESPRESSO_SETUP),
+    "scalapack": ("/usr/lib/*/scalapack/openmpi-tests/xdlu", SCALAPACK_SETUP),
 }
 SIMGRID_OPTIONS = {
     "network/model": "CM02",
@@ -79,7 +103,8 @@ def shell(command: str) -> str:
 def record(command: str, setup: str) -> None:
     shell(setup)
     launcher = f"mpirun --allow-run-as-root --oversubscribe --bind-to none --mca mpi_yield_when_idle 1 -n {RANKS}"
-    shell(f"{RANKFIT} profile -o real.profile -- {launcher} --timeout 600 chrt --fifo 1 {command}")
+    # One stretch is all that is needed, and a job that is ended keeps those that it has.
+    shell(f"{RANKFIT} profile -o real.profile -- {launcher} --timeout 400 chrt --fifo 1 {command} || test -s real.profile")
 
 
 def simulate(script: Script, hosts: list[str], perform: Path) -> float:

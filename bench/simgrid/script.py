@@ -1,6 +1,7 @@
 """Turns a stretch of a profile into a script for perform.c, and a simulated run of it into a profile."""
 
 import json
+import math
 from collections import Counter, defaultdict
 from dataclasses import dataclass, field
 from itertools import accumulate
@@ -51,21 +52,36 @@ def name_senders(rank: int, ranks: list[list[Event]]) -> None:
                     break
 
 
+def end_of_what_is_affordable(ranks: list[list[Event]]) -> float:
+    """SimGrid takes minutes for the million messages of a stretch of all-to-alls."""
+    messages = 0
+    for event in sorted((event for own in ranks for event in own), key=lambda event: event.time):
+        messages += event.fields[2] if event.kind == COLLECTIVE and event.fields[0] == "alltoall" else event.kind == SEND
+        if messages > 200_000:
+            return event.time
+    return math.inf
+
+
 def last_shared_stretch(profile: Path, ranks: int) -> list[list[Event]]:
-    """The latest stretch that all ranks have, of those with many events. They were recorded on one host."""
+    """The latest span of time that all ranks have recorded, of those with many events. They were on one host."""
     records = [json.loads(line) for line in profile.open() if line.startswith('{"kind":"events"')]
-    stretches = [
-        {record["rank"]: record for record in records if abs(record["begin_ns"] - first["begin_ns"]) < 2**29}
-        for first in records
-        if first["rank"] == 0
-    ]
-    sizes = [sum(len(record["events"]) for record in each.values()) * (len(each) == ranks) for each in stretches]
-    chosen = [each for each, size in zip(stretches, sizes) if 2 * size >= max(sizes)][-1]
-    events = [events_of(chosen[rank]) for rank in range(ranks)]
+    for record in records:
+        record["end_ns"], record["events"] = record.get("end_ns", math.inf), events_of(record)
+    stretches = []
+    for begin in sorted({record["begin_ns"] for record in records}):
+        covering = {record["rank"]: record for record in records if record["begin_ns"] <= begin < record["end_ns"]}
+        if len(covering) == ranks:
+            end = min(record["end_ns"] for record in covering.values())
+            stretches.append([[one for one in covering[rank]["events"] if begin <= one.time < end] for rank in range(ranks)])
+    sizes = [sum(map(len, each)) for each in stretches]
+    events = [each for each, size in zip(stretches, sizes) if 2 * size >= max(sizes)][-1]
+    end = end_of_what_is_affordable(events)
+    events = [[event for event in own if event.time < end] for own in events]
+    with_wildcards = {record["rank"] for record in records if record.get("wildcards")}
     # The ranks take turns on few cores, so each interruption of the machine lands in one rank's computing.
     longest = sorted(max((event.computing_ns for event in own), default=0) for own in events)[ranks * 9 // 10]
     for rank, own in enumerate(events):
-        if chosen[rank].get("wildcards"):
+        if rank in with_wildcards:
             name_senders(rank, events)
         for event in own:
             event.computing_ns = min(event.computing_ns, longest)
