@@ -59,7 +59,11 @@ Verdict by_time(const Prediction& prediction, const Metrics& before, const Metri
       prediction.after.network_seconds > (1 - least_gain) * network &&
       prediction.after.node_seconds() >= (1 - least_gain) * prediction.before.node_seconds())
     return {false, "the gain would be within the nodes, where the job's messages take next to no time"};
-  const bool is_in_doubt = prediction.is_replayed && !change.is_settled && change.worst > least_time_at_stake;
+  // A gain within the error of a replay is worth having only if it is sure.
+  const bool is_small = change.expected > -2 * least_time_at_stake;
+  const bool is_in_doubt =
+      prediction.is_replayed &&
+      ((!change.is_settled && change.worst > least_time_at_stake) || (is_small && change.worst > 0));
   if (change.is_risky() || is_in_doubt) {
     return {false, after.most_ranks_on_a_memory_domain > before.most_ranks_on_a_memory_domain
                        ? "crowding the ranks may slow the computation by more than it saves"

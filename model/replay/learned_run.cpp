@@ -254,6 +254,12 @@ ReplayedChange LearnedRun::change(Placed baseline, Placed other) const {
   }
   constexpr double small_spread = 0.04;
   result.is_settled = result.worst - result.best <= std::max(small_spread, 0.6 * std::abs(result.expected));
+  // A library that knows the hosts may have cheap collectives under any placement.
+  if (!is_rest_fixed_ && &baseline.machine == &other.machine) {
+    const Explanation& best = explanations_.front();
+    const double time = SampleReplay(*sample_, other, &baseline.placement).run(best.slowness).time;
+    result.worst = std::max(result.worst, with_rest(best, time) / result.baseline_time - 1);
+  }
   const double error =
       std::hypot(relative_error_ * result.expected * (1 + std::min(0.0, result.expected)),
                  is_rest_fixed_ ? measuring_error_ : sampling_error(*sample_, runs[0], runs[1]));

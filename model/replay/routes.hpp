@@ -28,7 +28,9 @@ class Routes {
     std::uint32_t load_count = 0;
   };
 
-  Routes(const Stretch& stretch, const TimeModel& model, const Placement& placement);
+  /// The collectives may take the routes that they have under another placement.
+  Routes(const Stretch& stretch, const TimeModel& model, const Placement& placement,
+         const Placement* for_collectives = nullptr);
 
   /// On no machine at all: each message takes this path, and none shares it.
   Routes(const Stretch& stretch, TimeModel::Path path);

@@ -27,10 +27,11 @@ double ideal_share(std::span<const Stretch> sample) {
   return std::clamp(share, 0.0, 1.0);
 }
 
-SampleReplay::SampleReplay(std::span<const Stretch> sample, Placed placed)
+SampleReplay::SampleReplay(std::span<const Stretch> sample, Placed placed, const Placement* for_collectives)
     : sample_(sample), weights_(weights_of(sample)) {
   const TimeModel model(placed.machine, {});
-  for (const Stretch& stretch : sample) routes_.emplace_back(stretch, model, placed.placement);
+  for (const Stretch& stretch : sample)
+    routes_.emplace_back(stretch, model, placed.placement, for_collectives);
 }
 
 ReplayedRun SampleReplay::run(const Slowness& slowness) const {

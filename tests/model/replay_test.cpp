@@ -233,6 +233,22 @@ TEST_F(Replays, OnlyLaterRunsOfTheSameWorkOnLikeNodesCount) {
   EXPECT_THAT(later_runs_of(runs, "r", 4).mapped, IsEmpty());
 }
 
+TEST_F(Replays, TheRangeAllowsForAGainInCollectivesNotToCome) {
+  EventProfile run(8, 4);
+  for (int step = 0; step < 10; ++step) {
+    for (int rank = 0; rank < 8; ++rank) run.compute(rank, 0.1), run.enter(rank, "allreduce", 0, 50'000);
+    for (int rank = 0; rank < 8; ++rank) run.wait_until(rank, run.clock(rank) + 0.2);
+  }
+  const Machine machine = two_hosts_with(R"(, "bandwidth": {"nic": "1 MB/s"})");
+  const LearnedRun learned(read_back(run.text()).sample, machine);
+  const Placement alternating = slots({0, 4, 1, 5, 2, 6, 3, 7});
+  const ReplayedChange one_way = learned.change({machine, in_order_}, {machine, alternating});
+  const ReplayedChange gain =
+      one_way.expected < 0 ? one_way : learned.change({machine, alternating}, {machine, in_order_});
+  EXPECT_LT(gain.expected, -0.1);
+  EXPECT_GE(gain.worst, 0);
+}
+
 TEST_F(Replays, AGivenRateWins) {
   const Machine machine = two_hosts_with(R"(, "bandwidth": {"nic": "2 MB/s"})");
   const Profile profile = read_back(exchange_between_two_hosts(1e6, 0.2).text());
