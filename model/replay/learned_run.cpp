@@ -97,7 +97,7 @@ LearnedRun::LearnedRun(std::shared_ptr<const RunSample> sample, const Machine& m
 LearnedRun::LearnedRun(std::shared_ptr<const RunSample> sample, Placed recorded, CpuSupply cpus)
     : sample_(std::move(sample)),
       ideal_time_(ideal_share(*sample_)),
-      explanations_(fit_speeds(*sample_, recorded)) {
+      explanations_(fit_speeds(*sample_, recorded, cpus)) {
   learn_turns(recorded.machine);
   if (cpus == CpuSupply::enough) return;
   // Waiting for a CPU looks like a latency, and would go on with an ideal network too.

@@ -34,9 +34,6 @@ struct LaterRuns {
   std::vector<double> mapped;
 };
 
-/// Whether the recorded ranks could run whenever they were ready to.
-enum class CpuSupply { enough, scarce };
-
 /// A recorded run with the speeds that explain it, ready to be replayed under other placements.
 class LearnedRun {
  public:

@@ -13,18 +13,20 @@ namespace {
 /// A speed that may be learned. Its value is `least` plus an excess.
 struct FittedPart {
   double Slowness::*value;
-  double least;            // few machines are quicker than this, against the defaults
-  double smallest_excess;  // that is worth a look
-  double greatest_excess;  // a network may be very slow, but a node's memory is not
+  double least;                 // few machines are quicker than this, against the defaults
+  double smallest_excess;       // that is worth a look
+  double greatest_excess;       // a network may be very slow, but a node's memory is not
+  double greatest_without_cpu;  // for ranks that queue for one
   /// Noise and queues only ever add to a wait, so what holds for every single message is fitted to the
   /// quicker ones. A wait that is modelled as too long then counts this many times.
   double overshoot_weight;
 };
 
-constexpr std::array fitted_parts{
-    FittedPart{&Slowness::nic, 0.25, 0.05, 1e7, 1}, FittedPart{&Slowness::assumed_links, 0.25, 0.05, 1e7, 1},
-    FittedPart{&Slowness::network_latency, 0.5, 0.2, 1e6, 3},
-    FittedPart{&Slowness::copying, 0.25, 0.05, 100, 3}, FittedPart{&Slowness::delay, 0, 1e-7, 1, 3}};
+constexpr std::array fitted_parts{FittedPart{&Slowness::nic, 0.25, 0.05, 1e7, 1e7, 1},
+                                  FittedPart{&Slowness::assumed_links, 0.25, 0.05, 1e7, 1e7, 1},
+                                  FittedPart{&Slowness::network_latency, 0.5, 0.2, 1e6, 1e6, 3},
+                                  FittedPart{&Slowness::copying, 0.25, 0.05, 8, 100, 3},
+                                  FittedPart{&Slowness::delay, 0, 1e-7, 2e-5, 1, 3}};
 
 struct Fit {
   std::array<double, fitted_parts.size()> excess{};
@@ -53,7 +55,8 @@ std::vector<std::size_t> affordable_stretches(std::span<const Stretch> sample,
 
 class SpeedFit {
  public:
-  SpeedFit(std::span<const Stretch> sample, Placed recorded) : replay_(sample, recorded) {
+  SpeedFit(std::span<const Stretch> sample, Placed recorded, CpuSupply cpus)
+      : replay_(sample, recorded), cpus_(cpus) {
     std::vector<std::uint32_t> host_of;
     for (const Slot slot : recorded.placement) host_of.push_back(recorded.machine.host_of(slot));
     for (const std::size_t i : affordable_stretches(sample, replay_.weights())) {
@@ -78,7 +81,7 @@ class SpeedFit {
     std::vector<Fit> fits(fitted_parts.size());
     parallel_for(fits.size(), [&](std::size_t part) { fits[part] = scanned(none, part); });
     std::ranges::stable_sort(fits, {}, &Fit::error);
-    fits.resize(is_large() ? 1 : 3);
+    fits.resize(is_large() ? 2 : 3);
     parallel_for(fits.size(), [&](std::size_t i) { fits[i] = descended(fits[i]); });
     std::ranges::stable_sort(fits, {}, &Fit::error);
     return weighed(fits);
@@ -88,6 +91,11 @@ class SpeedFit {
   static constexpr double least_improvement = 0.001;
 
   bool is_large() const { return steps_ > 400'000; }
+
+  double greatest_excess(std::size_t part) const {
+    return cpus_ == CpuSupply::enough ? fitted_parts[part].greatest_excess
+                                      : fitted_parts[part].greatest_without_cpu;
+  }
 
   Slowness slowness_of(const Fit& fit) const {
     Slowness slowness;
@@ -108,7 +116,7 @@ class SpeedFit {
   }
 
   Fit with(Fit fit, std::size_t part, double excess) const {
-    fit.excess[part] = std::min(excess, fitted_parts[part].greatest_excess);
+    fit.excess[part] = std::min(excess, greatest_excess(part));
     return measured(fit);
   }
 
@@ -123,7 +131,7 @@ class SpeedFit {
     constexpr double leap = 6;
     const Fit start = best;
     double excess = fitted_parts[part].smallest_excess;
-    while (is_free_[part] && excess <= fitted_parts[part].greatest_excess) {
+    while (is_free_[part] && excess <= greatest_excess(part)) {
       const Fit tried = with(start, part, excess);
       if (tried.error_for(part) > 1.02 * best.error_for(part)) break;
       take_if_better(best, tried, part);
@@ -174,6 +182,7 @@ class SpeedFit {
   }
 
   SampleReplay replay_;
+  CpuSupply cpus_;
   std::vector<RecordedWaits> waits_;
   std::size_t steps_ = 0;
   std::array<bool, fitted_parts.size()> is_free_{};
@@ -181,8 +190,8 @@ class SpeedFit {
 
 }  // namespace
 
-std::vector<Explanation> fit_speeds(std::span<const Stretch> sample, Placed recorded) {
-  return SpeedFit(sample, recorded).explanations();
+std::vector<Explanation> fit_speeds(std::span<const Stretch> sample, Placed recorded, CpuSupply cpus) {
+  return SpeedFit(sample, recorded, cpus).explanations();
 }
 
 }  // namespace rankfit

@@ -249,6 +249,18 @@ TEST_F(Replays, TheRangeAllowsForAGainInCollectivesNotToCome) {
   EXPECT_GE(gain.worst, 0);
 }
 
+TEST_F(Replays, ALinkThatIsSharedFairlyIsNotTakenForSlowMemory) {
+  EventProfile run(8, 4);
+  for (int step = 0; step < 20; ++step) {
+    for (int rank = 0; rank < 8; ++rank)
+      run.compute(rank, 0.002), run.receive(rank, rank ^ 4), run.send(rank, rank ^ 4, 50'000);
+    for (int rank = 0; rank < 8; ++rank) run.wait_until(rank, run.clock(rank) + 0.002);
+  }
+  const Machine machine = two_hosts_with();
+  const LearnedRun learned(read_back(run.text()).sample, {machine, in_order_}, CpuSupply::enough);
+  EXPECT_NEAR(learned.change({machine, in_order_}, {machine, partners_together_}).expected, -0.5, 0.06);
+}
+
 TEST_F(Replays, AGivenRateWins) {
   const Machine machine = two_hosts_with(R"(, "bandwidth": {"nic": "2 MB/s"})");
   const Profile profile = read_back(exchange_between_two_hosts(1e6, 0.2).text());
