@@ -98,6 +98,11 @@ Routes::Routes(const Stretch& stretch, const TimeModel& model, const Placement& 
                           : model.links().kinds()[link.kind].is_a_guess ? LinkType::assumed
                                                                         : LinkType::given);
   }
+  const Machine& machine = model.machine();
+  for (std::uint32_t host = 0; host < machine.hosts().size(); ++host) {
+    if (!machine.parts().speeds.bandwidths.contains(nic_name(machine.hosts()[host].name))) continue;
+    for (const std::uint32_t link : LinkMap::nic_of(host)) link_types_[link] = LinkType::given;
+  }
   const auto add_load = [&](std::uint32_t link, double bytes) {
     loads_.push_back({link, static_cast<float>(bytes * model.links().links()[link].seconds_per_byte)});
   };

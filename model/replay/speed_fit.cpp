@@ -63,16 +63,13 @@ class SpeedFit {
       waits_.emplace_back(sample[i], replay_.routes()[i], host_of);
       steps_ += sample[i].steps.size();
     }
-    const auto lacks = [](const Speeds::Values& values, std::string_view start) {
-      return std::ranges::none_of(values, [&](const auto& value) { return value.first.starts_with(start); });
-    };
     const Speeds& given = recorded.machine.parts().speeds;
     const bool has_network = recorded.machine.hosts_used(recorded.placement) > 1;
     const bool has_assumed_links =
         std::ranges::count(replay_.routes()[0].link_types(), Routes::LinkType::assumed) > 0;
 
-    is_free_ = {has_network && lacks(given.bandwidths, "nic"), has_network && has_assumed_links,
-                has_network && lacks(given.latencies, "nic"), lacks(given.bandwidths, "core"), true};
+    is_free_ = {has_network && !given.bandwidths.contains("nic"), has_network && has_assumed_links,
+                has_network && !given.latencies.contains("nic"), !given.bandwidths.contains("core"), true};
   }
 
   /// Each starts from another speed as the one that is slow, so that rival explanations are found.

@@ -261,6 +261,14 @@ TEST_F(Replays, ALinkThatIsSharedFairlyIsNotTakenForSlowMemory) {
   EXPECT_NEAR(learned.change({machine, in_order_}, {machine, partners_together_}).expected, -0.5, 0.06);
 }
 
+TEST_F(Replays, OneHostsRateLeavesTheOthersToBeLearned) {
+  const Machine machine = two_hosts_with(R"(, "bandwidth": {"nic:n0": "1 GB/s"})");
+  const LearnedRun learned(read_back(exchange_between_two_hosts(1e6, 0.2).text()).sample,
+                           {machine, in_order_}, CpuSupply::enough);
+  EXPECT_NEAR(learned.speeds_of(machine).bandwidth("nic") / 1e6, 1, 0.15);
+  EXPECT_EQ(learned.speeds_of(machine).bandwidth("nic:n0"), 1e9);
+}
+
 TEST_F(Replays, AGivenRateWins) {
   const Machine machine = two_hosts_with(R"(, "bandwidth": {"nic": "2 MB/s"})");
   const Profile profile = read_back(exchange_between_two_hosts(1e6, 0.2).text());
