@@ -78,7 +78,7 @@ class Replay {
       if (may_start_transfer(step) && !ready_.empty() && ready_.top().first < state.clock)
         return ready_.emplace(state.clock, rank);
       const double done = take(rank, step);
-      state.is_blocked = done == unknown && !std::exchange(state.skips_wait, false);
+      state.is_blocked = !std::exchange(state.skips_wait, false) && done == unknown;
       if (state.is_blocked) return;
       state.clock = std::max(state.clock, done);
       state.has_computed = false;
