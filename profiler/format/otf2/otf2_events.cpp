@@ -172,6 +172,7 @@ class Otf2Events {
     return calls;
   }
 
+  bool is_summed() const { return trace_.creator.starts_with("Score-P"); }
   TracedRank& timeline() { return timeline_.value(); }
 
   void keep_timeline() {
@@ -271,7 +272,7 @@ class Otf2Events {
       root = static_cast<std::uint32_t>(std::ranges::find(group.members, Rank(root)) - group.members.begin());
     const CollectiveEvent call{kind, communicator, root, sent, received};
     const std::size_t own = position_in(sides.group);
-    const auto block = named(call, group.members.size(), trace_.creator.starts_with("Score-P"));
+    const auto block = named(call, group.members.size(), is_summed());
     if (!block) return;
     book(call, *block, group.members, own);
     time(call, *block, static_cast<std::uint32_t>(group.members.size()), static_cast<std::uint32_t>(own));
@@ -295,7 +296,7 @@ class Otf2Events {
 
   void time(const CollectiveEvent& call, NamedCall block, std::uint32_t size, std::uint32_t own) {
     const std::uint32_t root = call.root < size ? call.root : 0;
-    if (own == call.root) block.bytes = std::max(call.sent, call.received) / size;
+    if (own == call.root) block.bytes = std::max(call.sent, call.received) / (is_summed() ? size : 1);
     RankEvent event{.kind = schema::EventKind::collective,
                     .shape = shape_of(block.name),
                     .peer = static_cast<std::int32_t>(root),
