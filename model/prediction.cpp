@@ -167,11 +167,14 @@ Prediction predict(const Traffic& traffic, std::span<const RankLoad> loads, Plac
         node_change(run, before, after));
   }
   if (!std::ranges::all_of(loads, [](const RankLoad& load) { return load.cache_misses.has_value(); })) {
-    // Without counters, the memory traffic is a guess.
+    // Without counters, the memory traffic is a guess: its loss counts, but its gain is only a hope.
     constexpr double telling_change = 0.01;
-    const double guessed = std::abs(after.memory_seconds - before.memory_seconds);
-    if (guessed > std::max(telling_change, std::abs(change.expected) / 3) * run.total())
+    PredictedTime with_memory = before;
+    with_memory.memory_seconds = after.memory_seconds;
+    const double guessed = node_change(run, before, with_memory);
+    if (std::abs(guessed) > std::max(telling_change, std::abs(change.expected) / 3))
       change.is_settled = false;
+    change.expected = std::min(change.worst, change.expected - std::min(0.0, guessed));
   }
   Prediction prediction{before,
                         after,

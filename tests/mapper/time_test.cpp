@@ -255,6 +255,7 @@ TEST_F(Time, AGainFromMemoryTrafficThatWasNotCountedIsOnlyARange) {
   std::vector<RankLoad> loads = loads_of(10, {10, 10, 1, 1});
   EXPECT_LT(mapped(for_time(traffic, machine, loads)).change.best, -0.02);
   EXPECT_EQ(mapped(for_time(traffic, machine, loads)).change.speedup(), std::nullopt);
+  EXPECT_FALSE(verdict_on(for_time(traffic, machine, loads)).use_it);
   for (RankLoad& load : loads) load.cache_misses = load.rank.value < 2 ? 1e9 : 0;
   EXPECT_NEAR(mapped(for_time(traffic, machine, loads)).change.speedup().value_or(0), 1 / (1 - 6.4 / 15),
               1e-6);
