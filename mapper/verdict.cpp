@@ -63,7 +63,9 @@ Verdict by_time(const Prediction& prediction, const Metrics& before, const Metri
   const bool is_small = change.expected > -2 * least_time_at_stake;
   const bool is_in_doubt =
       prediction.is_replayed &&
-      ((!change.is_settled && change.worst > least_time_at_stake) || (is_small && change.worst > 0));
+      change.worst > (is_small            ? 0
+                      : change.is_settled ? std::max(least_time_at_stake, -change.expected / 3)
+                                          : least_time_at_stake);
   if (change.is_risky() || is_in_doubt) {
     return {false, after.most_ranks_on_a_memory_domain > before.most_ranks_on_a_memory_domain
                        ? "crowding the ranks may slow the computation by more than it saves"

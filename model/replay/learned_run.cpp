@@ -158,8 +158,8 @@ LearnedRun LearnedRun::corrected(const LaterRuns& later, Placed as_typed, Placed
       const double variance = doubt + std::pow(result.measuring_error_, 2);
       one.weight *= 1 / (1 + surprise * surprise / variance);
       if (before > after)
-        factor = std::clamp((expected + surprise * doubt / variance) / (before - after),
-                            slower / most_correction, slower * most_correction);
+        factor = std::clamp((expected + surprise * doubt / variance) / (before - after), 0.01 * slower,
+                            slower * most_correction);
     }
     one.slowness = scaled(one.slowness, factor);
     one.time = ideal_time_ + factor * (one.time - ideal_time_);
