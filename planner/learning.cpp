@@ -26,6 +26,12 @@ std::optional<Placement> as_recorded(const JobLayout& layout) {
   return placement;
 }
 
+bool was_on_these_hosts(std::span<const RankLoad> loads, const Machine& machine, const Placement& placement) {
+  return std::ranges::all_of(loads, [&](const RankLoad& load) {
+    return host_key(load.host) == host_key(machine.host_name(placement[load.rank.value]));
+  });
+}
+
 }  // namespace
 
 LaterRuns later_runs_of(std::span<const MeasuredRun> runs, const std::string& id, std::uint32_t nodes) {
@@ -62,18 +68,22 @@ std::shared_ptr<const LearnedRun> learn_from_profile(const JobLayout& layout, in
   const Profile& profile = layout.profile;
   if (!profile.sample || !can_predict_on(layout.machine) || !stands_for_run(*profile.sample, profile.times()))
     return nullptr;
+  std::shared_ptr<LearnedRun> learned;
   if (const std::optional<Placement> recorded = as_recorded(layout)) {
-    std::shared_ptr<const LearnedRun> learned;
     with_threads(threads, [&] {
       learned = std::make_shared<LearnedRun>(
           profile.sample, Placed{layout.machine, *recorded},
           waited_for_cpus(profile.times()) ? CpuSupply::scarce : CpuSupply::enough);
     });
-    return learned;
+    if (!was_on_these_hosts(profile.times(), layout.machine, *recorded)) learned->doubt_the_switches();
+  } else if (gives_rates(LinkMap(layout.machine), layout.machine)) {
+    learned = std::make_shared<LearnedRun>(profile.sample, layout.machine);
+  } else {
+    return nullptr;
   }
-  return gives_rates(LinkMap(layout.machine), layout.machine)
-             ? std::make_shared<LearnedRun>(profile.sample, layout.machine)
-             : nullptr;
+  learned->add_unsampled(profile.traffic,
+                         std::ranges::max(profile.times(), {}, &RankLoad::wall_seconds).wall_seconds);
+  return learned;
 }
 
 }  // namespace rankfit

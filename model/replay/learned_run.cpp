@@ -9,6 +9,7 @@
 #include "model/predicted_time.hpp"
 #include "model/replay/balance.hpp"
 #include "model/replay/find_turns.hpp"
+#include "model/replay/unsampled_traffic.hpp"
 
 namespace rankfit {
 namespace {
@@ -170,6 +171,27 @@ LearnedRun LearnedRun::corrected(const LaterRuns& later, Placed as_typed, Placed
   return result;
 }
 
+void LearnedRun::add_unsampled(const Traffic& traffic, double run_seconds) {
+  unsampled_ = unsampled_part(traffic, *sample_);
+  run_seconds_ = run_seconds;
+}
+
+double LearnedRun::unsampled_time(Placed placed) const {
+  if (unsampled_.flows.empty()) return 0;
+  const Machine machine = placed.machine.with_speeds(speeds_of(placed.machine));
+  return predicted_time(unsampled_, TimeModel(machine, {}), placed.placement).communication() / run_seconds_;
+}
+
+/// The search then takes them to be as scarce, beside the NICs, as it does by default.
+void LearnedRun::doubt_the_switches() {
+  Explanation scarce = explanations_.front();
+  if (scarce.slowness.assumed_links >= scarce.slowness.nic) return;
+  scarce.slowness.assumed_links = scarce.slowness.nic;
+  scarce.weight = 0.5;
+  for (Explanation& one : explanations_) one.weight /= 2;
+  explanations_.insert(explanations_.begin(), scarce);
+}
+
 bool LearnedRun::can_guide_search() const {
   constexpr double least_at_stake = 0.02;
   return !is_bound_by_cpus_ && 1 - ideal_time_ >= least_at_stake &&
@@ -225,22 +247,25 @@ Speeds LearnedRun::speeds_of(const Machine& machine) const {
 
 double LearnedRun::time_of(Placed placed) const {
   const Explanation& best = explanations_.front();
-  return with_rest(best, SampleReplay(*sample_, placed).run(best.slowness).time);
+  return with_rest(best, SampleReplay(*sample_, placed).run(best.slowness).time) + unsampled_time(placed);
 }
 
 ReplayedChange LearnedRun::change(Placed baseline, Placed other) const {
   if (&baseline.machine == &other.machine && baseline.placement == other.placement)
-    return {0, 0, 0, true, time_of(baseline)};
+    return {0, 0, 0, true, time_of(baseline) - unsampled_time(baseline)};
   const std::array replays{SampleReplay(*sample_, baseline), SampleReplay(*sample_, other)};
   std::vector<ReplayedRun> runs(2 * explanations_.size());
   parallel_for(runs.size(),
                [&](std::size_t i) { runs[i] = replays[i % 2].run(explanations_[i / 2].slowness); });
   ReplayedChange result{0, HUGE_VAL, -HUGE_VAL, false, with_rest(explanations_[0], runs[0].time)};
   if (runs[0].time <= 0) return {0, 0, 0, false, 1};
+  // Mapped runs have measured all of the traffic.
+  const double unsampled_before = is_rest_fixed_ ? 0 : unsampled_time(baseline);
+  const double unsampled_after = is_rest_fixed_ ? 0 : unsampled_time(other);
   for (std::size_t i = 0; i < explanations_.size(); ++i) {
     const auto change_if = [&](auto... follows) {
-      return with_rest(explanations_[i], runs[2 * i + 1].time, follows...) /
-                 with_rest(explanations_[i], runs[2 * i].time, follows...) -
+      return (with_rest(explanations_[i], runs[2 * i + 1].time, follows...) + unsampled_after) /
+                 (with_rest(explanations_[i], runs[2 * i].time, follows...) + unsampled_before) -
              1;
     };
     result.expected += explanations_[i].weight * change_if();
@@ -258,7 +283,9 @@ ReplayedChange LearnedRun::change(Placed baseline, Placed other) const {
   if (!is_rest_fixed_ && &baseline.machine == &other.machine) {
     const Explanation& best = explanations_.front();
     const double time = SampleReplay(*sample_, other, &baseline.placement).run(best.slowness).time;
-    result.worst = std::max(result.worst, with_rest(best, time) / result.baseline_time - 1);
+    result.worst =
+        std::max(result.worst,
+                 (with_rest(best, time) + unsampled_after) / (result.baseline_time + unsampled_before) - 1);
   }
   const double error =
       std::hypot(relative_error_ * result.expected * (1 + std::min(0.0, result.expected)),

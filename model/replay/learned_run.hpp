@@ -43,6 +43,12 @@ class LearnedRun {
   /// For a run that was recorded elsewhere: the machine's speeds are taken as they are.
   LearnedRun(std::shared_ptr<const RunSample> sample, const Machine& machine);
 
+  /// Has the quick model time the part of the whole run's traffic that the sample lacks.
+  void add_unsampled(const Traffic& traffic, double run_seconds);
+
+  /// For a run on other hosts, whose switches are unknown: it may not have tried the links between them.
+  void doubt_the_switches();
+
   const Turns& turns() const { return turns_; }
 
   /// The same run at the speeds that also explain the later ones, which had these two placements.
@@ -69,6 +75,9 @@ class LearnedRun {
 
  private:
   void learn_turns(const Machine& machine);
+
+  /// As a share of the recorded time.
+  double unsampled_time(Placed placed) const;
   /// How much of the recorded communication time the replay accounts for, from 0 to 1.
   double explained_share(const Explanation& explanation) const;
 
@@ -86,6 +95,8 @@ class LearnedRun {
   bool is_bound_by_cpus_ = false;
   std::vector<Explanation> explanations_;
   Turns turns_;
+  Traffic unsampled_;
+  double run_seconds_ = 1;
 };
 
 }  // namespace rankfit

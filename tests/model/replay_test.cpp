@@ -269,6 +269,26 @@ TEST_F(Replays, OneHostsRateLeavesTheOthersToBeLearned) {
   EXPECT_EQ(learned.speeds_of(machine).bandwidth("nic:n0"), 1e9);
 }
 
+TEST_F(Replays, TrafficThatNoStretchHasMetStillCounts) {
+  const Machine machine = two_hosts_with();
+  const Profile profile = read_back(exchange_between_two_hosts(1e6, 0.2).text());
+  LearnedRun learned(profile.sample, {machine, in_order_}, CpuSupply::enough);
+  // Within a host as it was recorded, and eight seconds on the NICs once the partners are together.
+  TrafficBuilder traffic(8, "");
+  traffic.add(Rank(0), Rank(4), 1'000'000, 20), traffic.add(Rank(0), Rank(2), 8'000'000, 1);
+  learned.add_unsampled(std::move(traffic).finish(), 8);
+  EXPECT_NEAR(learned.change({machine, in_order_}, {machine, partners_together_}).expected, 0.5, 0.1);
+}
+
+TEST_F(Replays, ARunOnOtherHostsDoesNotShowThatTheUplinksAreFast) {
+  const Machine machine = two_hosts_with(R"(, "network": {"type": "fat-tree", "fan_out": [1]})");
+  LearnedRun learned(read_back(exchange_between_two_hosts(1e6, 0.2).text()).sample, {machine, in_order_},
+                     CpuSupply::enough);
+  learned.doubt_the_switches();
+  const Speeds speeds = learned.speeds_of(machine);
+  EXPECT_LT(speeds.bandwidth("uplink"), 2.5 * speeds.bandwidth("nic"));
+}
+
 TEST_F(Replays, AGivenRateWins) {
   const Machine machine = two_hosts_with(R"(, "bandwidth": {"nic": "2 MB/s"})");
   const Profile profile = read_back(exchange_between_two_hosts(1e6, 0.2).text());
