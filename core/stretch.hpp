@@ -38,7 +38,8 @@ struct Stretch {
   /// The messages of a collective.
   struct Pattern {
     Traffic traffic;
-    bool is_one_round;  // a member sends them all at once
+    bool is_one_round;             // a member sends them all at once
+    bool can_be_combined = false;  // within a host, since members get or give the same data
   };
 
   /// A rank computes, and then does one thing.

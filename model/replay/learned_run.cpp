@@ -280,9 +280,11 @@ ReplayedChange LearnedRun::change(Placed baseline, Placed other) const {
   constexpr double small_spread = 0.04;
   result.is_settled = result.worst - result.best <= std::max(small_spread, 0.6 * std::abs(result.expected));
   // A library that knows the hosts may have cheap collectives under any placement.
-  if (!is_rest_fixed_ && &baseline.machine == &other.machine) {
+  if (!is_rest_fixed_ && baseline.machine.hosts().size() == other.machine.hosts().size()) {
+    const TimeModel model(baseline.machine, {});
+    const Routes::Other as_before{model, baseline.placement};
     const Explanation& best = explanations_.front();
-    const double time = SampleReplay(*sample_, other, &baseline.placement).run(best.slowness).time;
+    const double time = SampleReplay(*sample_, other, &as_before).run(best.slowness).time;
     result.worst =
         std::max(result.worst,
                  (with_rest(best, time) + unsampled_after) / (result.baseline_time + unsampled_before) - 1);

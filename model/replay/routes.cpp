@@ -91,7 +91,7 @@ Route pattern_route(const Stretch::Pattern& pattern, const TimeModel& model, con
 }  // namespace
 
 Routes::Routes(const Stretch& stretch, const TimeModel& model, const Placement& placement,
-               const Placement* for_collectives) {
+               const Other* for_collectives) {
   for (const Link& link : model.links().links()) {
     link_types_.push_back(link.kind == LinkMap::nic_kind                ? LinkType::nic
                           : link.kind == LinkMap::bus_kind              ? LinkType::bus
@@ -123,7 +123,9 @@ Routes::Routes(const Stretch& stretch, const TimeModel& model, const Placement& 
     const std::size_t first = loads_.size();
     std::map<std::uint32_t, double> link_bytes;
     const Route route =
-        pattern_route(pattern, model, for_collectives != nullptr ? *for_collectives : placement, link_bytes);
+        for_collectives != nullptr && pattern.can_be_combined
+            ? pattern_route(pattern, for_collectives->model, for_collectives->placement, link_bytes)
+            : pattern_route(pattern, model, placement, link_bytes);
     for (const auto& [link, bytes] : link_bytes) add_load(link, bytes);
     patterns_.push_back(with_loads_from(first, route));
   }

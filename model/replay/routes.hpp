@@ -28,9 +28,15 @@ class Routes {
     std::uint32_t load_count = 0;
   };
 
-  /// The collectives may take the routes that they have under another placement.
+  /// Another placement on the same hosts.
+  struct Other {
+    const TimeModel& model;
+    const Placement& placement;
+  };
+
+  /// The collectives that can be combined may take the routes that they have under another placement.
   Routes(const Stretch& stretch, const TimeModel& model, const Placement& placement,
-         const Placement* for_collectives = nullptr);
+         const Other* for_collectives = nullptr);
 
   /// On no machine at all: each message takes this path, and none shares it.
   Routes(const Stretch& stretch, TimeModel::Path path);

@@ -27,7 +27,8 @@ double ideal_share(std::span<const Stretch> sample) {
   return std::clamp(share, 0.0, 1.0);
 }
 
-SampleReplay::SampleReplay(std::span<const Stretch> sample, Placed placed, const Placement* for_collectives)
+SampleReplay::SampleReplay(std::span<const Stretch> sample, Placed placed,
+                           const Routes::Other* for_collectives)
     : sample_(sample), weights_(weights_of(sample)) {
   const TimeModel model(placed.machine, {});
   for (const Stretch& stretch : sample)

@@ -21,7 +21,8 @@ struct ReplayedRun {
 /// All stretches of a run under one placement.
 class SampleReplay {
  public:
-  SampleReplay(std::span<const Stretch> sample, Placed placed, const Placement* for_collectives = nullptr);
+  SampleReplay(std::span<const Stretch> sample, Placed placed,
+               const Routes::Other* for_collectives = nullptr);
 
   ReplayedRun run(const Slowness& slowness) const;
 

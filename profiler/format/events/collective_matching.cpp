@@ -80,7 +80,9 @@ class CollectiveMatcher {
     TrafficBuilder traffic = new_traffic();
     const Series series{static_cast<std::uint32_t>(call.peer), call.amount, 1};
     call.operation->algorithm(library_)(Pattern(members, series, traffic));
-    return known->second = keep({std::move(traffic).finish(), false});
+    const std::string_view name = call.operation->name;
+    const bool is_personal = name == "alltoall" || name == "gather" || name == "scatter";
+    return known->second = keep({std::move(traffic).finish(), false, !is_personal});
   }
 
   /// Rows that are the same for each receiver become one all-to-all of their mean size.
