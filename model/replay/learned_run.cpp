@@ -16,7 +16,8 @@ namespace {
 
 /// Shares of the recorded communication time that a replay accounts for.
 constexpr double poorly_explained = 0.45;
-constexpr double well_explained = 0.7;
+constexpr double fairly_explained = 0.65;
+constexpr double well_explained = 0.8;
 /// Of the communication time of ranks that queue for CPUs: less than this on the links cannot be told from
 /// noise.
 constexpr double least_telling_links = 0.4;
@@ -216,7 +217,7 @@ double LearnedRun::with_rest(const Explanation& explanation, double replayed, do
 double LearnedRun::with_rest(const Explanation& explanation, double replayed) const {
   return with_rest(
       explanation, replayed,
-      std::clamp((explained_share(explanation) - poorly_explained) / (well_explained - poorly_explained), 0.0,
+      std::clamp((explained_share(explanation) - fairly_explained) / (well_explained - fairly_explained), 0.0,
                  1.0));
 }
 
