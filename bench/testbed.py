@@ -70,6 +70,7 @@ PROGRAMS = {
     "openfoam": Program("simpleFoam -parallel", None, OPENFOAM_SETUP),
     "halo": Program(f"{ROOT}/build/bench/openmpi4/halo 40 8000", r"loop time (\S+)"),
     "slow-in-turn": Program(f"{ROOT}/build/bench/openmpi4/slow_in_turn 200000 200000 32", LOOP_TIME, ranks=16),
+    "pipeline": Program(f"{ROOT}/build/bench/openmpi4/pipeline 20000 20000 12", LOOP_TIME, ranks=16),
     "hpcc": Program("hpcc", None, HPCC_SETUP, 100, ranks=16, most_runs=1),
 }
 # How to bring each up, and the Mbit/s of its hosts and of its uplinks.
@@ -78,7 +79,8 @@ MACHINES: dict[str, tuple[str, list[int]]] = {
     "uplink": ("8 --leaves 2 --node 'package:1 core:4 pu:1'", [100, 5]),
     "unshaped": ("4", []),
 }
-CONTROLS = ["lammps-bar", "gromacs-pme", "halo", "slow-in-turn"]
+SLEEPERS = ["slow-in-turn", "pipeline"]
+CONTROLS = ["lammps-bar", "gromacs-pme", "halo", *SLEEPERS]
 
 
 @dataclass
@@ -181,7 +183,7 @@ def main() -> None:
         )
         try:
             for machine in MACHINES:
-                suited = CONTROLS if machine == "unshaped" else [name for name in PROGRAMS if name != "slow-in-turn"]
+                suited = CONTROLS if machine == "unshaped" else [name for name in PROGRAMS if name not in SLEEPERS]
                 if names := [name for name in suited if fnmatch.fnmatch(f"{name}/{machine}", options.only)]:
                     errors += run_machine(machine, names, options, work)
         finally:
