@@ -279,7 +279,8 @@ ReplayedChange LearnedRun::change(Placed baseline, Placed other) const {
     for (double* change : {&result.expected, &result.best, &result.worst}) *change = std::max(0.0, *change);
   }
   constexpr double small_spread = 0.04;
-  result.is_settled = result.worst - result.best <= std::max(small_spread, 0.6 * std::abs(result.expected));
+  result.is_settled =
+      result.worst - result.best <= std::max(small_spread, std::max(-result.best, result.worst) / 2);
   // A library that knows the hosts may have cheap collectives under any placement.
   if (!is_rest_fixed_ && baseline.machine.hosts().size() == other.machine.hosts().size()) {
     const TimeModel model(baseline.machine, {});
