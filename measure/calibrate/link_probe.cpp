@@ -129,7 +129,8 @@ std::vector<double> LinkProbe::memory_rates(std::span<const std::uint32_t> ranks
   constexpr std::size_t least_megabytes = 96;
   std::vector<Pair> sizes;
   for (const std::uint32_t rank : ranks)
-    sizes.push_back({rank, static_cast<std::uint32_t>(std::max(least_megabytes, megabytes_in_all / ranks.size()))});
+    sizes.push_back(
+        {rank, static_cast<std::uint32_t>(std::max(least_megabytes, megabytes_in_all / ranks.size()))});
   return request(memory_request, seconds, sizes);
 }
 

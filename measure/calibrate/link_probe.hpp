@@ -20,7 +20,7 @@ class LinkProbe final : public MessageBenchmark {
   std::vector<double> latencies(std::span<const Pair> ranks) override;
   std::vector<double> rates(std::span<const Pair> ranks, double seconds) override;
   std::vector<double> memory_rates(std::span<const std::uint32_t> ranks) override;
- bool bind(std::uint32_t rank, std::uint32_t cpu) override;
+  bool bind(std::uint32_t rank, std::uint32_t cpu) override;
 
  private:
   std::vector<double> request(int what, double seconds, std::span<const Pair> pairs);

@@ -206,7 +206,7 @@ int main(int argc, char** argv) {
     measure(rank, head, ends, values);
     // The values must not travel while others still measure.
     meet();
-  MPI_Reduce(values, values + head[2], head[2], MPI_DOUBLE, MPI_SUM, 0, MPI_COMM_WORLD);
+    MPI_Reduce(values, values + head[2], head[2], MPI_DOUBLE, MPI_SUM, 0, MPI_COMM_WORLD);
     for (int i = 0; rank == 0 && i < head[2]; ++i) printf("rankfit-measured %.6e\n", values[head[2] + i]);
     free(values);
   }

@@ -33,7 +33,7 @@ class NodeCalibration {
       latencies.push_back(benchmark_.latencies(pair).front());
     }
     keep(name, median_of(rates));
- speeds_.latencies[name] = median_of(latencies);
+    speeds_.latencies[name] = median_of(latencies);
     ++result_.pairs;
   }
 
@@ -50,16 +50,19 @@ class NodeCalibration {
     keep("bus", std::max(sum, speeds_.bandwidth("socket")));
   }
 
-   /// Of the node's first NUMA domain and L3 cache.
+  /// Of the node's first NUMA domain and L3 cache.
   void measure_memory(const Node& node) {
     const auto first = [&](std::uint32_t count) { return std::span(node.cores).first(count); };
     const Drawn alone = drawn_by(first(1));
-    if (alone.rate == 0) return void(result_.notes.emplace_back("the memory is not measured: a rank may not run on the first core, or lacks the memory"));
+    if (alone.rate == 0)
+      return void(result_.notes.emplace_back(
+          "the memory is not measured: a rank may not run on the first core, or lacks the memory"));
     keep("memory_core", alone.rate);
     const std::uint32_t domain = node.memory_domain_around(0).size();
     const std::uint32_t cache = node.l3_group_around(0).size();
     if (cache < domain && cache > 1) {
-      if (const Drawn drawn = drawn_by(first(cache)); drawn.shows_limit(cache, alone)) keep("memory_l3", drawn.rate);
+      if (const Drawn drawn = drawn_by(first(cache)); drawn.shows_limit(cache, alone))
+        keep("memory_l3", drawn.rate);
     }
     // Fewer ranks than cores saturate a domain only if they are not all behind a few of its caches.
     const Drawn drawn = domain > 1 ? drawn_by(first(domain)) : alone;
@@ -135,7 +138,7 @@ void calibrate_node(MessageBenchmark& benchmark, const Machine& machine, Speeds&
     node.measure_bus({cores.begin(), second_package}, {second_package, cores.end()});
   }
   if (second_package - cores.begin() > 1) node.measure_alone("core", cores[0], cores[1]);
- node.measure_memory(machine.node_of(fullest));
+  node.measure_memory(machine.node_of(fullest));
 }
 
 }  // namespace rankfit

@@ -23,9 +23,11 @@ class ModelledCluster : public MessageBenchmark {
   const std::vector<std::string>& hosts() const override { return names_; }
   bool bind(std::uint32_t /*rank*/, std::uint32_t /*cpu*/) override { return true; }
 
-  std::vector<double> memory_rates(std::span<const std::uint32_t> ranks) override { return std::vector(ranks.size(), 1e10); }
+  std::vector<double> memory_rates(std::span<const std::uint32_t> ranks) override {
+    return std::vector(ranks.size(), 1e10);
+  }
 
-std::vector<double> latencies(std::span<const Pair> ranks) override {
+  std::vector<double> latencies(std::span<const Pair> ranks) override {
     std::vector<double> values;
     for (const Pair& pair : ranks) values.push_back(noisy(2e-6 + (crosses(pair) ? 2 * uplink_latency : 0)));
     return values;
@@ -87,8 +89,12 @@ class ModelledNode : public MessageBenchmark {
 
   const std::vector<std::string>& hosts() const override { return names_; }
   bool bind(std::uint32_t rank, std::uint32_t cpu) override { return (cpus_[rank] = cpu) < 32; }
-  std::vector<double> latencies(std::span<const Pair> ranks) override { return std::vector(ranks.size(), 1e-6); }
-  std::vector<double> rates(std::span<const Pair> ranks, double /*seconds*/) override { return std::vector(ranks.size(), 1e10); }
+  std::vector<double> latencies(std::span<const Pair> ranks) override {
+    return std::vector(ranks.size(), 1e-6);
+  }
+  std::vector<double> rates(std::span<const Pair> ranks, double /*seconds*/) override {
+    return std::vector(ranks.size(), 1e10);
+  }
 
   std::vector<double> memory_rates(std::span<const std::uint32_t> ranks) override {
     std::map<std::uint32_t, double> of_cache;
@@ -143,8 +149,10 @@ TEST_F(Calibrating, FindsLeavesAndRatesWithPairsInProportionToTheHosts) {
 
 TEST_F(Calibrating, MeasuresTheMemoryAsFarAsTheRanksCanSaturateIt) {
   using Values = Speeds::Values;
-  EXPECT_EQ(ModelledNode(32).bandwidths(), (Values{{"core", 1e10}, {"memory", 2.5e9}, {"memory_core", 20e9}, {"memory_l3", 26e9}}));
-  EXPECT_EQ(ModelledNode(8).bandwidths(), (Values{{"core", 1e10}, {"memory_core", 20e9}, {"memory_l3", 26e9}}));
+  EXPECT_EQ(ModelledNode(32).bandwidths(),
+            (Values{{"core", 1e10}, {"memory", 2.5e9}, {"memory_core", 20e9}, {"memory_l3", 26e9}}));
+  EXPECT_EQ(ModelledNode(8).bandwidths(),
+            (Values{{"core", 1e10}, {"memory_core", 20e9}, {"memory_l3", 26e9}}));
   EXPECT_EQ(ModelledNode(2).bandwidths(), (Values{{"core", 1e10}, {"memory_core", 20e9}}));
 }
 
