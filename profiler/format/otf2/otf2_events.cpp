@@ -26,7 +26,7 @@ TracedRank::Sampling sampling_for(const Otf2Definitions& trace) {
     return {{}, 2 * events};
   TracedRank::Sampling sampling{{}, events / stretches};
   for (int i = 0; i < stretches; ++i)
-    sampling.starts.push_back(trace.length_ns / (2 * stretches) * (2 * i + 1));
+    sampling.starts.push_back(trace.length_ns / stretches * i + trace.length_ns / stretches / 2);
   return sampling;
 }
 
