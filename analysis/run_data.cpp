@@ -280,7 +280,7 @@ class RunBuilder {
 
 double RunData::seconds() const {
   double longest = 0;
-  for (const RankLoad& load : profile.loads) longest = std::max(longest, load.wall_seconds);
+  for (const RankLoad& load : profile.times()) longest = std::max(longest, load.wall_seconds);
   return longest;
 }
 

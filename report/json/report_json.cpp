@@ -193,7 +193,7 @@ Fields report_as_json(const Report& report) {
           {"recorded_ranks", run.recorded_ranks()},
           {"seconds", run.seconds()},
           {"complete", run.profile.complete},
-          {"mpi_share", mpi_share(run.profile.loads).value_or(0)},
+          {"mpi_share", mpi_share(run.profile.times()).value_or(0)},
           {"efficiency", run.efficiency ? efficiency_fields(*run.efficiency) : Fields()},
           {"what_if", report.what_ifs ? what_if_fields(*report.what_ifs) : Fields()},
           {"collectors", run.collectors},
