@@ -183,7 +183,8 @@ Prediction predict(const Traffic& traffic, std::span<const RankLoad> loads, Plac
                         {},
                         learned != nullptr,
                         gives_rates(model.links(), baseline.machine),
-                        learned != nullptr && learned->is_bound_by_cpus()};
+                        learned != nullptr && learned->is_bound_by_cpus(),
+                        learned != nullptr && learned->has_fitted_speeds()};
   for (const PredictedTime* time : {&before, &after}) {
     const std::uint32_t link = time->busiest_link;
     const std::string name = model.links().name_of(link);

@@ -81,6 +81,7 @@ struct Prediction {
   bool is_replayed = false;
   bool has_given_rates = false;
   bool is_bound_by_cpus = false;
+  bool has_learned_rates = false;
   std::optional<Bottleneck> other_bottleneck{};  // of the default, in another turn than its busiest link
 };
 

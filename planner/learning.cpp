@@ -26,6 +26,16 @@ std::optional<Placement> as_recorded(const JobLayout& layout) {
   return placement;
 }
 
+/// The totals would take such waits for communication, and promise to win them back.
+bool mostly_waits_for_computing(const Profile& profile) {
+  constexpr double least_ideal_time = 0.9;
+  constexpr double least_overstatement = 0.2;
+  const RankLoad& slowest = *std::ranges::max_element(profile.times(), {}, &RankLoad::computing_seconds);
+  const double ideal = ideal_share(*profile.sample);
+  return ideal >= least_ideal_time &&
+         slowest.computing_seconds() < (ideal - least_overstatement) * slowest.wall_seconds;
+}
+
 bool was_on_these_hosts(std::span<const RankLoad> loads, const Machine& machine, const Placement& placement) {
   return std::ranges::all_of(loads, [&](const RankLoad& load) {
     return host_key(load.host) == host_key(machine.host_name(placement[load.rank.value]));
@@ -76,7 +86,7 @@ std::shared_ptr<const LearnedRun> learn_from_profile(const JobLayout& layout, in
           waited_for_cpus(profile.times()) ? CpuSupply::scarce : CpuSupply::enough);
     });
     if (!was_on_these_hosts(profile.times(), layout.machine, *recorded)) learned->doubt_the_switches();
-  } else if (gives_rates(LinkMap(layout.machine), layout.machine)) {
+  } else if (gives_rates(LinkMap(layout.machine), layout.machine) || mostly_waits_for_computing(profile)) {
     learned = std::make_shared<LearnedRun>(profile.sample, layout.machine);
   } else {
     return nullptr;

@@ -76,6 +76,7 @@ LearnedRun::LearnedRun(std::shared_ptr<const RunSample> sample, Placed recorded,
     : sample_(std::move(sample)),
       ideal_time_(ideal_share(*sample_)),
       explanations_(fit_speeds(*sample_, recorded, cpus)) {
+  has_fitted_speeds_ = true;
   learn_turns(recorded.machine);
   if (cpus == CpuSupply::enough) return;
   // Waiting for a CPU looks like a latency, and would go on with an ideal network too.

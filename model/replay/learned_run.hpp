@@ -49,6 +49,7 @@ class LearnedRun {
   /// For a run on other hosts, whose switches are unknown: it may not have tried the links between them.
   void doubt_the_switches();
 
+  bool has_fitted_speeds() const { return has_fitted_speeds_; }
   const Turns& turns() const { return turns_; }
 
   /// The same run at the speeds that also explain the later ones, which had these two placements.
@@ -92,6 +93,7 @@ class LearnedRun {
   bool is_rest_fixed_ = false;   // mapped runs have shown what follows the placement
   double relative_error_ = 0.1;  // of a change, from the replay's simplifications
   double measuring_error_ = 0;   // of those runs
+  bool has_fitted_speeds_ = false;
   bool is_bound_by_cpus_ = false;
   std::vector<Explanation> explanations_;
   Turns turns_;

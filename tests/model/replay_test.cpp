@@ -1,8 +1,10 @@
 #include "analysis/efficiency.hpp"
 #include "core/statistics/random.hpp"
+#include "emitters/launcher_queries.hpp"
 #include "model/prediction.hpp"
 #include "model/replay/clock_offsets.hpp"
 #include "planner/learning.hpp"
+#include "planner/plan.hpp"
 #include "profiler/format/events/run_sample.hpp"
 #include "profiler/format/events/traced_rank.hpp"
 #include "profiler/format/input.hpp"
@@ -319,6 +321,30 @@ TEST_F(Replays, ImbalanceThatMovesIsImbalanceAndNoPlacementWinsItBack) {
   const LearnedRun learned(profile.sample, {machine, in_order_}, CpuSupply::enough);
   EXPECT_NEAR(learned.change({machine, in_order_}, {machine, partners_together_}).best, 0, 1e-3);
   EXPECT_NEAR(learned.what_ifs({machine, in_order_}, profile.loads).perfect_balance, -7 / 9.0, 1e-3);
+}
+
+TEST_F(Replays, ImbalanceOnOneHostIsNoReasonToRemapForSeveral) {
+  EventProfile run(8, 8);
+  for (int step = 0; step < 16; ++step) {
+    for (int rank = 0; rank < 8; ++rank)
+      run.compute(rank, step % 8 == rank ? 9 : 1), run.receive(rank, rank ^ 4),
+          run.send(rank, rank ^ 4, 1000);
+    std::vector<double> posted(8);
+    for (int rank = 0; rank < 8; ++rank) posted[rank] = run.clock(rank);
+    for (int rank = 0; rank < 8; ++rank) run.wait_until(rank, posted[rank ^ 4]);
+    run.barrier();
+  }
+  const Profile profile = read_back(run.text());
+  const JobLayout layout{profile,
+                         recorded_job(profile),
+                         {},
+                         default_format(recorded_job(profile)),
+                         two_hosts_with(),
+                         {in_order_, "", {}},
+                         Delivery::with_bind_table};
+  const Plan plan = make_plan(layout, {});
+  EXPECT_FALSE(plan.verdict.use_it);
+  EXPECT_NEAR(plan.prediction.value().change.ceiling, 0, 0.01);
 }
 
 TEST_F(Replays, APipelineLosesItsTimeToSerialisation) {

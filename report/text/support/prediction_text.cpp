@@ -45,9 +45,9 @@ std::string communication_remark(const Prediction& prediction, bool compares) {
   return fmt::format(
       "{}by the model, at {}",
       compares && before > 0 ? percent(prediction.after.communication() / before - 1) + " " : "",
-      prediction.has_given_rates ? "the given speeds"
-      : prediction.is_replayed   ? "speeds learned from the run"
-                                 : "assumed speeds");
+      prediction.has_given_rates     ? "the given speeds"
+      : prediction.has_learned_rates ? "speeds learned from the run"
+                                     : "assumed speeds");
 }
 
 std::string describe_prediction(const Prediction& prediction, bool compares) {

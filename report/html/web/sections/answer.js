@@ -67,8 +67,7 @@ function drawGain(sheet, { of, change, best, worst, ceiling, speeds_are_given, r
     row.text = range && change === null ? range : percent(row.values[0]) + (range ? ` (${range})` : "");
   }
   drawBars(sheet, rows, [[of, "blue"]], "%", "");
-  if (replayed && !speeds_are_given)
-    return "By a replay of the run, at speeds learned from it; not measured.";
+  if (replayed && !speeds_are_given) return "By a replay of the run; not measured.";
   return speeds_are_given
     ? "By the model, at the given link speeds; not measured."
     : "By the model, at assumed link speeds; 'rankfit calibrate' measures them.";
