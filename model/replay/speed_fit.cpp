@@ -78,7 +78,7 @@ class SpeedFit {
     std::vector<Fit> fits(fitted_parts.size());
     parallel_for(fits.size(), [&](std::size_t part) { fits[part] = scanned(none, part); });
     std::ranges::stable_sort(fits, {}, &Fit::error);
-    fits.resize(is_large() ? 2 : 3);
+    fits.resize(is_large() ? 1 : 3);
     parallel_for(fits.size(), [&](std::size_t i) { fits[i] = descended(fits[i]); });
     std::ranges::stable_sort(fits, {}, &Fit::error);
     return weighed(fits);
