@@ -5,6 +5,6 @@ rankfit_library(topology
           network/network_file.cpp network/network_json.cpp network/slurm_topology.cpp network/slurm_yaml.cpp
           network/topology_addresses.cpp
           node/affinity.cpp node/hwloc_devices.cpp node/hwloc_node.cpp node/nearest_devices.cpp node/node.cpp
-          node/node_json.cpp
+          node/node_json.cpp node/slots.cpp
   USES core
   PRIVATE imported::hwloc imported::yaml-cpp)

@@ -6,6 +6,8 @@
 #include <map>
 #include <numeric>
 
+#include "topology/node/slots.hpp"
+
 namespace rankfit {
 namespace {
 
@@ -23,37 +25,13 @@ std::vector<std::uint32_t> take_turns(const Node& node, std::span<const std::uin
   return order;
 }
 
-/// The first core of each slot. Slots keep inside the smallest groups that leave room for the ranks.
-std::vector<std::uint32_t> cut_into_slots(const Node& node, std::uint32_t cores_per_rank,
-                                          std::uint32_t ranks) {
-  std::vector<std::uint32_t> first_cores;
-  for (const NodeLevel& level : node.levels) {
-    first_cores.clear();
-    for (std::uint32_t core = 0; core + cores_per_rank <= node.core_count(); ++core) {
-      if (level.group_of_core[core] != level.group_of_core[core + cores_per_rank - 1]) continue;
-      first_cores.push_back(core);
-      core += cores_per_rank - 1;
-    }
-    if (first_cores.size() >= std::min(ranks, node.core_count() / cores_per_rank)) break;
-  }
-  return first_cores;
-}
-
-/// A host with fewer slots than cores has them on its fast cores, spread over its memory as launchers do.
 std::vector<std::uint32_t> first_cores_of(const Host& host, const Node& node, const MachineParts& parts) {
   if (!host.slot_cores.empty()) return host.slot_cores;
-  const std::uint32_t cores_per_rank = parts.cores_per_rank;
   const std::uint32_t slots = host.slots.value_or(max_slots);
-  const std::vector<std::uint32_t> all =
-      cut_into_slots(node, cores_per_rank, std::max(1U, host.ranks.value_or(slots)));
-  const bool by_package =
-      parts.spreads_over_packages && node.cores.back().package > node.cores.back().memory_domain;
   std::vector<std::uint32_t> chosen =
-      take_turns(node, all, by_package ? &Core::package : &Core::memory_domain);
-  for (std::uint32_t& position : chosen) position = all[position];
-  std::ranges::stable_sort(chosen, {}, [&](std::uint32_t core) {
-    return node.cores[core + cores_per_rank - 1].is_efficiency_core;
-  });
+      spread_slots(node, parts.cores_per_rank, std::max(1U, host.ranks.value_or(slots)));
+  // The user of a bare hierarchy has numbered its slots.
+  if (parts.fills_in_slot_order) std::ranges::sort(chosen);
   chosen.resize(std::min<std::size_t>(chosen.size(), slots));
   std::ranges::sort(chosen);
   return chosen;
