@@ -76,6 +76,13 @@ std::string task_file(int thread, const char* name) {
   return runtime::read_start("/proc/self/task/" + std::to_string(thread) + "/" + name);
 }
 
+/// Without end for a thread that is gone.
+std::chrono::duration<double> cpu_time_of(int thread) {
+  timespec time{};
+  if (::clock_gettime(cpu_clock_of(thread), &time) != 0) return std::chrono::duration<double>::max();
+  return std::chrono::seconds(time.tv_sec) + std::chrono::nanoseconds(time.tv_nsec);
+}
+
 struct ThreadSnapshot {
   Stack stack{};
   const char* call = nullptr;
@@ -97,7 +104,10 @@ bool snapshot_if_blocked(int thread, const runtime::MpiState* mpi, ThreadSnapsho
 }
 
 ThreadSnapshot take_snapshot(int thread, int signal, const runtime::MpiState* mpi) {
-  constexpr auto patience = 500ms;
+  // A thread that has had this much CPU time without an answer blocks the signal. One that waits for a CPU
+  // gets longer.
+  constexpr auto enough_cpu_time = 200ms;
+  constexpr auto patience = 3s;
   ThreadSnapshot snapshot;
   if (snapshot_if_blocked(thread, mpi, snapshot)) return snapshot;
   unwind_request.mpi = mpi;
@@ -112,8 +122,9 @@ ThreadSnapshot take_snapshot(int thread, int signal, const runtime::MpiState* mp
   const itimerspec often{{0, 1'000'000}, {0, 1'000'000}};
   if (has_timer) ::timer_settime(timer, 0, &often, nullptr);
   const auto end = std::chrono::steady_clock::now() + patience;
+  const auto cpu_end = cpu_time_of(thread) + enough_cpu_time;
   while (unwind_request.thread != 0 && !snapshot_if_blocked(thread, mpi, snapshot) &&
-         std::chrono::steady_clock::now() < end)
+         std::chrono::steady_clock::now() < end && cpu_time_of(thread) < cpu_end)
     std::this_thread::sleep_for(1ms);
   if (has_timer) ::timer_delete(timer);
   if (unwind_request.thread.exchange(0) == 0) {
