@@ -118,7 +118,7 @@ class RunBuilder {
     }
   }
 
-  void add(RankAffinity& affinity) { run_.affinities[affinity.rank] = std::move(affinity.affinity); }
+  void add(RankMemory& memory) { run_.numa_memory[memory.rank] = std::move(memory.bytes_by_numa_node); }
 
   void add(RankCode& code) {
     const Nodes nodes = paths_.add_paths(code.paths);
@@ -331,7 +331,8 @@ RunData read_stacks(LineReader& lines, std::uint32_t ranks) {
 RunData read_run(LineReader& lines, Extras extras) {
   RunBuilder builder(extras);
   Profile profile =
-      read_profile(lines, {.splits_phases = extras.phases, .wants_events = true}, builder.visitor());
+      read_profile(lines, {.splits_phases = extras.phases, .wants_events = true, .wants_threads = true},
+                   builder.visitor());
   RunData run = std::move(builder).finish(std::move(profile), lines.where());
   run.efficiency = efficiency_of(run.profile);
   return run;

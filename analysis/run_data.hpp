@@ -68,7 +68,7 @@ struct RunData {
   std::map<std::string, MessageSizes> sizes_of_phases;
   std::map<std::string, Counter> counters;
   std::map<std::string, CallCount> calls;
-  std::map<std::uint32_t, Affinity> affinities;  // by rank
+  std::map<std::uint32_t, std::map<std::uint32_t, double>> numa_memory;  // bytes, by rank and NUMA node
 
   std::set<std::string> collectors;
   CallTree tree;

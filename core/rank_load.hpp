@@ -5,10 +5,18 @@
 #include <optional>
 #include <span>
 #include <string>
+#include <vector>
 
 #include "core/ids.hpp"
 
 namespace rankfit {
+
+/// One thread of a rank, from its start to some moment of the run.
+struct ThreadLoad {
+  std::string cpus;  // that it may run on
+  double cpu_seconds = 0;
+  std::optional<double> cpu_wait_seconds{};
+};
 
 /// Where one rank ran and what it used, from the end of MPI_Init to the start of MPI_Finalize.
 struct RankLoad {
@@ -24,6 +32,7 @@ struct RankLoad {
   std::uint64_t node_kind = 0;           // the same for hosts of one shape
   std::optional<double> cache_misses{};  // of the last level, if they were counted
   double cpu_wait_seconds = 0;           // for which its main thread was ready to run, and had no CPU
+  std::vector<ThreadLoad> threads{};     // if they were wanted
 };
 
 /// How many cores the busiest rank kept at work, on average.

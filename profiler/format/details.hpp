@@ -65,19 +65,9 @@ struct RankCounters {
   std::vector<CounterReading> readings;
 };
 
-struct ThreadAffinity {
-  std::string allowed;  // CPUs, as in "0-3,8"
-  double cpu_seconds;
-};
-
-struct Affinity {
-  std::vector<ThreadAffinity> threads;
-  std::map<std::uint32_t, double> bytes_by_numa_node;
-};
-
-struct RankAffinity {
+struct RankMemory {
   std::uint32_t rank;
-  Affinity affinity;
+  std::map<std::uint32_t, double> bytes_by_numa_node;
 };
 
 struct Sample {
@@ -227,7 +217,7 @@ struct DroppedTraceEvents {
 };
 
 using ProfileDetail =
-    std::variant<RankCalls, RankMessageSizes, RankUsage, RankCounters, RankAffinity, RankCode, ModuleSymbols,
+    std::variant<RankCalls, RankMessageSizes, RankUsage, RankCounters, RankMemory, RankCode, ModuleSymbols,
                  RankStacks, Hang, TraceCollected, DroppedTraceEvents, RankClock, TracedCalls, TracedSamples>;
 
 /// Takes the details in the order of the file.

@@ -49,6 +49,7 @@ class ProfileReader {
       case schema::Kind::job:
         return add_job(decode::job(record));
       case schema::Kind::affinity:
+        if (selection_.wants_threads) threads_[decode::rank(record, ranks_)] = decode::threads(record);
         return read_busy_threads(record);
       case schema::Kind::counters:
         return read_cache_misses(record);
@@ -87,6 +88,8 @@ class ProfileReader {
     for (RankLoad& load : profile_.loads) {
       if (const auto misses = cache_misses_.find(load.rank); misses != cache_misses_.end())
         load.cache_misses = misses->second;
+      if (const auto threads = threads_.find(load.rank); threads != threads_.end())
+        load.threads = std::move(threads->second);
       keep_to_phases(load);
     }
 
@@ -164,7 +167,8 @@ class ProfileReader {
   /// A library's helper threads hardly run.
   void read_busy_threads(const Record& record) {
     constexpr std::uint64_t least_busy_ns = 50'000'000;
-    if (++ranks_with_threads_ == ranks_looked_at) unwanted_.add(schema::Kind::affinity);
+    if (++ranks_with_threads_ == ranks_looked_at && !selection_.wants_threads)
+      unwanted_.add(schema::Kind::affinity);
     const std::optional<std::vector<std::uint64_t>> times = decode::thread_cpu_ns(record);
     if (!times) return;
     const std::uint64_t least = std::max(least_busy_ns, times->empty() ? 0 : std::ranges::max(*times) / 10);
@@ -222,6 +226,7 @@ class ProfileReader {
   int ranks_with_threads_ = 0;
   int ranks_with_counters_ = 0;
   std::map<Rank, double> cache_misses_;
+  std::map<Rank, std::vector<ThreadLoad>> threads_;
   std::vector<bool> has_record_;
   std::vector<std::optional<decode::Times>>
       phase_times_;  // of the selected phases, for ranks that had several

@@ -38,6 +38,7 @@ struct Selection {
   bool splits_phases = false;
   bool wants_files = false;
   bool wants_events = false;
+  bool wants_threads = false;
 };
 
 /// A file as it was when a rank first opened it.

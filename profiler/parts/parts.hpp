@@ -17,6 +17,8 @@ inline constexpr const char* folder_variable = "RANKFIT_PARTS";
 
 /// Set by 'rankfit run', which wants to know the files that the ranks open.
 inline constexpr const char* watch_variable = "RANKFIT_WATCH";
+/// Its value for a job that is new.
+inline constexpr const char* first_watch = "first";
 
 /// The path of rankfit, for a launcher that is hidden in a script.
 inline constexpr const char* forward_variable = "RANKFIT_FORWARD";

@@ -35,13 +35,13 @@ TEST_F(Analysis, BadBindingsAreNamedWithWhatTheyCost) {
   EXPECT_DOUBLE_EQ(shared.seconds, 5);
 
   RunData threaded = run_on({"3"}, 10);
-  threaded.affinities[0].threads.assign(4, {"3", 2.5});
+  threaded.profile.loads[0].threads.assign(4, {"3", 2.5});
   const Advice squeezed = advise(threaded, {}, {}).at(0);
   EXPECT_EQ(squeezed.finding, "4 threads of rank 0 are squeezed onto CPU 3 of host");
   EXPECT_DOUBLE_EQ(squeezed.seconds, 7.5);
 
   RunData far = run_on({"0", "4"}, 10);
-  far.affinities[0].bytes_by_numa_node = far.affinities[1].bytes_by_numa_node = {{0, 1e9}};
+  far.numa_memory[0] = far.numa_memory[1] = {{0, 1e9}};
   EXPECT_EQ(advise(far, {}, {}).at(0).finding, "the memory of rank 1 is remote");
 }
 

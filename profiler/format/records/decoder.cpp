@@ -110,19 +110,15 @@ RankUsage usage(const Record& record, std::uint32_t rank) {
           .involuntary_switches = if_present("involuntary_switches")};
 }
 
-Affinity affinity(const Record& record) {
-  Affinity affinity;
-  for (const JsonValue element : record.list("threads")) {
-    const Record thread = record.part(element, "thread");
-    affinity.threads.push_back({thread.text("allowed"), seconds_field(thread, "cpu_ns")});
+std::map<std::uint32_t, double> numa_memory(const Record& affinity) {
+  std::map<std::uint32_t, double> bytes;
+  if (!affinity.has("numa_memory") || affinity.field("numa_memory").is_null()) return bytes;
+  for (const JsonValue element : affinity.list("numa_memory")) {
+    const auto entry = affinity.tuple<2>(element, "node, bytes");
+    bytes[static_cast<std::uint32_t>(affinity.number(entry[0], "node", UINT32_MAX))] =
+        static_cast<double>(affinity.number(entry[1], "byte count"));
   }
-  if (!record.has("numa_memory") || record.field("numa_memory").is_null()) return affinity;
-  for (const JsonValue element : record.list("numa_memory")) {
-    const auto entry = record.tuple<2>(element, "node, bytes");
-    affinity.bytes_by_numa_node[static_cast<std::uint32_t>(record.number(entry[0], "node", UINT32_MAX))] =
-        static_cast<double>(record.number(entry[1], "byte count"));
-  }
-  return affinity;
+  return bytes;
 }
 
 RankSamples samples(const Record& record, const RankCode& code) {
@@ -417,6 +413,17 @@ std::optional<std::vector<std::uint64_t>> thread_cpu_ns(const Record& affinity) 
   return times;
 }
 
+std::vector<ThreadLoad> threads(const Record& affinity) {
+  std::vector<ThreadLoad> found;
+  for (const JsonValue element : affinity.list("threads")) {
+    const Record thread = affinity.part(element, "thread");
+    found.push_back({thread.text("allowed"), seconds_field(thread, "cpu_ns")});
+    if (thread.has("cpu_wait_ns") && !thread.field("cpu_wait_ns").is_null())
+      found.back().cpu_wait_seconds = seconds_field(thread, "cpu_wait_ns");
+  }
+  return found;
+}
+
 std::optional<double> cache_misses(const Record& counters) {
   std::optional<double> misses;
   simdjson::dom::array entries;
@@ -444,7 +451,7 @@ void details(schema::Kind kind, const Record& record, std::uint32_t ranks, const
     case schema::Kind::counters:
       return visitor.visit(RankCounters{own_rank(), counter_readings(record)});
     case schema::Kind::affinity:
-      return visitor.visit(RankAffinity{own_rank(), affinity(record)});
+      return visitor.visit(RankMemory{own_rank(), numa_memory(record)});
     case schema::Kind::code:
       return visitor.visit(code(record, own_rank()));
     case schema::Kind::symbols:

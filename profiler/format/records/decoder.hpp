@@ -71,6 +71,7 @@ std::optional<Node> node(const Record& record);
 // These two are only hints to the mapper, so they pass over a malformed entry instead of refusing the
 // profile.
 std::optional<std::vector<std::uint64_t>> thread_cpu_ns(const Record& affinity);
+std::vector<ThreadLoad> threads(const Record& affinity);
 std::optional<double> cache_misses(const Record& counters);
 
 /// Gives the visitor the record's details, if its kind has any.

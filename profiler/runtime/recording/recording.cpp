@@ -70,6 +70,7 @@ Recording::Recording(const Setup& setup)
       world_(is_non_mpi_ ? non_mpi_world_name() : launch_name()),
       next_snapshot_(is_non_mpi_ ? non_mpi_delay : Seconds(rank_ / snapshots_per_second)) {
   prepare_folder();
+  if (rank_ == 0 && environment(parts::watch_variable) == parts::first_watch) warn_of_stacked_threads();
   if (!is_non_mpi_) describe_node_once();
   counters_.emplace(is_non_mpi_ && settings_.counters.empty() ? "none" : settings_.counters,
                     settings_.is_watched && settings_.counters.empty()

@@ -1,6 +1,7 @@
 #include "profiler/runtime/resources/affinity.hpp"
 
 #include <dirent.h>
+#include <dlfcn.h>
 #include <unistd.h>
 
 #include <array>
@@ -54,6 +55,8 @@ void AffinityTracker::sample_thread(int id) {
   thread.seen_on.insert(static_cast<int>(status_field(39)));
   thread.allowed = cpu_ranges(allowed_cpus(id));
   thread.cpu_ns = (status_field(14) + status_field(15)) * (1'000'000'000 / ::sysconf(_SC_CLK_TCK));
+  if (const std::string times = read_start(folder + "/schedstat"); !times.empty() && field(times, 0) > 0)
+    thread.cpu_wait_ns = field(times, 1);
   const std::string scheduling = read_start(folder + "/sched");
   if (const std::size_t at = scheduling.find("se.nr_migrations"); at != std::string::npos) {
     thread.migrations = std::strtoull(scheduling.c_str() + scheduling.find(':', at) + 1, nullptr, 10);
@@ -92,7 +95,8 @@ std::string AffinityTracker::records(int rank) const {
     threads.append(threads.empty() ? "" : ",")
         .append(R"({"name":)" + parts::json_string(thread.name) + R"(,"seen_on":")" +
                 cpu_ranges(thread.seen_on) + R"(","allowed":")" + thread.allowed + R"(","cpu_ns":)" +
-                std::to_string(thread.cpu_ns) + R"(,"migrations":)" + or_null(thread.migrations) + "}");
+                std::to_string(thread.cpu_ns) + R"(,"cpu_wait_ns":)" + or_null(thread.cpu_wait_ns) +
+                R"(,"migrations":)" + or_null(thread.migrations) + "}");
   }
   std::string memory;
   for (const auto& [node, bytes] : bytes_by_numa_node_) {
@@ -102,6 +106,22 @@ std::string AffinityTracker::records(int rank) const {
   return schema::record_start(schema::Kind::affinity) + R"(,"rank":)" + std::to_string(rank) +
          R"(,"migrations":)" + or_null(migrations) + R"(,"numa_memory":)" +
          (memory.empty() ? "null" : "[" + memory + "]") + R"(,"threads":[)" + threads + "]}\n";
+}
+
+void warn_of_stacked_threads() {
+  void* const count_cpus = ::dlsym(RTLD_DEFAULT, "omp_get_num_procs");
+  if (count_cpus == nullptr) return;
+  // GNU's runtime may have bound this thread already. Asking any other would start it before its time.
+  const bool is_gnu = ::dlsym(RTLD_DEFAULT, "GOMP_parallel") != nullptr &&
+                      ::dlsym(RTLD_DEFAULT, "__kmpc_fork_call") == nullptr;
+  const int cpus =
+      is_gnu ? reinterpret_cast<int (*)()>(count_cpus)() : static_cast<int>(allowed_cpus().size());
+  if (const int threads = std::atoi(environment("OMP_NUM_THREADS").c_str()); cpus > 0 && threads > cpus)
+    std::fprintf(
+        stderr,
+        "rankfit: warning: OMP_NUM_THREADS asks for %d threads, and rank 0 is bound to %d CPU%s; if they "
+        "take turns while the job has idle CPUs, the next run gets a wider binding\n",
+        threads, cpus, cpus == 1 ? "" : "s");
 }
 
 }  // namespace rankfit::runtime

@@ -23,7 +23,9 @@ class AffinityTracker {
     std::set<int> seen_on;
     std::string allowed;
     std::uint64_t cpu_ns = 0;
-    std::optional<std::uint64_t> migrations;  // not every kernel counts them
+    // Not every kernel counts these.
+    std::optional<std::uint64_t> cpu_wait_ns;
+    std::optional<std::uint64_t> migrations;
   };
 
   void sample_thread(int id);
@@ -32,5 +34,8 @@ class AffinityTracker {
   std::map<int, std::uint64_t> bytes_by_numa_node_;
   std::uint64_t pages_at_last_sample_ = 0;
 };
+
+/// Says so if OpenMP is told to start more threads than this rank has CPUs.
+void warn_of_stacked_threads();
 
 }  // namespace rankfit::runtime
