@@ -5,7 +5,7 @@ rankfit_library(core
           matrix/cells.cpp matrix/dense_matrix.cpp matrix/edge_list.cpp matrix/entries.cpp matrix/graph_files.cpp
           matrix/matrix_file.cpp matrix/matrix_market.cpp matrix/matrix_writers.cpp matrix/monitoring_files.cpp
           process/capture.cpp process/environment.cpp process/interrupt.cpp process/linked_libraries.cpp
-          process/subprocess.cpp
+          process/process_table.cpp process/subprocess.cpp
           statistics/student.cpp
   PUBLIC fmt::fmt nlohmann_json::nlohmann_json
   PRIVATE Eigen3::Eigen OpenMP::OpenMP_CXX ZLIB::ZLIB)

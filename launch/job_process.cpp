@@ -13,9 +13,11 @@
 #include <csignal>
 #include <cstring>
 #include <system_error>
+#include <thread>
 #include <utility>
 
 #include "core/process/environment.hpp"
+#include "core/process/process_table.hpp"
 #include "core/text.hpp"
 
 namespace rankfit {
@@ -98,6 +100,19 @@ class SignalWitness {
   int socket_ = -1;
 };
 
+/// A script that started the launcher does not pass our signal on, and its ranks would run beside the next
+/// job.
+void end_leftovers(std::span<const Task> tasks) {
+  for (const int signal : {0, SIGTERM, SIGKILL}) {
+    const auto end = std::chrono::steady_clock::now() + (signal == 0 ? watch_interval : grace_period);
+    for (const Task& task : tasks) {
+      if (task.is_alive()) ::kill(task.id, signal);
+    }
+    while (std::ranges::any_of(tasks, &Task::is_alive) && std::chrono::steady_clock::now() < end)
+      std::this_thread::sleep_for(std::chrono::milliseconds(20));
+  }
+}
+
 }  // namespace
 
 void say(const std::string& line) noexcept {
@@ -148,10 +163,12 @@ ExitStatus run_job(const Command& command, std::span<const Variable> variables,
   int status = 0;
   ExitStatus ended;
   Deadline deadline = supervision.deadline;
+  std::vector<Task> descendants;
   while (::waitpid(job, &status, WNOHANG) == 0) {
     const bool is_watched = supervision.watch && !ended.timed_out;
     if (is_watched && supervision.watch()) deadline = std::chrono::steady_clock::now();
     if (deadline && std::chrono::steady_clock::now() >= *deadline) {
+      if (!ended.timed_out) descendants = descendants_of(job);
       ::kill(job, std::exchange(ended.timed_out, true) ? SIGKILL : SIGTERM);
       deadline = std::chrono::steady_clock::now() + grace_period;
     }
@@ -167,6 +184,7 @@ ExitStatus run_job(const Command& command, std::span<const Variable> variables,
       ::kill(job, signal);
     }
   }
+  end_leftovers(descendants);
   sigset_t pending;
   ::sigpending(&pending);
   for (const int signal : stopping_signals) {

@@ -68,6 +68,9 @@ pid_t start_captured(Command command, std::optional<int> input, const OutputPipe
     // In a group of its own it can be ended whole, but no longer gets the terminal's Ctrl-C.
     ::setpgid(0, 0);
     ::prctl(PR_SET_PDEATHSIG, SIGKILL);
+    sigset_t none;  // an earlier job leaves signals blocked, and a launcher needs them
+    ::sigemptyset(&none);
+    ::sigprocmask(SIG_SETMASK, &none, nullptr);
     ::dup2(input ? *input : ::open("/dev/null", O_RDONLY | O_CLOEXEC), STDIN_FILENO);
     ::dup2(output.write_end(), STDOUT_FILENO);
     ::dup2(errors.write_end(), STDERR_FILENO);
