@@ -21,13 +21,6 @@ DefaultPolicy policy_of(const StartingJob& job) {
                            : DefaultPolicy{Distribution::even, Binding::by_core};
 }
 
-std::vector<Host> hosts_as_typed(const StartingJob& job, const LaunchOptions& line) {
-  const std::optional<Allocation> allocation = present_allocation();
-  return line.names_hosts() ? hosts_on_line(line, policy_of(job), allocation)
-         : allocation       ? allocation->hosts
-                            : parse_hosts(this_host_name(), {"this host"});
-}
-
 /// A node with fewer CPUs than the others may not have room for an equal share of the ranks.
 bool have_equal_room(std::span<const Host> hosts) {
   const std::optional<Allocation> allocation = present_allocation();
@@ -83,6 +76,13 @@ std::vector<std::uint32_t> cpus_of(const Process& process) try {
   return cpus;
 } catch (const InputError&) {
   return {};
+}
+
+std::vector<Host> hosts_as_typed(const StartingJob& job, const LaunchOptions& line) {
+  const std::optional<Allocation> allocation = present_allocation();
+  return line.names_hosts() ? hosts_on_line(line, policy_of(job), allocation)
+         : allocation       ? allocation->hosts
+                            : parse_hosts(this_host_name(), {"this host"});
 }
 
 ExpectedProcesses expected_processes(const StartingJob& job, const LaunchOptions& line) {

@@ -10,6 +10,7 @@
 #include "emitters/line/launch_options.hpp"
 #include "profiler/format/profile.hpp"
 #include "profiler/renumber/protocol.hpp"
+#include "topology/allocation/hosts.hpp"
 
 // The processes that a launch line starts as typed, each with its host and CPUs, in the launcher's order.
 namespace rankfit {
@@ -27,6 +28,9 @@ std::vector<std::string> host_names_of(std::span<const Process> processes);
 
 /// Ascending. None if they are not known.
 std::vector<std::uint32_t> cpus_of(const Process& process);
+
+/// Those of the line, or else of the batch job, or else this one.
+std::vector<Host> hosts_as_typed(const StartingJob& job, const LaunchOptions& line);
 
 /// What the counts of the line and of the batch job lead one to expect, without CPUs.
 struct ExpectedProcesses {

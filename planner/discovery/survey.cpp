@@ -18,6 +18,7 @@
 #include "planner/run/plan_files.hpp"
 #include "planner/store/stored_json.hpp"
 #include "profiler/parts/node_kind.hpp"
+#include "topology/allocation/allocation.hpp"
 #include "topology/machine_description.hpp"
 #include "topology/node/affinity.hpp"
 #include "topology/node/hwloc_node.hpp"
@@ -72,6 +73,8 @@ std::vector<HostReport> gather_reports(const Launch& launch, const std::vector<s
     LineReader lines(source, texts[names[i]]);
     const JsonFile file(lines);
     reports.push_back({node_from_json(JsonEntry(file).at("node")), JsonEntry(file).at("address").text()});
+    if (const std::string claimed = JsonEntry(file).at("claimed").text(); !claimed.empty())
+      reports.back().claimed_cpus = parse_ranges(claimed, max_cpus_per_node, "CPU", {source});
   }
   return reports;
 }
@@ -115,6 +118,24 @@ std::vector<HostReport> survey_by_launcher(const std::vector<Host>& hosts, const
   return gather_reports(launch, names, hosts);
 }
 
+std::vector<HostReport> survey_hosts(const std::vector<Host>& hosts, const StartingJob& job) {
+  if (inside_slurm_job()) return survey_by_srun(hosts);
+  const auto is_here = [](const Host& host) { return is_this_host(host.name); };
+  if (hosts.size() == 1 && is_here(hosts.front())) {
+    const Node node = node_of_this_host().restricted_to(own_cpus());
+    return {{node, "", claimed_cpus(node.cpus())}};
+  }
+  const Format* format = own_format(job);
+  if (format == nullptr || format->launcher->write_survey == nullptr)
+    throw InputError({launcher_word(job)}, "it cannot ask the hosts for their cores", "use srun or mpirun");
+  std::vector<HostReport> reports = survey_by_launcher(hosts, job);
+  if (const auto here = std::ranges::find_if(hosts, is_here); here != hosts.end()) {
+    Node& node = reports[static_cast<std::size_t>(here - hosts.begin())].node;
+    node = node.restricted_to(own_cpus());
+  }
+  return reports;
+}
+
 std::vector<Process> survey_processes(const Launch& launch, const StartingJob& job) {
   const Launcher& launcher = *own_format(job)->launcher;
   Job survey = job;
@@ -151,6 +172,7 @@ void print_report(const std::string& name_variable) {
   const std::string_view address = environment("SLURM_TOPOLOGY_ADDR");
   const std::string_view pattern = environment("SLURM_TOPOLOGY_ADDR_PATTERN");
   const std::string text = nlohmann::ordered_json{{"node", node_to_json(node)},
+                                                  {"claimed", format_ranges(claimed_cpus(node.cpus()))},
                                                   {"address", pattern.find('.') == std::string_view::npos
                                                                   ? ""
                                                                   : fmt::format("{} {}", address, pattern)}}

@@ -13,8 +13,9 @@ namespace rankfit {
 
 /// What a host says about itself.
 struct HostReport {
-  Node node;            // the job's share of it
-  std::string address;  // in Slurm's network, with its pattern; or empty
+  Node node;                                  // the job's share of it
+  std::string address;                        // in Slurm's network, with its pattern; or empty
+  std::vector<std::uint32_t> claimed_cpus{};  // of that share, to which other busy processes are bound
 };
 
 /// Asks each host, in one short step of the present Slurm job. The reports are in the order of the hosts.
@@ -22,6 +23,10 @@ std::vector<HostReport> survey_by_srun(const std::vector<Host>& hosts);
 
 /// The same through the launcher on the job's line, with the user's own options for reaching the hosts.
 std::vector<HostReport> survey_by_launcher(const std::vector<Host>& hosts, const StartingJob& job);
+
+/// By whichever of those ways suits the hosts, or directly if there is only this one. Throws InputError if
+/// none does.
+std::vector<HostReport> survey_hosts(const std::vector<Host>& hosts, const StartingJob& job);
 
 /// Starts a launch line with a short program in the place of the job's, and returns its processes by their
 /// ranks. `job` tells whose line it is. Throws InputError if not all of them answer.

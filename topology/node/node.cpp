@@ -45,6 +45,14 @@ bool Node::is_like(const Node& other) const {
          most - least <= most / 50;
 }
 
+std::vector<std::uint32_t> Node::cpus() const {
+  std::vector<std::uint32_t> numbers;
+  for (const Core& core : cores)
+    std::ranges::transform(core.cpus, std::back_inserter(numbers), &OsCpu::value);
+  std::ranges::sort(numbers);
+  return numbers;
+}
+
 Node Node::restricted_to(std::span<const std::uint32_t> cpus) const {
   Node part = *this;
   part.cores.clear();

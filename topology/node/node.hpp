@@ -66,6 +66,8 @@ struct Node {
 
   std::uint32_t core_count() const { return static_cast<std::uint32_t>(cores.size()); }
   std::uint32_t cpu_count() const;
+  /// Ascending.
+  std::vector<std::uint32_t> cpus() const;
   /// The packages, or memory domains, that have any of its cores.
   std::uint32_t count_of(std::uint32_t Core::*domain) const;
 
