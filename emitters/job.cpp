@@ -27,6 +27,11 @@ StartingJob::StartingJob(Command line, const MpiLibrary& recorded_library)
   if (is_library_guessed) library = {MpiLibrary::Vendor::cray, MpiLibrary::Abi::mpich};
 }
 
+StartingJob without_library(StartingJob job) {
+  if (job.library.vendor == MpiLibrary::Vendor::cray) job.library = {};
+  return job;
+}
+
 MpiLibrary library_of_mpirun(const std::string& path) {
   return MpiLibrary::from_version_text(cached_output_of({path, "--version"}));
 }

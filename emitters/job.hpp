@@ -34,6 +34,9 @@ struct StartingJob : Job {
   bool is_library_guessed = false;  // from the modules that are loaded
 };
 
+/// The job as its launcher alone sees it. Its CPUs are srun's affair, whichever library it has.
+StartingJob without_library(StartingJob job);
+
 /// The library that the mpirun or mpiexec at this path belongs to.
 MpiLibrary library_of_mpirun(const std::string& path);
 

@@ -67,6 +67,18 @@ struct Reorderer {
   bool keeps_own_numbers = false;    // in its variables and labels, as renumbering does
 };
 
+/// Equal blocks of neighbouring cores for the ranks of each node.
+struct RankBlocks {
+  std::uint32_t ranks() const { return nodes * ranks_per_node; }
+
+  std::uint32_t nodes = 1;
+  std::uint32_t ranks_per_node = 1;
+  std::uint32_t width = 1;  // in cores, or else in hardware threads
+  bool counts_hardware_threads = false;
+  const Node& node;
+  bool exceeds_slots = false;  // that the batch job or the host file gives a node
+};
+
 using PlacementWriter = void(std::ostream& out, const Machine& machine, const Placement& placement);
 
 /// All that is particular to one launcher. Nothing outside this folder asks which one it has.
@@ -98,6 +110,13 @@ struct Launcher {
   /// What a user should know before starting this job with this launcher; empty if nothing.
   std::string (*caveat)(const Job& job) = nullptr;
   bool reads_file_on_nodes = false;
+
+  /// The job's own line with these blocks in the place of its counts and its binding. Null if it cannot.
+  Launch (*start_in_blocks)(const Job& job, const RankBlocks& blocks) = nullptr;
+  /// The options with which a user gives each rank so many cores of such a node.
+  std::string (*options_for_cores)(std::uint32_t cores, const Node& node) = nullptr;
+  /// Lets a step that has a count of CPUs for each rank reach the job's other CPUs.
+  std::string_view whole_job_option{};
 
   /// Makes it give these variables to the ranks. Null if it passes its own environment on.
   Launch (*pass_variables)(LaunchLine line, const Job& job, std::span<const Variable> variables) = nullptr;

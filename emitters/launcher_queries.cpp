@@ -13,7 +13,7 @@ namespace {
 void read_prefixes(const LaunchLine& line, LaunchOptions& options) {
   constexpr std::string_view binders = "taskset numactl hwloc-bind likwid-pin mpibind omplace dplace";
   for (const std::string& word : line.head) {
-    if (is_among(file_name_of(word), binders)) options.note_conflict(word);
+    if (is_among(file_name_of(word), binders)) options.note_conflict(options.cpu_limit = word);
     if (file_name_of(word) == "salloc")
       options.note_obstacle("salloc has yet to choose the nodes; put it before 'rankfit run'");
   }

@@ -14,4 +14,8 @@ inline constexpr const char* slurm_node_variable = "SLURMD_NODENAME";
 /// the job has there, and beside any other step.
 Command step_on_each_node(const std::vector<std::string>& nodes, const Command& program);
 
+/// Whether the present Slurm job has a step that is not the one in which we run. Throws InputError if Slurm
+/// does not tell.
+bool has_other_steps();
+
 }  // namespace rankfit

@@ -20,9 +20,9 @@ struct Flag {
   std::string_view name;
   bool BindTable::*field;
 };
-constexpr std::array table_flags{Flag{"bind", &BindTable::binds},
-                                 Flag{"positions", &BindTable::counts_places},
-                                 Flag{"hydra", &BindTable::renumbers_hydra}};
+constexpr std::array table_flags{
+    Flag{"bind", &BindTable::binds}, Flag{"positions", &BindTable::counts_places},
+    Flag{"hydra", &BindTable::renumbers_hydra}, Flag{"widen", &BindTable::widens}};
 
 /// Names and values of devices come from files, and must not break out of the table's syntax.
 const std::string& plain(const std::string& text) {

@@ -29,6 +29,7 @@ struct BindTable {
   bool binds = true;             // or else the launcher has
   bool counts_places = false;    // the launcher's number is a position in this table, not the rank
   bool renumbers_hydra = false;  // and MPICH must be told the rank
+  bool widens = false;           // to CPUs that the launcher has not given the process
   Settings settings{};           // for all; an empty value removes the variable
   std::vector<std::vector<Place>> layouts{};
   std::vector<HostRanks> hosts{};

@@ -133,6 +133,33 @@ Reordering cray_reorder(const ReorderRequest& request) {
           text.str()};
 }
 
+/// PALS counts its depth in the kernel's order, in which a core's second hardware thread comes after all
+/// cores.
+Launch pals_in_blocks(const Job& job, const RankBlocks& blocks) {
+  LaunchLine line = own_cray_line(job).value();
+  Section& section = line.sections.front();
+  line.remove_options({OptionRole::rank_count, OptionRole::binding, OptionRole::cpu_count});
+  section.remove_options("ppn");
+  std::vector<std::uint32_t> cpus;
+  for (const Core& core : blocks.node.cores) {
+    for (const OsCpu cpu : std::span(core.cpus).first(blocks.counts_hardware_threads ? core.cpus.size() : 1))
+      cpus.push_back(cpu.value);
+  }
+  std::string list = "list";
+  for (std::size_t rank = 0; rank < blocks.ranks_per_node; ++rank) {
+    const std::span<std::uint32_t> own = std::span(cpus).subspan(rank * blocks.width, blocks.width);
+    std::ranges::sort(own);
+    list += ":" + format_ranges(own);
+  }
+  const bool is_by_depth = std::ranges::is_sorted(cpus) && cpus.back() + 1 == cpus.size();
+  section.options.insert(
+      section.options.begin(),
+      {"",
+       {"-n", std::to_string(blocks.ranks()), "--ppn", std::to_string(blocks.ranks_per_node), "--depth",
+        std::to_string(blocks.width), "--cpu-bind", is_by_depth ? "depth" : list}});
+  return line.launch();
+}
+
 constexpr Launcher cray_launcher{
     .program = "the launcher",
     .rank_variable = "PALS_RANKID",
@@ -149,6 +176,11 @@ constexpr Launcher cray_launcher{
                   .reorder = cray_reorder,
                   .keeps_own_numbers = true},
     .reads_file_on_nodes = true,
+    .start_in_blocks = pals_in_blocks,
+    .options_for_cores =
+        [](std::uint32_t cores, const Node& /*node*/) {
+          return fmt::format("--depth {} --cpu-bind depth", cores);
+        },
     .pass_variables = pass_through_cray,
 };
 

@@ -59,6 +59,10 @@ void effects::conflict(const Option& option, LaunchOptions& options) {
   options.note_conflict(shell_line(option.words));
 }
 
+void effects::cpu_limit(const Option& option, LaunchOptions& options) {
+  options.cpu_limit = shell_line(option.words);
+}
+
 void effects::own_order(const Option& option, LaunchOptions& options) {
   options.own_order = shell_line(option.words);
 }

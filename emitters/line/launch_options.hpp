@@ -59,6 +59,7 @@ struct LaunchOptions {
   Command mapping_options;           // that move ranks away from the launcher's default
   std::vector<Option> site_options;  // that the launcher's settings files stand for
   std::string conflict;              // a choice of the user's that our cores would override
+  std::string cpu_limit;             // one that keeps the whole job to some CPUs
   std::string own_order;             // one that even another order of the ranks would
   std::string cpu_distribution;      // how srun is to deal out the CPUs of a node
   std::string numbered_streams;      // an option by which input or output follows the launcher's ranks
@@ -82,6 +83,8 @@ void text(const Option& option, LaunchOptions& options) {
 OptionEffect mapping;
 /// It is a choice of the user's that our cores would override.
 OptionEffect conflict;
+/// It keeps the whole job to some CPUs.
+OptionEffect cpu_limit;
 /// Even the launcher's own way to reorder would.
 OptionEffect own_order;
 /// Input or output follows the launcher's ranks.

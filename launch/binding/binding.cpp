@@ -93,11 +93,14 @@ void bind_and_exec(const std::string& table_argument, Command program) {
     must_be_renumbered = table.renumbers_hydra;
     if (table.renumbers_hydra) renumber_for_hydra(rank);
     must_be_renumbered = false;
+    if (table.widens && host_key(seat.host.host) != host_key(this_host_name()))
+      throw InputError({this_host_name()}, "the binding is for " + seat.host.host, "name the step's hosts");
     for (const auto& [name, value] : table.settings)
       value.empty() ? ::unsetenv(name.c_str()) : ::setenv(name.c_str(), value.c_str(), 1);
     const std::vector<BindTable::Place>& layout = table.layouts[seat.host.layout];
     for (const auto& setting : layout[seat.place].settings) set_device(setting.first, layout, seat.place);
     if (table.binds) bind_to_place(layout, seat.place);
+    if (table.widens) set_own_cpus(layout[seat.place].cpus);
   } catch (const std::exception& error) {
     if (must_be_renumbered) throw;  // two processes with one rank would hang the job
     say(fmt::format("warning: {}; this rank runs as the launcher started it", error.what()));

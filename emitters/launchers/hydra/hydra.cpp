@@ -83,6 +83,17 @@ LaunchLine bare_hydra_line(const Job& job, MpiLibrary::Vendor vendor) {
   return line;
 }
 
+LaunchLine hydra_line_for(const Job& job, const RankBlocks& blocks) {
+  LaunchLine line = hydra_line(job, job.mpirun.vendor).value();
+  Section& section = line.sections.front();
+  line.remove_options({OptionRole::rank_count, OptionRole::binding});
+  section.remove_options("ppn perhost grr rr map-by rankmap");
+  section.options.insert(
+      section.options.begin(),
+      {"", {"-n", std::to_string(blocks.ranks()), "-ppn", std::to_string(blocks.ranks_per_node)}});
+  return line;
+}
+
 LaunchOptions hydra_options(const LaunchLine& line) {
   LaunchOptions options;
   for (const Section& section : line.sections) {

@@ -16,6 +16,9 @@ std::optional<LaunchLine> hydra_line(const Job& job, MpiLibrary::Vendor vendor);
 /// That line, or a new one, with the number of ranks and without what chooses hosts and cores.
 LaunchLine bare_hydra_line(const Job& job, MpiLibrary::Vendor vendor);
 
+/// The job's line with the counts of these blocks, and without a binding.
+LaunchLine hydra_line_for(const Job& job, const RankBlocks& blocks);
+
 LaunchOptions hydra_options(const LaunchLine& line);
 
 /// The value that the ranks get: from -genv or -env, or else the launcher's own.

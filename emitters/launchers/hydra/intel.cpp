@@ -66,6 +66,24 @@ Reordering intel_reorder(const ReorderRequest& request) {
   return {line.launch({{respect_variable, "0"}}), text.str()};
 }
 
+std::string pin_domain(std::size_t cpus) { return fmt::format("{}:compact", cpus); }
+
+Launch intel_in_blocks(const Job& job, const RankBlocks& blocks) {
+  LaunchLine line = hydra_line_for(job, blocks);
+  std::erase_if(line.sections.front().options, [](const Option& option) {
+    return is_among(option.name, "genv env") && option.words.size() > 1 &&
+           option.words[1].starts_with("I_MPI_PIN");
+  });
+  const std::size_t per_unit = blocks.counts_hardware_threads ? 1 : blocks.node.cores.front().cpus.size();
+  Command unset = line.variables_from("I_MPI_PIN");
+  std::erase_if(unset,
+                [](const std::string& name) { return is_among(name, "I_MPI_PIN_DOMAIN I_MPI_PIN_ORDER"); });
+  return line.launch({{"I_MPI_PIN_DOMAIN", pin_domain(blocks.width * per_unit)},
+                      {"I_MPI_PIN_ORDER", "compact"},
+                      {respect_variable, "0"}},
+                     unset);
+}
+
 constexpr Launcher intel_launcher{
     .program = "mpiexec",
     .rank_variable = "PMI_RANK",
@@ -80,6 +98,11 @@ constexpr Launcher intel_launcher{
         },
     .start = intel_start,
     .reorderer = {"a machine file", Reorderer::Slots::rehearsed, intel_reorder},
+    .start_in_blocks = intel_in_blocks,
+    .options_for_cores =
+        [](std::uint32_t cores, const Node& node) {
+          return "-genv I_MPI_PIN_DOMAIN " + pin_domain(cores * node.cores.front().cpus.size());
+        },
     .pass_variables = pass_through_hydra,
     .write_survey = write_hydra_hosts,
 };

@@ -203,6 +203,15 @@ void check_rank_0_leads(const LaunchRequest& request) {
                      "rank 0 must stay first for Hydra to take this order of hosts", "pin it too");
 }
 
+Launch mpich_in_blocks(const Job& job, const RankBlocks& blocks) {
+  LaunchLine line = hydra_line_for(job, blocks);
+  Command& added = line.sections.front().options.front().words;
+  added.insert(
+      added.end(),
+      {"-bind-to", fmt::format("{}:{}", blocks.counts_hardware_threads ? "hwthread" : "core", blocks.width)});
+  return line.launch();
+}
+
 constexpr Launcher mpich_launcher{
     .program = "mpiexec",
     .rank_variable = "PMI_RANK",
@@ -223,6 +232,9 @@ constexpr Launcher mpich_launcher{
                   .slots = Reorderer::Slots::surveyed,
                   .reorder = mpich_reorder,
                   .orders_within_hosts = true},
+    .start_in_blocks = mpich_in_blocks,
+    .options_for_cores = [](std::uint32_t cores,
+                            const Node& /*node*/) { return fmt::format("-bind-to core:{}", cores); },
     .pass_variables = pass_through_hydra,
     // Its own file would bind to a CPU that the job may not own.
     .write_survey = write_hydra_hosts,

@@ -1,5 +1,7 @@
 #include "emitters/launchers/openmpi/openmpi.hpp"
 
+#include <fmt/format.h>
+
 #include <algorithm>
 #include <set>
 #include <sstream>
@@ -111,6 +113,26 @@ Launch pass_through_mpirun(LaunchLine line, const Job& job, std::span<const Vari
   return {mpirun_passing(std::move(line), variables, configured), {}};
 }
 
+Launch mpirun_in_blocks(const Job& job, const RankBlocks& blocks) {
+  LaunchLine line = own_mpirun_line(job).value();
+  Section& section = line.sections.front();
+  const bool is_version_5 = has_mpirun_5(job);
+  std::erase_if(section.options, [](const Option& option) {
+    const std::string_view parameter = option_for(parameter_of(option));
+    return is_among(parameter, "map-by rank-by bind-to") ||
+           (option.role() != OptionRole::other && option.role() != OptionRole::output &&
+            !is_among(option.name, "H host hostfile machinefile default-hostfile"));
+  });
+  Command added{"-n", std::to_string(blocks.ranks()), "--map-by",
+                fmt::format("ppr:{}:node:PE={}", blocks.ranks_per_node, blocks.width)};
+  if (blocks.exceeds_slots) added.back() += is_version_5 ? ":OVERSUBSCRIBE" : ",OVERSUBSCRIBE";
+  if (blocks.counts_hardware_threads && is_version_5) added.back() += ":HWTCPUS";
+  if (blocks.counts_hardware_threads && !is_version_5) added.emplace_back("--use-hwthread-cpus");
+  added.insert(added.end(), {"--bind-to", blocks.counts_hardware_threads ? "hwthread" : "core"});
+  section.options.insert(section.options.begin(), {"", added});
+  return line.launch();
+}
+
 constexpr Launcher mpirun_launcher{
     .program = "mpirun",
     .rank_variable = "OMPI_COMM_WORLD_RANK",
@@ -126,6 +148,11 @@ constexpr Launcher mpirun_launcher{
                   .slots = Reorderer::Slots::rehearsed,
                   .reorder = mpirun_reorder,
                   .orders_within_hosts = true},
+    .start_in_blocks = mpirun_in_blocks,
+    .options_for_cores =
+        [](std::uint32_t cores, const Node& /*node*/) {
+          return fmt::format("--map-by slot:PE={} --bind-to core", cores);
+        },
     .pass_variables = pass_through_mpirun,
     .write_survey = write_rankfile,
 };

@@ -22,6 +22,7 @@ void read_map_by(const Option& option, LaunchOptions& options) {
     if (modifier.starts_with("pe=")) options.cores_per_rank = options.count_in(modifier.substr(3));
     if (is_among(modifier, "nolocal span hwtcpus") || modifier.starts_with("pe-list"))
       effects::conflict(option, options);
+    if (modifier.starts_with("pe-list")) effects::cpu_limit(option, options);
   }
   if (has_count && (unit == "node" || is_package || unit == "numa")) {
     (unit == "node" ? options.ranks_per_host
@@ -88,7 +89,7 @@ constexpr auto mpirun_rules = [] {
       {"bind-to bindto", Takes::value, binding, {read_bind_to}},
       {"bind-to-core", Takes::nothing, binding},
       {"bind-to-socket use-hwthread-cpus", Takes::nothing, binding, {conflict}},
-      {"cpu-list cpu-set", Takes::value, binding, {conflict}},
+      {"cpu-list cpu-set", Takes::value, binding, {conflict, cpu_limit}},
       {"cpus-per-proc cpus-per-rank", Takes::value, cpu_count, {count<&Options::cores_per_rank>}},
       {"wd wdir", Takes::value, other, {text<&Options::folder>}},
       {"app hnp max-vm-size tune am add-host add-hostfile", Takes::value, other, {clashes_with_rankfile}},

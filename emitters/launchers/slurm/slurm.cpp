@@ -123,6 +123,30 @@ std::string srun_caveat(const Job& job) {
                      Parameter::format, own->name);
 }
 
+Launch srun_in_blocks(const Job& job, const RankBlocks& blocks) {
+  LaunchLine line = own_srun_line(job).value();
+  Section& section = line.sections.front();
+  line.remove_options({OptionRole::rank_count, OptionRole::binding, OptionRole::cpu_count});
+  section.remove_options(
+      "N nodes m distribution ntasks-per-node tasks-per-node ntasks-per-socket ntasks-per-core spread-job "
+      "threads-per-core");
+  const std::size_t per_core = blocks.counts_hardware_threads ? blocks.node.cores.front().cpus.size() : 1;
+  section.options.insert(
+      section.options.begin(),
+      {"",
+       {fmt::format("--nodes={}", blocks.nodes), fmt::format("--ntasks={}", blocks.ranks()),
+        fmt::format("--ntasks-per-node={}", blocks.ranks_per_node),
+        fmt::format("--cpus-per-task={}", blocks.width), fmt::format("--threads-per-core={}", per_core),
+        "--distribution=block:block",
+        blocks.counts_hardware_threads ? "--cpu-bind=threads" : "--cpu-bind=cores"}});
+  // srun refuses these beside those options.
+  Command unset;
+  for (const char* name : {"SLURM_HINT", "SLURM_NTASKS_PER_CORE", "SLURM_NTASKS_PER_SOCKET"}) {
+    if (!line.variable(name).empty()) unset.emplace_back(name);
+  }
+  return line.launch({}, unset);
+}
+
 constexpr Launcher srun{
     .program = "srun",
     .rank_variable = "SLURM_PROCID",
@@ -143,6 +167,12 @@ constexpr Launcher srun{
         },
     .reorderer = {"Slurm's host file", Reorderer::Slots::by_counts, srun_reorder},
     .caveat = srun_caveat,
+    .start_in_blocks = srun_in_blocks,
+    .options_for_cores =
+        [](std::uint32_t cores, const Node& /*node*/) {
+          return fmt::format("--cpus-per-task={} --threads-per-core=1 --cpu-bind=cores", cores);
+        },
+    .whole_job_option = "--whole",
     .pass_variables = pass_through_srun,
 };
 
