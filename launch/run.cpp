@@ -28,8 +28,8 @@ NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Launch, command, environment)
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(PlannedSlot, host, cpus)
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(LaunchPlan, launch, files, new_ranks, slots)
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(DeferredPlan, profile, is_forced)
-NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(RunPlan, start, deferred, note, is_declined, may_lack_mpi, remarks,
-                                   lost_if_declined, store, store_fault)
+NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(RunPlan, start, deferred, note, is_declined, may_lack_mpi, binding_remark,
+                                   remarks, lost_if_declined, store, store_fault)
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(PreloadedLaunch, launch, folder)
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(PreparedRun, plan, watched, unwatched)
 
@@ -132,6 +132,7 @@ class RunningJob {
  private:
   /// `ended` is set as soon as the job has ended, so that no later fault hides its status.
   void run_and_conclude(ExitStatus& ended) {
+    if (!plan_.binding_remark.empty()) say(plan_.binding_remark);
     if (!plan_.may_lack_mpi && !renumbering_) say_remarks();
     const Launch& launch = start().launch;
     if (!watch_ && plan_.start.files.empty() && start().folder.empty())

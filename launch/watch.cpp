@@ -61,7 +61,9 @@ Preload watching_preload(const Store& store, const RunNote& note) {
   if (folder.find_first_of(";\n") != std::string::npos)
     throw InputError({folder}, "a launcher cannot pass this path on",
                      "keep the store in a folder without ';'");
-  std::vector<Variable> settings{{parts::folder_variable, folder}, {parts::watch_variable, "1"}};
+  std::vector<Variable> settings{
+      {parts::folder_variable, folder},
+      {parts::watch_variable, note.source == RunNote::Source::none ? parts::first_watch : "1"}};
   // The job's profile has the counters already.
   if (note.source != RunNote::Source::none) settings.push_back({parts::counters_variable, "none"});
   return {.variables = std::move(settings)};

@@ -9,6 +9,7 @@ rankfit_library(planner
           layout/layout_steps.cpp layout/process_layout.cpp layout/recorded_layout.cpp
           layout/recorded_placement.cpp layout/starting_layout.cpp
           layout/threads.cpp
+          mending/evidence.cpp mending/mending.cpp mending/wider_binding.cpp
           run/doubts.cpp run/job_reader.cpp run/launch_plan.cpp run/placement_choice.cpp run/plan_files.cpp run/run_plan.cpp
           run/trial_file.cpp
           store/pending_run.cpp store/placement_cache.cpp store/recordings.cpp store/run_log.cpp store/store.cpp

@@ -66,9 +66,7 @@ std::optional<std::string> allocation_obstacle(const StartingJob& job, const Lau
       launcher.hosts_option.empty() ? "" : fmt::format("; name its own with {}", launcher.hosts_option));
 }
 
-/// Slurm and Flux keep a job to its CPUs. Other batch systems may only count them, and leave the rest to
-/// others.
-static std::optional<std::string> shared_host_obstacle(const Machine& machine) {
+std::optional<std::string> shared_host_obstacle(std::span<const Host> hosts, std::span<const Node> nodes) {
   const std::optional<Allocation> allocation = present_allocation();
   if (!allocation || allocation->system == BatchSystem::slurm || allocation->system == BatchSystem::flux)
     return std::nullopt;
@@ -76,8 +74,8 @@ static std::optional<std::string> shared_host_obstacle(const Machine& machine) {
   for (const Host& host : allocation->hosts)
     owned[host_key(host.name)] =
         std::max<std::uint64_t>(host.slots.value_or(1), parse_digits(environment("NCPUS")).value_or(0));
-  for (const Host& host : machine.hosts()) {
-    const Node& node = machine.parts().nodes[host.node];
+  for (const Host& host : hosts) {
+    const Node& node = nodes[host.node];
     if (const auto cores = owned.find(host_key(host.name));
         cores != owned.end() && node.is_whole && cores->second < node.core_count())
       return fmt::format("the {} job has {} of the {} cores of {}, and nothing tells which",
@@ -87,7 +85,8 @@ static std::optional<std::string> shared_host_obstacle(const Machine& machine) {
 }
 
 std::optional<std::string> layout_obstacle(const JobLayout& layout) {
-  if (auto obstacle = shared_host_obstacle(layout.machine)) return obstacle;
+  if (auto obstacle = shared_host_obstacle(layout.machine.hosts(), layout.machine.parts().nodes))
+    return obstacle;
   const Launcher& launcher = *layout.format.launcher;
   if (launcher.policy(layout.job).binds || layout.launch_options.binding ||
       !layout.machine.parts().origins.is_this_host_alone || 2 * layout.job.ranks > layout.machine.slots())

@@ -25,6 +25,10 @@ std::optional<std::string> profile_obstacle(const Profile& profile);
 std::optional<std::string> allocation_obstacle(const StartingJob& job, const LaunchOptions& line,
                                                std::uint32_t hosts);
 
+/// Slurm and Flux keep a job to its CPUs. Other batch systems may only count them, and leave the rest to
+/// others. Each host has the number of its node.
+std::optional<std::string> shared_host_obstacle(std::span<const Host> hosts, std::span<const Node> nodes);
+
 /// One that `forces` overrides too.
 std::optional<std::string> layout_obstacle(const JobLayout& layout);
 

@@ -93,7 +93,8 @@ struct RunOptions {
   std::optional<Mechanism> via{};      // if the user has chosen
   bool wants_files = false;            // that start the job without rankfit
   bool verifies = false;
-  bool forces = false;  // a placement even without a gain, and over the line's own choices
+  bool mends_binding = true;  // if a recorded run proves it broken
+  bool forces = false;        // a placement even without a gain, and over the line's own choices
   bool follows_trial = true;
   std::optional<std::string> trial_file{};  // by default the one beside the input
   /// What the user has asked for that a job as typed goes without, in the user's own words.

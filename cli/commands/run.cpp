@@ -26,6 +26,8 @@ class RunCommand final : public Subcommand {
              {"--strict", "", "Stop with an error where the command would be run as typed", &mode_.is_strict},
              {"--force", "", "Use the placement even without a gain; with --bind, also over your own binding",
               &forces_},
+             {"--keep-binding", "", "Leave the CPUs as typed, even if threads took turns beside idle ones",
+              &keeps_binding_},
              {"--no-watch", "", "Preload no profiler, and keep the run out of the history", &is_unwatched_},
              {"--keep-files", "FOLDER", "Write the launcher's files there, and leave them", &keep_in_,
               Argument::Role::output_name},
@@ -40,6 +42,7 @@ class RunCommand final : public Subcommand {
     options.wants_files = keep_in_.has_value();
     options.verifies = mode_.verifies;
     options.forces = forces_;
+    options.mends_binding = !keeps_binding_;
     options.follows_trial = lowercase(trial_.value_or("")) != "none";
     options.trial_file = trial_;
     try {
@@ -76,6 +79,7 @@ class RunCommand final : public Subcommand {
       if (mode_.is_strict && plan.is_declined) throw std::runtime_error(plan.note.run.reason);
       if (!mode_.is_dry || files.are_kept()) files.write(plan.start.files);
       if (!mode_.is_dry) carry_out(std::move(run), planning, files, typed, mode_);
+      if (!plan.binding_remark.empty()) say(plan.binding_remark);
       for (const std::string& remark : plan.remarks) say(remark);
       if (!files.are_kept() && !plan.start.files.empty())
         say("note: the files that the command names exist only in a real run, or with --keep-files");
@@ -101,6 +105,7 @@ class RunCommand final : public Subcommand {
   RunFlags flags_;
   RunMode mode_;
   bool forces_ = false;
+  bool keeps_binding_ = false;
   bool is_unwatched_ = false;
   bool is_verbose_ = false;
   std::optional<std::string> trial_;

@@ -30,7 +30,9 @@ struct TypedTimes {
     // Those of the same length say the most.
     for (const double factor : {same_length, like_length, HUGE_VAL}) {
       for (auto run = runs.rbegin(); run != runs.rend() && least.size() < recent_runs; ++run) {
-        if (run->was_mapped || run->has_failed || run->hardware != mapped.hardware) continue;
+        if (run->was_mapped || run->has_failed || run->hardware != mapped.hardware ||
+            !run->is_bound_like(mapped))
+          continue;
         const double ratio = run->volume > 0 ? mapped.volume / run->volume : 1;
         if (is_within_factor(ratio, factor)) add(*run, ratio, mapped);
       }
@@ -139,7 +141,9 @@ std::optional<SkipReason> skip_reason_by_runs(std::span<const MeasuredRun> runs,
   std::size_t typed = 0;
   std::size_t uncompared = 0;
   for (const MeasuredRun& run : runs) {
-    if (run.has_failed || mapped.empty() || run.hardware != mapped.back().hardware) continue;
+    if (run.has_failed || mapped.empty() || run.hardware != mapped.back().hardware ||
+        !run.is_bound_like(mapped.back()))
+      continue;
     typed += run.was_mapped ? 0 : 1;
     uncompared = run.was_mapped && !saving_of(run, runs) ? uncompared + 1 : 0;
   }

@@ -4,6 +4,7 @@
 #include <optional>
 #include <span>
 #include <string>
+#include <vector>
 
 // The measured runs of one job, with like traffic, and what follows from them. Lists of runs are oldest
 // first.
@@ -23,7 +24,15 @@ struct MeasuredRun {
   double launch_seconds = 0;     // of the launch line
   double own_seconds = 0;        // of rankfit, before and after that
 
+  std::uint64_t binding = 0;  // a fingerprint of the line's options and the variables for it; 0 if unknown
+  bool was_mended = false;    // its binding; `was_mapped` is about the order of the ranks alone
+  /// The busy threads of each rank, or one number for all, if they took turns beside idle CPUs.
+  std::vector<std::uint32_t> crowded_threads{};
+
   double seconds() const { return launch_seconds + own_seconds; }
+  bool is_bound_like(const MeasuredRun& other) const {
+    return binding == other.binding || binding == 0 || other.binding == 0;
+  }
 };
 
 /// A mapped run, beside the runs as typed on like nodes.

@@ -11,6 +11,7 @@
 #include "core/text.hpp"
 #include "planner/history/recognition.hpp"
 #include "planner/identity/files_read.hpp"
+#include "planner/mending/evidence.hpp"
 #include "planner/store/placement_cache.hpp"
 #include "topology/speeds.hpp"
 
@@ -40,10 +41,12 @@ class RunConcluder {
   RunConcluder(const Store& store, const RunNote& note, const RunEnd& end)
       : store_(store), note_(note), end_(end), run_(note.run) {
     measured_ = {.id = run_.id,
-                 .was_mapped = run_.action == Action::mapped,
+                 .was_mapped = run_.action == Action::mapped && !note.keeps_order,
                  .was_planned = note.was_planned,
                  .has_failed = end.outcome == Outcome::failed,
-                 .is_variant = note.is_variant};
+                 .is_variant = note.is_variant,
+                 .binding = note.binding,
+                 .was_mended = note.was_mended};
   }
 
   std::vector<std::string> run(const std::optional<fs::path>& path) && {
@@ -59,7 +62,7 @@ class RunConcluder {
     // A job that hangs as it starts ends at its time limit, with nothing to show.
     if (end_.outcome == Outcome::stopped && !has_worked_ && end_.launch_seconds >= shortest_stopped_run)
       measured_.has_failed = true;
-    if (measured_.has_failed && measured_.was_mapped && note_.source == RunNote::Source::recording)
+    if (measured_.has_failed && run_.action == Action::mapped && note_.source == RunNote::Source::recording)
       add_run(store_, note_.kin.front(), measured_);
     run_.exit_status = end_.exit_status;
     run_.own_seconds = end_.own_seconds();
@@ -82,7 +85,7 @@ class RunConcluder {
   /// Returns whether it was an MPI job at all. A serial tool of a parallel package links MPI, and runs as one
   /// task.
   bool without_records() {
-    if (!measured_.was_mapped && (!note_.links_mpi || run_.ranks == 1)) return false;
+    if (run_.action != Action::mapped && (!note_.links_mpi || run_.ranks == 1)) return false;
     if (end_.outcome == Outcome::completed && note_.links_mpi && note_.source != RunNote::Source::given)
       tell(fmt::format("nothing was recorded: no rank started MPI, or the ranks do not see rankfit or {}",
                        shown("")));
@@ -91,7 +94,7 @@ class RunConcluder {
 
   void study(const fs::path& path) {
     LineReader lines(path);
-    profile_ = read_profile(lines, {.wants_files = true});
+    profile_ = read_profile(lines, {.wants_files = true, .wants_threads = true});
     traffic_ = signature_of(profile_.traffic);
     measure();
     has_worked_ = !flaw_of_traffic(profile_, traffic_);
@@ -135,6 +138,7 @@ class RunConcluder {
     measured_.nodes = run_.nodes;
     measured_.hardware = hardware.value();
     measured_.volume = traffic_.volume();
+    if (!note_.was_mended) measured_.crowded_threads = crowded_threads(profile_, note_.granted_cpus);
     measured_.mpi_seconds = run_seconds(profile_);
     for (const RankLoad& load : profile_.loads)
       measured_.computing_seconds += (load.wall_seconds - load.mpi_seconds) / run_.ranks;
@@ -155,7 +159,8 @@ class RunConcluder {
             traffic_,
             0,
             flaw_of_traffic(profile_, traffic_).value_or(""),
-            surprises};
+            surprises,
+            !measured_.crowded_threads.empty()};
   }
 
   void count_for(const RecordingName& name) {
@@ -188,7 +193,9 @@ class RunConcluder {
     run_.campaign.clear();
     count_for(recording.name);
     std::string line = fmt::format("wrote {} ({})", shown(run_.profile), counted(run_.ranks, "rank"));
-    if (!recording.flaw.empty()) {
+    if (recording.was_crowded) {
+      line += "; its busy threads took turns on too few CPUs, so the next run gets a wider binding if it can";
+    } else if (!recording.flaw.empty()) {
       line += "; it is nothing to map by: " + recording.flaw;
     } else if (known.nearest_traffic && is_same_traffic(*known.nearest_traffic, traffic_)) {
       line +=
@@ -213,9 +220,10 @@ class RunConcluder {
   }
 
   void compare_times() {
-    const std::optional<Saving> saving = measured_.was_mapped && end_.launch_seconds
-                                             ? saving_of(measured_, runs_of(store_, note_.kin))
-                                             : std::nullopt;
+    const std::optional<Saving> saving =
+        run_.action == Action::mapped && end_.launch_seconds
+            ? saving_of(measured_, with_mended_as_mapped(runs_of(store_, note_.kin)))
+            : std::nullopt;
     if (!saving) return;
     run_.typed_seconds = saving->typed_seconds;
     run_.typed_runs = saving->typed_runs;

@@ -54,6 +54,7 @@ StoreLookup look_up_job(const Store& store, JobInputs& job) {
     lookup.runs = runs_of(store, known.kin);
     lookup.skip_reason = skip_reason_by_surprises(*known.recording, lookup.runs);
     if (!lookup.skip_reason) lookup.skip_reason = reason_not_to_plan(lookup.runs);
+    lookup.flaw = known.recording->flaw;
   } else if (const auto loose = known.outdated.empty() ? loose_profile_of(store, job) : std::nullopt) {
     LineReader lines(store.folder() / *loose);
     note.source = RunNote::Source::loose;

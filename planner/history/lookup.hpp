@@ -11,6 +11,7 @@ struct StoreLookup {
   std::optional<std::filesystem::path> profile;  // to map by; without one, the note's run says why
   std::vector<MeasuredRun> runs;                 // of this job so far
   std::optional<std::string> skip_reason;        // why not to look for a placement, though there is a profile
+  std::string flaw{};  // why that is nothing to map by, if it is kept for its binding alone
 };
 
 /// The note of a job that nothing is known of.

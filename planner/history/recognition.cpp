@@ -80,7 +80,7 @@ class Recogniser {
     const std::string profile = printable((store_.folder() / recording.name.profile).string());
     if (!is_intact(store_, recording)) {
       result_.reason = fmt::format("its profile {} is damaged or gone", profile);
-    } else if (!recording.flaw.empty()) {
+    } else if (!recording.flaw.empty() && !recording.was_crowded) {
       result_.reason = fmt::format("{} is nothing to map by: {}", profile, recording.flaw);
     } else {
       result_.recording = recording;

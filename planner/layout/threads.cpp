@@ -31,19 +31,6 @@ std::uint32_t requested_threads(const Job& job, std::string_view inherited) {
   return static_cast<std::uint32_t>(std::min<std::uint64_t>(max_cpus_per_node, count.value_or(0)));
 }
 
-/// Whether the program is, or links, something that starts a thread for each CPU that it finds.
-bool may_start_threads(const StartingJob& job) {
-  const auto has_threads = [](const LinkedLibrary& library) {
-    return std::ranges::any_of(
-        words("libgomp libomp libiomp libnvomp libcraymp libopenblas libblis libmkl_ libtbb"),
-        [&](std::string_view start) {
-          return library.name.starts_with(start) || file_name_of(library.path).starts_with(start);
-        });
-  };
-  return std::ranges::any_of(job.program, is_interpreter) ||
-         std::ranges::any_of(linked_libraries(leading_words(job)), has_threads);
-}
-
 /// Processes that a rank starts need cores as threads do.
 bool may_start_processes(const StartingJob& job) {
   using namespace std::string_view_literals;
@@ -72,11 +59,24 @@ RankThreads threads_of(const StartingJob& job, const Profile& profile, const Lau
   const std::uint32_t asked = openmp_threads(job);
   const bool is_unseen = profile.loads.empty();
   // OMP_NUM_THREADS is often set for programs that have no threads. Without it, OpenMP takes what it finds.
-  const bool uses_openmp = (asked > seen || (asked == 0 && is_unseen)) && may_start_threads(job);
+  const bool uses_openmp = (asked > seen || (asked == 0 && is_unseen)) && may_start_threads(job.program);
   const std::uint32_t known = uses_openmp || is_unseen ? std::max(seen, asked) : seen;
   return {known, (uses_openmp && asked == 0) || may_start_processes(job)
                      ? max_cpus_per_node
                      : std::max({seen, asked, line.threads})};
+}
+
+bool may_start_threads(std::span<const std::string> program) {
+  const auto has_threads = [](const LinkedLibrary& library) {
+    return std::ranges::any_of(
+        words("libgomp libomp libiomp libnvomp libcraymp libopenblas libblis libmkl_ libtbb"),
+        [&](std::string_view start) {
+          return library.name.starts_with(start) || file_name_of(library.path).starts_with(start);
+        });
+  };
+  return std::ranges::any_of(program, is_interpreter) ||
+         std::ranges::any_of(linked_libraries(program.first(std::min<std::size_t>(program.size(), 8))),
+                             has_threads);
 }
 
 std::uint32_t openmp_threads(const StartingJob& job) {

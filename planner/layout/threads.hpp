@@ -1,5 +1,6 @@
 #pragma once
 
+#include <array>
 #include <cstdint>
 
 #include "emitters/job.hpp"
@@ -7,6 +8,10 @@
 #include "profiler/format/profile.hpp"
 
 namespace rankfit {
+
+/// By these, OpenMP's runtimes bind their threads.
+inline constexpr std::array thread_binding_variables{"OMP_PLACES", "OMP_PROC_BIND", "GOMP_CPU_AFFINITY",
+                                                     "KMP_AFFINITY"};
 
 /// The threads that a rank is known to keep busy, and those that it may have.
 struct RankThreads {
@@ -22,6 +27,9 @@ RankThreads threads_of(const RecordedJob& job, const Profile& profile);
 
 /// By our environment too, and by what the program links.
 RankThreads threads_of(const StartingJob& job, const Profile& profile, const LaunchOptions& line);
+
+/// Whether one of these words is, or links, something that starts a thread for each CPU that it finds.
+bool may_start_threads(std::span<const std::string> program);
 
 /// The threads that OMP_NUM_THREADS gives each rank; 0 if it is not set.
 std::uint32_t openmp_threads(const StartingJob& job);

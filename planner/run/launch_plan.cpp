@@ -68,6 +68,13 @@ void rehearse(ReorderRequest request, const JobLayout& layout) {
 
 }  // namespace
 
+Command bind_wrapper(const BindTable& table, const PlanFiles& files, FileTexts& texts) {
+  Command words{own_path(), "bind", table.text('+')};
+  if (words.back().size() > longest_inline_table)
+    texts[words.back() = files.shared_path("table")] = table.text('\n');
+  return words;
+}
+
 LaunchPlan plan_launch(const JobLayout& layout, const Placement& placement, const RunOptions& options,
                        const PlanFiles& files) {
   LaunchPlan plan{{options.launch, {}}};
@@ -79,12 +86,7 @@ LaunchPlan plan_launch(const JobLayout& layout, const Placement& placement, cons
 
   const Launcher& launcher = *layout.format.launcher;
   const std::string file = launcher.reads_file_on_nodes ? files.shared_path("placement") : files.local_path();
-  const auto wrapper = [&](const BindTable& table) {
-    Command words{own_path(), "bind", table.text('+')};
-    if (words.back().size() > longest_inline_table)
-      plan.files[words.back() = files.shared_path("table")] = table.text('\n');
-    return words;
-  };
+  const auto wrapper = [&](const BindTable& table) { return bind_wrapper(table, files, plan.files); };
   if (layout.delivery == Delivery::by_reordering) {
     StartingJob job(layout.job.launch, layout.job.library);
     job.ranks = layout.job.ranks;

@@ -24,6 +24,9 @@ struct LaunchPlan {
   std::vector<PlannedSlot> slots{};        // of the ranks, for a verification
 };
 
+/// The words that go before a rank's program. A long table is added to `texts`.
+Command bind_wrapper(const BindTable& table, const PlanFiles& files, FileTexts& texts);
+
 /// Throws InputError if the launcher cannot be given this placement.
 LaunchPlan plan_launch(const JobLayout& layout, const Placement& placement, const RunOptions& options,
                        const PlanFiles& files);

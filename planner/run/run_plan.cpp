@@ -17,10 +17,13 @@
 #include "planner/history/lookup.hpp"
 #include "planner/layout/threads.hpp"
 #include "planner/learning.hpp"
+#include "planner/mending/evidence.hpp"
+#include "planner/mending/mending.hpp"
 #include "planner/run/job_reader.hpp"
 #include "planner/store/placement_cache.hpp"
 #include "planner/store/recordings.hpp"
 #include "profiler/parts/output_name.hpp"
+#include "profiler/parts/variable_values.hpp"
 
 namespace rankfit {
 namespace {
@@ -50,6 +53,7 @@ class RunPlanner {
     RunNote& note = plan_.note;
     note.links_mpi = linked_mpi(note.identity.words).has_value();
     note.threads = openmp_threads(reader_.job());
+    note.granted_cpus = cpus_granted_by_slurm();
     note.run.id = new_run_id();
     note.run.start_ns = context_.start_ns;
     note.run.user = user_name(::geteuid());
@@ -66,6 +70,7 @@ class RunPlanner {
     const std::optional<std::string> stored = std::exchange(plan_.deferred, std::nullopt).value().profile;
     if (!plan_.store.empty()) store_ = Store(plan_.store);
     if (plan_.note.source == RunNote::Source::recording) runs_ = runs_of(store_.value(), plan_.note.kin);
+    keep_runs_bound_alike();
     const auto renumber = [&] {
       Profile profile = reader_.read(stored);
       place(reader_.layout_of(std::move(profile), parse_processes(await_processes()), store_), stored);
@@ -86,12 +91,63 @@ class RunPlanner {
     StoreLookup lookup = look_up_job(*store_, inputs);
     plan_.note = std::move(lookup.note);
     runs_ = std::move(lookup.runs);
+    // A line whose host file is missing is the launcher's to refuse.
+    failure_of([&] { plan_.note.binding = binding_fingerprint(reader_.job()); });
     if (options_.fault) return decline(*options_.fault);
+    mend(crowded_threads(runs_, plan_.note.binding));
+    keep_runs_bound_alike();
+    if (!lookup.flaw.empty()) return decline("its profile is nothing to map by: " + lookup.flaw);
+    if (plan_.note.was_mended && std::ranges::all_of(runs_, &MeasuredRun::has_failed))
+      return decline("this run times the new binding alone");
     if (lookup.skip_reason && !options_.forces) skip_ = {*lookup.skip_reason, true};
     if (lookup.profile) return try_to_map(lookup.profile->string());
     plan_.remarks = {fmt::format("{}; it runs as typed{}, and is recorded in {}", plan_.note.run.reason,
                                  without_text(options_.lost_if_declined),
                                  printable((store_->folder() / "").string()))};
+  }
+
+  /// `threads` are the busy ones of a run in which they took turns; none if they did not.
+  void mend(const std::vector<std::uint32_t>& threads) {
+    if (threads.empty() || !options_.mends_binding || options_.plan.chooses_cores() || context_.failure)
+      return;
+    constexpr std::string_view finding = "busy threads took turns on some CPUs while others stood idle";
+    RunNote& note = plan_.note;
+    std::optional<std::string> obstacle =
+        options_.forces ? std::nullopt : reason_not_to_mend(runs_, note.binding);
+    if (!obstacle && !options_.plan.machine.may_reach_hosts)
+      obstacle = "a dry run does not ask the hosts for their CPUs";
+    Mending mending;
+    if (!obstacle) {
+      obstacle = failure_of([&] { mending = plan_mending(reader_.job(), threads, files_); });
+      note.was_planned = obstacle.has_value();
+    }
+    if (obstacle) {
+      plan_.binding_remark = fmt::format("warning: {}, and the binding stays as typed: {}; {}", finding,
+                                         *obstacle, remedy_for_crowding(reader_.job(), threads));
+      return;
+    }
+    plan_.start = std::move(mending.start);
+    if (!options_.verifies) plan_.start.slots.clear();
+    plan_.binding_remark = fmt::format("mended the binding, as {}: {}", finding, mending.change);
+    note.run.action = Action::mapped;
+    note.was_mended = note.keeps_order = true;
+  }
+
+  /// A placement is judged against the runs that differ from it in nothing else.
+  void keep_runs_bound_alike() {
+    std::erase_if(runs_, [&](const MeasuredRun& run) { return run.was_mended != plan_.note.was_mended; });
+  }
+
+  /// A profile of the user's counts only for the line and the threads that it was recorded with.
+  void mend_by_given(const Profile& profile) {
+    if (!waited_for_cpus(profile.loads) || profile.was_mapped ||
+        profile.launch != parts::without_private_values(options_.launch) || !options_.input.file)
+      return;
+    LineReader lines(*options_.input.file);
+    const std::vector<std::uint32_t> threads =
+        crowded_threads(read_profile(lines, {.wants_threads = true}), cpus_granted_by_slurm());
+    const std::uint32_t asked = openmp_threads(reader_.job());
+    if (!threads.empty() && (asked == 0 || asked == std::ranges::max(threads))) mend(threads);
   }
 
   void take_given_input() {
@@ -116,9 +172,13 @@ class RunPlanner {
   void map(const std::optional<std::string>& stored) {
     Profile profile = reader_.read(stored);
     plan_.note.run.ranks = profile.traffic.ranks;
-    if (!stored && !profile.loads.empty()) expect_given(profile);
+    if (!stored && !profile.loads.empty()) expect_given(profile), mend_by_given(profile);
+    if (plan_.note.was_mended && context_.is_dry)
+      return decline("a dry run does not plan on the new binding");
     const Route route = reader_.route(profile, store_, context_.check_preload);
-    if (route.layout) {
+    if (route.layout && plan_.note.was_mended) {
+      if (!route.may_fall_back) return decline("a mended job is mapped only by renumbering");
+    } else if (route.layout) {
       const std::optional<std::string> fault = failure_of([&] { place(*route.layout, stored); });
       if (fault && !route.may_fall_back) throw Declined(*fault);
       if (!fault && route.doubt && !options_.via && plan_.note.run.action == Action::mapped)
@@ -156,10 +216,11 @@ class RunPlanner {
     if (!skip_ && !options_.forces) skip_ = skip_reason_by_runs(runs_, note.run.nodes);
 
     const PlacementChoice choice = choose(layout, stored ? stored : options_.input.file);
-    note.run.predicted_speedup = choice.predicted_speedup;
+    if (!note.was_mended) note.run.predicted_speedup = choice.predicted_speedup;
     if (choice.placement) {
       start(layout, *choice.placement, choice, choice.reason + "; " + way_of(layout));
       note.run.action = Action::mapped;
+      note.keeps_order = false;
       note.spared_nodes =
           note.run.nodes - std::min(note.run.nodes, layout.machine.hosts_used(*choice.placement));
     } else if (options_.plan.devices.any()) {
@@ -205,7 +266,7 @@ class RunPlanner {
   void start(const JobLayout& layout, const Placement& placement, const PlacementChoice& choice,
              const std::string& remark) {
     plan_.start = plan_launch(layout, placement, options_, files_);
-    plan_.note.run.reason = remark;
+    plan_.note.run.reason = plan_.note.was_mended ? plan_.binding_remark + "; " + remark : remark;
     plan_.remarks = {remark};
     std::vector<std::string> notes = choice.notes;
     if (!choice.was_shown) {
@@ -231,6 +292,10 @@ class RunPlanner {
 }  // namespace
 
 void RunPlan::decline(const std::string& reason) {
+  if (note.was_mended) {
+    note.run.reason = fmt::format("{}; the ranks keep their order: {}", binding_remark, reason);
+    return remarks.clear();
+  }
   is_declined = true;
   note.run.reason = reason;
   remarks = {as_typed_remark(lost_if_declined, reason)};

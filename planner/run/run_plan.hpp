@@ -36,14 +36,15 @@ struct DeferredPlan {
 
 /// How `run` starts a job.
 struct RunPlan {
-  /// The job runs as typed, for this reason.
+  /// The job runs as typed, or with no more than its binding mended, for this reason.
   void decline(const std::string& reason);
 
   LaunchPlan start;
   std::optional<DeferredPlan> deferred;
   RunNote note;
-  bool is_declined = false;   // it runs as typed, and not just to be recorded or timed
-  bool may_lack_mpi = false;  // and so nothing is said of it unless it turns out to have MPI
+  bool is_declined = false;    // it runs as typed, and not just to be recorded or timed
+  bool may_lack_mpi = false;   // and so nothing is said of it unless it turns out to have MPI
+  std::string binding_remark;  // on a broken one, mended or not; it is known before the job starts
   std::vector<std::string> remarks;
   std::vector<std::string> lost_if_declined;
   std::string store;        // the folder that keeps the history

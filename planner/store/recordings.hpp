@@ -37,6 +37,7 @@ struct Recording {
   std::uint32_t profile_checksum = 0;
   std::string flaw{};           // why nothing can be mapped by it, if that is so
   std::uint32_t surprises = 0;  // how often the traffic has changed while the job seemed the same
+  bool was_crowded = false;     // so its runs tell how to mend the binding, even if it has a flaw
 };
 
 /// Oldest first.

@@ -28,6 +28,10 @@ struct RunNote {
   bool links_mpi = false;
   std::uint32_t spared_nodes = 0;  // that the placement leaves empty
   std::uint32_t threads = 0;       // that the environment gives a rank
+  std::uint64_t binding = 0;       // as in MeasuredRun
+  std::uint32_t granted_cpus = 0;  // by Slurm, on the job's fullest host; 0 outside Slurm
+  bool was_mended = false;
+  bool keeps_order = false;  // so that the mending is all that rankfit did
 };
 
 }  // namespace rankfit

@@ -23,10 +23,12 @@ NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(InputPlace, anchor, word, path)
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Identity, ranks, words, variables, libraries, inputs)
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(TrafficSignature, bytes, messages, message_size, partners)
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(RecordingName, id, program_key, line_key, folder_key, bytes, profile)
-NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Recording, identity, traffic, profile_checksum, flaw, surprises)
-NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(MeasuredRun, id, was_mapped, was_planned, has_failed, is_variant,
-                                   computing_seconds, nodes, hardware, volume, mpi_seconds, launch_seconds,
-                                   own_seconds)
+NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE_WITH_DEFAULT(Recording, identity, traffic, profile_checksum, flaw,
+                                                surprises, was_crowded)
+NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE_WITH_DEFAULT(MeasuredRun, id, was_mapped, was_planned, has_failed,
+                                                is_variant, computing_seconds, nodes, hardware, volume,
+                                                mpi_seconds, launch_seconds, own_seconds, binding, was_mended,
+                                                crowded_threads)
 
 inline void to_json(nlohmann::json& json, Action action) { json = name_of(action); }
 
@@ -46,7 +48,9 @@ NLOHMANN_JSON_SERIALIZE_ENUM(RunNote::Source, {{RunNote::Source::given, "given"}
                                                {RunNote::Source::none, "none"},
                                                {RunNote::Source::recording, "recording"},
                                                {RunNote::Source::loose, "loose"}})
-NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(RunNote, run, source, expected, folder, identity, is_variant, kin,
-                                   outdated, length_key, was_planned, links_mpi, spared_nodes, threads)
+NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE_WITH_DEFAULT(RunNote, run, source, expected, folder, identity, is_variant,
+                                                kin, outdated, length_key, was_planned, links_mpi,
+                                                spared_nodes, threads, binding, granted_cpus, was_mended,
+                                                keeps_order)
 
 }  // namespace rankfit

@@ -1,0 +1,96 @@
+#include "planner/mending/evidence.hpp"
+
+#include <fmt/format.h>
+
+#include <algorithm>
+#include <map>
+#include <set>
+
+#include "core/digest.hpp"
+#include "core/process/environment.hpp"
+#include "emitters/launcher_queries.hpp"
+#include "model/crowding.hpp"
+#include "planner/layout/threads.hpp"
+#include "topology/allocation/allocation.hpp"
+#include "topology/node/hwloc_node.hpp"
+
+namespace rankfit {
+
+std::vector<std::uint32_t> crowded_threads(const Profile& profile, std::uint32_t granted_cpus) {
+  const std::vector<Crowd> crowds = find_crowds(profile.loads);
+  if (crowds.empty() || profile.missing_ranks > 0) return {};
+  std::map<std::uint64_t, std::set<std::uint32_t>> cpus_of_kind;
+  for (const auto& [kind, xml] : profile.node_xml) {
+    for (const auto& domain : numa_cpus_from_xml(xml))
+      cpus_of_kind[kind].insert(domain.second.begin(), domain.second.end());
+  }
+  if (std::ranges::none_of(crowds, [&](const Crowd& crowd) {
+        return (granted_cpus > 0 ? granted_cpus : cpus_of_kind[crowd.node_kind].size()) > crowd.used_cpus;
+      }))
+    return {};
+  std::vector<std::uint32_t> threads;
+  threads.reserve(profile.loads.size());
+  for (const RankLoad& load : profile.loads)
+    threads.push_back(static_cast<std::uint32_t>(busy_threads(load).size()));
+  if (std::ranges::min(threads) == std::ranges::max(threads)) threads.resize(1);
+  return threads;
+}
+
+std::uint32_t cpus_granted_by_slurm() try {
+  const std::optional<Allocation> allocation = present_allocation();
+  return allocation && allocation->system == BatchSystem::slurm && !allocation->cpus.empty()
+             ? std::ranges::max(allocation->cpus)
+             : 0;
+} catch (const InputError&) {
+  return 0;
+}
+
+std::uint64_t binding_fingerprint(const StartingJob& job) {
+  const LaunchOptions line = launch_options_of(job);
+  Fingerprint print;
+  print.add({openmp_threads(job), line.cores_per_rank.value_or(0), line.cpus_per_rank.value_or(0)});
+  print.add_text(line.conflict);
+  for (const char* name : thread_binding_variables) {
+    print.add_text(environment(name));
+    for (const std::string& word : job.launch) {
+      if (word.find(name) != std::string::npos) print.add_text(word);
+    }
+  }
+  return print.value();
+}
+
+std::vector<std::uint32_t> crowded_threads(std::span<const MeasuredRun> runs, std::uint64_t binding) {
+  for (auto run = runs.rbegin(); run != runs.rend(); ++run) {
+    if (run->binding == binding && !run->was_mended && !run->has_failed) return run->crowded_threads;
+  }
+  return {};
+}
+
+std::vector<MeasuredRun> with_mended_as_mapped(std::vector<MeasuredRun> runs) {
+  for (MeasuredRun& run : runs) run.was_mapped = run.was_mapped || run.was_mended;
+  return runs;
+}
+
+std::optional<std::string> reason_not_to_mend(std::span<const MeasuredRun> runs, std::uint64_t binding) {
+  constexpr double plain_slowdown = 1.2;
+  // A run that was mapped too says nothing of the binding alone.
+  std::vector<MeasuredRun> alike;
+  std::ranges::copy_if(runs, std::back_inserter(alike),
+                       [&](const MeasuredRun& run) { return run.binding == binding && !run.was_mapped; });
+  alike = with_mended_as_mapped(std::move(alike));
+  if (skip_reason_by_failures(alike)) return "the runs with a wider binding have failed";
+  std::vector<double> ratios;  // newest first
+  for (auto run = alike.rbegin(); run != alike.rend() && ratios.size() < 2; ++run) {
+    if (!run->was_mended || run->has_failed) continue;
+    if (const std::optional<Saving> saving = saving_of(*run, alike))
+      ratios.push_back(run->seconds() / saving->typed_seconds);
+  }
+  if (ratios.empty())
+    return reason_not_to_plan(alike) ? std::optional("earlier runs found no way to widen it") : std::nullopt;
+  // One slow run among good ones may be the machine's doing.
+  if (std::ranges::min(ratios) > (ratios.size() == 1 ? plain_slowdown : 1))
+    return fmt::format("a wider binding took {:.0f}% longer", 100 * (ratios.front() - 1));
+  return std::nullopt;
+}
+
+}  // namespace rankfit
