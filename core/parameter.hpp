@@ -36,6 +36,7 @@ enum class Parameter {
   phase,
   pin,
   ranks,
+  result,
   scaling,
   skip,
   time_limit,

@@ -33,6 +33,7 @@ std::string name_of(Parameter parameter) {
     case Parameter::phase: return "--phase";
     case Parameter::pin: return "--pin";
     case Parameter::ranks: return "--ranks";
+    case Parameter::result: return "--result";
     case Parameter::scaling: return "--scaling";
     case Parameter::skip: return "--skip";
     case Parameter::time_limit: return "--time-limit";

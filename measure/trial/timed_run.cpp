@@ -15,6 +15,7 @@
 #include "core/parameter.hpp"
 #include "core/text.hpp"
 #include "launch/job_process.hpp"
+#include "topology/speeds.hpp"
 
 namespace rankfit {
 namespace {
@@ -44,9 +45,8 @@ std::string last_lines_of(std::istream& output) {
 
 }  // namespace
 
-Timer::Timer(const std::string& pattern) {
-  const Where where{name_of(Parameter::timer)};
-  constexpr std::string_view remedy = "put the seconds in parentheses, as in 'Loop time of ([0-9.]+)'";
+OutputPattern::OutputPattern(const std::string& pattern, Parameter parameter, std::string_view remedy) {
+  const Where where{name_of(parameter)};
   try {
     pattern_.assign(pattern);
   } catch (const std::regex_error& error) {
@@ -56,35 +56,53 @@ Timer::Timer(const std::string& pattern) {
   if (pattern_.mark_count() == 0) throw InputError(where, quote(pattern) + " has no group", remedy);
 }
 
-Timer::Reading Timer::read(std::istream& output) const {
-  std::optional<std::string> found;
-  std::string rest;
+std::optional<OutputPattern::Match> OutputPattern::find(std::istream& output) const {
+  std::optional<Match> found;
+  output.clear();
+  output.seekg(0);
   for (std::string line; std::getline(output, line);) {
     if (line.ends_with('\r')) line.pop_back();
     line.resize(std::min(line.size(), longest_timer_line));
-    if (std::smatch match; std::regex_search(line, match, pattern_) && match[1].matched) {
-      found = trim(match.str(1));
-      rest.assign(match[1].second, line.cend());
-    }
+    if (std::smatch match; std::regex_search(line, match, pattern_) && match[1].matched)
+      found = {std::string(trim(match.str(1))), {match[1].second, line.cend()}};
   }
-  if (!found) return {std::nullopt, fmt::format("{} matches no line of its output", Parameter::timer)};
-  const std::regex more_of_it(found->find('.') == std::string::npos ? "^([EeDd][-+]?|[:,.])[0-9]+"
-                                                                    : "^([EeDd][-+]?|:)[0-9]+");
-  if (std::smatch more; std::regex_search(rest, more, more_of_it))
-    return {std::nullopt, fmt::format("{} takes only {} of {}", Parameter::timer, quote(*found),
-                                      quote(*found + more.str()))};
-  std::string number = lowercase(*found);
-  std::ranges::replace(number, 'd', 'e');  // Fortran's exponent
-  double seconds = 0;
-  const char* end = number.data() + number.size();
-  if (std::from_chars(number.data(), end, seconds).ptr == end && seconds > 0 && std::isfinite(seconds))
-    return {seconds, ""};
-  return {std::nullopt,
-          fmt::format("{} finds {}, which is not a time above 0", Parameter::timer, quote(*found))};
+  return found;
 }
 
-Stopwatch::Stopwatch(std::optional<Timer> timer)
+std::optional<double> printed_number(std::string_view text) {
+  std::string number = lowercase(text);
+  std::ranges::replace(number, 'd', 'e');  // Fortran's exponent
+  double value = 0;
+  const char* end = number.data() + number.size();
+  const bool is_whole = !number.empty() && std::from_chars(number.data(), end, value).ptr == end;
+  return is_whole && std::isfinite(value) ? std::optional(value) : std::nullopt;
+}
+
+Timer::Timer(const std::string& pattern)
+    : pattern_(pattern, Parameter::timer, "put the seconds in parentheses, as in 'Loop time of ([0-9.]+)'") {}
+
+Timer::Reading Timer::read(std::istream& output) const {
+  const std::optional<OutputPattern::Match> match = pattern_.find(output);
+  if (!match) return {std::nullopt, fmt::format("{} matches no line of its output", Parameter::timer)};
+  const auto& [found, rest] = *match;
+  const std::regex more_of_it(found.find('.') == std::string::npos ? "^([EeDd][-+]?|[:,.])[0-9]+"
+                                                                   : "^([EeDd][-+]?|:)[0-9]+");
+  if (std::smatch more; std::regex_search(rest, more, more_of_it))
+    return {std::nullopt,
+            fmt::format("{} takes only {} of {}", Parameter::timer, quote(found), quote(found + more.str()))};
+  if (const std::optional<double> seconds = printed_number(found); seconds > 0) return {seconds, ""};
+  return {std::nullopt,
+          fmt::format("{} finds {}, which is not a time above 0", Parameter::timer, quote(found))};
+}
+
+std::string timed_run_text(const TimedRun& run) {
+  if (run.stopped_by != 0 || run.ran_out_of_time) return "cut short, and not counted";
+  return run.seconds ? duration_text(*run.seconds, 4) : "failed: " + run.failure + run.last_output;
+}
+
+Stopwatch::Stopwatch(std::optional<Timer> timer, std::optional<OutputPattern> result)
     : timer_(std::move(timer)),
+      result_(std::move(result)),
       input_start_(kind_of_input() == S_IFREG ? ::lseek(STDIN_FILENO, 0, SEEK_CUR) : -1) {}
 
 bool Stopwatch::withholds_input() const { return input_start_ < 0 && kind_of_input() == S_IFIFO; }
@@ -119,6 +137,7 @@ TimedRun Stopwatch::time(const Launch& launch, const std::string& log,
     run.seconds = reading.seconds;
     run.failure = reading.fault;
     run.lacks_timer = !run.seconds;
+    if (const auto match = result_ ? result_->find(text) : std::nullopt) run.result = match->text;
   }
   if (!run.seconds) run.last_output = last_lines_of(text);
   return run;

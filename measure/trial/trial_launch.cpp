@@ -4,7 +4,6 @@
 
 #include <algorithm>
 
-#include "launch/job_process.hpp"
 #include "launch/profiling/preload.hpp"
 #include "launch/renumbering.hpp"
 #include "launch/run.hpp"
@@ -45,7 +44,7 @@ std::vector<Process> processes_of(const RunOptions& options, std::uint32_t ranks
     return Renumbering::Answer{.ends_program = true, .details = await_processes()};
   };
   const auto [run, result] = time_renumbered(options, ranks, only_look, stopwatch, "", deadline);
-  if (run.stopped_by != 0) exit_as({128 + run.stopped_by, run.stopped_by});
+  if (run.stopped_by != 0) throw TrialInterrupted(run.stopped_by);
   if (!result.answer) throw InputError({}, result.failure + run.last_output, "no run was timed");
   return parse_processes(result.answer->details);
 }
@@ -58,8 +57,9 @@ JobLayout trial_layout(RunOptions& options, const Stopwatch& stopwatch, TrialDea
   if (const std::optional<Store> store = reader.store()) {
     JobInputs inputs(reader.job(), state_of_stream(STDIN_FILENO));
     const StoreLookup lookup = look_up_job(*store, inputs);
-    if (!lookup.profile)
-      throw InputError({store->folder()}, "no stored profile fits this job: " + lookup.note.run.reason,
+    if (!lookup.profile || !lookup.flaw.empty())
+      throw InputError({store->folder()},
+                       "no stored profile fits this job: " + lookup.note.run.reason + lookup.flaw,
                        "record one with 'rankfit run' first, or name a profile");
     options.input.file = stored = *lookup.profile;
   }

@@ -14,6 +14,12 @@ namespace rankfit {
 
 using TrialDeadline = std::optional<std::chrono::steady_clock::time_point>;
 
+/// A signal has asked us to stop before any run was timed.
+struct TrialInterrupted : std::exception {
+  explicit TrialInterrupted(int number) : signal(number) {}
+  int signal;
+};
+
 /// If a store has the job's profile, that becomes the options' input. A job that is to be renumbered is
 /// started once, and ended in MPI_Init, for its slots. Throws InputError if it cannot be placed.
 JobLayout trial_layout(RunOptions& options, const Stopwatch& stopwatch, TrialDeadline deadline);

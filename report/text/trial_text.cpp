@@ -22,6 +22,8 @@ std::vector<double> successes_of(const TrialEntry& entry) {
   return seconds;
 }
 
+}  // namespace
+
 std::string factor_text(std::optional<double> factor) {
   return factor ? fmt::format("{:.{}f}x", *factor, std::abs(*factor - 1) < 0.1 ? 3 : 2) : "-";
 }
@@ -32,19 +34,12 @@ std::string interval_text(const Speedup& speedup) {
              : "-";
 }
 
-}  // namespace
-
 std::string_view standing_text(const TrialEntry& entry) {
   if (!entry.failures.empty()) return "failed";
   if (!entry.speedup || !entry.speedup->interval) return "too few runs";
   return entry.speedup->is_faster()   ? "faster"
          : entry.speedup->is_slower() ? "slower"
                                       : "no significant difference";
-}
-
-std::string timed_run_text(const TimedRun& run) {
-  if (run.stopped_by != 0 || run.ran_out_of_time) return "cut short, and not counted";
-  return run.seconds ? duration_text(*run.seconds, 4) : "failed: " + run.failure + run.last_output;
 }
 
 std::string trial_conclusion(const Trial& trial) {

@@ -15,6 +15,8 @@ std::string trial_conclusion(const Trial& trial);
 /// How a placement did against the default, in a word or three.
 std::string_view standing_text(const TrialEntry& entry);
 
-std::string timed_run_text(const TimedRun& run);
+/// As in "2.21x", or "-".
+std::string factor_text(std::optional<double> factor);
+std::string interval_text(const Speedup& speedup);
 
 }  // namespace rankfit
