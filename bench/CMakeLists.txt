@@ -12,6 +12,10 @@ add_executable(merge_stacks EXCLUDE_FROM_ALL merge_stacks.cpp)
 target_link_libraries(merge_stacks PRIVATE rankfit_analysis rankfit_parameter_names)
 rankfit_warnings(merge_stacks)
 
+add_executable(tune_replay EXCLUDE_FROM_ALL tune_replay.cpp)
+target_link_libraries(tune_replay PRIVATE rankfit_measure rankfit_parameter_names)
+rankfit_warnings(tune_replay)
+
 add_executable(agreement EXCLUDE_FROM_ALL agreement.cpp)
 target_link_libraries(agreement PRIVATE rankfit_renumber_agreement)
 target_link_options(agreement PRIVATE LINKER:--wrap=opendir,--wrap=open,--wrap=rename)

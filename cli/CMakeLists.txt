@@ -9,7 +9,8 @@ add_executable(rankfit
   commands/describe.cpp commands/diff.cpp commands/doctor.cpp commands/evaluate.cpp commands/export.cpp
   commands/forward.cpp commands/history.cpp commands/map.cpp commands/merge.cpp commands/profile.cpp commands/report.cpp
   commands/run.cpp commands/stacks.cpp commands/survey.cpp commands/topology.cpp commands/trial.cpp
-  options/input_flags.cpp options/layout_flags.cpp options/machine_flags.cpp options/matrix_flags.cpp
+  commands/tune.cpp
+  options/experiment_flags.cpp options/input_flags.cpp options/layout_flags.cpp options/machine_flags.cpp options/matrix_flags.cpp
   options/plan_flags.cpp options/result_output.cpp options/search_flags.cpp)
 target_link_libraries(rankfit PRIVATE rankfit_page rankfit_parameter_names CLI11::CLI11)
 list(JOIN RANKFIT_FOUND " " found)

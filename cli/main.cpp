@@ -21,6 +21,8 @@ constexpr std::array command_table{
                  "-o history.html"},
     CommandEntry{"trial", "Time a job under its default placement and under mapped ones", trial_command,
                  "app.profile --runs 5 --page trial.html -- mpirun -n 256 ./app"},
+    CommandEntry{"tune", "Find the fastest numbers of ranks and threads, by timing a job", tune_command,
+                 "--minutes 20 --page tune.html -- srun ./app"},
     CommandEntry{"report", "Say where a profiled job's time goes, and what to do about it", report_command,
                  "app.profile --hostfile hosts -o report.html"},
     CommandEntry{"diff", "Compare two profiles, or find the lines that do not scale", diff_command,

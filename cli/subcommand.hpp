@@ -36,6 +36,7 @@ Subcommand& check_command();
 Subcommand& run_command();
 Subcommand& history_command();
 Subcommand& trial_command();
+Subcommand& tune_command();
 Subcommand& calibrate_command();
 Subcommand& bind_command();
 Subcommand& topology_command();

@@ -4,6 +4,7 @@ rankfit_library(measure
           quality/assessment.cpp quality/comparison.cpp quality/suite.cpp quality/suite_run.cpp
           trial/proposals.cpp trial/speedup.cpp trial/timed_run.cpp trial/trial.cpp trial/trial_launch.cpp
           trial/trial_run.cpp
+          tune/layout_launch.cpp tune/layout_search.cpp tune/layout_space.cpp tune/standings.cpp tune/tune_run.cpp
   USES core emitters launch mapper planner
   PRIVATE Eigen3::Eigen)
 

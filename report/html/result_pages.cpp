@@ -11,10 +11,12 @@
 #include "report/json/history_json.hpp"
 #include "report/json/json_output.hpp"
 #include "report/json/trial_json.hpp"
+#include "report/json/tune_json.hpp"
 #include "report/text/comparison_text.hpp"
 #include "report/text/diff_text.hpp"
 #include "report/text/history_text.hpp"
 #include "report/text/trial_text.hpp"
+#include "report/text/tune_text.hpp"
 
 namespace rankfit {
 
@@ -60,6 +62,14 @@ void write_trial_page(std::ostream& out, const Trial& trial, bool has_timer, con
          {"result", &entry == trial.entries.data() ? "" : standing_text(entry)}});
   }
   write_page(out, page);
+}
+
+void write_tune_page(std::ostream& out, const Tuning& tuning) {
+  write_page(out, {"tune",
+                   "Ranks and threads, measured",
+                   tune_text(tuning),
+                   tune_json(tuning),
+                   {{"has_timer", tuning.has_timer}}});
 }
 
 }  // namespace rankfit

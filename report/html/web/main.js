@@ -3,6 +3,7 @@ import { diffPage } from "rankfit/pages/diff.js";
 import { historyPage } from "rankfit/pages/history.js";
 import { reportPage } from "rankfit/pages/report.js";
 import { trialPage } from "rankfit/pages/trial.js";
+import { tunePage } from "rankfit/pages/tune.js";
 import { drawPlots } from "rankfit/plots/plot.js";
 import { button, element, fixture } from "rankfit/support/dom.js";
 import { capitalised } from "rankfit/support/format.js";
@@ -11,6 +12,7 @@ const pageMakers = {
   report: reportPage,
   compare: comparePage,
   trial: trialPage,
+  tune: tunePage,
   diff: diffPage,
   history: historyPage,
 };

@@ -214,6 +214,30 @@ interface TrialDetails {
   placements: { mean: number | null; interval: Interval | null; result: string }[];
 }
 
+interface TunedLayout {
+  name: string;
+  nodes: number;
+  ranks: number;
+  ranks_per_node: number;
+  threads: number;
+  seconds: number[];
+  mean_seconds: number | null;
+  node_hours: number | null;
+  ended_after: number | null;
+  speedup: number | null;
+  result: string;
+}
+
+interface TuneFigures {
+  verdict: string;
+  best: TunedLayout | null;
+  script: string | null;
+  order: string;
+  interrupted: boolean;
+  notes: string[];
+  layouts: TunedLayout[];
+}
+
 interface Change {
   name: string;
   location?: string;
