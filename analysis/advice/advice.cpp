@@ -11,16 +11,18 @@
 #include "analysis/advice/binding_advice.hpp"
 #include "analysis/advice/hang_advice.hpp"
 #include "analysis/advice/hot_line_advice.hpp"
+#include "analysis/advice/layout_advice.hpp"
 #include "analysis/advice/thread_advice.hpp"
 #include "core/text.hpp"
 
 namespace rankfit {
 
 std::span<const AdviceKind> advice_kinds() {
-  static constexpr std::array table{
-      AdviceKind{"hang", 1, 0},        AdviceKind{"remap", 1, 0},       AdviceKind{"binding", 1, 0.05},
-      AdviceKind{"memory", 0.5, 0.05}, AdviceKind{"rebalance", 1, 0.1}, AdviceKind{"serial", 1, 0.1},
-      AdviceKind{"threads", 1, 0.1},   AdviceKind{"lock", 1, 0.05},     AdviceKind{"hot-line", 0.15, 0.4}};
+  static constexpr std::array table{AdviceKind{"hang", 1, 0},          AdviceKind{"remap", 1, 0},
+                                    AdviceKind{"binding", 1, 0.05},    AdviceKind{"memory", 0.5, 0.05},
+                                    AdviceKind{"rebalance", 1, 0.1},   AdviceKind{"serial", 1, 0.1},
+                                    AdviceKind{"threads", 1, 0.1},     AdviceKind{"lock", 1, 0.05},
+                                    AdviceKind{"hot-line", 0.15, 0.4}, AdviceKind{"tune", 0.2, 0.3}};
   return table;
 }
 
@@ -46,7 +48,7 @@ std::vector<Advice> advise(const RunData& run, std::vector<Advice> others, const
   // The times of a job that was ended in a hang say only that it hung.
   if (run.seconds() >= shortest_run && (!run.hang || run.profile.complete)) {
     for (const auto find : {advise_on_binding, advise_on_memory, advise_on_ranks, advise_on_serial_code,
-                            advise_on_locks, advise_on_regions, advise_on_lines})
+                            advise_on_locks, advise_on_regions, advise_on_lines, advise_on_layout})
       find(run, advice);
   }
   std::erase_if(advice, [&](Advice& one) {
