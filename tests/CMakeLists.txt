@@ -31,6 +31,7 @@ foreach(mpi IN LISTS RANKFIT_MPIS)
                         -pthread "-I${PROJECT_BINARY_DIR}/include")
   endforeach()
   rankfit_mpi_program(${mpi} "${CMAKE_CURRENT_BINARY_DIR}/${mpi}/ranks" programs/faults/ranks.c -g)
+  rankfit_mpi_program(${mpi} "${CMAKE_CURRENT_BINARY_DIR}/${mpi}/hybrid" programs/hybrid.c -fopenmp)
   foreach(program traps where)
     rankfit_mpi_program(${mpi} "${CMAKE_CURRENT_BINARY_DIR}/${mpi}/${program}" programs/renumbering/${program}.c -ldl)
   endforeach()
@@ -54,9 +55,9 @@ rankfit_tests(unit_tests SOURCES
   core/files_test.cpp core/matrix_files_test.cpp core/matrix_test.cpp core/process_test.cpp
   emitters/formats_test.cpp emitters/launch_line_test.cpp emitters/option_table_test.cpp
   heuristics/fast_paths_test.cpp heuristics/heuristics_test.cpp heuristics/structure_test.cpp
-  measure/calibration_test.cpp measure/trial_test.cpp model/replay_test.cpp
+  measure/calibration_test.cpp measure/trial_test.cpp measure/tune_test.cpp model/replay_test.cpp
   mapper/constraints_test.cpp mapper/mapper_test.cpp mapper/optimality_test.cpp mapper/time_test.cpp
-  planner/evidence_test.cpp planner/identity_test.cpp planner/plan_test.cpp planner/processes_test.cpp planner/store_test.cpp profiler/private_values_test.cpp
+  planner/evidence_test.cpp planner/identity_test.cpp planner/mending_test.cpp planner/plan_test.cpp planner/processes_test.cpp planner/store_test.cpp profiler/private_values_test.cpp
   profiler/format_test.cpp topology/links_test.cpp topology/machine_test.cpp topology/network_test.cpp topology/node_test.cpp)
 target_link_libraries(unit_tests PRIVATE rankfit_runtime_tools)
 rankfit_tests(command_tests SOURCES cli/installation_test.cpp cli/launch_lines_test.cpp cli/layers_test.cpp cli/limits_test.cpp cli/machine_test.cpp cli/map_test.cpp cli/profile_test.cpp cli/quality_test.cpp
@@ -72,9 +73,10 @@ rankfit_tests(store_tests SOURCES store/folder_test.cpp store/known_job_test.cpp
 # Their programs measure shares of their own time, and so need the machine to themselves.
 rankfit_tests(collector_tests SOURCES
   collectors/hangs_test.cpp collectors/samples_test.cpp collectors/threads_test.cpp collectors/trace_test.cpp
+  cores/mending_test.cpp cores/tune_test.cpp
   PROPERTIES LABELS heavy RUN_SERIAL ON)
 rankfit_tests(cluster_tests SOURCES cluster/applications_test.cpp cluster/launchers_test.cpp cluster/own_slots_test.cpp cluster/run_test.cpp cluster/store_test.cpp
-  cluster/collectors_test.cpp cluster/manual_test.cpp cluster/time_test.cpp
+  cluster/collectors_test.cpp cluster/manual_test.cpp cluster/layouts_test.cpp cluster/time_test.cpp
   PROPERTIES LABELS heavy RUN_SERIAL ON)
 
 foreach(name comparisons inputs report)

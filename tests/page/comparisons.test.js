@@ -58,6 +58,20 @@ test("trial: run times with their intervals, and failures", async () => {
   assert.match(await failed.getByRole("alert").innerText(), /Runs have failed/);
 });
 
+test("tune: time by layout, and against node-hours", async () => {
+  writeFileSync("wrapper", "#!/bin/bash\necho took $((12 / $1 + 2 - $2 % 2)).5\n", { mode: 0o755 });
+  const figures = JSON.parse(
+    shell(
+      "SLURM_JOB_NODELIST='a,b' rankfit tune --min-nodes 1 --timer 'took (.*)' --json --page page.html -- ./wrapper {nodes} {threads} {ranks}",
+    ),
+  );
+  const page = await open("page.html");
+  assert.equal(await page.locator(".command code").innerText(), figures.script);
+  assert.equal((await rowsOf(page, "Layout")).length, figures.layouts.length);
+  assert.ok((await textsOf(plot(page, "Time by layout"))).includes("typed"));
+  assert.ok((await textsOf(plot(page, "Time against node-hours"))).includes("1 node"));
+});
+
 test("diff: what has changed", async () => {
   const first = source("tests/formats/v1.collected.profile");
   const slower = readFileSync(first, "utf8")
