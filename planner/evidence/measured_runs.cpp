@@ -131,6 +131,16 @@ std::optional<Saving> saving_of(const MeasuredRun& mapped, std::span<const Measu
                 static_cast<std::uint32_t>(typed.least.size())};
 }
 
+bool is_plainly_longer(const MeasuredRun& mapped, std::span<const MeasuredRun> runs) {
+  constexpr double plain_excess = 1.2;
+  double longest = 0;
+  for (const MeasuredRun& run : runs) {
+    if (!run.was_mapped && !run.has_failed && run.hardware == mapped.hardware)
+      longest = std::max(longest, run.launch_seconds);
+  }
+  return longest > 0 && mapped.launch_seconds > plain_excess * longest + 4 * negligible_seconds;
+}
+
 std::optional<SkipReason> skip_reason_by_runs(std::span<const MeasuredRun> runs, std::uint32_t nodes) {
   constexpr std::size_t runs_before_comparing = 3;
   if (std::optional<SkipReason> skip_reason = skip_reason_by_failures(runs)) return skip_reason;

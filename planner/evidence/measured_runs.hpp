@@ -45,6 +45,10 @@ struct Saving {
 /// Nothing without a run to compare with.
 std::optional<Saving> saving_of(const MeasuredRun& mapped, std::span<const MeasuredRun> runs);
 
+/// Whether the run took much longer than each run as typed on like nodes, whatever their work. A program that
+/// sizes its work by the speeds that it meets can lose by a placement in that way.
+bool is_plainly_longer(const MeasuredRun& mapped, std::span<const MeasuredRun> runs);
+
 /// Why a job with a good profile is to run as typed all the same.
 struct SkipReason {
   std::string reason;

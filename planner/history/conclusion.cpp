@@ -213,7 +213,10 @@ class RunConcluder {
                      is_its_own ? "its profile replaces that one" : "this job gets a profile of its own"));
     std::uint32_t surprises = 1;
     if (const auto old = is_its_own ? read_recording(store_, note_.kin.front()) : std::nullopt) {
-      if (runs_of(store_, note_.kin).size() < settling_runs) surprises += old->surprises;
+      const std::vector<MeasuredRun> runs = runs_of(store_, note_.kin);
+      if (runs.size() < settling_runs) surprises += old->surprises;
+      if (measured_.was_mapped && is_plainly_longer(measured_, runs))
+        surprises = std::max(surprises, surprises_to_pause);
       for (const RecordingName& name : note_.kin) remove_recording(store_, name);
     }
     record(path, surprises);

@@ -17,11 +17,11 @@ std::optional<std::string> skip_reason_by_surprises(const Recording& recording,
   constexpr std::uint32_t most_awaited = 16;
   const auto alike = static_cast<std::uint32_t>(std::ranges::count(runs, false, &MeasuredRun::has_failed));
   const std::uint32_t awaited = std::min(2 * recording.surprises, most_awaited);
-  if (recording.surprises < 2 || alike >= awaited) return std::nullopt;
+  if (recording.surprises < surprises_to_pause || alike >= awaited) return std::nullopt;
   return fmt::format(
-      "the traffic of this job has changed {} times with no change in its inputs; it is mapped again after "
-      "{} runs that are alike",
-      recording.surprises, awaited);
+      "the traffic of this job changes with no change in its inputs; it is mapped again after {} runs that "
+      "are alike",
+      awaited);
 }
 
 }  // namespace

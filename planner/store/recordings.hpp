@@ -29,6 +29,9 @@ std::string program_key_of(const Identity& identity);
 std::string line_key_of(const Identity& identity);
 std::string folder_key_of(const std::string& working_folder);
 
+/// With so many of a recording's surprises, its job runs as typed until its traffic has settled.
+inline constexpr std::uint32_t surprises_to_pause = 2;
+
 /// A profile, and the job that it is of.
 struct Recording {
   RecordingName name;

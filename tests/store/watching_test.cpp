@@ -54,8 +54,15 @@ TEST_F(Watching, OtherTrafficReplacesTheProfileAndAgainEndsTheMapping) {
   EXPECT_THAT(script("PATTERN=partner=3 job ./app"), IsMapped());
   script("job ./app");
   EXPECT_THAT(script("FLAGS=--strict job ./app").err,
-              HasSubstr("as typed: the traffic of this job has changed 2 times"));
+              HasSubstr("as typed: the traffic of this job changes with no change in its inputs"));
   EXPECT_THAT(script("job ./app 2>/dev/null; job ./app 2>/dev/null; job ./app"), IsMapped());
+}
+
+TEST_F(Watching, OtherTrafficInAMuchLongerMappedRunEndsTheMappingAtOnce) {
+  script("job ./app");
+  EXPECT_THAT(script("PATTERN=partner=3 MAPPED_DELAY=5 job ./app"), IsMapped());
+  EXPECT_THAT(script("PATTERN=partner=3 job ./app").err,
+              HasSubstr("as typed: the traffic of this job changes"));
 }
 
 TEST_F(Watching, ASearchIsDoneOnceAlsoIfItFindsNothing) {
