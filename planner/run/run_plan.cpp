@@ -114,8 +114,11 @@ class RunPlanner {
     RunNote& note = plan_.note;
     std::optional<std::string> obstacle =
         options_.forces ? std::nullopt : reason_not_to_mend(runs_, note.binding);
-    if (!obstacle && !options_.plan.machine.may_reach_hosts)
-      obstacle = "a dry run does not ask the hosts for their CPUs";
+    if (!obstacle && !options_.plan.machine.may_reach_hosts) {
+      plan_.binding_remark =
+          fmt::format("note: {}, so a real run asks the hosts for CPUs to mend the binding with", finding);
+      return;
+    }
     Mending mending;
     if (!obstacle) {
       obstacle = failure_of([&] { mending = plan_mending(reader_.job(), threads, files_); });

@@ -14,6 +14,15 @@ class LayoutsOnCluster : public Testbed {
   void SetUp() override {
     bring_up("2 --node 'package:2 numa:1 core:2 pu:2(indexes=0,4,1,5,2,6,3,7)'");
     if (system_open_mpi()) run("cp " + system_open_mpi()->program("hybrid") + " app");
+    // OpenMP's runtime finds the cores in /sys, which the testbed leaves real.
+    run("for cpu in {0..7}; do mkdir -p cpu/cpu$cpu/topology; "
+        "echo 0-7 >cpu/cpu$cpu/topology/core_siblings_list; "
+        "echo $((cpu % 4)),$((cpu % 4 + 4)) >cpu/cpu$cpu/topology/thread_siblings_list; done; echo 0-7 | tee "
+        "cpu/possible >cpu/online");
+    write("with-cores",
+          "#!/bin/sh\nexec unshare --mount sh -c 'mount --bind cpu /sys/devices/system/cpu && exec \"$@\"' "
+          "sh \"$@\"\n");
+    run("chmod +x with-cores");
   }
 
   nlohmann::json tuned(const std::string& command) const {
@@ -22,23 +31,27 @@ class LayoutsOnCluster : public Testbed {
     return nlohmann::json::parse(result.out);
   }
 
-  /// The program's steps stand for its time, so that all layouts are equal and none is left out.
+  /// The program's steps stand for its time, so that all layouts are equal, and the search tries all those
+  /// around the typed one. The lines have the ranks of a node as $N.
   void expect_threads_where_tune_says(const std::string& prefix, const std::string& line) const {
-    const nlohmann::json result =
-        tuned(prefix + " rankfit tune --json --runs 1 --min-nodes 1 --timer 'steps (.*)' --logs logs -- " +
-              line + " 1");
     std::set<std::string> checked;
-    for (const nlohmann::json& layout : result.at("layouts")) {
-      SCOPED_TRACE(layout.dump());
-      std::string name = layout.at("name");
-      EXPECT_THAT(layout.at("result"), Not(HasSubstr("failed")));
-      if (name == "as typed" || layout.at("seconds").empty()) continue;
-      checked.insert(name);
-      std::ranges::replace(name, ' ', '-');
-      expect_layout(layout, read("logs/" + name + ".1.log"));
+    for (const int per_node : {2, 4}) {
+      const nlohmann::json result =
+          tuned(fmt::format("N={}; OMP_NUM_THREADS=1 {} rankfit tune --json --runs 1 --min-nodes 1 --timer "
+                            "'steps (.*)' --logs logs -- {} 1",
+                            per_node, prefix, line));
+      for (const nlohmann::json& layout : result.at("layouts")) {
+        SCOPED_TRACE(layout.dump());
+        std::string name = layout.at("name");
+        EXPECT_THAT(layout.at("result"), Not(HasSubstr("failed")));
+        if (name == "as typed" || layout.at("seconds").empty()) continue;
+        checked.insert(name);
+        std::ranges::replace(name, ' ', '-');
+        expect_layout(layout, read("logs/" + name + ".1.log"));
+      }
     }
-    EXPECT_GE(checked.size(), 5U) << result;
-    EXPECT_THAT(checked, testing::Contains(HasSubstr("SMT")));
+    for (const char* kind : {"1x4", "SMT", "spread", "on 1 node"})
+      EXPECT_THAT(checked, testing::Contains(HasSubstr(kind)));
   }
 
   static void expect_layout(const nlohmann::json& layout, const std::string& output) {
@@ -73,20 +86,20 @@ class LayoutsOnCluster : public Testbed {
 TEST_F(LayoutsOnCluster, Slurm) {
   SKIP_UNLESS(has_program("srun"), "needs Slurm");
   ASSERT_THAT(cluster("slurm"), Succeeds());
-  expect_threads_where_tune_says("OMP_NUM_THREADS=1 salloc -Q -N 2 --ntasks-per-node=2 --exclusive",
-                                 "srun ./app");
+  expect_threads_where_tune_says("salloc -Q -N 2 --ntasks-per-node=$N --exclusive",
+                                 "srun ./with-cores ./app");
 }
 
 TEST_F(LayoutsOnCluster, OpenMpi) {
-  expect_threads_where_tune_says("",
-                                 "mpirun -x OMP_NUM_THREADS=1 -H node0:2,node1:2 -n 4 --map-by node ./app");
+  expect_threads_where_tune_says(
+      "", "mpirun -x OMP_NUM_THREADS=1 -H node0:$N,node1:$N --map-by node ./with-cores ./app");
 }
 
 TEST_F(LayoutsOnCluster, Hydra) {
   const auto mpich = std::ranges::find(mpis(), "mpich4", &Mpi::name);
   SKIP_UNLESS(mpich != mpis().end(), "needs MPICH");
-  expect_threads_where_tune_says("OMP_NUM_THREADS=1",
-                                 "mpiexec.mpich -hosts node0:2,node1:2 -n 4 " + mpich->program("hybrid"));
+  expect_threads_where_tune_says(
+      "", "mpiexec.mpich -hosts node0:$N,node1:$N -n $((2 * N)) ./with-cores " + mpich->program("hybrid"));
 }
 
 TEST_F(LayoutsOnCluster, HybridGromacsIsTuned) {

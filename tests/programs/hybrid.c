@@ -28,8 +28,8 @@ static void say_where(int rank, const cpu_set_t* of_process) {
     if (CPU_ISSET(cpu, &cpus))
       length += snprintf(line + length, sizeof line - (size_t)length, "%c%d", count++ ? ',' : ' ', cpu);
   }
-  printf("%s\n", line);
-  fflush(stdout);
+  line[length++] = '\n';
+  if (write(STDOUT_FILENO, line, (size_t)length) < 0) MPI_Abort(MPI_COMM_WORLD, 1);
 }
 
 int main(int argc, char** argv) {
