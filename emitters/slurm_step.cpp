@@ -34,7 +34,7 @@ bool has_other_steps() {
     return parse_digits(step) && step != environment("SLURM_STEP_ID");
   };
   const auto lists_one = [&] {
-    const std::string steps = output_of({"squeue", "--noheader", "--steps", "--format=%i",
+    const std::string steps = output_of({"squeue", "--noheader", "--steps", "-o", "%i",
                                          fmt::format("--jobs={}", environment("SLURM_JOB_ID"))},
                                         std::chrono::seconds(10));
     return std::ranges::any_of(words(steps, " \n"), is_other);

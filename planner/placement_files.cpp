@@ -91,9 +91,10 @@ ReadPlacement read_placement(LineReader& lines, const JobLayout& layout) {
   if (std::error_code ignored;
       format.holds != Format::Holds::hosts || !std::filesystem::exists(table_path, ignored))
     return read;
-  const std::optional<Placement> bound = placement_in(read_bind_table(table_path), machine, ranks);
-  if (bound && hosts_of(machine, *bound) == hosts_of(machine, read.placement)) {
-    read.placement = *bound;
+  const Machine whole = machine.with_every_core();
+  const std::optional<Placement> bound = placement_in(read_bind_table(table_path), whole, ranks);
+  if (bound && hosts_of(whole, *bound) == hosts_of(machine, read.placement)) {
+    read = {whole, *bound};
   } else {
     read.notes.push_back(quote(table_path) +
                          " is for another placement or machine, so the cores are the launcher's own");

@@ -30,8 +30,12 @@ std::vector<std::uint32_t> first_cores_of(const Host& host, const Node& node, co
   const std::uint32_t slots = host.slots.value_or(max_slots);
   std::vector<std::uint32_t> chosen =
       spread_slots(node, parts.cores_per_rank, std::max(1U, host.ranks.value_or(slots)));
-  // The user of a bare hierarchy has numbered its slots.
-  if (parts.fills_in_slot_order) std::ranges::sort(chosen);
+  const bool shares_all = node.count_of(&Core::memory_domain) == 1 &&
+                          node.l3_group_around(0).size() == node.memory_domain_around(0).size();
+  if (parts.fills_in_slot_order || (shares_all && !parts.spreads_over_packages))
+    std::ranges::sort(chosen, {}, [&](std::uint32_t core) {
+      return std::pair(node.cores[core + parts.cores_per_rank - 1].is_efficiency_core, core);
+    });
   chosen.resize(std::min<std::size_t>(chosen.size(), slots));
   std::ranges::sort(chosen);
   return chosen;

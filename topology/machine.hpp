@@ -64,6 +64,9 @@ struct MachineParts {
   std::uint32_t cores_per_rank = 1;
   bool fills_in_slot_order = false;  // the default placement is rank i on slot i, whatever the launcher
   bool host_names_are_made_up = false;
+  /// The slots of a host that has few, even if the packages are not known to have memory or caches of their
+  /// own.
+  bool spreads_over_packages = false;
   std::shared_ptr<const DistanceMatrix>
       distance_matrix;  // if there is one, it replaces the levels' distances
   /// Between the hosts of a network that is no tree. The tiers then only stand in for it, and never

@@ -81,6 +81,7 @@ JobLayout lay_out_starting(const StartingJob& job, Profile profile, MachineParts
   if (policy.grants_cpus && !line.cores_per_rank && slurm_counts_cores(parts))
     line.cores_per_rank = line.cpus_per_rank;
   parts.fills_in_slot_order = false;
+  parts.spreads_over_packages = true;
   LayoutSteps steps(std::move(parts), job.ranks, line, options,
                     {{"the launch line"}, "ranks that share cores cannot be placed"});
 

@@ -1,6 +1,7 @@
 #include <nlohmann/json.hpp>
 
 #include <fstream>
+#include <set>
 
 #include "core/text.hpp"
 #include "tests/support/sandbox.hpp"
@@ -124,6 +125,21 @@ TEST_F(Map, FilesOfEveryReleasedVersionStillOpen) {
   const nlohmann::json placed = figures(problem + " --placement " + samples + "/v1.placement.json");
   EXPECT_EQ(placed.at("hosts_used"), 2);
   EXPECT_LT(placed.at("cost").get<double>(), placed.at("default_cost").get<double>());
+}
+
+TEST_F(Map, AHostThatIsNotFullUsesAllItsCachesAndStillReadsPlacementsOnOtherCores) {
+  const std::string problem = "--grid 4x4x2 --node 'package:2 numa:4 l3:4 core:4 pu:1' --hosts a:32";
+  const nlohmann::json spread = nlohmann::json::parse(output_of("rankfit map " + problem + " --format json"));
+  nlohmann::json packed = spread;
+  std::set<int> caches;
+  for (nlohmann::json& entry : packed.at("placement")) {
+    caches.insert(entry.at("cores").at(0).get<int>() / 4);
+    const int slot = entry.at("slot");
+    entry["cpus"] = entry["cores"] = {slot / 4 * 16 + slot % 4};
+  }
+  EXPECT_EQ(caches.size(), 32U);
+  EXPECT_LT(figures(problem + " --placement " + write("packed.json", packed.dump())).at("cost"),
+            figures(problem + " --placement " + write("spread.json", spread.dump())).at("cost"));
 }
 
 TEST_F(Map, TheUsersOwnMappingIsTheBaselineAndSetsTheRanksPerHost) {
