@@ -26,6 +26,7 @@ enum class Parameter {
   input_format,
   logs,
   machine,
+  min_nodes,
   minutes,
   mpi,
   network,

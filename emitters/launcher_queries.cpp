@@ -22,7 +22,7 @@ void read_prefixes(const LaunchLine& line, LaunchOptions& options) {
       return word != "env" && word != "--" && word.find('=') == std::string::npos;
     });
     if (program != section.program.end() && is_among(file_name_of(*program), binders))
-      options.note_conflict(*program);
+      options.note_conflict(options.binder = *program);
   }
 }
 

@@ -156,6 +156,9 @@ HealthCheck check_launch_line(const Command& launch, MachineOptions machine) try
   // Any traffic will do, and a line that does not tell its ranks is taken to have some.
   RunOptions options{.launch = launch, .plan = {std::move(machine)}};
   const std::uint32_t ranks = JobReader(options).job().ranks;
+  if (ranks == 1)
+    return {HealthCheck::note, "launch line",
+            "has one rank, and so no order; a broken binding would still be mended"};
   options.input.grid = {GridAxis{ranks == 0 ? 2 : ranks}};
   JobReader reader(options);
   std::optional<Store> store;

@@ -62,8 +62,10 @@ Verification compare_reports(const std::string& folder, std::span<const PlannedS
   }
   if (strays.empty() && silent.empty())
     return {true,
-            {fmt::format("verified: all {} ranks ran on their planned hosts{}", plan.size(),
-                         plan.front().cpus.empty() ? ", and kept their cores" : " and cores")}};
+            {plan.size() == 1
+                 ? "verified: the one rank ran where it was planned"
+                 : fmt::format("verified: all {} ranks ran on their planned hosts{}", plan.size(),
+                               plan.front().cpus.empty() ? ", and kept their cores" : " and cores")}};
   std::vector<std::string> lines{fmt::format("not verified: {} of {} ranks ran as planned",
                                              plan.size() - strays.size() - silent.size(), plan.size())};
   strays.resize(std::min(strays.size(), most_listed));

@@ -23,6 +23,7 @@ std::string name_of(Parameter parameter) {
     case Parameter::input_format: return "--input-format";
     case Parameter::logs: return "--logs";
     case Parameter::machine: return "--machine";
+    case Parameter::min_nodes: return "--min-nodes";
     case Parameter::minutes: return "--minutes";
     case Parameter::mpi: return "--mpi";
     case Parameter::network: return "--network";

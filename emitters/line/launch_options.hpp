@@ -60,6 +60,7 @@ struct LaunchOptions {
   std::vector<Option> site_options;  // that the launcher's settings files stand for
   std::string conflict;              // a choice of the user's that our cores would override
   std::string cpu_limit;             // one that keeps the whole job to some CPUs
+  std::string binder;                // a program before the ranks' own that binds them again
   std::string own_order;             // one that even another order of the ranks would
   std::string cpu_distribution;      // how srun is to deal out the CPUs of a node
   std::string numbered_streams;      // an option by which input or output follows the launcher's ranks

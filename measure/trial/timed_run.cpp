@@ -33,13 +33,21 @@ mode_t kind_of_input() {
 std::string last_lines_of(std::istream& output) {
   constexpr std::streamoff most_bytes = 1000;
   constexpr std::size_t most_lines = 8;
+  constexpr std::size_t longest_error = 300;
+  // A launcher's own lament often follows the program's, and fills the last lines.
+  std::string error;
+  output.clear();
+  output.seekg(0);
+  while (std::getline(output, error) && lowercase(error).find("error") == std::string::npos) error.clear();
   output.clear();
   output.seekg(std::max<std::streamoff>(0, output.seekg(0, std::ios::end).tellg() - most_bytes));
   const std::string tail(std::istreambuf_iterator<char>(output), {});
   const std::vector<std::string_view> lines = words(tail, "\r\n");
+  const auto last = std::span(lines).last(std::min(lines.size(), most_lines));
   std::string text;
-  for (const std::string_view line : std::span(lines).last(std::min(lines.size(), most_lines)))
-    text += "\n  | " + printable(line);
+  if (!error.empty() && std::ranges::count(last, error) == 0)
+    text = "\n  | " + printable(error.substr(0, longest_error)) + "\n  | ...";
+  for (const std::string_view line : last) text += "\n  | " + printable(line);
   return text;
 }
 

@@ -64,16 +64,26 @@ Command with_env(const Launch& launch, const Command& unset = {}) {
   return command;
 }
 
-/// Settings on the line would win over ours, so they are changed where they stand. An empty value removes a
-/// variable.
+/// Without "NAME=value" after env, and without the launcher's option that passes the variable on.
+Command without_setting(Command command, const std::string& name) {
+  for (std::size_t i = command.size(); i-- > 1;) {
+    const bool is_passed = is_among(command[i - 1], "-x -genv -env --env");
+    const bool has_value_behind =
+        is_passed && command[i] == name && command[i - 1] != "-x" && i + 1 < command.size();
+    if (!command[i].starts_with(name + "=") && !(is_passed && command[i] == name)) continue;
+    const auto word = command.begin() + static_cast<std::ptrdiff_t>(i);
+    command.erase(word - (is_passed ? 1 : 0), word + (has_value_behind ? 2 : 1));
+    i -= is_passed && i > 1 ? 1 : 0;
+  }
+  return command;
+}
+
+/// Settings on the line would win over ours, so they go. An empty value removes a variable.
 Command with_settings(Command command, std::vector<Variable> settings) {
   Command unset;
   for (const Variable& setting : settings) {
     if (setting.value.empty() && !environment(setting.name).empty()) unset.push_back(setting.name);
-    for (std::string& word : command) {
-      if (word.starts_with(setting.name + "=") && !setting.value.empty())
-        word = setting.name + "=" + setting.value;
-    }
+    command = without_setting(std::move(command), setting.name);
   }
   std::erase_if(settings, [](const Variable& setting) { return setting.value.empty(); });
   return with_env(pass_to_ranks(without_library(StartingJob(command)), settings), unset);
@@ -110,12 +120,16 @@ LayoutLauncher::LayoutLauncher(Command typed) : typed_(std::move(typed)) {
   knows_launcher_ = launcher != nullptr;
   if (!knows_launcher_ && filled({}) == typed_)
     throw InputError({launcher_word(job)}, "rankfit does not know how to give this launcher a layout",
-                     "put {ranks} and {threads} on the line where the numbers go");
+                     "start the program with srun or mpirun, or put {ranks} and {threads} on the line where "
+                     "the numbers go");
   if (knows_launcher_ && launcher->own_line(job)->sections.size() > 1)
     throw InputError({"the launch line"}, "it has several programs", "tune one at a time");
   if (knows_launcher_ && launcher->policy(job).grants_cpus && !inside_slurm_job())
     throw InputError({std::string(launcher->program)}, "each run would wait for nodes of its own",
                      "use 'rankfit tune' inside sbatch or salloc");
+  if (const auto obstacle =
+          knows_launcher_ && line.obstacle.empty() ? program_obstacle(job, line) : std::nullopt)
+    throw InputError({}, *obstacle, "check its name");
   if (!line.cpu_limit.empty())
     throw InputError({"the launch line"},
                      quote(line.cpu_limit) + " keeps the job to CPUs that the layouts would leave",
@@ -141,6 +155,7 @@ void LayoutLauncher::find_nodes(const StartingJob& job, const LaunchOptions& lin
       if (!report.claimed_cpus.empty() && notes_.empty())
         notes_.push_back(fmt::format("other processes are busy on CPUs {} of {}, and will disturb the times",
                                      format_ranges(report.claimed_cpus), hosts[nodes.size()].name));
+      own_cpus_[host_key(hosts[nodes.size()].name)] = report.node.cpus();
       nodes.push_back(std::move(report.node));
     }
   } catch (const InputError&) {
@@ -148,17 +163,27 @@ void LayoutLauncher::find_nodes(const StartingJob& job, const LaunchOptions& lin
     notes_.emplace_back("the hosts could not be asked for their cores, and are taken to be like this one");
   }
   node_ = std::ranges::min(nodes, {}, &Node::core_count);
-  node_memory_bytes_ = static_cast<double>(node_.memory_bytes);
   for (std::uint32_t i = 0; i < hosts.size(); ++i) {
     hosts[i].node = i;
     if (const auto slots = hosts[i].slots) fewest_slots_ = std::min(*slots, fewest_slots_.value_or(*slots));
-    if (const auto bytes = hosts[i].memory_bytes) node_memory_bytes_ = static_cast<double>(*bytes);
+    const auto bytes = static_cast<double>(hosts[i].memory_bytes.value_or(nodes[i].memory_bytes));
+    if (bytes > 0 && (node_memory_bytes_ == 0 || bytes < node_memory_bytes_)) node_memory_bytes_ = bytes;
   }
   if (const auto obstacle = shared_host_obstacle(hosts, nodes))
     throw InputError({"the job's hosts"}, *obstacle, "ask for whole nodes");
   const auto count = static_cast<std::uint32_t>(hosts.size());
   space_ = {count, count, node_.core_count(), node_.cpu_count() / node_.core_count(),
             node_.count_of(&Core::memory_domain)};
+}
+
+bool LayoutLauncher::keeps_to_own_cpus(const LayoutLaunch& launch) const {
+  const std::vector<std::string> names = host_names_of(launch.processes);
+  for (std::size_t rank = 0; rank < names.size(); ++rank) {
+    const auto own = own_cpus_.find(host_key(names[rank]));
+    if (own != own_cpus_.end() && !std::ranges::includes(own->second, cpus_of(launch.processes[rank])))
+      return false;
+  }
+  return true;
 }
 
 bool LayoutLauncher::passes_threads() const { return mentions(typed_, "{threads}"); }
@@ -182,7 +207,11 @@ LayoutLaunch LayoutLauncher::as_typed() const {
   if (!knows_launcher_) return launch_for(typed_layout_);
   LayoutLaunch launch{filled(typed_layout_), typed_layout_.threads};
   launch.processes = processes_if_known(launch.command);
-  launch.binds_threads = !launch.processes.empty() && launch.processes.front().binds_threads != 0;
+  if (launch.processes.empty()) return launch;
+  launch.binds_threads = launch.processes.front().binds_threads != 0;
+  if (openmp_threads(StartingJob(launch.command)) == 0 && !passes_threads() &&
+      cpus_of(launch.processes.front()).size() > 1)
+    launch.threads = 0;
   return launch;
 }
 

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <map>
 #include <optional>
 #include <string>
 #include <vector>
@@ -17,7 +18,7 @@ struct LayoutLaunch {
   bool is_like(const LayoutLaunch& other) const;
 
   Command command;
-  std::uint32_t threads = 1;
+  std::uint32_t threads = 1;  // 0 if OpenMP is left to count its CPUs
   bool binds_threads = false;
   std::vector<Process> processes{};  // none if the launcher could not be asked
 };
@@ -41,6 +42,9 @@ class LayoutLauncher {
 
   LayoutLaunch launch_for(const RankLayout& layout) const;
 
+  /// Some launchers count a host's cores from the first, whichever the job has.
+  bool keeps_to_own_cpus(const LayoutLaunch& launch) const;
+
  private:
   Command filled(const RankLayout& layout) const;
   void find_nodes(const StartingJob& job, const LaunchOptions& line);
@@ -49,7 +53,8 @@ class LayoutLauncher {
   bool knows_launcher_ = false;
   LayoutSpace space_;
   RankLayout typed_layout_;
-  Node node_;  // the smallest
+  Node node_;                                                   // the smallest
+  std::map<std::string, std::vector<std::uint32_t>> own_cpus_;  // by host, if those were asked
   std::optional<std::uint32_t> fewest_slots_;
   double node_memory_bytes_ = 0;
   std::vector<std::string> notes_;

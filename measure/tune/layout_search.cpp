@@ -90,14 +90,16 @@ double LayoutSearch::limit_for(std::size_t entry) const {
   const std::optional<std::size_t> leader = Standings(entries).leader();
   if (!leader) return HUGE_VAL;
   const TuneEntry& best = entries[*leader];
+  // Only a whole repeat of the very first run shows whether that was a cold start.
+  const double reference = entry == 0 ? entries.front().wall_seconds : best.wall_seconds;
   // One slow run does not undo a layout's earlier ones.
   const double factor = (entry == *leader                 ? 5
                          : entries[entry].seconds.empty() ? 1.5
                                                           : 2) *
                         (limits_.has_timer ? 2 : 1);
   const double fewer_nodes =
-      entry == 0 ? 1 : std::max(1.0, static_cast<double>(best.layout.nodes) / entries[entry].layout.nodes);
-  return factor * fewer_nodes * best.wall_seconds + launch_jitter;
+      std::max(1.0, static_cast<double>(best.layout.nodes) / entries[entry].layout.nodes);
+  return factor * fewer_nodes * reference + launch_jitter;
 }
 
 void LayoutSearch::attempt(std::size_t entry, const Runner& run, const Observer& after_run) {

@@ -74,7 +74,10 @@ std::optional<std::size_t> Standings::next_repeat(std::size_t most_runs) const {
   if (!leader_) return std::nullopt;
   const std::size_t leader = *leader_;
   const auto runs = [&](std::size_t i) { return entries_[i].seconds.size(); };
-  const auto may_repeat = [&](std::size_t i) { return entries_[i].is_contender() && runs(i) < most_runs; };
+  const auto may_repeat = [&](std::size_t i) {
+    const bool is_costly = runs(i) >= 2 && gap(i, leader) > std::log(2);
+    return entries_[i].is_contender() && runs(i) < most_runs && !is_costly;
+  };
   const auto either = [&](std::size_t other) -> std::optional<std::size_t> {
     if (may_repeat(other) && (runs(other) < runs(leader) || !may_repeat(leader))) return other;
     return may_repeat(leader) ? std::optional(leader) : std::nullopt;

@@ -4,8 +4,10 @@
 
 #include <algorithm>
 #include <filesystem>
+#include <fstream>
 #include <map>
 
+#include "core/io/output_file.hpp"
 #include "core/parallel.hpp"
 #include "core/process/linked_libraries.hpp"
 #include "core/text.hpp"
@@ -72,7 +74,8 @@ class Tuner {
  private:
   LayoutSpace space() const {
     LayoutSpace space = launcher_.space();
-    space.fewest_nodes = std::min(space.nodes, setup_.fewest_nodes.value_or(space.nodes));
+    space.fewest_nodes = setup_.fewest_nodes.value_or(space.nodes);
+    require_within(space.fewest_nodes, 1, space.nodes, "number of nodes", {name_of(Parameter::min_nodes)});
     return space;
   }
 
@@ -115,6 +118,11 @@ class Tuner {
       if (same != launches.end()) return {.same_as = same - launches.begin()};
       launches.push_back(std::move(launch));
       runs_.push_back(0);
+      if (entry > 0 && !launcher_.keeps_to_own_cpus(launches.back()))
+        return {.run = {.seconds = {},
+                        .failure = "the launcher would put it on CPUs that the job does not own",
+                        .last_output = "",
+                        .result = {}}};
     }
 
     // Every run has the profiler, so that all pay for it alike.
@@ -150,9 +158,9 @@ class Tuner {
     const bool is_first = !std::ranges::any_of(tuning_.search.entries,
                                                [](const TuneEntry& one) { return !one.seconds.empty(); });
     if (run.lacks_timer && is_first)
-      throw InputError({name_of(Parameter::timer)},
-                       "the first run has no usable time: " + run.failure + run.last_output,
-                       "put all of the seconds in the first group, or leave it out");
+      throw InputError(
+          {name_of(Parameter::timer)}, "the first run has no usable time: " + run.failure,
+          "make the first group match all of the seconds in the program's output:" + run.last_output);
     if (!run.seconds || !setup_.stopwatch.reads_result()) return;
     if (!run.result && !first_result_)
       throw InputError({name_of(Parameter::result)}, "it matches no line of the first run's output",
@@ -186,10 +194,11 @@ class Tuner {
     }
     if (entry == 0) {
       result.lacks_threads = !may_have_threads(launch.command, profile);
-      launch.threads =
-          result.lacks_threads ? 1 : std::max(layout.threads, profile ? profile->busy_threads : 1);
-      result.seen_layout = seen.empty() ? RankLayout{layout.nodes, layout.ranks_per_node, launch.threads}
-                                        : layout_of_processes(seen, launch.threads);
+      if (result.lacks_threads) launch.threads = 1;
+      const std::uint32_t threads =
+          launch.threads > 0 ? launch.threads : std::max(1U, profile ? profile->busy_threads : 1);
+      result.seen_layout = seen.empty() ? RankLayout{layout.nodes, layout.ranks_per_node, threads}
+                                        : layout_of_processes(seen, threads);
     } else if (const RankLayout real = layout_of_processes(seen, layout.threads);
                !seen.empty() && (seen.size() != layout.ranks() || real.nodes != layout.nodes ||
                                  real.ranks_per_node != layout.ranks_per_node)) {
@@ -213,11 +222,9 @@ class Tuner {
   void check_threads(std::size_t entry, const Profile& profile, LayoutRun& result) {
     std::size_t threads = 0;
     for (const RankLoad& load : profile.loads) threads = std::max(threads, load.threads.size());
-    const std::uint32_t asked = tuning_.search.entries[entry].layout.threads;
-    if (entry == 0) threads_as_typed_ = threads;
-    if (entry == 0 || asked <= tuning_.search.entries.front().layout.threads ||
-        threads > threads_as_typed_.value_or(0) || profile.busy_threads > 1 ||
-        profile.loads.front().wall_seconds < 0.2)
+    const std::uint32_t asked = tuning_.launches[entry].threads;
+    if (asked == 1) threads_without_openmp_ = std::min(threads, threads_without_openmp_.value_or(threads));
+    if (asked <= 1 || entry == 0 || threads > threads_without_openmp_.value_or(0) || profile.busy_threads > 1)
       return;
     result.lacks_threads = true;
     fail_run(
@@ -259,6 +266,12 @@ class Tuner {
                    },
                    [](const Trial& /*so_far*/) {}});
     tuning_.search.stopped_by = tuning_.order->stopped_by;
+    if (tuning_.order->outcome != Trial::Outcome::winner) return;
+    // The real job has another input, and without this would have to run once as typed.
+    const std::string kept =
+        fmt::format("{}-{}.tuned.profile", program_name(layout.profile), layout.job.ranks);
+    write_output(kept, [&](std::ostream& out) { out << std::ifstream(profile_path(best)).rdbuf(); });
+    tuning_.order_profile = std::filesystem::absolute(kept);
   }
 
   const TuneSetup& setup_;
@@ -267,7 +280,7 @@ class Tuner {
   PlanFiles files_;
   std::vector<std::size_t> runs_;  // of each entry
   std::optional<std::string> first_result_;
-  std::optional<std::size_t> threads_as_typed_;  // with the MPI library's own
+  std::optional<std::size_t> threads_without_openmp_;  // the first, and the MPI library's own
 };
 
 }  // namespace

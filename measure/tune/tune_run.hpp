@@ -18,6 +18,7 @@ struct Tuning {
   bool has_timer = false;
   std::optional<Trial> order{};  // of the ranks, for the chosen layout
   std::string order_remark{};    // or why there was no such trial
+  std::string order_profile{};   // the file to map by, if the order has won
   std::vector<std::string> notes{};
 };
 

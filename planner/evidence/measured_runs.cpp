@@ -44,8 +44,9 @@ struct TypedTimes {
   void add(const MeasuredRun& typed, double ratio, const MeasuredRun& mapped) {
     const double scaled = typed.launch_seconds + (ratio - 1) * typed.mpi_seconds;
     const double with_fixed_part = scaled - (ratio - 1) * fixed_share * typed.mpi_seconds;
-    // A variant may compute more or less for the same traffic, which is not the placement's doing.
-    const double own_doing = mapped.is_variant || typed.is_variant
+    // A variant may compute more or less for the same traffic, which is not the placement's doing. Under a
+    // mended binding, that cannot be told from its effect.
+    const double own_doing = (mapped.is_variant || typed.is_variant) && mapped.was_mended == typed.was_mended
                                  ? mapped.computing_seconds - ratio * typed.computing_seconds
                                  : 0;
     const auto [low, high] = std::minmax({scaled, with_fixed_part, scaled + own_doing});

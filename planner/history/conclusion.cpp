@@ -138,7 +138,7 @@ class RunConcluder {
     measured_.nodes = run_.nodes;
     measured_.hardware = hardware.value();
     measured_.volume = traffic_.volume();
-    if (!note_.was_mended) measured_.crowded_threads = crowded_threads(profile_, note_.granted_cpus);
+    measured_.crowded_threads = crowded_threads(profile_, note_.granted_cpus);
     measured_.mpi_seconds = run_seconds(profile_);
     for (const RankLoad& load : profile_.loads)
       measured_.computing_seconds += (load.wall_seconds - load.mpi_seconds) / run_.ranks;
@@ -160,7 +160,7 @@ class RunConcluder {
             0,
             flaw_of_traffic(profile_, traffic_).value_or(""),
             surprises,
-            !measured_.crowded_threads.empty()};
+            note_.was_mended || !measured_.crowded_threads.empty()};
   }
 
   void count_for(const RecordingName& name) {
@@ -193,7 +193,7 @@ class RunConcluder {
     run_.campaign.clear();
     count_for(recording.name);
     std::string line = fmt::format("wrote {} ({})", shown(run_.profile), counted(run_.ranks, "rank"));
-    if (recording.was_crowded) {
+    if (recording.was_crowded && !note_.was_mended) {
       line += "; its busy threads took turns on too few CPUs, so the next run gets a wider binding if it can";
     } else if (!recording.flaw.empty()) {
       line += "; it is nothing to map by: " + recording.flaw;

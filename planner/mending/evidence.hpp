@@ -23,11 +23,17 @@ std::uint32_t cpus_granted_by_slurm();
 /// Of all that a user would change to give the ranks or their threads other CPUs.
 std::uint64_t binding_fingerprint(const StartingJob& job);
 
-/// Those of the latest run that was bound like this.
+/// Those of the latest run as typed that was bound like this.
 std::vector<std::uint32_t> crowded_threads(std::span<const MeasuredRun> runs, std::uint64_t binding);
+
+/// Whether only mapped runs have been bound like this, and one of those was crowded.
+bool lacks_run_to_mend_by(std::span<const MeasuredRun> runs, std::uint64_t binding);
 
 /// So that they compare with the runs as typed.
 std::vector<MeasuredRun> with_mended_as_mapped(std::vector<MeasuredRun> runs);
+
+/// Whether a run with nothing else changed has shown a gain.
+bool is_mending_confirmed(std::span<const MeasuredRun> runs, std::uint64_t binding);
 
 /// Why the binding is to stay as typed all the same.
 std::optional<std::string> reason_not_to_mend(std::span<const MeasuredRun> runs, std::uint64_t binding);

@@ -31,12 +31,12 @@ bool runs_in_background() {
 std::optional<std::string> neighbour_obstacle(const StartingJob& job, const LaunchOptions& line,
                                               bool is_exact_step) {
   if (!line.cpu_limit.empty()) return fmt::format("{} keeps the job to some CPUs", quote(line.cpu_limit));
+  if (!line.binder.empty()) return fmt::format("{} binds the ranks", quote(line.binder));
   const std::optional<std::uint64_t> tasks = parse_digits(environment("SLURM_NTASKS"));
   const bool has_all_tasks = tasks && job.ranks >= *tasks;
   if (runs_in_background() && !has_all_tasks && (present_allocation() || !line.conflict.empty()))
     return "it runs in the background, and other launches may want the idle CPUs";
-  if (is_exact_step && tasks && !has_all_tasks)
-    return "the step leaves some of the job's tasks to other steps";
+  if (is_exact_step && !has_all_tasks) return "the step may leave some of the job's CPUs to other steps";
   if (inside_slurm_job() && has_other_steps()) return "another step of the job is running";
   return std::nullopt;
 }
@@ -70,6 +70,10 @@ class Mender {
     const bool is_exact_step = line_.cpus_per_rank && !launcher().whole_job_option.empty();
     if (const auto obstacle = neighbour_obstacle(job_, line_, is_exact_step)) throw Declined(*obstacle);
     find_ranks();
+    job_.ranks = static_cast<std::uint32_t>(ranks_);
+    if (const auto obstacle =
+            allocation_obstacle(job_, line_, static_cast<std::uint32_t>(hosts_as_typed(job_, line_).size())))
+      throw Declined(*obstacle);
     const auto needs_cores = [&](const std::vector<RankDemand>& ranks) {
       return is_crowded(ranks) || (binds_threads_ && share_cpus(ranks));
     };
@@ -160,11 +164,16 @@ class Mender {
       change_ += change_.empty() ? "each thread gets a core of its rank, as with" : " and";
       change_ += " OMP_PLACES=cores OMP_PROC_BIND=close";
     }
-    // OpenMP starts a thread for each CPU that it finds, and another number could change the results.
-    const auto fills_its_cpus = [](const RankDemand& rank) { return rank.threads == rank.cpus.size(); };
-    if (openmp_threads(job_) == 0 && threads_.size() == 1 &&
-        std::ranges::all_of(demands_.front(), fills_its_cpus))
-      table_.settings["OMP_NUM_THREADS"] = std::to_string(threads_.front());
+    // OpenMP starts a thread for each CPU that it finds, and another number could change the results. A
+    // program that has the number as an argument may refuse a variable that differs.
+    const auto sets_threads = [](const std::string& word) {
+      return word.starts_with('-') && (word.starts_with("-nt") || word.find("omp") != std::string::npos);
+    };
+    if (openmp_threads(job_) > 0 || std::ranges::any_of(job_.program, sets_threads)) return;
+    for (std::size_t host = 0; host < demands_.size(); ++host) {
+      for (std::size_t i = 0; i < demands_[host].size(); ++i)
+        table_.layouts[host][i].settings["OMP_NUM_THREADS"] = std::to_string(demands_[host][i].cpus.size());
+    }
   }
 
   StartingJob job_;

@@ -28,6 +28,8 @@
 namespace rankfit {
 namespace {
 
+constexpr std::string_view crowding_text = "busy threads took turns on some CPUs while others stood idle";
+
 std::string without_text(std::span<const std::string> lost) {
   return lost.empty() ? "" : fmt::format(" (without {})", fmt::join(lost, " and "));
 }
@@ -95,43 +97,45 @@ class RunPlanner {
     failure_of([&] { plan_.note.binding = binding_fingerprint(reader_.job()); });
     if (options_.fault) return decline(*options_.fault);
     mend(crowded_threads(runs_, plan_.note.binding));
+    const bool is_mending_in_doubt =
+        plan_.note.was_mended && !is_mending_confirmed(runs_, plan_.note.binding);
     keep_runs_bound_alike();
     if (!lookup.flaw.empty()) return decline("its profile is nothing to map by: " + lookup.flaw);
-    if (plan_.note.was_mended && std::ranges::all_of(runs_, &MeasuredRun::has_failed))
-      return decline("this run times the new binding alone");
+    if (is_mending_in_doubt) return decline("this run times the new binding alone");
     if (lookup.skip_reason && !options_.forces) skip_ = {*lookup.skip_reason, true};
+    if (options_.mends_binding && !options_.forces && lacks_run_to_mend_by(runs_, plan_.note.binding))
+      skip_ = {fmt::format("{}, and a run as typed is to show whether to mend that", crowding_text), true};
     if (lookup.profile) return try_to_map(lookup.profile->string());
     plan_.remarks = {fmt::format("{}; it runs as typed{}, and is recorded in {}", plan_.note.run.reason,
                                  without_text(options_.lost_if_declined),
                                  printable((store_->folder() / "").string()))};
   }
 
+  void warn_of_crowding(std::string_view obstacle, std::string_view remedy) {
+    plan_.binding_remark =
+        fmt::format("warning: {}, and the binding stays as typed: {}; {}", crowding_text, obstacle, remedy);
+  }
+
   /// `threads` are the busy ones of a run in which they took turns; none if they did not.
   void mend(const std::vector<std::uint32_t>& threads) {
     if (threads.empty() || !options_.mends_binding || options_.plan.chooses_cores() || context_.failure)
       return;
-    constexpr std::string_view finding = "busy threads took turns on some CPUs while others stood idle";
     RunNote& note = plan_.note;
-    std::optional<std::string> obstacle =
-        options_.forces ? std::nullopt : reason_not_to_mend(runs_, note.binding);
-    if (!obstacle && !options_.plan.machine.may_reach_hosts) {
+    if (const auto reason = options_.forces ? std::nullopt : reason_not_to_mend(runs_, note.binding))
+      return warn_of_crowding(*reason, fmt::format("{} tries again", Parameter::force));
+    if (!options_.plan.machine.may_reach_hosts) {
       plan_.binding_remark =
-          fmt::format("note: {}, so a real run asks the hosts for CPUs to mend the binding with", finding);
+          fmt::format("note: {}; unlike a dry run, a real one tries to mend that", crowding_text);
       return;
     }
     Mending mending;
-    if (!obstacle) {
-      obstacle = failure_of([&] { mending = plan_mending(reader_.job(), threads, files_); });
-      note.was_planned = obstacle.has_value();
-    }
-    if (obstacle) {
-      plan_.binding_remark = fmt::format("warning: {}, and the binding stays as typed: {}; {}", finding,
-                                         *obstacle, remedy_for_crowding(reader_.job(), threads));
-      return;
+    if (const auto obstacle = failure_of([&] { mending = plan_mending(reader_.job(), threads, files_); })) {
+      note.was_planned = true;
+      return warn_of_crowding(*obstacle, remedy_for_crowding(reader_.job(), threads));
     }
     plan_.start = std::move(mending.start);
     if (!options_.verifies) plan_.start.slots.clear();
-    plan_.binding_remark = fmt::format("mended the binding, as {}: {}", finding, mending.change);
+    plan_.binding_remark = fmt::format("mended the binding, as {}: {}", crowding_text, mending.change);
     note.run.action = Action::mapped;
     note.was_mended = note.keeps_order = true;
   }
@@ -142,15 +146,18 @@ class RunPlanner {
   }
 
   /// A profile of the user's counts only for the line and the threads that it was recorded with.
-  void mend_by_given(const Profile& profile) {
-    if (!waited_for_cpus(profile.loads) || profile.was_mapped ||
-        profile.launch != parts::without_private_values(options_.launch) || !options_.input.file)
+  void check_given_binding(const Profile& profile) {
+    if (!options_.mends_binding || options_.plan.chooses_cores() || !waited_for_cpus(profile.loads) ||
+        profile.was_mapped || profile.launch != parts::without_private_values(options_.launch) ||
+        !options_.input.file)
       return;
     LineReader lines(*options_.input.file);
     const std::vector<std::uint32_t> threads =
         crowded_threads(read_profile(lines, {.wants_threads = true}), cpus_granted_by_slurm());
     const std::uint32_t asked = openmp_threads(reader_.job());
-    if (!threads.empty() && (asked == 0 || asked == std::ranges::max(threads))) mend(threads);
+    if (!threads.empty() && (asked == 0 || asked == std::ranges::max(threads)))
+      warn_of_crowding("with a named profile, no history could confirm a change",
+                       "leave the profile out, or " + remedy_for_crowding(reader_.job(), threads));
   }
 
   void take_given_input() {
@@ -175,7 +182,7 @@ class RunPlanner {
   void map(const std::optional<std::string>& stored) {
     Profile profile = reader_.read(stored);
     plan_.note.run.ranks = profile.traffic.ranks;
-    if (!stored && !profile.loads.empty()) expect_given(profile), mend_by_given(profile);
+    if (!stored && !profile.loads.empty()) expect_given(profile), check_given_binding(profile);
     if (plan_.note.was_mended && context_.is_dry)
       return decline("a dry run does not plan on the new binding");
     const Route route = reader_.route(profile, store_, context_.check_preload);
@@ -300,7 +307,7 @@ void RunPlan::decline(const std::string& reason) {
     return remarks.clear();
   }
   is_declined = true;
-  note.run.reason = reason;
+  note.run.reason = binding_remark.empty() ? reason : binding_remark + "; " + reason;
   remarks = {as_typed_remark(lost_if_declined, reason)};
 }
 

@@ -199,9 +199,9 @@ std::vector<MeasuredRun> runs_of(const Store& store, std::span<const RecordingNa
 void add_run(const Store& store, const RecordingName& name, const MeasuredRun& run) {
   const fs::path folder = store.jobs() / name.text();
   if (std::error_code ignored; !fs::is_directory(folder, ignored)) return;  // another job has replaced it
-  const std::string ending = fmt::format(".{}.json", run.has_failed   ? "failed"
-                                                     : run.was_mapped ? "mapped"
-                                                                      : "typed");
+  const std::string ending = run.has_failed ? ".failed.json"
+                                            : fmt::format(".{}{}.json", run.was_mapped ? "mapped" : "typed",
+                                                          run.was_mended ? "-mended" : "");
   write_stored(folder / (run.id + ending), "times", run);
   std::vector<std::string> files;
   std::string witness;  // the last of these before a failure shows that the job can succeed

@@ -23,18 +23,28 @@ std::string standing_text(const Tuning& tuning, std::size_t entry) {
   if (!one.failure.empty()) return "failed: " + one.failure;
   if (!one.skip_reason.empty()) return "not timed: " + one.skip_reason;
   if (one.ended_after)
-    return one.seconds.empty() ? "slower: ended after " + duration_text(*one.ended_after) : "slower";
-  return standings.choice() == entry ? "chosen" : standings.is_tied(entry) ? "about as fast" : "slower";
+    return one.seconds.empty() ? "ended after " + duration_text(*one.ended_after) + ", as it had lost"
+                               : "a repeat was ended, as it had lost";
+  if (standings.choice() == entry) return "chosen";
+  return standings.is_tied(entry) ? "about as fast as the chosen" : "behind the chosen";
 }
 
 std::string tune_conclusion(const Tuning& tuning) {
   const LayoutSearch& search = tuning.search;
   const Standings standings(search.entries);
   const std::optional<std::size_t> best = standings.choice();
-  if (!best) return "none: no run has succeeded";
-  if (*best == 0)
-    return tuning.launches.size() > 1 ? "keep the job as typed: no layout is shown to be faster"
-                                      : "keep the job as typed: no other layout was timed";
+  if (!best)
+    return search.ran_out_of_time ? "none: no run has ended in time; give a shorter input"
+                                  : "none: no run has succeeded";
+  if (*best == 0) {
+    const bool has_rival =
+        std::any_of(search.entries.begin() + 1, search.entries.end(),
+                    [](const TuneEntry& one) { return one.is_contender() || one.ended_after; });
+    if (!tuning.order_profile.empty())
+      return "keep the layout as typed, and change the order of the ranks: " + order_text(tuning);
+    return has_rival ? "keep the job as typed: no layout is shown to be faster"
+                     : "none: no other layout has a time to compare with";
+  }
   const RankLayout& layout = search.entries[*best].layout;
   const std::string described = fmt::format(
       "{} of {} on {}{}", counted(layout.ranks_per_node, "rank"), counted(layout.threads, "thread"),
@@ -54,13 +64,14 @@ std::string order_text(const Tuning& tuning) {
   if (!tuning.order) return tuning.order_remark;
   if (tuning.order->outcome != Trial::Outcome::winner) return trial_conclusion(*tuning.order);
   const Speedup& speedup = tuning.order->entries[tuning.order->leader].speedup.value();
-  return fmt::format("mapped, that layout is {} as fast again ({})", factor_text(speedup.estimate),
-                     interval_text(speedup));
+  return fmt::format("mapped, the job is {} as fast as in the default order ({})",
+                     factor_text(speedup.estimate), interval_text(speedup));
 }
 
 std::string script_line(const Tuning& tuning, std::size_t entry) {
-  const bool gains_by_order = tuning.order && tuning.order->outcome == Trial::Outcome::winner;
-  return (gains_by_order ? "rankfit run -- " : "") + shown_line(tuning.launches[entry].command);
+  const std::string prefix =
+      tuning.order_profile.empty() ? "" : fmt::format("rankfit run {} -- ", shell_word(tuning.order_profile));
+  return prefix + shown_line(tuning.launches[entry].command);
 }
 
 std::vector<std::string> tune_notes(const Tuning& tuning) {
@@ -69,6 +80,8 @@ std::vector<std::string> tune_notes(const Tuning& tuning) {
   if (search.stopped_by != 0) notes.emplace_back("interrupted; these are the runs that had ended");
   if (search.ran_out_of_time)
     notes.push_back(fmt::format("the time of {} did not allow all runs", Parameter::minutes));
+  if (std::ranges::any_of(search.entries, [](const TuneEntry& one) { return !one.failure.empty(); }))
+    notes.push_back(fmt::format("{} keeps the whole output of the runs that fail", Parameter::logs));
   if (!search.space.has_threads) notes.emplace_back("the program shows no threads, and so was given none");
   const std::optional<std::size_t> best = Standings(search.entries).choice();
   if (!best) return notes;

@@ -41,6 +41,13 @@ TEST_F(MendedRuns, StackedThreadsAreWarnedOfAndThenGetTheirCores) {
       << "the user has mended it";
 }
 
+TEST_F(MendedRuns, ManyMendedRunsDoNotPushOutTheRunAsTyped) {
+  const Result result = script(
+      "for i in {1..20}; do OMP_NUM_THREADS=2 rankfit run --force -- $mpirun -n 1 ./app 100; done 2>&1 | "
+      "grep -c '^rankfit: mended'");
+  EXPECT_EQ(result.out, "19\n");
+}
+
 TEST_F(MendedRuns, ASoundBindingIsLeftAlone) {
   for (const char* line : {"OMP_NUM_THREADS=2 rankfit run -- $mpirun -n 1 --bind-to none ./app 100",
                            "OMP_NUM_THREADS=1 rankfit run -- $mpirun -n 1 ./app 101"}) {
@@ -79,10 +86,32 @@ TEST_F(MendedRuns, RanksAndBoundThreadsOnOneCpuAreMendedToo) {
   }
 }
 
-TEST_F(MendedRuns, AProfileOfTheUsersCountsToo) {
+TEST_F(MendedRuns, OpenMpKeepsItsNumberOfThreadsWhereOtherThreadsAreMended) {
+  SKIP_UNLESS(run("/usr/bin/python3 -c 'import mpi4py'").status == 0, "needs mpi4py");
+  write("hash.py",
+        "from mpi4py import MPI\nimport hashlib, os, threading\n"
+        "workers = [threading.Thread(target=hashlib.pbkdf2_hmac, args=('sha512', b'', b'', 2_000_000)) for _ "
+        "in 'ab']\n"
+        "for step in threading.Thread.start, threading.Thread.join: list(map(step, workers))\n"
+        "print(len(os.sched_getaffinity(0)), os.getenv('OMP_NUM_THREADS'))\n");
+  const std::string line = "unset OMP_NUM_THREADS; rankfit run -- $mpirun -n 1 /usr/bin/python3 hash.py";
+  EXPECT_EQ(script(line).out, "1 None\n");
+  EXPECT_EQ(script(line).out, "2 1\n");
+}
+
+TEST_F(MendedRuns, ABinderOfTheUsersHasTheLastWord) {
+  const std::string start = "OMP_NUM_THREADS=2 rankfit run -- $mpirun -n 1 ";
+  EXPECT_THAT(script("for i in 1 2; do " + start + "taskset -c $A ./app 200; done").err,
+              HasSubstr("'taskset' binds the ranks"));
+  write("pin", "#!/bin/sh\nexec taskset -c \"$@\"\n");
+  EXPECT_THAT(script("chmod +x pin; for i in 1 2 3 4; do " + start + "./pin $A ./app 400; done").err,
+              HasSubstr("a wrapper or the program has undone a wider one"));
+}
+
+TEST_F(MendedRuns, AProfileOfTheUsersGetsAWarning) {
   ASSERT_THAT(script("OMP_NUM_THREADS=2 rankfit profile -o own.profile -- $mpirun -n 1 ./app 200"),
               Succeeds());
-  EXPECT_THAT(stacked("", "own.profile"), IsMended());
+  EXPECT_THAT(stacked("", "own.profile").err, HasSubstr("leave the profile out, or give each rank 2 cores"));
   const Result serial = script("OMP_NUM_THREADS=1 rankfit run own.profile -- $mpirun -n 1 ./app 200");
   EXPECT_THAT(serial.err, Not(HasSubstr("binding")));
 }

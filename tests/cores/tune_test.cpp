@@ -36,6 +36,19 @@ TEST_F(Tune, GivesALineThatRunsAsItSays) {
   EXPECT_THAT(files(), ElementsAre("app", "saved.json"));
 }
 
+TEST_F(Tune, TheLinesOwnThreadBindingGivesWayAndOtherCpusAreNotTaken) {
+  const nlohmann::json result = tuned(
+      "rankfit tune --json --runs 1 -- $mpirun -n 1 -x GOMP_CPU_AFFINITY=$A env OMP_NUM_THREADS=1 ./app");
+  for (const nlohmann::json& layout : result.at("layouts")) {
+    if (layout.at("name") == "as typed") continue;
+    EXPECT_GE(cpus_used(script(layout.at("launch"))),
+              layout.at("ranks").get<std::size_t>() * layout.at("threads").get<std::size_t>())
+        << layout;
+  }
+  EXPECT_THAT(script("taskset -c $B rankfit tune --runs 1 -- $mpirun -n 1 --bind-to none ./app").out,
+              HasSubstr("CPUs that the job does not own"));
+}
+
 TEST_F(Tune, AProgramWithoutThreadsGetsNone) {
   const nlohmann::json result =
       tuned("rankfit tune --json --runs 1 -- $mpirun -n 1 " + system_open_mpi()->program("where"));
@@ -58,7 +71,7 @@ TEST_F(Tune, PlaceholdersServeAWrapperAndALayoutWithAnotherResultCannotWin) {
 TEST_F(Tune, ARunThatHasLostIsEndedWithAllItsProcesses) {
   const nlohmann::json result = tuned(wrapper("((threads == 1)) || { sleep 200 & echo $! >child; wait; }") +
                                       "rankfit tune --json -- ./wrapper {ranks} {threads}");
-  EXPECT_THAT(result.at("layouts").at(1).at("result"), HasSubstr("slower: ended after"));
+  EXPECT_THAT(result.at("layouts").at(1).at("result"), HasSubstr("ended after"));
   EXPECT_THAT(run("grep -s 'State:.[RS]' /proc/$(cat child)/status").out, IsEmpty());
 }
 

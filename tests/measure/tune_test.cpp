@@ -146,6 +146,15 @@ TEST(LayoutSearch, AColdFirstRunMakesNoWinner) {
   EXPECT_EQ(job.tune(), job.typed);
 }
 
+TEST(LayoutSearch, AColdFirstRunDoesNotSwellALargeGain) {
+  int runs = 0;
+  ModelledJob job{.seconds = [&](const RankLayout& layout) {
+    return runs++ == 0 ? 2000 : layout.threads == 2 ? 100 : 500;
+  }};
+  EXPECT_EQ(job.tune().threads, 2U);
+  EXPECT_NEAR(job.standings().speedup(*job.standings().choice())->estimate, 5, 1e-9);
+}
+
 TEST(LayoutSearch, ClaimsAWinnerAmongEqualLayoutsAtMostOnceInTwenty) {
   constexpr unsigned trials = 300;
   for (const double noise : {0.003, 0.02, 0.1}) {

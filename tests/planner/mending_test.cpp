@@ -96,7 +96,7 @@ TEST(Crowding, IsToldFromThreadsThatWorkAtDifferentTimesEvenOnABusyMachine) {
 }
 
 TEST(MendingHistory, ConfirmsAGainAndUndoesALoss) {
-  const auto reason = [](std::initializer_list<double> mended_seconds) {
+  const auto reason = [](std::initializer_list<double> mended_seconds, std::size_t typed_since = 0) {
     std::vector<MeasuredRun> runs{{.id = "", .mpi_seconds = 100, .launch_seconds = 100, .binding = 7}};
     for (const double seconds : mended_seconds)
       runs.push_back({.id = "",
@@ -104,6 +104,7 @@ TEST(MendingHistory, ConfirmsAGainAndUndoesALoss) {
                       .launch_seconds = seconds,
                       .binding = 7,
                       .was_mended = true});
+    runs.insert(runs.end(), typed_since, MeasuredRun(runs.front()));
     return reason_not_to_mend(runs, 7).value_or("");
   };
   EXPECT_EQ(reason({}), "");
@@ -111,6 +112,8 @@ TEST(MendingHistory, ConfirmsAGainAndUndoesALoss) {
   EXPECT_EQ(reason({104}), "");
   EXPECT_EQ(reason({104, 103}), "a wider binding took 3% longer");
   EXPECT_EQ(reason({130}), "a wider binding took 30% longer");
+  EXPECT_EQ(reason({130}, 10), "") << "it gets another try";
+  EXPECT_NE(reason({130, 130, 130}, 10), "");
   EXPECT_THAT(reason({0, 0}), HasSubstr("failed"));
 }
 

@@ -130,7 +130,7 @@ Seconds Recording::tick(Seconds now) {
   if (now >= settings_.skip) end_startup();
   if (now >= next_affinity_sample_) {
     sample_affinity();
-    next_affinity_sample_ = now + std::clamp<Seconds>(now / 2, settings_.is_watched ? 2s : 100ms, 2s);
+    next_affinity_sample_ = now + std::clamp<Seconds>(now / 2, settings_.is_watched ? 500ms : 100ms, 2s);
   }
   if (now >= next_snapshot_) {
     save(SaveReason::snapshot);

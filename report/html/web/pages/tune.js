@@ -40,7 +40,7 @@ function drawLayouts(sheet, layouts, chosen, clock) {
     const width = Math.min(48, 0.7 * pitch);
     sheet.box(x - width / 2, top, width, bottom - top, colour);
     for (const time of layout.seconds) sheet.mark(x, y(time), theme.orange, 24);
-    layout.name.split(" ").forEach((word, line) => {
+    layout.name.split(/ (?!\d|node)/).forEach((word, line) => {
       sheet.text(x, bottom + 13 * (line + 1), word, { size: 11, anchor: "middle", room: pitch - 2 });
     });
     sheet.spot({ x: x - pitch / 2, y: area.y, width: pitch, height: area.height }, tipOf(layout));
@@ -87,7 +87,7 @@ export function tunePage({ verdict, best, script, order, interrupted, notes, lay
   const [typed, ...others] = layouts;
   const nodes = d3.max(others, (layout) => layout.nodes);
   const onAllNodes = d3.sort(
-    others.filter((layout) => layout.nodes === nodes),
+    others.filter((layout) => layout.nodes === nodes || layout.name === best?.name),
     (layout) => layout.threads,
     (layout) => layout.ranks_per_node,
   );
@@ -98,7 +98,8 @@ export function tunePage({ verdict, best, script, order, interrupted, notes, lay
     shownSeconds,
   );
   const fastest = timed.filter((layout, i) => layout.nodes !== timed[i - 1]?.nodes);
-  const rows = layouts.map((layout) => [
+  const byTime = d3.sort(others, (layout) => layout.mean_seconds ?? Infinity);
+  const rows = [typed, ...byTime].map((layout) => [
     layout.name,
     layout.result,
     ...[layout.nodes, layout.ranks, layout.threads, layout.seconds.length].map((count) => amount(count, "")),
