@@ -16,6 +16,7 @@
 #include <numeric>
 #include <random>
 
+#include "core/statistics/median.hpp"
 #include "core/text.hpp"
 #include "measure/tune/layout_search.hpp"
 
@@ -78,20 +79,24 @@ int main(int argc, char** argv) try {
   std::array<double, 3> exhaustive{};
   double all_within = 0;
   double all_loss = 0;
-  fmt::print("{:18} {:>5} {:>9} {:>9} {:>12}\n", "program", "nodes", "within 3%", "mean loss",
-             "machine time");
+  fmt::print("{:18} {:>5} {:>9} {:>9} {:>9} {:>12}\n", "program", "nodes", "within 3%", "by median",
+             "mean loss", "machine time");
   for (const auto& [name, series] : all) {
     double best = HUGE_VAL;
     double thrice = 0;
     for (const auto& layout : series)
       best = std::min(best, mean_of(layout.second)), thrice += 3 * mean_of(layout.second);
+    double best_median = HUGE_VAL;
+    for (const auto& layout : series) best_median = std::min(best_median, median_of(layout.second));
     double within = 0;
+    double within_by_median = 0;
     double loss = 0;
     double seconds = 0;
     for (unsigned seed = 0; seed < seeds; ++seed) {
       const Outcome outcome = replay(series, seed);
       const double excess = mean_of(series.at(outcome.threads)) / best - 1;
       within += excess <= 0.03 ? 1.0 / seeds : 0;
+      within_by_median += median_of(series.at(outcome.threads)) <= 1.03 * best_median ? 1.0 / seeds : 0;
       loss += excess / seeds;
       seconds += outcome.seconds / seeds;
     }
@@ -100,8 +105,8 @@ int main(int argc, char** argv) try {
       spent[i] += weights[i] * seconds, exhaustive[i] += weights[i] * thrice;
     all_within += within / static_cast<double>(all.size());
     all_loss += loss / static_cast<double>(all.size());
-    fmt::print("{:18} {:5} {:8.0f}% {:8.1f}% {:11.0f}%\n", name.first, name.second, 100 * within, 100 * loss,
-               100 * seconds / thrice);
+    fmt::print("{:18} {:5} {:8.0f}% {:8.0f}% {:8.1f}% {:11.0f}%\n", name.first, name.second, 100 * within,
+               100 * within_by_median, 100 * loss, 100 * seconds / thrice);
   }
   fmt::print(
       "all series: within 3% in {:.1f}%, mean loss {:.2f}%; of three runs each: {:.0f}% of the time, {:.0f}% "

@@ -119,7 +119,7 @@ std::vector<HostReport> survey_by_launcher(const std::vector<Host>& hosts, const
 }
 
 std::vector<HostReport> survey_hosts(const std::vector<Host>& hosts, const StartingJob& job) {
-  if (inside_slurm_job()) return survey_by_srun(hosts);
+  if (inside_slurm_job() && !environment("SLURM_JOB_ID").empty()) return survey_by_srun(hosts);
   const auto is_here = [](const Host& host) { return is_this_host(host.name); };
   if (hosts.size() == 1 && is_here(hosts.front())) {
     const Node node = node_of_this_host().restricted_to(own_cpus());

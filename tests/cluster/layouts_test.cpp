@@ -127,6 +127,16 @@ TEST_F(LayoutsOnCluster, HybridGromacsIsTuned) {
                     HasSubstr(fmt::format("Using {} OpenMP thread", best.at("threads").get<int>()))));
 }
 
+TEST_F(LayoutsOnCluster, AnOrderThatWinsComesWithItsProfile) {
+  ASSERT_THAT(cluster("shape 20mbit"), Succeeds());
+  write("four", "#!/bin/sh\n[ $OMPI_COMM_WORLD_SIZE = 4 ] && exec \"$@\"\n");
+  const nlohmann::json result =
+      tuned("chmod +x four; rankfit tune --json --runs 3 -- mpirun -H node0:2,node1:2 ./four " +
+            system_open_mpi()->program("pattern") + " partner=2 bytes=100000");
+  ASSERT_THAT(result.at("script"), HasSubstr("/pattern-4.tuned.profile -- ")) << result;
+  EXPECT_THAT(on_node0(result.at("script")).err, HasSubstr("rankfit: mapped 4 ranks"));
+}
+
 /// The ranks of a host are stacked here, as only a process's first thread has emulated CPUs.
 TEST_F(LayoutsOnCluster, SlurmsRanksAreMendedUnlessAnotherStepRuns) {
   SKIP_UNLESS(has_program("srun"), "needs Slurm");

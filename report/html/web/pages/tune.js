@@ -35,11 +35,12 @@ function drawLayouts(sheet, layouts, chosen, clock) {
   const bottom = area.y + area.height;
   layouts.forEach((layout, i) => {
     const x = area.x + (i + 0.5) * pitch;
-    const top = y(shownSeconds(layout));
-    const colour = layout.mean_seconds === null ? theme.usual : layout.name === chosen ? theme.green : theme.blue;
+    const top = Number(y(shownSeconds(layout)));
+    const colour =
+      layout.mean_seconds === null ? theme.usual : layout.name === chosen ? theme.green : theme.blue;
     const width = Math.min(48, 0.7 * pitch);
     sheet.box(x - width / 2, top, width, bottom - top, colour);
-    for (const time of layout.seconds) sheet.mark(x, y(time), theme.orange, 24);
+    for (const time of layout.seconds) sheet.mark(x, Number(y(time)), theme.orange, 24);
     layout.name.split(/ (?!\d|node)/).forEach((word, line) => {
       sheet.text(x, bottom + 13 * (line + 1), word, { size: 11, anchor: "middle", room: pitch - 2 });
     });
@@ -71,7 +72,7 @@ function drawSizes(sheet, fastest, clock) {
   const x = d3.scaleLinear([0, 1.15 * most], [area.x, area.x + area.width]);
   const ticks = { values: x.ticks(Math.max(2, area.width / 90)), text: nodeHoursText };
   drawAxis(sheet, "bottom", area, x, ticks, "node-hours of a run");
-  const points = fastest.map((layout) => [x(Number(layout.node_hours)), y(shownSeconds(layout))]);
+  const points = fastest.map((layout) => [x(Number(layout.node_hours)), y(shownSeconds(layout))].map(Number));
   for (const [[x1, y1], [x2, y2]] of d3.pairs(points)) sheet.line(x1, y1, x2, y2, theme.soft);
   fastest.forEach((layout, i) => {
     const [left, top] = points[i];
@@ -86,19 +87,15 @@ export function tunePage({ verdict, best, script, order, interrupted, notes, lay
   const clock = details.has_timer ? "time, by the program's timer" : "wall time";
   const [typed, ...others] = layouts;
   const nodes = d3.max(others, (layout) => layout.nodes);
-  const onAllNodes = d3.sort(
-    others.filter((layout) => layout.nodes === nodes || layout.name === best?.name),
-    (layout) => layout.threads,
-    (layout) => layout.ranks_per_node,
-  );
+  const onAllNodes = others
+    .filter((layout) => layout.nodes === nodes || layout.name === best?.name)
+    .sort((a, b) => a.threads - b.threads || a.ranks_per_node - b.ranks_per_node);
   const shown = [typed, ...onAllNodes].filter((layout) => shownSeconds(layout) > 0);
-  const timed = d3.sort(
-    layouts.filter((layout) => layout.mean_seconds !== null),
-    (layout) => layout.nodes,
-    shownSeconds,
-  );
+  const timed = layouts
+    .filter((layout) => layout.mean_seconds !== null)
+    .sort((a, b) => a.nodes - b.nodes || shownSeconds(a) - shownSeconds(b));
   const fastest = timed.filter((layout, i) => layout.nodes !== timed[i - 1]?.nodes);
-  const byTime = d3.sort(others, (layout) => layout.mean_seconds ?? Infinity);
+  const byTime = others.sort((a, b) => d3.ascending(a.mean_seconds ?? Infinity, b.mean_seconds ?? Infinity));
   const rows = [typed, ...byTime].map((layout) => [
     layout.name,
     layout.result,
