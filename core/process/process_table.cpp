@@ -43,7 +43,7 @@ bool Task::is_busy() const {
   timespec now{};
   ::clock_gettime(CLOCK_BOOTTIME, &now);
   const auto ticks = static_cast<std::uint64_t>((now.tv_sec + 1) * ::sysconf(_SC_CLK_TCK));
-  return state == 'R' || start_ticks + 10 * cpu_ticks > ticks;
+  return state == 'R' || (state != 'Z' && state != 'X' && start_ticks + 10 * cpu_ticks > ticks);
 }
 
 bool Task::is_alive() const {

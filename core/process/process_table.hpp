@@ -9,7 +9,7 @@ namespace rankfit {
 
 /// A process or a thread of this host, as /proc shows it.
 struct Task {
-  /// Whether it runs, or has done so for a good part of its life.
+  /// Whether it runs, or has done so for a good part of its life and has not ended.
   bool is_busy() const;
   /// Whether it has yet to end. Another that has got its number does not count.
   bool is_alive() const;

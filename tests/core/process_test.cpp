@@ -1,5 +1,12 @@
+#include <sys/wait.h>
+#include <unistd.h>
+
+#include <algorithm>
+#include <ctime>
+
 #include "core/mpi_library.hpp"
 #include "core/process/capture.hpp"
+#include "core/process/process_table.hpp"
 #include "tests/support/sandbox.hpp"
 
 namespace rankfit::test {
@@ -69,6 +76,21 @@ TEST(MpiLibrary, IsKnownByItsFile) {
   EXPECT_THAT(of("libmpi_abi.so.0").value(), IsLibrary(Vendor::unknown, Abi::unknown, 0U));
   for (const char* name : {"libmpi_mpifh.so.40", "libmpi_gtl_hsa.so.0", "libmpifort.so.12", "libmpiseq.so"})
     EXPECT_FALSE(of(name)) << name;
+}
+
+TEST(ProcessTable, AProcessThatHasEndedIsNotBusyThoughNobodyHasReapedIt) {
+  const pid_t child = ::fork();
+  if (child == 0) {
+    while (std::clock() < CLOCKS_PER_SEC / 4) continue;
+    ::_exit(0);
+  }
+  siginfo_t news{};
+  ASSERT_EQ(::waitid(P_PID, child, &news, WEXITED | WNOWAIT), 0);
+  const std::vector<Task> children = descendants_of(::getpid());
+  const auto found = std::ranges::find(children, child, &Task::id);
+  ASSERT_NE(found, children.end());
+  EXPECT_FALSE(found->is_busy() || found->is_alive());
+  ::waitpid(child, nullptr, 0);
 }
 
 }  // namespace
