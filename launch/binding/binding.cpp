@@ -15,6 +15,9 @@
 namespace rankfit {
 namespace {
 
+/// Says whether Level Zero's numbers are those of tiles or of cards.
+constexpr std::string_view tile_variable = "ZE_FLAT_DEVICE_HIERARCHY";
+
 using Cpus = std::vector<std::uint32_t>;
 
 /// One process's entry in the table.
@@ -71,7 +74,7 @@ void set_device(const std::string& name, const std::vector<BindTable::Place>& la
   const std::string existing(environment(name));
   const auto allowed = split(existing, ',');
   const bool plan_holds =
-      existing.empty() || existing == "all" || name.ends_with("_ORDER") ||
+      existing.empty() || existing == "all" || name.ends_with("_ORDER") || name == tile_variable ||
       std::ranges::all_of(layout, [&](const BindTable::Place& one) {
         return !one.settings.contains(name) || std::ranges::count(allowed, one.settings.at(name)) > 0;
       });
@@ -98,7 +101,11 @@ void bind_and_exec(const std::string& table_argument, Command program) {
     for (const auto& [name, value] : table.settings)
       value.empty() ? ::unsetenv(name.c_str()) : ::setenv(name.c_str(), value.c_str(), 1);
     const std::vector<BindTable::Place>& layout = table.layouts[seat.host.layout];
-    for (const auto& setting : layout[seat.place].settings) set_device(setting.first, layout, seat.place);
+    // A list of devices that was there before must keep its meaning.
+    const bool keeps_numbering = !environment("ZE_AFFINITY_MASK").empty();
+    for (const auto& setting : layout[seat.place].settings) {
+      if (setting.first != tile_variable || !keeps_numbering) set_device(setting.first, layout, seat.place);
+    }
     if (table.binds) bind_to_place(layout, seat.place);
     if (table.widens) set_own_cpus(layout[seat.place].cpus);
   } catch (const std::exception& error) {

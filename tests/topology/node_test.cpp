@@ -35,6 +35,22 @@ TEST_F(Nodes, XmlGivesCpusMemoryAndDevices) {
   EXPECT_EQ(load_node("package:2 numa:1(memory=3000) core:2", {}).memory_bytes, 6000);
 }
 
+TEST_F(Nodes, EachPartitionOrTileOfACardIsAGpu) {
+  const auto gpus = [](const std::string& file, const char* variable) {
+    std::string text;
+    for (const Device& gpu : load_node(file, {}).gpus)
+      text += gpu.settings.at(variable) + "@" + std::to_string(gpu.near_cores.front()) + " ";
+    return text;
+  };
+  EXPECT_EQ(gpus(source_file("tests/data/gpu-partitions.xml"), "ROCR_VISIBLE_DEVICES"),
+            "0@0 1@0 2@0 3@3 4@3 5@3 ");
+  EXPECT_EQ(gpus(source_file("tests/data/gpu-tiles.xml"), "ZE_AFFINITY_MASK"), "0@0 1@0 2@2 3@2 ");
+  run("sed '/name=\"ze.\\../d; s/name=\"ze/name=\"card/' " + source_path("tests/data/gpu-tiles.xml") +
+      " >bare.xml");
+  EXPECT_EQ(gpus("bare.xml", "ZE_AFFINITY_MASK"), "0@0 1@0 2@2 3@2 ")
+      << "hwloc lacks its plugin for Level Zero";
+}
+
 TEST_F(Nodes, XmlThatIsTooNewIsRefusedWithTheRemedy) {
   std::string text = read(sample);
   text.replace(text.find("\"2.0\""), 5, "\"9.0\"");

@@ -3,6 +3,7 @@
 #include <fmt/format.h>
 
 #include <algorithm>
+#include <numeric>
 #include <optional>
 #include <tuple>
 
@@ -21,14 +22,21 @@ struct Card {
     return found == faces.end() ? nullptr : *found;
   }
 
-  /// The number after the prefix in one of its names.
-  std::optional<std::uint64_t> number_after(std::string_view prefix) const {
+  /// The numbers after the prefix in its names, ascending.
+  std::vector<std::uint64_t> numbers_after(std::string_view prefix) const {
+    std::vector<std::uint64_t> numbers;
     for (hwloc_obj_t one : faces) {
       const std::string_view name = one->name;
       if (!name.starts_with(prefix)) continue;
-      if (const auto number = parse_digits(name.substr(prefix.size()))) return number;
+      if (const auto number = parse_digits(name.substr(prefix.size()))) numbers.push_back(*number);
     }
-    return std::nullopt;
+    std::ranges::sort(numbers);
+    return numbers;
+  }
+
+  std::optional<std::uint64_t> number_after(std::string_view prefix) const {
+    const std::vector<std::uint64_t> numbers = numbers_after(prefix);
+    return numbers.empty() ? std::nullopt : std::optional(numbers.front());
   }
 };
 
@@ -65,16 +73,39 @@ bool is_gpu(const Card& card) {
          card.number_after("rsmi");
 }
 
-Device gpu_of(const Card& card, std::uint64_t earlier_of_vendor) {
+/// Level Zero counts each tile of a card as a device.
+std::uint64_t tiles_of(const Card& card) {
+  std::uint64_t tiles = 0;
+  for (hwloc_obj_t face : card.faces) {
+    if (std::string_view(face->name).starts_with("ze")) tiles += std::max(1U, face->io_arity);
+  }
+  const unsigned model = card.pci->attr->pcidev.device_id;
+  const bool is_max_1550 = model == 0x0bd5 || model == 0x0bd6;
+  return tiles > 0 ? tiles : is_max_1550 ? 2 : 1;
+}
+
+/// One for each partition or tile. `earlier` counts those of the vendor's other cards.
+std::vector<Device> gpus_of(const Card& card, std::uint64_t earlier) {
   const unsigned vendor = card.pci->attr->pcidev.vendor_id;
-  const std::string number = fmt::to_string(card.number_after(vendor == nvidia ? "nvml"
-                                                              : vendor == amd  ? "rsmi"
-                                                                               : "ze")
-                                                .value_or(earlier_of_vendor));
-  if (vendor == nvidia)
-    return {"cuda" + number, {}, {{"CUDA_VISIBLE_DEVICES", number}, {"CUDA_DEVICE_ORDER", "PCI_BUS_ID"}}};
-  if (vendor == amd) return {"rocm" + number, {}, {{"ROCR_VISIBLE_DEVICES", number}}};
-  return {"ze" + number, {}, {{"ZE_AFFINITY_MASK", number}}};
+  std::vector<std::uint64_t> numbers = card.numbers_after(vendor == nvidia ? "nvml" : "rsmi");
+  if (numbers.empty()) {
+    numbers.resize(vendor == intel ? tiles_of(card) : 1);
+    std::iota(numbers.begin(), numbers.end(), earlier);
+  }
+  std::vector<Device> gpus;
+  for (const std::uint64_t value : numbers) {
+    const std::string number = fmt::to_string(value);
+    if (vendor == nvidia) {
+      gpus.push_back(
+          {"cuda" + number, {}, {{"CUDA_VISIBLE_DEVICES", number}, {"CUDA_DEVICE_ORDER", "PCI_BUS_ID"}}});
+    } else if (vendor == amd) {
+      gpus.push_back({"rocm" + number, {}, {{"ROCR_VISIBLE_DEVICES", number}}});
+    } else {
+      gpus.push_back(
+          {"ze" + number, {}, {{"ZE_AFFINITY_MASK", number}, {"ZE_FLAT_DEVICE_HIERARCHY", "FLAT"}}});
+    }
+  }
+  return gpus;
 }
 
 /// Nothing if the adapter has ports, and none is up.
@@ -113,15 +144,19 @@ std::optional<Device> nic_of(const Card& card) {
 void add_devices(hwloc_topology_t topology, Node& node) {
   std::map<unsigned, std::uint64_t> gpus_of_vendor;
   for (const Card& card : cards_of(topology)) {
-    const bool computes = is_gpu(card);
-    std::optional<Device> device =
-        computes ? gpu_of(card, gpus_of_vendor[card.pci->attr->pcidev.vendor_id]++) : nic_of(card);
-    if (!device) continue;
     const hwloc_const_cpuset_t near = hwloc_get_non_io_ancestor_obj(topology, card.pci)->cpuset;
-    for (const Core& core : node.cores) {
-      if (hwloc_bitmap_isset(near, core.cpus.front().value) != 0) device->near_cores.push_back(core.number);
+    const auto add = [&](Device device, std::vector<Device>& devices) {
+      for (const Core& core : node.cores) {
+        if (hwloc_bitmap_isset(near, core.cpus.front().value) != 0) device.near_cores.push_back(core.number);
+      }
+      devices.push_back(std::move(device));
+    };
+    if (is_gpu(card)) {
+      std::uint64_t& earlier = gpus_of_vendor[card.pci->attr->pcidev.vendor_id];
+      for (Device& gpu : gpus_of(card, earlier)) add(std::move(gpu), node.gpus), ++earlier;
+    } else if (std::optional<Device> nic = nic_of(card)) {
+      add(std::move(*nic), node.nics);
     }
-    (computes ? node.gpus : node.nics).push_back(std::move(*device));
   }
 }
 
