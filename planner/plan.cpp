@@ -45,6 +45,8 @@ MapRequest request_on(const Machine& machine, const JobLayout& layout, const Pla
 
 Verdict verdict_for(const JobLayout& layout, const Plan& plan) {
   const Profile& profile = layout.profile;
+  if (profile.has_gap(parts::Gap::gpu_libraries))
+    return {false, std::string("the profile lacks ") + name_of(parts::Gap::gpu_libraries)};
   const auto cut_short = static_cast<std::uint32_t>(
       std::ranges::count_if(profile.snapshot_coverage, [](double coverage) { return coverage < 0.5; }));
   return judge(plan.mapping.baseline_metrics, plan.mapping.metrics,

@@ -18,7 +18,8 @@ enum class Gap : std::uint8_t {
   later_sessions,
   nested_calls,
   freed_handles,
-  foreign_launcher
+  foreign_launcher,
+  gpu_libraries
 };
 
 /// A profile stores these texts, so a gap that is reworded is no longer recognised in older files.
@@ -32,7 +33,8 @@ inline constexpr std::array gap_names{
     "MPI sessions that began after all earlier ones had ended",
     "messages sent from inside other MPI calls, as by callbacks, or after an error handler jumped out",
     "calls whose communicator or datatype another thread freed meanwhile",
-    "the other ranks: each ran alone, as the launcher belongs to another MPI library"};
+    "the other ranks: each ran alone, as the launcher belongs to another MPI library",
+    "the traffic of NCCL, RCCL or NVSHMEM, which the program has loaded"};
 
 inline const char* name_of(Gap gap) { return gap_names[static_cast<std::size_t>(gap)]; }
 
