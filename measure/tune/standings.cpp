@@ -60,7 +60,7 @@ std::optional<Speedup> Standings::speedup(std::size_t entry) const {
 }
 
 bool Standings::is_tied(std::size_t entry) const {
-  constexpr double usual_reach = 0.1;
+  constexpr double usual_reach = 0.05;
   return leader_ && entries_[entry].is_contender() &&
          gap(entry, *leader_) <= std::min(usual_reach, margin(entry, *leader_).value_or(usual_reach));
 }

@@ -89,11 +89,10 @@ std::uint64_t binding_fingerprint(const StartingJob& job) {
 }
 
 std::vector<std::uint32_t> crowded_threads(std::span<const MeasuredRun> runs, std::uint64_t binding) {
-  for (auto run = runs.rbegin(); run != runs.rend(); ++run) {
-    if (run->binding == binding && !run->was_mended && !run->was_mapped && !run->has_failed)
-      return run->crowded_threads;
-  }
-  return {};
+  const auto latest = std::find_if(runs.rbegin(), runs.rend(), [&](const MeasuredRun& run) {
+    return run.binding == binding && !run.was_mended && !run.was_mapped && !run.has_failed;
+  });
+  return latest == runs.rend() ? std::vector<std::uint32_t>() : latest->crowded_threads;
 }
 
 bool lacks_run_to_mend_by(std::span<const MeasuredRun> runs, std::uint64_t binding) {

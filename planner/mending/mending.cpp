@@ -195,7 +195,7 @@ Mending plan_mending(const StartingJob& job, std::span<const std::uint32_t> thre
 
 std::string remedy_for_crowding(const StartingJob& job, std::span<const std::uint32_t> threads) {
   const std::uint32_t cores = std::ranges::max(threads);
-  const std::string remedy = fmt::format("give each rank {} of its own", counted(cores, "core"));
+  std::string remedy = fmt::format("give each rank {} of its own", counted(cores, "core"));
   const Format* format = own_format(without_library(job));
   if (format == nullptr || format->launcher->options_for_cores == nullptr) return remedy;
   return fmt::format("{}, as with '{}'", remedy,

@@ -132,7 +132,7 @@ TEST_F(LayoutsOnCluster, AnOrderThatWinsComesWithItsProfile) {
   write("four", "#!/bin/sh\n[ $OMPI_COMM_WORLD_SIZE = 4 ] && exec \"$@\"\n");
   const nlohmann::json result =
       tuned("chmod +x four; rankfit tune --json --runs 3 -- mpirun -H node0:2,node1:2 ./four " +
-            system_open_mpi()->program("pattern") + " partner=2 bytes=100000");
+            system_open_mpi()->program("pattern") + " partner=2 bytes=60000");
   ASSERT_THAT(result.at("script"), HasSubstr("/pattern-4.tuned.profile -- ")) << result;
   EXPECT_THAT(on_node0(result.at("script")).err, HasSubstr("rankfit: mapped 4 ranks"));
 }
