@@ -89,6 +89,17 @@ Command with_settings(Command command, std::vector<Variable> settings) {
   return with_env(pass_to_ranks(without_library(StartingJob(command)), settings), unset);
 }
 
+/// Whether each of the processes has that many CPUs, and none has another's.
+bool have_own_cpus(std::span<const Process> processes, std::uint32_t threads) {
+  std::set<std::pair<std::string_view, std::uint32_t>> taken;
+  return !processes.empty() && std::ranges::all_of(processes, [&](const Process& process) {
+    const std::vector<std::uint32_t> cpus = cpus_of(process);
+    return cpus.size() >= threads && std::ranges::all_of(cpus, [&](std::uint32_t cpu) {
+             return taken.emplace(process.host, cpu).second;
+           });
+  });
+}
+
 }  // namespace
 
 bool LayoutLaunch::is_like(const LayoutLaunch& other) const {
@@ -98,16 +109,6 @@ bool LayoutLaunch::is_like(const LayoutLaunch& other) const {
   return command == other.command ||
          (threads == other.threads && (threads == 1 || binds_threads == other.binds_threads) &&
           !processes.empty() && std::ranges::equal(processes, other.processes, is_same_place));
-}
-
-bool have_own_cpus(std::span<const Process> processes, std::uint32_t threads) {
-  std::set<std::pair<std::string_view, std::uint32_t>> taken;
-  return !processes.empty() && std::ranges::all_of(processes, [&](const Process& process) {
-    const std::vector<std::uint32_t> cpus = cpus_of(process);
-    return cpus.size() >= threads && std::ranges::all_of(cpus, [&](std::uint32_t cpu) {
-             return taken.emplace(process.host, cpu).second;
-           });
-  });
 }
 
 LayoutLauncher::LayoutLauncher(Command typed) : typed_(std::move(typed)) {
@@ -174,6 +175,13 @@ void LayoutLauncher::find_nodes(const StartingJob& job, const LaunchOptions& lin
   const auto count = static_cast<std::uint32_t>(hosts.size());
   space_ = {count, count, node_.core_count(), node_.cpu_count() / node_.core_count(),
             node_.count_of(&Core::memory_domain)};
+}
+
+bool LayoutLauncher::is_bound_as_asked(const LayoutLaunch& launch, const RankLayout& layout) const {
+  if (!have_own_cpus(launch.processes, layout.threads)) return false;
+  const Node first = node_.restricted_to(cpus_of(launch.processes.front()));
+  return (space_.uses_hardware_threads(layout) ? first.cpu_count() : first.core_count()) ==
+         space_.width(layout);
 }
 
 bool LayoutLauncher::keeps_to_own_cpus(const LayoutLaunch& launch) const {

@@ -42,6 +42,9 @@ class LayoutLauncher {
 
   LayoutLaunch launch_for(const RankLayout& layout) const;
 
+  /// Whether each rank has a block of its own, as wide as the layout says.
+  bool is_bound_as_asked(const LayoutLaunch& launch, const RankLayout& layout) const;
+
   /// Some launchers count a host's cores from the first, whichever the job has.
   bool keeps_to_own_cpus(const LayoutLaunch& launch) const;
 
@@ -59,8 +62,5 @@ class LayoutLauncher {
   double node_memory_bytes_ = 0;
   std::vector<std::string> notes_;
 };
-
-/// Whether each of the processes has that many CPUs, and none has another's.
-bool have_own_cpus(std::span<const Process> processes, std::uint32_t threads);
 
 }  // namespace rankfit

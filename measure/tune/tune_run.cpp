@@ -204,8 +204,8 @@ class Tuner {
                                  real.ranks_per_node != layout.ranks_per_node)) {
       fail_run(result.run, fmt::format("the launcher has started {} on {} instead",
                                        counted(seen.size(), "rank"), counted(real.nodes, "node")));
-    } else if (!launch.processes.empty() && !have_own_cpus(launch.processes, layout.threads)) {
-      tuning_.notes.push_back(fmt::format("the launcher has not given the ranks of {} CPUs of their own",
+    } else if (!launch.processes.empty() && !launcher_.is_bound_as_asked(launch, layout)) {
+      tuning_.notes.push_back(fmt::format("the launcher has bound the ranks of {} otherwise than asked",
                                           layout_name(tuning_.search, entry)));
     }
     if (profile && !launcher_.passes_threads()) check_threads(entry, *profile, result);
@@ -220,11 +220,14 @@ class Tuner {
 
   /// Many programs link OpenMP for a library's sake, and start as many threads whatever they are told.
   void check_threads(std::size_t entry, const Profile& profile, LayoutRun& result) {
-    std::size_t threads = 0;
-    for (const RankLoad& load : profile.loads) threads = std::max(threads, load.threads.size());
+    // A library's own threads may come and go, so the doubt is in favour of the program's.
+    const auto [fewest, most] =
+        std::ranges::minmax(profile.loads, {}, [](const RankLoad& load) { return load.threads.size(); });
     const std::uint32_t asked = tuning_.launches[entry].threads;
-    if (asked == 1) threads_without_openmp_ = std::min(threads, threads_without_openmp_.value_or(threads));
-    if (asked <= 1 || entry == 0 || threads > threads_without_openmp_.value_or(0) || profile.busy_threads > 1)
+    if (asked == 1)
+      threads_without_openmp_ = std::min(fewest.threads.size(), threads_without_openmp_.value_or(SIZE_MAX));
+    if (asked <= 1 || entry == 0 || most.threads.size() > threads_without_openmp_.value_or(0) ||
+        profile.busy_threads > 1)
       return;
     result.lacks_threads = true;
     fail_run(

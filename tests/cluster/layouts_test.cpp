@@ -40,6 +40,7 @@ class LayoutsOnCluster : public Testbed {
           tuned(fmt::format("N={}; OMP_NUM_THREADS=1 {} rankfit tune --json --runs 1 --min-nodes 1 --timer "
                             "'steps (.*)' --logs logs -- {} 1",
                             per_node, prefix, line));
+      EXPECT_THAT(result.at("notes").dump(), Not(HasSubstr("otherwise than asked")));
       for (const nlohmann::json& layout : result.at("layouts")) {
         SCOPED_TRACE(layout.dump());
         std::string name = layout.at("name");
@@ -93,6 +94,14 @@ TEST_F(LayoutsOnCluster, Slurm) {
 TEST_F(LayoutsOnCluster, OpenMpi) {
   expect_threads_where_tune_says(
       "", "mpirun -x OMP_NUM_THREADS=1 -H node0:$N,node1:$N --map-by node ./with-cores ./app");
+}
+
+TEST_F(LayoutsOnCluster, OpenMpi5) {
+  const auto mpi = std::ranges::find(mpis(), "openmpi5", &Mpi::name);
+  SKIP_UNLESS(mpi != mpis().end(), "needs Open MPI 5");
+  expect_threads_where_tune_says(
+      "PRTE_MCA_plm_ssh_agent=/run/testbed/bin/agent OMPI_MCA_btl=self,sm,tcp OMPI_MCA_pml=ob1",
+      mpi->tool("mpirun") + " -H node0:$N,node1:$N ./with-cores " + mpi->program("hybrid"));
 }
 
 TEST_F(LayoutsOnCluster, Hydra) {

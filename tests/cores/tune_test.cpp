@@ -49,6 +49,16 @@ TEST_F(Tune, TheLinesOwnThreadBindingGivesWayAndOtherCpusAreNotTaken) {
               HasSubstr("CPUs that the job does not own"));
 }
 
+TEST_F(Tune, IntelMpiBindsAsAsked) {
+  const auto intel = std::ranges::find(mpis(), "intel", &Mpi::name);
+  SKIP_UNLESS(intel != mpis().end(), "needs Intel MPI");
+  const nlohmann::json result =
+      tuned("OMP_NUM_THREADS=1 rankfit tune --json --runs 1 --timer 'steps (.*)' -- " + intel->launcher(1) +
+            " " + intel->program("hybrid") + " 1");
+  EXPECT_GT(result.at("layouts").size(), 2U);
+  EXPECT_THAT(result.dump(), AllOf(Not(HasSubstr("otherwise than asked")), Not(HasSubstr("failed"))));
+}
+
 TEST_F(Tune, AProgramWithoutThreadsGetsNone) {
   const nlohmann::json result =
       tuned("rankfit tune --json --runs 1 -- $mpirun -n 1 " + system_open_mpi()->program("where"));

@@ -66,7 +66,8 @@ Reordering intel_reorder(const ReorderRequest& request) {
   return {line.launch({{respect_variable, "0"}}), text.str()};
 }
 
-std::string pin_domain(std::size_t cpus) { return fmt::format("{}:compact", cpus); }
+/// A compact layout is the default, and version 2021.17 ignores a domain that names it.
+std::string pin_domain(std::size_t cpus) { return std::to_string(cpus); }
 
 Launch intel_in_blocks(const Job& job, const RankBlocks& blocks) {
   LaunchLine line = hydra_line_for(job, blocks);

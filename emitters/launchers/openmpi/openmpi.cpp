@@ -129,6 +129,11 @@ Launch mpirun_in_blocks(const Job& job, const RankBlocks& blocks) {
   if (blocks.counts_hardware_threads && is_version_5) added.back() += ":HWTCPUS";
   if (blocks.counts_hardware_threads && !is_version_5) added.emplace_back("--use-hwthread-cpus");
   added.insert(added.end(), {"--bind-to", blocks.counts_hardware_threads ? "hwthread" : "core"});
+  // Version 5 refuses to bind a rank across packages.
+  const std::uint32_t all =
+      blocks.counts_hardware_threads ? blocks.node.cpu_count() : blocks.node.core_count();
+  if (is_version_5 && blocks.width == all && blocks.node.count_of(&Core::package) > 1)
+    added = {"-n", std::to_string(blocks.ranks()), "--map-by", "ppr:1:node", "--bind-to", "none"};
   section.options.insert(section.options.begin(), {"", added});
   return line.launch();
 }
