@@ -28,6 +28,14 @@ Slot slot_of_entry(const nlohmann::json& entry, const Machine& machine, const Ho
   constexpr std::string_view remedy = "give the machine that the placement was made for";
   if (!entry.contains("cores") || !entry.contains("host") || !entry["host"].is_string()) {
     const Slot slot(parse_number(field(entry, "slot"), 0, machine.slots() - 1, "slot", where));
+    const bool host_differs = entry.contains("host") &&
+                              (!entry["host"].is_string() ||
+                               hosts.find(entry["host"].get<std::string>(), where) != machine.host_of(slot));
+    if (host_differs || (entry.contains("cores") && entry["cores"] != nlohmann::json(machine.cores(slot))))
+      throw InputError(where,
+                       fmt::format("on this machine, slot {} is core {} of {}", slot.value,
+                                   format_ranges(machine.cores(slot)), machine.host_name(slot)),
+                       remedy);
     for (std::uint32_t host = 0; host <= machine.host_of(slot); ++host) {
       if (machine.hosts()[host].ranks.value_or(max_slots) < machine.slots_of_host(host).size())
         throw InputError(where, "a slot alone does not tell the core of a host that is not full",

@@ -142,6 +142,17 @@ TEST_F(Map, AHostThatIsNotFullUsesAllItsCachesAndStillReadsPlacementsOnOtherCore
             figures(problem + " --placement " + write("spread.json", spread.dump())).at("cost"));
 }
 
+TEST_F(Map, AJsonSlotMustAgreeWithTheHostOrTheCoresBesideIt) {
+  for (const std::string beside : {R"("host":"b")", R"("cores":[1])"}) {
+    write(
+        "p.json",
+        R"({"format":"rankfit-placement","version":1,"placement":[{"rank":1,"slot":1},{"rank":0,"slot":0,)" +
+            beside + "}]}");
+    EXPECT_THAT(run("rankfit evaluate --grid 2 --node core:2 --hosts a,b --placement p.json"),
+                IsRefusedWith("slot 0 is core 0 of a"));
+  }
+}
+
 TEST_F(Map, TheUsersOwnMappingIsTheBaselineAndSetsTheRanksPerHost) {
   write_profile("mpirun -n 4 --map-by node app");
   const std::string problem = "p --node core:4 --hosts a,b";
