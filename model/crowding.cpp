@@ -4,6 +4,7 @@
 #include <map>
 
 #include "core/text.hpp"
+#include "topology/node/hwloc_node.hpp"
 #include "topology/node/node.hpp"
 
 namespace rankfit {
@@ -101,6 +102,18 @@ std::vector<Crowd> find_crowds(std::span<const RankLoad> loads) {
   std::vector<Crowd> crowds;
   for (const auto& host : hosts) add_crowds_of_host(host.second, crowds);
   return crowds;
+}
+
+std::map<std::uint64_t, std::size_t> cpu_counts_by_kind(
+    const std::map<std::uint64_t, std::string>& node_xml) {
+  std::map<std::uint64_t, std::size_t> counts;
+  for (const auto& [kind, xml] : node_xml) {
+    std::set<std::uint32_t> cpus;
+    for (const auto& domain : numa_cpus_from_xml(xml))
+      cpus.insert(domain.second.begin(), domain.second.end());
+    counts[kind] = cpus.size();
+  }
+  return counts;
 }
 
 }  // namespace rankfit

@@ -1,6 +1,7 @@
 #pragma once
 
 #include <cstdint>
+#include <map>
 #include <set>
 #include <span>
 #include <string>
@@ -32,5 +33,8 @@ struct Crowd {
 };
 
 std::vector<Crowd> find_crowds(std::span<const RankLoad> loads);
+
+/// How many CPUs each kind of node has, from a profile's descriptions of them.
+std::map<std::uint64_t, std::size_t> cpu_counts_by_kind(const std::map<std::uint64_t, std::string>& node_xml);
 
 }  // namespace rankfit

@@ -24,14 +24,11 @@ std::map<std::uint64_t, NumaCpus> layouts_of(const RunData& run) {
 bool has_crowded_cpus(const RunData& run) { return !find_crowds(run.profile.loads).empty(); }
 
 void advise_on_binding(const RunData& run, std::vector<Advice>& advice) {
-  std::map<std::uint64_t, std::set<std::uint32_t>> cpus_of_kinds;
-  for (const auto& [kind, layout] : layouts_of(run)) {
-    for (const auto& domain : layout) cpus_of_kinds[kind].insert(domain.second.begin(), domain.second.end());
-  }
+  std::map<std::uint64_t, std::size_t> cpu_counts = cpu_counts_by_kind(run.profile.node_xml);
   std::optional<Advice> worst;
   std::size_t count = 0;
   for (const Crowd& crowd : find_crowds(run.profile.loads)) {
-    const std::size_t all = cpus_of_kinds[crowd.node_kind].size();
+    const std::size_t all = cpu_counts[crowd.node_kind];
     if (all <= crowd.used_cpus) continue;
     ++count;
     const auto could_have =

@@ -12,7 +12,8 @@ namespace rankfit {
 
 /// The runs of one layout.
 struct TuneEntry {
-  bool is_contender() const { return !seconds.empty() && failure.empty() && !ended_after; }
+  bool has_time() const { return !seconds.empty() && failure.empty(); }
+  bool is_contender() const { return has_time() && !ended_after; }
   /// The geometric mean. There must be a run.
   double mean_seconds() const;
 

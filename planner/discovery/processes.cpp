@@ -8,6 +8,7 @@
 #include "core/process/environment.hpp"
 #include "core/text.hpp"
 #include "emitters/formats.hpp"
+#include "model/crowding.hpp"
 #include "planner/discovery/job_hosts.hpp"
 #include "topology/machine_description.hpp"
 #include "topology/node/hwloc_node.hpp"
@@ -71,9 +72,7 @@ std::vector<std::string> host_names_of(std::span<const Process> processes) {
 }
 
 std::vector<std::uint32_t> cpus_of(const Process& process) try {
-  std::vector<std::uint32_t> cpus = parse_ranges(process.cpus, max_cpus_per_node, "CPU", {});
-  std::ranges::sort(cpus);
-  return cpus;
+  return recorded_cpus(process.cpus);
 } catch (const InputError&) {
   return {};
 }

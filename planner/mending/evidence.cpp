@@ -5,15 +5,12 @@
 #include <algorithm>
 #include <functional>
 #include <map>
-#include <set>
 
 #include "core/digest.hpp"
 #include "core/process/environment.hpp"
-#include "emitters/launcher_queries.hpp"
 #include "model/crowding.hpp"
 #include "planner/layout/threads.hpp"
 #include "topology/allocation/allocation.hpp"
-#include "topology/node/hwloc_node.hpp"
 
 namespace rankfit {
 namespace {
@@ -48,13 +45,9 @@ std::vector<MendedTime> latest_mended_times(std::span<const MeasuredRun> runs) {
 std::vector<std::uint32_t> crowded_threads(const Profile& profile, std::uint32_t granted_cpus) {
   const std::vector<Crowd> crowds = find_crowds(profile.loads);
   if (crowds.empty() || profile.missing_ranks > 0) return {};
-  std::map<std::uint64_t, std::set<std::uint32_t>> cpus_of_kind;
-  for (const auto& [kind, xml] : profile.node_xml) {
-    for (const auto& domain : numa_cpus_from_xml(xml))
-      cpus_of_kind[kind].insert(domain.second.begin(), domain.second.end());
-  }
+  std::map<std::uint64_t, std::size_t> cpu_counts = cpu_counts_by_kind(profile.node_xml);
   if (std::ranges::none_of(crowds, [&](const Crowd& crowd) {
-        return (granted_cpus > 0 ? granted_cpus : cpus_of_kind[crowd.node_kind].size()) > crowd.used_cpus;
+        return (granted_cpus > 0 ? granted_cpus : cpu_counts[crowd.node_kind]) > crowd.used_cpus;
       }))
     return {};
   std::vector<std::uint32_t> threads;
@@ -74,8 +67,7 @@ std::uint32_t cpus_granted_by_slurm() try {
   return 0;
 }
 
-std::uint64_t binding_fingerprint(const StartingJob& job) {
-  const LaunchOptions line = launch_options_of(job);
+std::uint64_t binding_fingerprint(const StartingJob& job, const LaunchOptions& line) {
   Fingerprint print;
   print.add({openmp_threads(job), line.cores_per_rank.value_or(0), line.cpus_per_rank.value_or(0)});
   print.add_text(line.conflict);

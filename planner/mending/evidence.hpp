@@ -7,6 +7,7 @@
 #include <vector>
 
 #include "emitters/job.hpp"
+#include "emitters/line/launch_options.hpp"
 #include "planner/evidence/measured_runs.hpp"
 #include "profiler/format/profile.hpp"
 
@@ -21,7 +22,7 @@ std::vector<std::uint32_t> crowded_threads(const Profile& profile, std::uint32_t
 std::uint32_t cpus_granted_by_slurm();
 
 /// Of all that a user would change to give the ranks or their threads other CPUs.
-std::uint64_t binding_fingerprint(const StartingJob& job);
+std::uint64_t binding_fingerprint(const StartingJob& job, const LaunchOptions& line);
 
 /// Those of the latest run as typed that was bound like this.
 std::vector<std::uint32_t> crowded_threads(std::span<const MeasuredRun> runs, std::uint64_t binding);

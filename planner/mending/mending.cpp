@@ -70,7 +70,6 @@ class Mender {
     const bool is_exact_step = line_.cpus_per_rank && !launcher().whole_job_option.empty();
     if (const auto obstacle = neighbour_obstacle(job_, line_, is_exact_step)) throw Declined(*obstacle);
     find_ranks();
-    job_.ranks = static_cast<std::uint32_t>(ranks_);
     if (const auto obstacle =
             allocation_obstacle(job_, line_, static_cast<std::uint32_t>(hosts_as_typed(job_, line_).size())))
       throw Declined(*obstacle);
@@ -96,7 +95,7 @@ class Mender {
       line.sections.front().options.push_back({"", {std::string(launcher().whole_job_option)}});
     line.put_before_programs(bind_wrapper(table_, files, mending.start.files));
     mending.start.launch = line.launch();
-    mending.start.slots.resize(ranks_);
+    mending.start.slots.resize(job_.ranks);
     for (const BindTable::HostRanks& host : table_.hosts) {
       for (std::size_t i = 0; i < host.ranks.size(); ++i)
         mending.start.slots[host.ranks[i]] = {host.host, format_ranges(table_.layouts[host.layout][i].cpus)};
@@ -109,12 +108,12 @@ class Mender {
 
   void find_ranks() {
     const std::vector<Process> processes = survey_processes({job_.launch, {}}, job_);
-    ranks_ = processes.size();
-    if (threads_.size() > 1 && threads_.size() != ranks_)
+    job_.ranks = static_cast<std::uint32_t>(processes.size());
+    if (threads_.size() > 1 && threads_.size() != job_.ranks)
       throw Declined("the job has another number of ranks now");
     const std::vector<std::string> names = host_names_of(processes);
     std::map<std::string, std::size_t> numbers;
-    for (std::uint32_t rank = 0; rank < ranks_; ++rank) {
+    for (std::uint32_t rank = 0; rank < job_.ranks; ++rank) {
       const std::size_t host = numbers.try_emplace(names[rank], numbers.size()).first->second;
       if (host == hosts_.size()) {
         hosts_.push_back({.name = names[rank],
@@ -179,7 +178,6 @@ class Mender {
   StartingJob job_;
   LaunchOptions line_;
   std::span<const std::uint32_t> threads_;
-  std::size_t ranks_ = 0;
   bool binds_threads_ = false;
   std::vector<Host> hosts_;
   std::vector<std::vector<RankDemand>> demands_;  // of each of those

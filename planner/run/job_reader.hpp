@@ -39,6 +39,7 @@ class JobReader {
 
   /// With the ranks that it is expected to have; 0 if that cannot be told.
   const StartingJob& job() const { return job_; }
+  const LaunchOptions& line() const { return line_; }
 
   /// That profile, or else the user's input. Throws the reason if it does not suit the job.
   Profile read(const std::optional<std::string>& stored);

@@ -93,8 +93,7 @@ class RunPlanner {
     StoreLookup lookup = look_up_job(*store_, inputs);
     plan_.note = std::move(lookup.note);
     runs_ = std::move(lookup.runs);
-    // A line whose host file is missing is the launcher's to refuse.
-    failure_of([&] { plan_.note.binding = binding_fingerprint(reader_.job()); });
+    plan_.note.binding = binding_fingerprint(reader_.job(), reader_.line());
     if (options_.fault) return decline(*options_.fault);
     mend(crowded_threads(runs_, plan_.note.binding));
     const bool is_mending_in_doubt =

@@ -12,7 +12,7 @@ nlohmann::ordered_json tune_entry_json(const Tuning& tuning, std::size_t index) 
   using Json = nlohmann::ordered_json;
   const LayoutSearch& search = tuning.search;
   const TuneEntry& entry = search.entries[index];
-  const bool has_time = !entry.seconds.empty() && entry.failure.empty();
+  const bool has_time = entry.has_time();
   const std::optional<Speedup> speedup = has_time ? Standings(search.entries).speedup(index) : std::nullopt;
   Json one{{"name", layout_name(search, index)},
            {"nodes", entry.layout.nodes},

@@ -110,7 +110,7 @@ std::string tune_text(const Tuning& tuning) {
   });
   for (const std::size_t i : order) {
     const TuneEntry& entry = search.entries[i];
-    const bool has_time = !entry.seconds.empty() && entry.failure.empty();
+    const bool has_time = entry.has_time();
     const std::optional<Speedup> speedup = i > 0 && has_time ? standings.speedup(i) : std::nullopt;
     table.push_back({layout_name(search, i), fmt::to_string(entry.layout.nodes),
                      fmt::to_string(ranks_of(tuning, i)), fmt::to_string(entry.layout.threads),

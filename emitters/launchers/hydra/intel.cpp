@@ -66,9 +66,7 @@ Reordering intel_reorder(const ReorderRequest& request) {
   return {line.launch({{respect_variable, "0"}}), text.str()};
 }
 
-/// A compact layout is the default, and version 2021.17 ignores a domain that names it.
-std::string pin_domain(std::size_t cpus) { return std::to_string(cpus); }
-
+/// A compact domain is the default, and version 2021.17 ignores a size that names it.
 Launch intel_in_blocks(const Job& job, const RankBlocks& blocks) {
   LaunchLine line = hydra_line_for(job, blocks);
   std::erase_if(line.sections.front().options, [](const Option& option) {
@@ -79,7 +77,7 @@ Launch intel_in_blocks(const Job& job, const RankBlocks& blocks) {
   Command unset = line.variables_from("I_MPI_PIN");
   std::erase_if(unset,
                 [](const std::string& name) { return is_among(name, "I_MPI_PIN_DOMAIN I_MPI_PIN_ORDER"); });
-  return line.launch({{"I_MPI_PIN_DOMAIN", pin_domain(blocks.width * per_unit)},
+  return line.launch({{"I_MPI_PIN_DOMAIN", std::to_string(blocks.width * per_unit)},
                       {"I_MPI_PIN_ORDER", "compact"},
                       {respect_variable, "0"}},
                      unset);
@@ -102,7 +100,7 @@ constexpr Launcher intel_launcher{
     .start_in_blocks = intel_in_blocks,
     .options_for_cores =
         [](std::uint32_t cores, const Node& node) {
-          return "-genv I_MPI_PIN_DOMAIN " + pin_domain(cores * node.cores.front().cpus.size());
+          return "-genv I_MPI_PIN_DOMAIN " + std::to_string(cores * node.cores.front().cpus.size());
         },
     .pass_variables = pass_through_hydra,
     .write_survey = write_hydra_hosts,
