@@ -1,5 +1,5 @@
 rankfit_library(core
-  SOURCES digest.cpp error.cpp graph.cpp grid_traffic.cpp mpi_library.cpp parallel.cpp rank_load.cpp text.cpp
+  SOURCES digest.cpp error.cpp gpu_traffic.cpp graph.cpp grid_traffic.cpp mpi_library.cpp parallel.cpp rank_load.cpp text.cpp
           traffic.cpp
           io/json_entry.cpp io/json_file.cpp io/line_reader.cpp io/output_file.cpp io/quantities.cpp
           matrix/cells.cpp matrix/dense_matrix.cpp matrix/edge_list.cpp matrix/entries.cpp matrix/graph_files.cpp

@@ -18,6 +18,7 @@ enum class Parameter {
   format,
   full,
   gpu,
+  gpu_topology,
   grid,
   hang_timeout,
   hierarchy,

@@ -18,6 +18,21 @@ struct ThreadLoad {
   std::optional<double> cpu_wait_seconds{};
 };
 
+/// A GPU on which a rank had a context.
+struct UsedGpu {
+  std::uint32_t number;   // among those that the rank could see
+  std::string address;    // on the PCI bus
+  std::string near_cpus;  // empty if unknown
+};
+
+struct RankGpus {
+  /// A program often touches the first GPU before it chooses its own.
+  const UsedGpu* main() const { return used.empty() ? nullptr : &used.back(); }
+
+  std::uint32_t visible = 0;    // 0 if the rank did not start CUDA
+  std::vector<UsedGpu> used{};  // by their numbers
+};
+
 /// Where one rank ran and what it used, from the end of MPI_Init to the start of MPI_Finalize.
 struct RankLoad {
   double computing_seconds() const { return std::max(0.0, wall_seconds - mpi_seconds); }
@@ -33,6 +48,7 @@ struct RankLoad {
   std::optional<double> cache_misses{};  // of the last level, if they were counted
   double cpu_wait_seconds = 0;           // for which its main thread was ready to run, and had no CPU
   std::vector<ThreadLoad> threads{};     // if they were wanted
+  RankGpus gpus{};
 };
 
 /// How many cores the busiest rank kept at work, on average.

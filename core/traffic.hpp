@@ -4,6 +4,7 @@
 #include <functional>
 #include <limits>
 #include <map>
+#include <memory>
 #include <string>
 #include <vector>
 
@@ -33,11 +34,15 @@ struct AllToAll {
   Volume per_pair;
 };
 
+struct GpuTraffic;
+
 /// Who sends how much to whom: the sum of the flows and the all-to-alls.
 struct Traffic {
   std::uint32_t ranks = 0;
   std::vector<Flow> flows;  // by sender, then receiver; one for each pair, a rank and itself included
   std::vector<AllToAll> all_to_alls;
+  /// The part that goes from GPU to GPU, if any is known to. `flows` has it too, for one placement.
+  std::shared_ptr<const GpuTraffic> gpu{};
 };
 
 /// Visits each talking pair once, in order, with the all-to-alls written out. Holds one row at a time.
