@@ -17,6 +17,7 @@ dependencies:
   - cli11
   - fmt
   - nlohmann_json
+  - pugixml
   - simdjson
   - yaml-cpp
   - zlib

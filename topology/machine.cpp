@@ -93,6 +93,21 @@ Machine Machine::with_speeds(Speeds speeds) const {
   return copy;
 }
 
+Machine Machine::with_gpus(const std::map<Slot, std::uint32_t>& gpu_of_slot) const {
+  auto gpus = std::make_shared<std::map<std::pair<std::uint32_t, std::uint32_t>, std::uint32_t>>();
+  for (const auto& [slot, gpu] : gpu_of_slot)
+    (*gpus)[{hosts()[host_of(slot)].position, first_core(slot)}] = gpu;
+  Machine copy = *this;
+  copy.parts_.gpus_of_slots = std::move(gpus);
+  return copy;
+}
+
+std::optional<std::uint32_t> Machine::gpu_of(Slot slot) const {
+  if (!parts_.gpus_of_slots) return std::nullopt;
+  const auto found = parts_.gpus_of_slots->find({hosts()[host_of(slot)].position, first_core(slot)});
+  return found != parts_.gpus_of_slots->end() ? std::optional(found->second) : std::nullopt;
+}
+
 Machine Machine::with_every_core() const {
   MachineParts unlimited = parts_;
   for (Host& host : unlimited.hosts) {
@@ -191,6 +206,15 @@ std::vector<std::uint32_t> Machine::ranks_per_host(const Placement& placement) c
   std::vector<std::uint32_t> counts(hosts().size(), 0);
   for (const Slot slot : placement) ++counts[host_of(slot)];
   return counts;
+}
+
+std::vector<std::vector<Rank>> Machine::ranks_by_slot(const Placement& placement) const {
+  std::vector<std::vector<Rank>> by_host(hosts().size());
+  for (Rank rank; rank.value < placement.size(); ++rank.value)
+    by_host[host_of(placement[rank.value])].push_back(rank);
+  for (std::vector<Rank>& ranks : by_host)
+    std::ranges::sort(ranks, {}, [&](Rank rank) { return placement[rank.value]; });
+  return by_host;
 }
 
 std::uint32_t Machine::hosts_used(const Placement& placement) const {

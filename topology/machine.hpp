@@ -2,6 +2,7 @@
 
 #include <cstdint>
 #include <functional>
+#include <map>
 #include <memory>
 #include <span>
 #include <string>
@@ -75,6 +76,8 @@ struct MachineParts {
   std::optional<Torus> torus;                 // that holds all the hosts; its own list of them is empty
   std::uint32_t routers_per_group = 0;        // of a dragonfly
   std::vector<std::uint32_t> static_uplinks;  // as the network has them
+  /// By a host's `position` and a slot's first core, so that they hold for any choice of slots.
+  std::shared_ptr<const std::map<std::pair<std::uint32_t, std::uint32_t>, std::uint32_t>> gpus_of_slots;
   Speeds speeds;
   bool prefers_distance = false;  // as the objective, since nothing but distances was given
   Origins origins;
@@ -97,6 +100,11 @@ class Machine {
 
   Machine with_speeds(Speeds speeds) const;
 
+  /// The same machine, on which the rank in each of these slots gets that GPU of its node.
+  Machine with_gpus(const std::map<Slot, std::uint32_t>& gpu_of_slot) const;
+  /// Nothing unless `with_gpus` has named one.
+  std::optional<std::uint32_t> gpu_of(Slot slot) const;
+
   /// The same hosts, each with at most its number of slots. Those with none are left out.
   Machine limited_to(std::span<const std::uint32_t> slots_of_each) const;
 
@@ -107,6 +115,8 @@ class Machine {
   std::optional<Machine> as_distance_matrix() const;
 
   std::vector<std::uint32_t> ranks_per_host(const Placement& placement) const;
+  /// Those of each host, in the order of their slots.
+  std::vector<std::vector<Rank>> ranks_by_slot(const Placement& placement) const;
   std::uint32_t hosts_used(const Placement& placement) const;
 
   /// The hosts in classes with the same node and slots, within which they can trade all their ranks.

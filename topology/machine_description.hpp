@@ -7,6 +7,7 @@
 
 #include "topology/machine.hpp"
 #include "topology/network/network.hpp"
+#include "topology/node/gpu_topology.hpp"
 
 namespace rankfit {
 
@@ -30,6 +31,10 @@ class NodeCatalog {
   /// Of the hosts that have none of their own.
   void set_default(Node node) { default_node_ = add(std::move(node)); }
   void set(std::span<const std::string> hosts, Node node);
+
+  void add_to_all(const GpuTopology& gpus) {
+    for (Node& node : nodes_) node = gpus.added_to(std::move(node));
+  }
 
   /// Null if the host's shape is not known.
   const Node* find(const std::string& host) const;

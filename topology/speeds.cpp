@@ -26,7 +26,8 @@ constexpr std::array default_speeds{
     DefaultSpeed{"bus", 40e9, -1},         DefaultSpeed{"memory", 4e9, -1},
     DefaultSpeed{"memory_core", 15e9, -1}, DefaultSpeed{"memory_l3", 27e9, -1},
     DefaultSpeed{"nic", 12.5e9, 1.5e-6},   DefaultSpeed{"uplink", 0, 0.2e-6},
-    DefaultSpeed{"link", 0, 0.2e-6},       DefaultSpeed{"global", 0, 0.5e-6}};
+    DefaultSpeed{"link", 0, 0.2e-6},       DefaultSpeed{"global", 0, 0.5e-6},
+    DefaultSpeed{"pcie", 20e9, -1}};
 
 const DefaultSpeed& default_speed(std::string_view name, const Where& where) {
   const bool is_upper_uplink = name.starts_with("uplink") && parse_digits(name.substr(6));
@@ -51,6 +52,22 @@ std::optional<std::pair<double, std::string>> number_and_unit(std::string_view t
   return std::pair(number, std::string(trim({end, text.end()})));
 }
 
+double parse_latency(std::string_view text, const Where& where) {
+  constexpr std::array<std::pair<std::string_view, double>, 6> units{
+      {{"s", 1}, {"ms", 1e-3}, {"us", 1e-6}, {"µs", 1e-6}, {"μs", 1e-6}, {"ns", 1e-9}}};
+  constexpr double longest = 100;
+  const auto parsed = number_and_unit(text);
+  for (const auto& [name, seconds] : units) {
+    if (parsed &&
+        (lowercase(parsed->second) == name || lowercase(parsed->second) == std::string(name) + "ec") &&
+        parsed->first * seconds <= longest)
+      return parsed->first * seconds;
+  }
+  throw InputError(where, quote(text) + " is not a latency", "give up to 100 s, as in 1.5us or 300ns");
+}
+
+}  // namespace
+
 double parse_bandwidth(std::string_view text, const Where& where) {
   static const std::regex pattern("(([kmgt])(i?))?(b|bits?|bytes?)(/s|/sec|ps)?", std::regex::icase);
   const auto parsed = number_and_unit(text);
@@ -71,22 +88,6 @@ double parse_bandwidth(std::string_view text, const Where& where) {
     throw InputError(where, quote(text) + " is no usable bandwidth", "give 1 B/s to 1000000 TB/s");
   return rate;
 }
-
-double parse_latency(std::string_view text, const Where& where) {
-  constexpr std::array<std::pair<std::string_view, double>, 6> units{
-      {{"s", 1}, {"ms", 1e-3}, {"us", 1e-6}, {"µs", 1e-6}, {"μs", 1e-6}, {"ns", 1e-9}}};
-  constexpr double longest = 100;
-  const auto parsed = number_and_unit(text);
-  for (const auto& [name, seconds] : units) {
-    if (parsed &&
-        (lowercase(parsed->second) == name || lowercase(parsed->second) == std::string(name) + "ec") &&
-        parsed->first * seconds <= longest)
-      return parsed->first * seconds;
-  }
-  throw InputError(where, quote(text) + " is not a latency", "give up to 100 s, as in 1.5us or 300ns");
-}
-
-}  // namespace
 
 void Speeds::read_bandwidth(std::string_view name, std::string_view value, const Where& where) {
   const bool is_of_host = lowercase(trim(name)).starts_with("nic:");

@@ -35,6 +35,9 @@ class Speeds {
   Values latencies;
 };
 
+/// Bytes a second, from text such as "100 Gbit/s".
+double parse_bandwidth(std::string_view text, const Where& where);
+
 /// The name of the uplinks of the switches at this height above the leaves.
 std::string uplink_name(std::size_t height);
 

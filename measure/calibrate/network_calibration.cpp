@@ -110,7 +110,7 @@ class NetworkCalibration {
     for (const Pair& pair : second_tries_) {
       // A host whose way leads over slow links has not shown what its NIC can do.
       double way = usual;
-      map_.follow(pair.from, pair.to, [&](std::uint32_t link) {
+      map_.follow({pair.from}, {pair.to}, [&](std::uint32_t link) {
         const LinkKind& kind = map_.kinds()[map_.links()[link].kind];
         way = std::min(way, speeds_.bandwidth(kind.name) / kind.lanes);
       });
@@ -152,7 +152,7 @@ class NetworkCalibration {
 
   double links_between(std::uint32_t from, std::uint32_t to) const {
     double count = 0;
-    map_.follow(from, to, [&](std::uint32_t) { ++count; });
+    map_.follow({from}, {to}, [&](std::uint32_t) { ++count; });
     return count;
   }
 
@@ -239,7 +239,7 @@ class NetworkCalibration {
     constexpr std::size_t most_links = 4;
     std::map<std::uint32_t, std::size_t> crossings;
     for (const Pair& pair : pairs) {
-      map_.follow(pair.from, pair.to, [&](std::uint32_t link) {
+      map_.follow({pair.from}, {pair.to}, [&](std::uint32_t link) {
         if (map_.links()[link].kind == kind) ++crossings[link];
       });
     }
@@ -257,7 +257,7 @@ class NetworkCalibration {
     for (const Pair& pair : pairs) {
       bool crosses = false;
       if (!is_taken[pair.from] && !is_taken[pair.to])
-        map_.follow(pair.from, pair.to, [&](std::uint32_t other) { crosses = crosses || other == link; });
+        map_.follow({pair.from}, {pair.to}, [&](std::uint32_t other) { crosses = crosses || other == link; });
       if (!crosses) continue;
       is_taken[pair.from] = is_taken[pair.to] = true;
       chosen.push_back(pair);
@@ -270,7 +270,7 @@ class NetworkCalibration {
     Eigen::VectorXd totals(std::ssize(samples));
     for (Eigen::Index row = 0; row < totals.size(); ++row) {
       totals[row] = samples[row].value;
-      map_.follow(samples[row].hosts.from, samples[row].hosts.to,
+      map_.follow({samples[row].hosts.from}, {samples[row].hosts.to},
                   [&](std::uint32_t link) { ++counts(row, map_.links()[link].kind); });
     }
     // Links that every pair crosses alike cannot be told from the NICs.

@@ -9,6 +9,7 @@
 
 #include "topology/machine_description.hpp"
 #include "topology/network/network_file.hpp"
+#include "topology/node/devices.hpp"
 #include "topology/node/hwloc_node.hpp"
 
 namespace rankfit::test {
@@ -49,7 +50,11 @@ Machine cluster(const std::string& node, const std::string& hosts, std::uint32_t
 Machine random_fabric(Random& random) {
   const std::uint32_t hosts = 2 + random.below(7);
   MachineDescription description;
-  description.nodes.set_default(load_node("package:2 core:2", {}));
+  Node node = load_node("package:2 core:2", {});
+  for (std::uint32_t nic = random.below(4); nic > 0; --nic)
+    node.nics.push_back(fabric_adapter(fmt::format("mlx5_{}", nic), 1)),
+        node.nics.back().near_cores = {random.below(4)};
+  description.nodes.set_default(node);
   description.nodes.set(std::vector<std::string>{"n1"}, load_node("core:3", {}));
   std::string list;
   for (std::uint32_t host = 0; host < hosts; ++host)

@@ -20,7 +20,7 @@ class Links : public Sandbox {
     const LinkMap map(machine);
     const HostIndex index(machine.hosts());
     std::vector<std::string> names;
-    map.follow(index.find(from, {}), index.find(to, {}),
+    map.follow({index.find(from, {})}, {index.find(to, {})},
                [&](std::uint32_t link) { names.push_back(map.name_of(link)); });
     return names;
   }
@@ -70,7 +70,7 @@ TEST_F(Links, StaticUplinksArePickedByTheDestinationAlsoWhenSavedAgain) {
   const LinkMap map(machine);
   const auto last_link_to = [&](std::uint32_t host) {
     std::uint32_t last = 0;
-    map.follow(0, host, [&](std::uint32_t link) { last = link; });
+    map.follow({0}, {host}, [&](std::uint32_t link) { last = link; });
     return last;
   };
   EXPECT_TRUE(last_link_to(1) == last_link_to(3) && last_link_to(1) != last_link_to(2));

@@ -99,36 +99,36 @@ TEST_F(Nodes, EachKeepsItsDistancesBesideOtherShapes) {
 }
 
 /// Slots 0 to 2 are in the first package, with cuda1 and mlx5_0. The others are with cuda0 and mlx5_1.
-class NearestDevices : public Nodes {
+class DeviceSharing : public Nodes {
  protected:
   std::vector<std::string> gpus_of(const std::vector<Slot>& slots) const {
-    return given(slots, machine_.node_of(0).gpus, false);
+    return given(slots, &Node::gpus, false);
   }
   std::vector<std::string> nics_of(const std::vector<Slot>& slots) const {
-    return given(slots, machine_.node_of(0).nics, true);
+    return given(slots, &Node::nics, true);
   }
 
  private:
-  std::vector<std::string> given(const std::vector<Slot>& slots, const std::vector<Device>& devices,
+  std::vector<std::string> given(const std::vector<Slot>& slots, std::vector<Device> Node::*devices,
                                  bool is_nic) const {
     std::vector<std::string> names;
-    for (const Device* device : nearest_devices(machine_, slots, devices, is_nic))
-      names.push_back(device->name);
+    NearestDevices nearest(machine_, devices, is_nic);
+    for (const Device* device : nearest.of(slots)) names.push_back(device->name);
     return names;
   }
 
   const Machine machine_ = cluster(sample, "a");
 };
 
-TEST_F(NearestDevices, RanksShareTheGpuOfTheirPackage) {
+TEST_F(DeviceSharing, RanksShareTheGpuOfTheirPackage) {
   EXPECT_THAT(gpus_of({Slot(0), Slot(1), Slot(3), Slot(4)}), ElementsAre("cuda1", "cuda1", "cuda0", "cuda0"));
 }
 
-TEST_F(NearestDevices, AFarGpuIsUsedRatherThanLeftIdle) {
+TEST_F(DeviceSharing, AFarGpuIsUsedRatherThanLeftIdle) {
   EXPECT_THAT(gpus_of({Slot(0), Slot(1)}), ElementsAre("cuda1", "cuda0"));
 }
 
-TEST_F(NearestDevices, RanksKeepTheNearAdapterHoweverManyShareIt) {
+TEST_F(DeviceSharing, RanksKeepTheNearAdapterHoweverManyShareIt) {
   EXPECT_THAT(nics_of({Slot(0), Slot(3), Slot(4), Slot(5)}),
               ElementsAre("mlx5_0", "mlx5_1", "mlx5_1", "mlx5_1"));
 }

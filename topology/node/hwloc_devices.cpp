@@ -8,6 +8,8 @@
 #include <tuple>
 
 #include "core/text.hpp"
+#include "topology/node/devices.hpp"
+#include "topology/node/hwloc_gpu_links.hpp"
 
 namespace rankfit {
 namespace {
@@ -84,26 +86,36 @@ std::uint64_t tiles_of(const Card& card) {
   return tiles > 0 ? tiles : is_max_1550 ? 2 : 1;
 }
 
+/// A GPU, and the objects that stand for it in hwloc's matrices.
+struct FoundGpu {
+  Device device;
+  GpuObjects objects;
+};
+
 /// One for each partition or tile. `earlier` counts those of the vendor's other cards.
-std::vector<Device> gpus_of(const Card& card, std::uint64_t earlier) {
+std::vector<FoundGpu> gpus_of(const Card& card, std::uint64_t earlier) {
   const unsigned vendor = card.pci->attr->pcidev.vendor_id;
-  std::vector<std::uint64_t> numbers = card.numbers_after(vendor == nvidia ? "nvml" : "rsmi");
+  const GpuMaker maker = vendor == nvidia ? GpuMaker::nvidia
+                         : vendor == amd  ? GpuMaker::amd
+                                          : GpuMaker::intel;
+  const std::string prefix = vendor == nvidia ? "nvml" : "rsmi";
+  std::vector<std::uint64_t> numbers = card.numbers_after(prefix);
   if (numbers.empty()) {
     numbers.resize(vendor == intel ? tiles_of(card) : 1);
     std::iota(numbers.begin(), numbers.end(), earlier);
   }
-  std::vector<Device> gpus;
-  for (const std::uint64_t value : numbers) {
-    const std::string number = fmt::to_string(value);
-    if (vendor == nvidia) {
-      gpus.push_back(
-          {"cuda" + number, {}, {{"CUDA_VISIBLE_DEVICES", number}, {"CUDA_DEVICE_ORDER", "PCI_BUS_ID"}}});
-    } else if (vendor == amd) {
-      gpus.push_back({"rocm" + number, {}, {{"ROCR_VISIBLE_DEVICES", number}}});
-    } else {
-      gpus.push_back(
-          {"ze" + number, {}, {{"ZE_AFFINITY_MASK", number}, {"ZE_FLAT_DEVICE_HIERARCHY", "FLAT"}}});
+  std::vector<FoundGpu> gpus;
+  for (const std::uint64_t number : numbers) {
+    GpuObjects objects{card.pci};
+    for (hwloc_obj_t face : card.faces) {
+      if (face->name == prefix + fmt::to_string(number)) objects.own = face;
+      if (!std::string_view(face->name).starts_with("ze")) continue;
+      objects.own = face->io_arity > 0 ? face->io_first_child : face;
+      for (std::size_t tile = 0;
+           tile < gpus.size() && face->io_arity > 0 && objects.own->next_sibling != nullptr; ++tile)
+        objects.own = objects.own->next_sibling;
     }
+    gpus.push_back({gpu_of(maker, number), objects});
   }
   return gpus;
 }
@@ -120,14 +132,8 @@ std::optional<int> active_port(hwloc_obj_t adapter) {
 
 std::optional<Device> nic_of(const Card& card) {
   if (hwloc_obj_t adapter = card.face(HWLOC_OBJ_OSDEV_OPENFABRICS)) {
-    Device nic{adapter->name, {}, {}};
     const std::optional<int> port = active_port(adapter);
-    if (const auto unit = card.number_after("hfi1_"); unit && port) {
-      nic.settings = {{"HFI_UNIT", fmt::to_string(*unit)}};
-    } else if (port) {
-      nic.settings = {{"UCX_NET_DEVICES", fmt::format("{}:{}", nic.name, *port)}};
-    }
-    return nic;
+    return port ? fabric_adapter(adapter->name, *port) : Device{adapter->name, {}, {}};
   }
   hwloc_obj_t interface = card.face(HWLOC_OBJ_OSDEV_NETWORK);
   if (interface == nullptr) return std::nullopt;
@@ -143,21 +149,29 @@ std::optional<Device> nic_of(const Card& card) {
 
 void add_devices(hwloc_topology_t topology, Node& node) {
   std::map<unsigned, std::uint64_t> gpus_of_vendor;
+  std::vector<GpuObjects> objects;
   for (const Card& card : cards_of(topology)) {
     const hwloc_const_cpuset_t near = hwloc_get_non_io_ancestor_obj(topology, card.pci)->cpuset;
     const auto add = [&](Device device, std::vector<Device>& devices) {
       for (const Core& core : node.cores) {
         if (hwloc_bitmap_isset(near, core.cpus.front().value) != 0) device.near_cores.push_back(core.number);
       }
+      const auto& pci = card.pci->attr->pcidev;
+      device.address = fmt::format("{:04x}:{:02x}:{:02x}.{:x}", pci.domain, pci.bus, pci.dev, pci.func);
       devices.push_back(std::move(device));
     };
     if (is_gpu(card)) {
       std::uint64_t& earlier = gpus_of_vendor[card.pci->attr->pcidev.vendor_id];
-      for (Device& gpu : gpus_of(card, earlier)) add(std::move(gpu), node.gpus), ++earlier;
+      for (FoundGpu& gpu : gpus_of(card, earlier)) {
+        add(std::move(gpu.device), node.gpus);
+        objects.push_back(gpu.objects);
+        ++earlier;
+      }
     } else if (std::optional<Device> nic = nic_of(card)) {
       add(std::move(*nic), node.nics);
     }
   }
+  add_gpu_links(topology, objects, node);
 }
 
 }  // namespace rankfit

@@ -10,6 +10,7 @@
 #include "core/io/line_reader.hpp"
 #include "core/parameter.hpp"
 #include "core/text.hpp"
+#include "topology/node/gpu_topology.hpp"
 #include "topology/node/hwloc_devices.hpp"
 
 namespace rankfit {
@@ -179,6 +180,9 @@ Node read_xml(LineReader& lines) {
 
 Node load_xml(const std::string& path) {
   LineReader lines(path);
+  if (is_gpu_topology(lines))
+    throw InputError({path}, "this file describes a node's GPUs, but not its cores",
+                     fmt::format("give it with {}", Parameter::gpu_topology));
   return read_xml(lines);
 }
 

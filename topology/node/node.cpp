@@ -39,9 +39,40 @@ CoreRange Node::l3_group_around(std::uint32_t core) const {
   return cores_around(*this, core, [&](std::uint32_t i) { return std::prev(beyond)->group_of_core[i]; });
 }
 
+std::vector<const Device*> Node::fast_nics() const {
+  std::vector<const Device*> fast;
+  for (const Device& nic : nics) {
+    if (!nic.settings.empty()) fast.push_back(&nic);
+  }
+  return fast;
+}
+
+std::optional<std::uint32_t> Node::gpu_at(const std::string& address) const {
+  if (address.empty() || std::ranges::count(gpus, address, &Device::address) != 1) return std::nullopt;
+  return static_cast<std::uint32_t>(std::ranges::find(gpus, address, &Device::address) - gpus.begin());
+}
+
+double Node::bandwidth_between(std::uint32_t gpu, std::uint32_t other) const {
+  const auto [a, b] = std::minmax(gpu, other);
+  const auto link = std::ranges::lower_bound(gpu_links, GpuLink{a, b, 0});
+  return link != gpu_links.end() && link->a == a && link->b == b ? link->bandwidth : 0;
+}
+
+void Node::link_gpus(std::uint32_t gpu, std::uint32_t other, double bandwidth) {
+  if (gpu == other || bandwidth <= bandwidth_between(gpu, other)) return;
+  const auto [a, b] = std::minmax(gpu, other);
+  std::erase_if(gpu_links, [a = a, b = b](const GpuLink& link) { return link.a == a && link.b == b; });
+  gpu_links.insert(std::ranges::lower_bound(gpu_links, GpuLink{a, b, 0}), {a, b, bandwidth});
+}
+
 bool Node::is_like(const Node& other) const {
   const auto [least, most] = std::minmax(memory_bytes, other.memory_bytes);
-  return cores == other.cores && levels == other.levels && gpus == other.gpus && nics == other.nics &&
+  // A cloud gives the devices of like nodes other addresses.
+  const auto are_alike = [](const Device& a, const Device& b) {
+    return a.name == b.name && a.near_cores == b.near_cores && a.settings == b.settings;
+  };
+  return cores == other.cores && levels == other.levels && std::ranges::equal(gpus, other.gpus, are_alike) &&
+         std::ranges::equal(nics, other.nics, are_alike) && gpu_links == other.gpu_links &&
          most - least <= most / 50;
 }
 

@@ -2,6 +2,7 @@
 
 #include <cstdint>
 #include <map>
+#include <optional>
 #include <span>
 #include <string>
 #include <vector>
@@ -11,6 +12,7 @@
 namespace rankfit {
 
 inline constexpr std::uint32_t max_cpus_per_node = 8192;
+inline constexpr std::uint32_t max_devices_per_node = 256;
 
 struct Core {
   std::vector<OsCpu> cpus;  // its hardware threads
@@ -48,8 +50,18 @@ struct Device {
   std::vector<std::uint32_t> near_cores;  // by their numbers, ascending
   /// The variables that make a process use it alone. None for an adapter that MPI would not use.
   std::map<std::string, std::string> settings;
+  std::string address{};  // on the PCI bus, as in "0000:c1:00.0"; empty if unknown
 
   bool operator==(const Device&) const = default;
+};
+
+/// NVLink, xGMI or Xe Link, between two GPUs by their positions in the node's list, the lower first.
+struct GpuLink {
+  std::uint32_t a;
+  std::uint32_t b;
+  double bandwidth;  // bytes a second, in each direction
+
+  auto operator<=>(const GpuLink&) const = default;
 };
 
 /// The shape of one compute node, or of a job's share of it. Cores are in hwloc's logical order. Levels
@@ -59,8 +71,10 @@ struct Node {
   std::vector<NodeLevel> levels;
   std::vector<Device> gpus;
   std::vector<Device> nics;
-  std::uint64_t memory_bytes = 0;  // 0 if unknown
-  bool is_whole = true;            // or else CPUs are offline, or outside a cgroup
+  std::uint64_t memory_bytes = 0;    // 0 if unknown
+  bool is_whole = true;              // or else CPUs are offline, or outside a cgroup
+  std::vector<GpuLink> gpu_links{};  // in order
+  std::uint32_t visible_gpus = 0;    // to each of a job's processes, if that is known
 
   bool operator==(const Node&) const = default;
 
@@ -74,6 +88,20 @@ struct Node {
   /// The cores of the same package that have this core's local memory, and those that share its L3 cache.
   CoreRange memory_domain_around(std::uint32_t core) const;
   CoreRange l3_group_around(std::uint32_t core) const;
+
+  /// The adapters that MPI would use.
+  std::vector<const Device*> fast_nics() const;
+
+  void take_gpus_of(const Node& other) { gpus = other.gpus, gpu_links = other.gpu_links; }
+
+  /// Its position, if just one GPU has this PCI address.
+  std::optional<std::uint32_t> gpu_at(const std::string& address) const;
+
+  /// 0 if no link joins these two GPUs.
+  double bandwidth_between(std::uint32_t gpu, std::uint32_t other) const;
+
+  /// A link that is there already keeps the greater bandwidth.
+  void link_gpus(std::uint32_t gpu, std::uint32_t other, double bandwidth);
 
   /// Whether they differ at most in their memory, which varies a little among like nodes.
   bool is_like(const Node& other) const;

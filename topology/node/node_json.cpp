@@ -50,23 +50,43 @@ CoreNumbers ascending_from(std::string_view ranges, const Where& where) {
 
 nlohmann::ordered_json devices_to_json(const std::vector<Device>& devices) {
   nlohmann::ordered_json list = nlohmann::ordered_json::array();
-  for (const Device& device : devices)
+  for (const Device& device : devices) {
     list.push_back(
         {{"name", device.name}, {"near", format_ranges(device.near_cores)}, {"set", device.settings}});
+    if (!device.address.empty()) list.back()["address"] = device.address;
+  }
   return list;
 }
 
 std::vector<Device> devices_from(const std::optional<JsonEntry>& list) {
   std::vector<Device> devices;
   for (const JsonEntry& entry : list ? list->elements() : std::vector<JsonEntry>()) {
-    entry.require_keys("name near set");
+    entry.require_keys("name near set address");
     Device& device = devices.emplace_back(
         Device{entry.at("name").text(), ascending_from(entry.at("near").joined(','), entry.where()), {}});
+    if (const auto address = entry.find("address")) device.address = lowercase(address->text());
     if (!entry.find("set")) continue;
     for (const auto& setting : entry.at("set").members())
       device.settings[setting.first] = setting.second.joined(',');
   }
   return devices;
+}
+
+void add_links_from(const JsonEntry& list, Node& node) {
+  for (const JsonEntry& entry : list.elements()) {
+    entry.require_keys("between bandwidth");
+    std::vector<std::uint32_t> ends;
+    for (const JsonEntry& name : entry.at("between").elements()) {
+      const auto gpu = std::ranges::find(node.gpus, name.text(), &Device::name);
+      if (gpu == node.gpus.end())
+        throw InputError(entry.where(), "the node has no GPU " + quote(name.text()),
+                         "use a name from 'gpus'");
+      ends.push_back(static_cast<std::uint32_t>(gpu - node.gpus.begin()));
+    }
+    if (ends.size() != 2 || ends.front() == ends.back())
+      throw InputError(entry.where(), "a link is not between two GPUs", "name its two ends");
+    node.link_gpus(ends.front(), ends.back(), parse_bandwidth(entry.at("bandwidth").text(), entry.where()));
+  }
 }
 
 std::vector<Core> cores_from(const JsonEntry& entry) {
@@ -155,13 +175,18 @@ nlohmann::ordered_json node_to_json(const Node& node) {
   if (node.memory_bytes > 0) json["memory"] = node.memory_bytes;
   if (!node.gpus.empty()) json["gpus"] = devices_to_json(node.gpus);
   if (!node.nics.empty()) json["nics"] = devices_to_json(node.nics);
+  for (const GpuLink& link : node.gpu_links)
+    json["gpu_links"].push_back(
+        {{"between", nlohmann::ordered_json::array({node.gpus[link.a].name, node.gpus[link.b].name})},
+         {"bandwidth", fmt::format("{} GB/s", link.bandwidth / 1e9)}});
   return json;
 }
 
 Node node_from_json(const JsonEntry& entry) {
-  entry.require_keys("cores cpus packages numa levels efficiency_cores memory gpus nics");
+  entry.require_keys("cores cpus packages numa levels efficiency_cores memory gpus nics gpu_links");
   Node node{cores_from(entry), {}, devices_from(entry.find("gpus")), devices_from(entry.find("nics"))};
   node.levels = levels_from(entry.at("levels"), node.cores.size());
+  if (const auto links = entry.find("gpu_links")) add_links_from(*links, node);
   if (const auto memory = entry.find("memory")) {
     const auto bytes = parse_digits(memory->joined(' '));
     if (!bytes)

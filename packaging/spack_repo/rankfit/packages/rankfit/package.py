@@ -27,6 +27,7 @@ class Rankfit(CMakePackage):  # type: ignore[misc]
     depends_on("scotch@7: ~metis")
     depends_on("metis@5")
     depends_on("fmt@9:")
+    depends_on("pugixml")
     depends_on("simdjson@3:")
     depends_on("yaml-cpp@0.7:")
     depends_on("zlib-api")
