@@ -2,7 +2,8 @@ rankfit_library(format
   SOURCES collectives/algorithm_choice.cpp collectives/algorithms.cpp details.cpp encoder.cpp input.cpp merge.cpp phase_selection.cpp profile.cpp
           collectives/collectives.cpp collectives/mpich_choice.cpp collectives/open_mpi_choice.cpp
           events/collective_matching.cpp events/message_matching.cpp events/run_sample.cpp events/traced_rank.cpp
-          otf2/otf2_traffic.cpp records/decoder.cpp records/event_decoder.cpp records/record.cpp symbols/code_paths.cpp
+          nccl/inspector.cpp nccl/nccl_traffic.cpp otf2/otf2_traffic.cpp
+          records/decoder.cpp records/event_decoder.cpp records/gpu_decoder.cpp records/record.cpp symbols/code_paths.cpp symbols/demangle.cpp
   USES core parts
   PRIVATE simdjson::simdjson)
 if(TARGET imported::elfutils)

@@ -132,6 +132,25 @@ struct RankRegions {
   std::vector<RegionTotals> totals{};
 };
 
+/// All of one kind and name that one call path of a rank has started. For idle time, the path is of samples.
+struct GpuTotals {
+  std::uint32_t rank;
+  schema::GpuWork work;
+  std::string name;  // of the kernel or of CUDA's function
+  PrefixTree::Node node;
+  std::uint64_t count;
+  double seconds;
+  std::uint64_t bytes;
+};
+
+struct RankCuda {
+  std::optional<schema::ToolState> state;
+  std::string fault;
+  double busy_seconds;  // for which any of the rank's work ran on a GPU
+  std::uint64_t dropped;
+  std::vector<GpuTotals> totals{};
+};
+
 /// What the collectors found out about one rank's code. A collector that was not loaded has no entry.
 struct RankCode {
   std::uint32_t rank;
@@ -142,6 +161,7 @@ struct RankCode {
   std::optional<RankSamples> samples{};
   std::optional<RankLocks> locks{};
   std::vector<RankRegions> regions{};
+  std::optional<RankCuda> cuda{};
 };
 
 /// Whom a call waits for.
@@ -193,10 +213,12 @@ struct TraceEvent {
   std::uint64_t count;
 };
 
-/// A stretch of one thread's MPI calls. The `node` of an event is a position in `functions`.
+/// A stretch of one thread's MPI calls, or of the work in one stream of a GPU. The `node` of an event is a
+/// position in `functions`.
 struct TracedCalls {
   std::uint32_t rank;
-  std::uint32_t thread;
+  std::uint32_t thread;  // or the stream
+  std::optional<std::uint32_t> gpu{};
   std::vector<std::string> functions{};
   std::vector<TraceEvent> events{};
 };

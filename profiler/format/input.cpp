@@ -10,6 +10,7 @@
 #include "core/matrix/monitoring_files.hpp"
 #include "core/parameter.hpp"
 #include "core/text.hpp"
+#include "profiler/format/nccl/inspector.hpp"
 #include "profiler/format/otf2/otf2_traffic.hpp"
 #include "profiler/parts/parts.hpp"
 
@@ -24,7 +25,7 @@ LineReader open_input(const std::string& path) {
 }
 
 bool names_foreign_set(const std::string& path) {
-  return otf2_anchor(path) || !monitoring_files(path).empty();
+  return otf2_anchor(path) || !monitoring_files(path).empty() || !inspector_files(path).empty();
 }
 
 std::optional<Profile> read_unless_profile(const std::string& path, const MatrixOptions& options,
@@ -39,8 +40,10 @@ std::optional<Profile> read_unless_profile(const std::string& path, const Matrix
     if (path != "-") {
       if (const auto anchor = otf2_anchor(path)) return read_otf2_trace(*anchor);
       if (const auto files = monitoring_files(path); !files.empty()) return of_matrix(read_monitoring(files));
+      if (const auto files = inspector_files(path); !files.empty()) return read_inspector_dumps(files);
     }
     LineReader lines = open_input(path);
+    if (is_inspector_dump(lines)) return read_inspector_dumps(lines);
     if (!is_profile_header(trim(lines.peek().value_or(""))))
       return of_matrix(read_matrix_file(lines, options));
     read(lines);
@@ -81,7 +84,11 @@ std::vector<std::string> gaps_in(const Profile& profile) {
         "{} of {} ranks were killed, and their last snapshots hold as little as {:.0f}% of the run",
         coverage.size(), profile.traffic.ranks, std::floor(100 * std::ranges::min(coverage))));
   }
-  for (const Unrecorded& what : profile.unrecorded) notes.push_back("not recorded: " + printable(what.text));
+  for (const Unrecorded& what : profile.unrecorded) {
+    notes.push_back("not recorded: " + printable(what.text));
+    if (what.gap == parts::Gap::nccl_not_collected)
+      notes.back() += fmt::format("; 'rankfit profile {} nccl' records it", Parameter::collect);
+  }
   return notes;
 }
 

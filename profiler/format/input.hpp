@@ -23,7 +23,8 @@ std::optional<Profile> read_unless_profile(const std::string& path, const Matrix
 /// "-" is the standard input.
 LineReader open_input(const std::string& path);
 
-/// Whether the path stands for Open MPI's monitoring files or an OTF2 trace, which may be a folder.
+/// Whether the path stands for Open MPI's monitoring files, NCCL Inspector's dumps or an OTF2 trace, which
+/// may be a folder.
 bool names_foreign_set(const std::string& path);
 
 /// What a partial profile lacks.

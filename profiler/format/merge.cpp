@@ -82,7 +82,7 @@ void merge_profiles(std::span<const std::string> paths, std::ostream& out) {
     std::vector<Json> whole_runs;
     read_records(lines, {}, [&](std::optional<Kind> kind, const Record& record) {
       if (kind == Kind::trace || kind == Kind::clock || kind == Kind::events || kind == Kind::stacks ||
-          kind == Kind::hang)
+          kind == Kind::hang || kind == Kind::stream)
         return;  // moments do not add up
       if (kind == Kind::phase) with_phases.insert(record.number("rank"));
       if (kind == Kind::rank) {

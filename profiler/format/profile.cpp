@@ -8,6 +8,7 @@
 #include <filesystem>
 #include <iterator>
 
+#include "core/containers/numbering.hpp"
 #include "core/parameter.hpp"
 #include "core/text.hpp"
 #include "profiler/format/collectives/collectives.hpp"
@@ -67,6 +68,12 @@ class ProfileReader {
       case schema::Kind::events:
         if (selection_.wants_events) events_.push_back(decode::events(record, ranks_, selection_.phases));
         return;
+      case schema::Kind::nccl:
+        is_selected(nccl_.emplace_back(decode::nccl_counts(record, ranks_)).phase);
+        split_phase(nccl_.back().phase, record);
+        return;
+      case schema::Kind::gpus:
+        return read_gpus(record);
       case schema::Kind::unrecorded:
         profile_.unrecorded.insert(decode::unrecorded(record));
         return;
@@ -90,6 +97,7 @@ class ProfileReader {
         load.cache_misses = misses->second;
       if (const auto threads = threads_.find(load.rank); threads != threads_.end())
         load.threads = std::move(threads->second);
+      if (const auto gpus = gpus_.find(load.rank); gpus != gpus_.end()) load.gpus = std::move(gpus->second);
       keep_to_phases(load);
     }
 
@@ -102,6 +110,7 @@ class ProfileReader {
       std::move(phase.collectives).expand(profile_.library(), phase.traffic);
       profile_.traffic_of_phases[name] = std::move(phase.traffic).finish();
     }
+    if (!nccl_.empty()) add_nccl_traffic(end.where().source);
     return std::move(profile_);
   }
 
@@ -124,6 +133,20 @@ class ProfileReader {
     const bool selected = selection_.phases.includes(phase);
     (selected ? profile_.phases_read : profile_.phases_left_out).insert(phase);
     return selected;
+  }
+
+  void add_nccl_traffic(const std::string& file) {
+    const NcclTraffic nccl(std::move(nccl_), file);
+    if (nccl.lacks_members()) profile_.unrecorded.insert(Unrecorded::of(parts::Gap::nccl_members));
+    Numbering<std::string> names;
+    std::vector<std::uint32_t> hosts(ranks_, UINT32_MAX);
+    for (const RankLoad& load : profile_.loads) hosts[load.rank.value] = names.of(load.host);
+    const auto add_to = [&](Traffic& traffic, const auto& includes) {
+      traffic = nccl.added_to(std::move(traffic), hosts, {kind_.sends, kind_.collectives, includes});
+    };
+    add_to(profile_.traffic, [&](const std::string& phase) { return selection_.phases.includes(phase); });
+    for (auto& entry : profile_.traffic_of_phases)
+      add_to(entry.second, [&](const std::string& phase) { return phase == entry.first; });
   }
 
   void check_phase_names(const std::string& file) const {
@@ -183,12 +206,21 @@ class ProfileReader {
       unwanted_.add(schema::Kind::counters);
   }
 
+  /// The runtime names the GPUs with a context, and the CUDA collector those that did any work.
+  void read_gpus(const Record& record) {
+    RankGpus gpus = decode::gpus(record);
+    RankGpus& known = gpus_[decode::rank(record, ranks_)];
+    if (known.used.empty() || (!gpus.used.empty() && gpus.used.size() < known.used.size()))
+      known = std::move(gpus);
+  }
+
   void add_job(decode::Job job) {
     profile_.mpi_library = std::move(job.mpi_library);
     profile_.program = std::move(job.program);
   }
 
   bool wants(schema::Channel channel) const {
+    if (!kind_.has_mpi) return false;
     if (channel == schema::Channel::send) return kind_.sends;
     return channel == schema::Channel::collective ? kind_.collectives : kind_.one_sided;
   }
@@ -207,9 +239,9 @@ class ProfileReader {
   void read_collective(const Record& record) {
     const auto [operation, members, series] = decode::collective(record, ranks_);
     const std::string phase_name = decode::phase(record);
-    if (Phase* const phase = kind_.collectives ? split_phase(phase_name, record) : nullptr)
+    if (Phase* const phase = wants(schema::Channel::collective) ? split_phase(phase_name, record) : nullptr)
       phase->collectives.add(members, *operation, series, record.where());
-    if (!is_selected(phase_name) || !kind_.collectives) return;
+    if (!is_selected(phase_name) || !wants(schema::Channel::collective)) return;
     collectives_.add(members, *operation, series, record.where());
   }
 
@@ -221,8 +253,11 @@ class ProfileReader {
   Collectives collectives_;
   std::map<std::string, Phase> phases_;
   std::vector<RankEvents> events_;
-  KindSet unwanted_{schema::Kind::calls,   schema::Kind::sizes,  schema::Kind::topology, schema::Kind::code,
-                    schema::Kind::symbols, schema::Kind::stacks, schema::Kind::trace};
+  std::vector<NcclCounts> nccl_;
+  std::map<Rank, RankGpus> gpus_;
+  KindSet unwanted_{schema::Kind::calls, schema::Kind::sizes,   schema::Kind::topology,
+                    schema::Kind::code,  schema::Kind::symbols, schema::Kind::stacks,
+                    schema::Kind::trace, schema::Kind::stream};
   int ranks_with_threads_ = 0;
   int ranks_with_counters_ = 0;
   std::map<Rank, double> cache_misses_;
@@ -238,8 +273,10 @@ std::span<const TrafficKind> traffic_kinds() {
   static constexpr std::array table{
       TrafficKind{.name = "all", .sends = true, .one_sided = true, .collectives = true},
       TrafficKind{.name = "p2p", .sends = true, .one_sided = true},
-      TrafficKind{.name = "sends", .sends = true}, TrafficKind{.name = "one-sided", .one_sided = true},
-      TrafficKind{.name = "collective", .collectives = true}};
+      TrafficKind{.name = "sends", .sends = true},
+      TrafficKind{.name = "one-sided", .one_sided = true},
+      TrafficKind{.name = "collective", .collectives = true},
+      TrafficKind{.name = "nccl", .sends = true, .collectives = true, .has_mpi = false}};
   return table;
 }
 

@@ -26,6 +26,7 @@ struct TrafficKind {
   bool sends = false;
   bool one_sided = false;
   bool collectives = false;
+  bool has_mpi = true;  // or else only NCCL's
 };
 
 /// The first is all of it.

@@ -41,6 +41,9 @@ enum class Kind : std::uint8_t {
   trace,
   clock,
   events,
+  nccl,
+  gpus,
+  stream,
   end
 };
 inline constexpr auto kinds = std::to_array<Spelling<Kind>>({
@@ -64,6 +67,9 @@ inline constexpr auto kinds = std::to_array<Spelling<Kind>>({
     {Kind::trace, "trace"},
     {Kind::clock, "clock"},
     {Kind::events, "events"},
+    {Kind::nccl, "nccl"},
+    {Kind::gpus, "gpus"},
+    {Kind::stream, "stream"},
     {Kind::end, "end"},
 });
 
@@ -85,21 +91,67 @@ inline constexpr int lanes = 8;
 /// As a peer or a lane, it stands for a wildcard; as the peer of a block, for all other members.
 inline constexpr int any = -1;
 
-enum class Collector : std::uint8_t { samples, locks, openmp, openacc, trace };
+/// NCCL makes sends of its other collectives. Only an all-reduce may take trees in the place of a ring.
+enum class NcclOperation : std::uint8_t {
+  allreduce,
+  tree_allreduce,
+  allgather,
+  reduce_scatter,
+  bcast,
+  reduce
+};
+inline constexpr auto nccl_operations = std::to_array<Spelling<NcclOperation>>({
+    {NcclOperation::allreduce, "allreduce"},
+    {NcclOperation::tree_allreduce, "tree_allreduce"},
+    {NcclOperation::allgather, "allgather"},
+    {NcclOperation::reduce_scatter, "reduce_scatter"},
+    {NcclOperation::bcast, "bcast"},
+    {NcclOperation::reduce, "reduce"},
+});
+
+/// By the name that NCCL gives a collective.
+inline constexpr auto nccl_functions = std::to_array<Spelling<NcclOperation>>({
+    {NcclOperation::allreduce, "AllReduce"},
+    {NcclOperation::allgather, "AllGather"},
+    {NcclOperation::reduce_scatter, "ReduceScatter"},
+    {NcclOperation::bcast, "Broadcast"},
+    {NcclOperation::reduce, "Reduce"},
+});
+
+enum class Collector : std::uint8_t { samples, locks, openmp, openacc, trace, nccl, cuda };
 inline constexpr auto collectors = std::to_array<Spelling<Collector>>({
     {Collector::samples, "samples"},
     {Collector::locks, "locks"},
     {Collector::openmp, "openmp"},
     {Collector::openacc, "openacc"},
     {Collector::trace, "trace"},
+    {Collector::nccl, "nccl"},
+    {Collector::cuda, "cuda"},
 });
 
-/// How a collector fared with the tool interface of OpenMP or OpenACC.
+/// What the CUDA collector counts. A `call` is the time that the CPU spent in a function of CUDA.
+enum class GpuWork : std::uint8_t { kernel, to_gpu, from_gpu, within_gpu, between_gpus, set, call, idle };
+inline constexpr auto gpu_works = std::to_array<Spelling<GpuWork>>({
+    {GpuWork::kernel, "kernel"},
+    {GpuWork::to_gpu, "copy to GPU"},
+    {GpuWork::from_gpu, "copy from GPU"},
+    {GpuWork::within_gpu, "copy within GPU"},
+    {GpuWork::between_gpus, "copy between GPUs"},
+    {GpuWork::set, "memset"},
+    {GpuWork::call, "call"},
+    {GpuWork::idle, "idle"},
+});
+
+/// The name of a copy to or from memory that is not pinned.
+inline constexpr const char* pageable_copy = "pageable";
+
+/// How a collector fared with the tool interface of OpenMP, OpenACC or CUDA.
 enum class ToolState : std::uint8_t {
   attached,
   no_targets,  ///< Attached, to a runtime that does not report target regions.
   other_tool,  ///< The user has named another tool.
   libgomp,     ///< The runtime has no tool interface.
+  failed,      ///< The record says why.
   unused       ///< The program started no runtime.
 };
 inline constexpr auto tool_states = std::to_array<Spelling<ToolState>>({
@@ -107,6 +159,7 @@ inline constexpr auto tool_states = std::to_array<Spelling<ToolState>>({
     {ToolState::no_targets, "no targets"},
     {ToolState::other_tool, "other tool"},
     {ToolState::libgomp, "libgomp"},
+    {ToolState::failed, "failed"},
     {ToolState::unused, "unused"},
 });
 
@@ -118,12 +171,14 @@ constexpr bool is_indexed_by_value(const std::array<Spelling<Enum>, size>& table
   return true;
 }
 static_assert(is_indexed_by_value(kinds) && is_indexed_by_value(channels) &&
+              is_indexed_by_value(nccl_operations) && is_indexed_by_value(gpu_works) &&
               is_indexed_by_value(collectors) && is_indexed_by_value(tool_states));
 
 constexpr std::string_view name_of(Kind kind) { return kinds[static_cast<std::size_t>(kind)].name; }
 constexpr std::string_view name_of(Collector collector) {
   return collectors[static_cast<std::size_t>(collector)].name;
 }
+constexpr std::string_view name_of(GpuWork work) { return gpu_works[static_cast<std::size_t>(work)].name; }
 constexpr std::string_view name_of(ToolState state) {
   return tool_states[static_cast<std::size_t>(state)].name;
 }

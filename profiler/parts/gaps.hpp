@@ -19,8 +19,19 @@ enum class Gap : std::uint8_t {
   nested_calls,
   freed_handles,
   foreign_launcher,
-  gpu_libraries
+  // From here on, traffic between GPUs.
+  nccl_within_hosts,
+  nccl_not_collected,
+  nccl_other_plugin,
+  nccl_interface,
+  nccl_before_mpi,
+  nccl_members,
+  nccl_operations,
+  nvshmem
 };
+
+/// A placement by the rest of the traffic could part the ranks that talk most.
+inline bool rules_out_mapping(Gap gap) { return gap > Gap::nccl_within_hosts; }
 
 /// A profile stores these texts, so a gap that is reworded is no longer recognised in older files.
 inline constexpr std::array gap_names{
@@ -34,7 +45,15 @@ inline constexpr std::array gap_names{
     "messages sent from inside other MPI calls, as by callbacks, or after an error handler jumped out",
     "calls whose communicator or datatype another thread freed meanwhile",
     "the other ranks: each ran alone, as the launcher belongs to another MPI library",
-    "the traffic of NCCL, RCCL or NVSHMEM, which the program has loaded"};
+    "any NCCL operations within a host that a CUDA graph or a copy engine ran",
+    "the traffic of NCCL or RCCL, which was not collected",
+    "the traffic of NCCL or RCCL, since its one profiler plugin was another",
+    "the traffic of NCCL or RCCL, which has neither version 4 nor 5 of the profiler interface",
+    "the traffic of NCCL communicators that were made before MPI_Init",
+    "the traffic of NCCL communicators whose members are not all known",
+    "NCCL operations of an unknown kind",
+    "the traffic of NVSHMEM"};
+static_assert(gap_names.size() == static_cast<std::size_t>(Gap::nvshmem) + 1);
 
 inline const char* name_of(Gap gap) { return gap_names[static_cast<std::size_t>(gap)]; }
 

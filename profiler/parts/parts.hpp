@@ -31,6 +31,11 @@ inline constexpr const char* rate_variable = "RANKFIT_SAMPLE_RATE";
 inline constexpr const char* event_variable = "RANKFIT_SAMPLE_EVENT";
 inline constexpr const char* trace_variable = "RANKFIT_TRACE_EVENTS";
 
+/// NCCL and RCCL load the library that this names.
+inline constexpr const char* nccl_plugin_variable = "NCCL_PROFILER_PLUGIN";
+/// CUDA does the same.
+inline constexpr const char* cuda_injection_variable = "CUDA_INJECTION64_PATH";
+
 inline constexpr std::uint32_t highest_rate = 10'000;
 inline constexpr std::uint32_t most_trace_events = 100'000'000;
 

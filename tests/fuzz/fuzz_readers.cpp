@@ -15,6 +15,7 @@
 #include "emitters/launcher_queries.hpp"
 #include "emitters/line/shown_line.hpp"
 #include "measure/quality/suite.hpp"
+#include "profiler/format/nccl/inspector.hpp"
 #include "topology/allocation/host_list.hpp"
 #include "topology/machine_file.hpp"
 #include "topology/network/network_file.hpp"
@@ -90,6 +91,14 @@ void fuzz_machine(const std::string& text) {
   write_machine_file(out, description);
 }
 
+void fuzz_gpus(const std::string& text) {
+  static const Node node = load_node("package:2 core:2 pu:2", {});
+  LineReader lines("input", text);
+  if (is_inspector_dump(lines)) return check(read_inspector_dumps(lines).traffic);
+  const Node described = read_gpu_topology(lines).added_to(node);
+  for (const GpuLink& link : described.gpu_links) require(link.a < link.b && link.b < described.gpus.size());
+}
+
 void fuzz_placement(const std::string& text) {
   static const Machine machine = build_machine(parts_of(on_hosts("a,b")));
   if (text.starts_with("rankfit-bind")) return void(placement_in(read_bind_table(as_file(text)), machine, 4));
@@ -117,9 +126,10 @@ struct Reader {
   void (*read)(const std::string& text);
 };
 
-constexpr std::array readers{Reader{"matrix", fuzz_matrix},       Reader{"profile", fuzz_profile},
-                             Reader{"network", fuzz_network},     Reader{"machine", fuzz_machine},
-                             Reader{"placement", fuzz_placement}, Reader{"lines", fuzz_lines}};
+constexpr std::array readers{
+    Reader{"matrix", fuzz_matrix},   Reader{"profile", fuzz_profile},     Reader{"network", fuzz_network},
+    Reader{"machine", fuzz_machine}, Reader{"placement", fuzz_placement}, Reader{"lines", fuzz_lines},
+    Reader{"gpus", fuzz_gpus}};
 
 }  // namespace
 }  // namespace rankfit

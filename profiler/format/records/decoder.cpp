@@ -8,6 +8,7 @@
 
 #include "core/containers/numbering.hpp"
 #include "core/text.hpp"
+#include "profiler/format/symbols/demangle.hpp"
 #include "profiler/parts/parts.hpp"
 
 namespace rankfit::decode {
@@ -22,28 +23,6 @@ constexpr std::uint64_t highest_offset = (std::uint64_t{1} << 48) - 1;
 
 double seconds_field(const Record& record, const char* key) {
   return static_cast<double>(record.number(key)) * seconds_per_ns;
-}
-
-double seconds_in(const Record& record, JsonValue value) {
-  return static_cast<double>(record.number(value, "time", UINT64_MAX)) * seconds_per_ns;
-}
-
-std::int64_t timestamp_in(const Record& record, JsonValue value) {
-  return static_cast<std::int64_t>(record.number(value, "time", latest_ns));
-}
-
-std::uint32_t thread_in(const Record& record, JsonValue value) {
-  return static_cast<std::uint32_t>(record.number(value, "thread", highest_thread));
-}
-
-PrefixTree::Node path_in(const Record& record, JsonValue value, const RankPaths& paths) {
-  return static_cast<PrefixTree::Node>(record.number(value, "path", paths.entries.size()));
-}
-
-/// The runtime writes '%' and two hex digits for each byte that is not plain ASCII.
-std::string name_in(const Record& record, JsonValue text) {
-  if (!text.is_string()) record.fail("a name is not a string");
-  return percent_decoded(text.get_string().value());
 }
 
 ModuleFile module_in(const Record& record, JsonValue element) {
@@ -180,6 +159,7 @@ RankCode code(const Record& record, std::uint32_t rank) {
   for (const JsonValue time : record.list("thread_cpu_ns"))
     code.thread_cpu_seconds.push_back(seconds_in(record, time));
   if (record.has("samples")) code.samples = samples(record.part("samples"), code);
+  if (record.has("cuda")) code.cuda = cuda(record.part("cuda"), code);
   if (record.has("locks")) code.locks = locks(record.part("locks"), code);
   for (const schema::Collector collector : {schema::Collector::openmp, schema::Collector::openacc}) {
     if (const std::string key(name_of(collector)); record.has(key.c_str()))
@@ -259,6 +239,21 @@ std::vector<TraceEvent> trace_events(const Record& record, const char* key, Node
   return events;
 }
 
+TracedCalls with_named_events(TracedCalls calls, const Record& record, const char* key) {
+  Numbering<std::string> functions;
+  calls.events =
+      trace_events(record, key, [&](JsonValue name) { return functions.of(name_in(record, name)); });
+  for (std::uint32_t number = 0; number < functions.size(); ++number)
+    calls.functions.push_back(demangled(functions[number]));
+  return calls;
+}
+
+TracedCalls stream(const Record& record, std::uint32_t rank) {
+  return with_named_events({rank, static_cast<std::uint32_t>(record.number("stream", UINT32_MAX)),
+                            record.number("gpu", UINT16_MAX)},
+                           record, "work");
+}
+
 ProfileDetail trace(const Record& record, std::uint32_t rank) {
   const std::uint32_t thread = thread_in(record, record.field("thread"));
   if (!record.has("calls")) {
@@ -266,16 +261,31 @@ ProfileDetail trace(const Record& record, std::uint32_t rank) {
                            return static_cast<PrefixTree::Node>(record.number(path, "path", UINT32_MAX));
                          })};
   }
-  Numbering<std::string> functions;
-  TracedCalls calls{rank, thread};
-  calls.events =
-      trace_events(record, "calls", [&](JsonValue name) { return functions.of(name_in(record, name)); });
-  for (std::uint32_t number = 0; number < functions.size(); ++number)
-    calls.functions.push_back(functions[number]);
-  return calls;
+  return with_named_events({rank, thread}, record, "calls");
 }
 
 }  // namespace
+
+double seconds_in(const Record& record, JsonValue value) {
+  return static_cast<double>(record.number(value, "time", UINT64_MAX)) * seconds_per_ns;
+}
+
+std::int64_t timestamp_in(const Record& record, JsonValue value) {
+  return static_cast<std::int64_t>(record.number(value, "time", latest_ns));
+}
+
+std::uint32_t thread_in(const Record& record, JsonValue value) {
+  return static_cast<std::uint32_t>(record.number(value, "thread", highest_thread));
+}
+
+PrefixTree::Node path_in(const Record& record, JsonValue value, const RankPaths& paths) {
+  return static_cast<PrefixTree::Node>(record.number(value, "path", paths.entries.size()));
+}
+
+std::string name_in(const Record& record, JsonValue text) {
+  if (!text.is_string()) record.fail("a name is not a string");
+  return percent_decoded(text.get_string().value());
+}
 
 Rank rank(const Record& record, std::uint32_t ranks) {
   return Rank(static_cast<std::uint32_t>(record.number("rank", ranks - 1)));
@@ -465,8 +475,10 @@ void details(schema::Kind kind, const Record& record, std::uint32_t ranks, const
       if (visitor.wants_traces) visitor.visit(rank_clock(record, own_rank()));
       return;
     case schema::Kind::trace:
+    case schema::Kind::stream:
       visitor.visit(DroppedTraceEvents{record.number("dropped")});
-      if (visitor.wants_traces) visitor.visit(trace(record, own_rank()));
+      if (visitor.wants_traces)
+        visitor.visit(kind == schema::Kind::trace ? trace(record, own_rank()) : stream(record, own_rank()));
       return;
     default:
       return;

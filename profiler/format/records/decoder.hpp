@@ -8,6 +8,7 @@
 #include "profiler/format/collectives/collectives.hpp"
 #include "profiler/format/details.hpp"
 #include "profiler/format/events/rank_events.hpp"
+#include "profiler/format/nccl/nccl_traffic.hpp"
 #include "profiler/format/profile.hpp"
 #include "profiler/format/records/record.hpp"
 #include "profiler/format/schema.hpp"
@@ -49,6 +50,14 @@ struct CollectiveCalls {
   std::vector<Series> series{};
 };
 
+// Items of lists.
+double seconds_in(const Record& record, JsonValue value);
+std::int64_t timestamp_in(const Record& record, JsonValue value);
+std::uint32_t thread_in(const Record& record, JsonValue value);
+PrefixTree::Node path_in(const Record& record, JsonValue value, const RankPaths& paths);
+/// The runtime writes '%' and two hex digits for each byte that is not plain ASCII.
+std::string name_in(const Record& record, JsonValue text);
+
 // Fields that several kinds of record have.
 Rank rank(const Record& record, std::uint32_t ranks);
 std::string phase(const Record& record);
@@ -62,6 +71,9 @@ PeerTraffic traffic(const Record& record, std::uint32_t ranks);
 CollectiveCalls collective(const Record& record, std::uint32_t ranks);
 RankEvents events(const Record& record, std::uint32_t ranks, const PhaseSelection& phases);
 std::vector<OpenedFile> files(const Record& record);
+NcclCounts nccl_counts(const Record& record, std::uint32_t ranks);
+RankCuda cuda(const Record& record, const RankCode& code);
+RankGpus gpus(const Record& record);
 Unrecorded unrecorded(const Record& record);
 std::vector<CounterReading> counter_readings(const Record& record);
 

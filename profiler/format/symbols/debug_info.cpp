@@ -1,6 +1,5 @@
 #include "profiler/format/symbols/debug_info.hpp"
 
-#include <cxxabi.h>
 #include <dwarf.h>
 #include <elfutils/libdwfl.h>
 #include <fmt/format.h>
@@ -14,24 +13,10 @@
 #include <memory>
 #include <set>
 
+#include "profiler/format/symbols/demangle.hpp"
+
 namespace rankfit {
 namespace {
-
-/// Without its parameters, and without the suffix of a version or of a compiler's clone.
-std::string readable(std::string_view symbol) {
-  std::string name(symbol.substr(0, symbol.find('@')));
-  const std::unique_ptr<char, void (*)(void*)> demangled(
-      name.starts_with("_Z") ? abi::__cxa_demangle(name.c_str(), nullptr, nullptr, nullptr) : nullptr,
-      std::free);
-  if (!demangled) return name;
-  name = demangled.get();
-  int depth = 0;
-  for (std::size_t at = name.rfind(')') + 1; at-- > 0;) {
-    depth += name[at] == ')' ? 1 : name[at] == '(' ? -1 : 0;
-    if (depth == 0) return at == 0 ? name : name.substr(0, at);
-  }
-  return name;
-}
 
 const char* text_of(Dwarf_Die& entry, unsigned attribute) {
   Dwarf_Attribute found;
@@ -49,7 +34,7 @@ std::string name_of(Dwarf_Die& function) {
   const char* linked = text_of(function, DW_AT_linkage_name);
   const char* plain = text_of(function, DW_AT_name);
   return linked != nullptr && (plain == nullptr || std::string_view(linked).starts_with("_Z"))
-             ? readable(linked)
+             ? demangled(linked)
          : plain != nullptr ? plain
                             : "";
 }
@@ -227,7 +212,7 @@ ResolvedOffsets resolve_offsets(const ModuleFile& file, std::span<const std::uin
           ::dwfl_module_addrinfo(module, start + bias, &within, &symbol, nullptr, nullptr, nullptr);
       name->second =
           found != nullptr && within < symbol.st_size
-              ? readable(found)
+              ? demangled(found)
               : fmt::format("{}+{:#x}", std::filesystem::path(file.path).filename().string(), start);
     }
     lines.front().function = name->second;
