@@ -66,7 +66,11 @@ Preload watching_preload(const Store& store, const RunNote& note) {
       {parts::watch_variable, note.source == RunNote::Source::none ? parts::first_watch : "1"}};
   // The job's profile has the counters already.
   if (note.source != RunNote::Source::none) settings.push_back({parts::counters_variable, "none"});
-  return {.variables = std::move(settings)};
+  Preload preload{.variables = std::move(settings)};
+  // It costs a job nothing until that makes an NCCL communicator.
+  if (has_collector("nccl"))
+    preload.tools.push_back({parts::nccl_plugin_variable, collector_library("nccl", {})});
+  return preload;
 }
 
 Watch::Watch(Store store, const RunNote& note, const Command& typed)

@@ -35,6 +35,11 @@ void add_preload(const std::vector<std::string>& paths, std::vector<Variable>& v
   variables.push_back({"LD_PRELOAD", fmt::format("{}", fmt::join(names, ":")), true});
 }
 
+bool is_on_line(const std::string& name, const Command& line) {
+  return std::ranges::any_of(line,
+                             [&](const std::string& word) { return word.find(name) != std::string::npos; });
+}
+
 }  // namespace
 
 Launch with_preload(const Launch& launch, const Command& programs, Preload preload) {
@@ -52,6 +57,9 @@ Launch with_preload(const Launch& launch, const Command& programs, Preload prelo
   if (preload.has_renumbering)
     std::ranges::transform(runtimes, std::back_inserter(libraries), renumbering_library);
   add_preload(libraries, preload.variables);
+  std::ranges::copy_if(preload.tools, std::back_inserter(preload.variables), [&](const Variable& tool) {
+    return environment(tool.name).empty() && !is_on_line(tool.name, launch.command);
+  });
   if (own_format(job) == nullptr) preload.variables.push_back({parts::forward_variable, own_path()});
   Launch preloaded = pass_to_ranks(job, preload.variables);
   preloaded.environment.insert(preloaded.environment.begin(), launch.environment.begin(),
@@ -69,6 +77,11 @@ Command forwarding_preload(const Command& command, const std::string& libraries)
   std::vector<Variable> variables{{"LD_PRELOAD", libraries, true}};
   for (const std::string& name : LaunchLine().variables_from("RANKFIT_"))
     variables.push_back({name, std::string(environment(name))});
+  for (const char* name : {parts::nccl_plugin_variable, parts::cuda_injection_variable}) {
+    if (const std::string value(environment(name));
+        fs::path(value).parent_path() == runtime_folder() && !is_on_line(name, command))
+      variables.push_back({name, value});
+  }
   return pass_to_ranks(job, variables).command;
 }
 

@@ -12,6 +12,9 @@ struct Preload {
   bool has_profiler = true;
   bool has_renumbering = false;
   std::vector<Variable> variables{};
+  /// These name a library of ours in the one place that a runtime has for a tool, unless the user has taken
+  /// it.
+  std::vector<Variable> tools{};
 };
 
 /// The launch that gives them that, in the libraries that fit their MPI. The program is among the words of

@@ -73,8 +73,9 @@ ProfiledRun profile_job(const Command& command, const std::string& output, Profi
   if (profiling.hangs) settings.push_back({parts::hang_variable, fmt::to_string(profiling.hangs->seconds)});
   ProfiledRun run;
   try {
-    const Launch launch = with_preload({command, {}}, command,
-                                       {.collectors = profiling.libraries, .variables = std::move(settings)});
+    const Launch launch = with_preload(
+        {command, {}}, command,
+        {.collectors = profiling.libraries, .variables = std::move(settings), .tools = profiling.tools});
     run.ended = profiling.hangs ? run_watched(launch, folder.path(), *profiling.hangs)
                                 : run_job(launch.command, launch.environment);
   } catch (...) {

@@ -16,6 +16,7 @@ struct ProfiledRun {
 struct Profiling {
   std::vector<Variable> settings{};
   std::vector<std::string> libraries{};  // of the collectors
+  std::vector<Variable> tools{};         // as in `Preload`
   std::optional<HangPolicy> hangs{};
 };
 

@@ -36,6 +36,7 @@ rankfit_runtime_settings(rankfit_preload_start)
 # What does not depend on the MPI library is compiled once.
 add_library(rankfit_runtime_common OBJECT
   counting/call_timer.cpp counting/event_log.cpp counting/phases.cpp counting/sampler.cpp counting/statistics.cpp
+  gpu/gpu_libraries.cpp gpu/gpu_use.cpp gpu/nccl_counts.cpp
   recording/event_records.cpp recording/periodic_thread.cpp recording/recording.cpp recording/records.cpp
   recording/settings.cpp recording/stack_service.cpp
   resources/affinity.cpp resources/counters.cpp system/exit_handlers.cpp)

@@ -9,13 +9,13 @@
 #include <vector>
 
 #include "profiler/parts/parts.hpp"
+#include "profiler/runtime/gpu/gpu_libraries.hpp"
 #include "profiler/runtime/mpi/hooks.hpp"
 #include "profiler/runtime/mpi/mpi_state.hpp"
 #include "profiler/runtime/rankfit.h"
 #include "profiler/runtime/recording/recording.hpp"
 #include "profiler/runtime/resources/opened_files.hpp"
 #include "profiler/runtime/system/exit_handlers.hpp"
-#include "profiler/runtime/system/loaded_objects.hpp"
 
 // Nothing happens before MPI has started, so shells and daemons that inherit the preload are left alone.
 namespace rankfit::runtime {
@@ -56,18 +56,6 @@ void note_unwrapped_functions() {
   }
 }
 
-/// They move data behind MPI's back. UCC loads them for MPI's own collectives, which we do see.
-void note_gpu_libraries() {
-  const std::vector<LoadedObject> objects = loaded_objects();
-  const auto has = [&](std::string_view start) {
-    return std::ranges::any_of(objects,
-                               [&](const LoadedObject& one) { return one.file_name().starts_with(start); });
-  };
-  if ((has("libnccl.") && !has("libucc_tl_nccl.")) || (has("librccl.") && !has("libucc_tl_rccl.")) ||
-      has("libnvshmem"))
-    note_gap(Gap::gpu_libraries);
-}
-
 void start() {
   if (recording != nullptr) {
     if (!Recorder::is_on()) note_gap(Gap::later_sessions), recording->finish(), recording->leave();
@@ -80,7 +68,7 @@ void start() {
   REAL(PMPI_Group_size)(world, &ranks);
   REAL(PMPI_Group_free)(&world);
   note_unwrapped_functions();
-  note_gpu_libraries();
+  note_earlier_communicators();
   note_inherited_files();
   for (const char* variable : {"OMPI_COMM_WORLD_SIZE", "PMI_SIZE"}) {
     if (ranks == 1 && std::atoi(environment(variable).c_str()) > 1) note_gap(Gap::foreign_launcher);
@@ -168,12 +156,7 @@ void on_session_finalize(const MPI_Session* session) noexcept {
 #endif
 
 /// The work is done in a callback, after those of the program.
-void on_finalize() noexcept try {
-  finalizing_thread = thread_id();
-  note_gpu_libraries();  // a script loads them after MPI_Init
-} catch (const std::bad_alloc&) {
-  note_gap(Gap::out_of_memory);
-}
+void on_finalize() noexcept { finalizing_thread = thread_id(); }
 
 void after_finalize() noexcept try {
   finalizing_thread = 0;
@@ -182,6 +165,11 @@ void after_finalize() noexcept try {
   recording->join_if_responsible();
 } catch (const std::exception& error) {
   warn_no_profile(error);
+}
+
+extern "C" [[gnu::visibility("default")]] const NcclSink* rankfit_nccl_sink_1() {
+  if (!has_started) return next_nccl_sink();
+  return nccl_sink([] { return mpi_state().current_call() != nullptr; });
 }
 
 void on_abort() noexcept { recording->save(SaveReason::termination); }

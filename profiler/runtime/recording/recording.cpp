@@ -15,6 +15,8 @@
 #include "profiler/runtime/counting/event_log.hpp"
 #include "profiler/runtime/counting/sampler.hpp"
 #include "profiler/runtime/counting/statistics.hpp"
+#include "profiler/runtime/gpu/gpu_libraries.hpp"
+#include "profiler/runtime/gpu/gpu_use.hpp"
 #include "profiler/runtime/recording/event_records.hpp"
 #include "profiler/runtime/resources/probe.hpp"
 
@@ -67,9 +69,10 @@ Recording::Recording(const Setup& setup)
       collectors_(setup.collectors),
       write_files_(setup.write_files),
       settings_(Settings::from_environment(rank_ == 0 ? Settings::Warnings::on : Settings::Warnings::off)),
-      world_(is_non_mpi_ ? non_mpi_world_name() : launch_name()),
+      world_(is_non_mpi_ && ranks_ == 1 ? non_mpi_world_name() : launch_name()),
       next_snapshot_(is_non_mpi_ ? non_mpi_delay : Seconds(rank_ / snapshots_per_second)) {
   prepare_folder();
+  if (!is_non_mpi_ || ranks_ > 1) look_for_gpu_libraries();
   if (rank_ == 0 && environment(parts::watch_variable) == parts::first_watch) warn_of_stacked_threads();
   if (!is_non_mpi_) describe_node_once();
   counters_.emplace(is_non_mpi_ && settings_.counters.empty() ? "none" : settings_.counters,
@@ -79,7 +82,7 @@ Recording::Recording(const Setup& setup)
   info_.emplace(rank_, setup.mpi_library);
   if (!path_.empty()) stacks_.emplace(settings_, path_, rank_, ranks_, setup.mpi, collectors_);
   begin_phases(settings_.skip > 0s);
-  EventLog::start(ranks_);
+  if (!is_non_mpi_) EventLog::start(ranks_);
   thread_.start([this](Seconds now) { return tick(now); },
                 [this] { keep_only_descriptors(counters_->descriptors()); });
 }
@@ -133,6 +136,7 @@ Seconds Recording::tick(Seconds now) {
     next_affinity_sample_ = now + std::clamp<Seconds>(now / 2, settings_.is_watched ? 500ms : 100ms, 2s);
   }
   if (now >= next_snapshot_) {
+    if (now > non_mpi_delay && ranks_ > 1) glance_at_gpu_libraries();
     save(SaveReason::snapshot);
     describe_node_once();
     // Short jobs have much to lose early, so the pauses grow with the job's age.
@@ -161,6 +165,8 @@ void Recording::write_part(SaveReason reason) {
   PartFile file(draft_, path_);
   write_records(file, *info_, reason);
   write_events(file, rank_);
+  write_gpu_traffic(file, rank_);
+  write_gpu_use(file, rank_);
   file << affinity_records_;
   counters_->write(file, rank_);
   if (write_files_ != nullptr) write_files_(file, rank_, ranks_);
@@ -183,6 +189,8 @@ void Recording::finish() noexcept {
     stop_sampling();
     thread_.stop();
     sample_affinity();
+    look_for_gpu_libraries();
+    note_gpus_in_use();
     if (stacks_)
       thread_.start([this](Seconds now) { return now + stacks_->serve(); },
                     [] { keep_only_descriptors({}); });
@@ -203,7 +211,8 @@ void Recording::withdraw() {
   thread_.stop();
   const SignalLock::Held held(part_lock_);
   is_finished_ = true;
-  parts::remove_files(settings_.folder, world_);
+  // The files of the other ranks are theirs to remove.
+  ranks_ == 1 ? parts::remove_files(settings_.folder, world_) : void(::unlink(path_.c_str()));
 }
 
 /// Once, from one rank; 'rankfit profile' speaks for itself.

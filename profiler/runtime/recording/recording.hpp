@@ -23,7 +23,7 @@ class Recording {
   /// Tells a user who chose the runtime by hand that it is the wrong one.
   static void report_abi_mismatch(const std::string& mpi_library);
 
-  /// A process without MPI is the only rank of a world of its own.
+  /// A process without MPI is the only rank of a world of its own, unless it has others through NCCL.
   struct Setup {
     int rank = 0;
     int ranks = 1;

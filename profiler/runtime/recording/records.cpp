@@ -217,9 +217,12 @@ void write_records(PartFile& out, const RankInfo& info, SaveReason reason) {
   });
   kept_records().for_each([&](const std::string* record) { out << *record; });
   for (std::size_t gap = 0; gap < parts::gap_names.size(); ++gap) {
-    if (has_gap(gap))
-      begin_record(out, schema::Kind::unrecorded) << R"(,"what":")" << parts::gap_names[gap] << "\"}\n";
+    if (has_gap(gap)) write_gap(out, static_cast<Gap>(gap));
   }
+}
+
+void write_gap(PartFile& out, Gap gap) {
+  begin_record(out, schema::Kind::unrecorded) << R"(,"what":")" << name_of(gap) << "\"}\n";
 }
 
 }  // namespace rankfit::runtime

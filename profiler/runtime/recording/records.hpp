@@ -2,6 +2,7 @@
 
 #include <string>
 
+#include "profiler/parts/gaps.hpp"
 #include "profiler/runtime/recording/part_file.hpp"
 #include "profiler/runtime/system/process.hpp"
 
@@ -26,5 +27,7 @@ enum class SaveReason {
 
 /// Writes all that the rank has counted so far, as described in docs/profile-format.md.
 void write_records(PartFile& out, const RankInfo& info, SaveReason reason);
+
+void write_gap(PartFile& out, parts::Gap gap);
 
 }  // namespace rankfit::runtime

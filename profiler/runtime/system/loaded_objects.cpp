@@ -1,6 +1,9 @@
 #include "profiler/runtime/system/loaded_objects.hpp"
 
+#include <dlfcn.h>
+
 #include <algorithm>
+#include <string>
 
 namespace rankfit::runtime {
 
@@ -58,6 +61,20 @@ std::vector<std::string_view> LoadedObject::needed() const {
     if (entry->d_tag == DT_NEEDED) libraries.emplace_back(names + entry->d_un.d_val);
   }
   return libraries;
+}
+
+void* LoadedObject::find(const char* name) const {
+  void* const library = ::dlopen(std::string(path).c_str(), RTLD_LAZY | RTLD_NOLOAD);
+  void* const found = library != nullptr ? ::dlsym(library, name) : nullptr;
+  if (library != nullptr) ::dlclose(library);
+  ::dlerror();
+  return found;
+}
+
+const LoadedObject* object_named(std::span<const LoadedObject> objects, std::string_view start) {
+  const auto found = std::ranges::find_if(
+      objects, [&](const LoadedObject& one) { return one.file_name().starts_with(start); });
+  return found != objects.end() ? &*found : nullptr;
 }
 
 std::vector<LoadedObject> loaded_objects() {

@@ -33,6 +33,13 @@ struct LoadedObject {
   /// All of its dynamic symbols, defined or not.
   std::span<const ElfSymbol> symbol_table() const;
 
+  /// What it exports under this name, in whichever scope it was loaded; null if nothing.
+  void* find(const char* name) const;
+  template <class Signature>
+  Signature* function(const char* name) const {
+    return reinterpret_cast<Signature*>(find(name));
+  }
+
   /// The names of the libraries that it links.
   std::vector<std::string_view> needed() const;
 
@@ -53,5 +60,8 @@ struct LoadedObject {
 
 /// In the order of their loading, and without any that lacks symbols.
 std::vector<LoadedObject> loaded_objects();
+
+/// The first whose file name starts like this; null if none does.
+const LoadedObject* object_named(std::span<const LoadedObject> objects, std::string_view start);
 
 }  // namespace rankfit::runtime
