@@ -17,7 +17,8 @@ function(rankfit_collector_library name)
 endfunction()
 
 rankfit_collector_library(collectors
-  common/collector.cpp common/modules.cpp common/paths.cpp common/non_mpi.cpp common/thread_stacks.cpp common/threads.cpp common/unwinder.cpp)
+  common/collector.cpp common/frequent_calls.cpp common/modules.cpp
+  common/paths.cpp common/non_mpi.cpp common/thread_stacks.cpp common/threads.cpp common/unwinder.cpp)
 target_link_libraries(rankfit-collectors PRIVATE rankfit_runtime_common)
 target_include_directories(rankfit-collectors SYSTEM PRIVATE "${libunwind_INCLUDE_DIR}")
 file(REAL_PATH "${libunwind_LIBRARY}" libunwind_path)
@@ -39,6 +40,7 @@ endfunction()
 rankfit_collector(samples samples/blocking_calls.cpp samples/sampling.cpp)
 rankfit_collector(locks locks/lock_calls.cpp locks/locks.cpp)
 rankfit_collector(trace trace/trace.cpp)
+rankfit_collector(cuda cuda/activities.cpp cuda/calls.cpp cuda/cuda.cpp cuda/cupti.cpp cuda/idle_time.cpp ../runtime/gpu/gpu_use.cpp)
 
 # These headers lie among a compiler's own, which must not hide those of ours.
 function(rankfit_collector_if_found name header)

@@ -9,6 +9,7 @@
 #include "profiler/format/schema.hpp"
 #include "profiler/runtime/counting/call_timer.hpp"
 #include "profiler/runtime/counting/phases.hpp"
+#include "profiler/runtime/gpu/gpu_libraries.hpp"
 #include "profiler/runtime/recording/recording.hpp"
 #include "profiler/runtime/system/exit_handlers.hpp"
 #include "profiler/runtime/system/process.hpp"
@@ -16,7 +17,7 @@
 namespace rankfit::collectors {
 namespace {
 
-constinit std::array<Collector, 8> collectors;
+constinit std::array<Collector, schema::collectors.size()> collectors;
 std::atomic<std::size_t> collector_count = 0;
 bool is_started = false;
 bool can_unwind = false;
@@ -61,6 +62,11 @@ void write(runtime::PartFile& out, int rank) {
   out << "}\n";
 }
 
+void stop() {
+  if (is_collecting()) for_each_collector(&Collector::stop);
+  is_stopped = true;
+}
+
 void leave_in_child() {
   is_in_child = true;
   thread_context.thread = nullptr;
@@ -71,7 +77,14 @@ void leave_in_child() {
 }  // namespace
 
 extern "C" [[gnu::visibility("default")]] constinit const runtime::CollectorHooks rankfit_collector_side_1{
-    join, [] { is_stopped = true; }, write, write_thread_stacks, [] { return own_cpu_ns.load(); }};
+    join, stop, write, write_thread_stacks, [] { return own_cpu_ns.load(); }};
+
+extern "C" [[gnu::visibility("default")]] const runtime::NcclSink* rankfit_nccl_sink_1() try {
+  if (mpi != nullptr || !is_collecting()) return runtime::next_nccl_sink();
+  return record_as_nccl_rank(rankfit_collector_side_1) ? runtime::nccl_sink(nullptr) : nullptr;
+} catch (const std::exception&) {
+  return nullptr;
+}
 
 /// The runtime also loads this library later, on a thread of its own, only to take stacks.
 [[gnu::constructor]] static void start() try {

@@ -13,6 +13,11 @@
 // is loaded.
 namespace rankfit::collectors {
 
+struct GpuStream {
+  std::uint32_t gpu;
+  std::uint32_t number;
+};
+
 /// Any of the functions may be null.
 struct Collector {
   /// Both run on that thread.
@@ -22,11 +27,16 @@ struct Collector {
   /// A fork has made a child, in which nothing is collected.
   void (*leave_in_child)() = nullptr;
 
+  /// MPI is about to end.
+  void (*stop)() = nullptr;
+
   /// Members of the rank's "code" record, each with a comma after it. A signal handler may call these two.
   void (*write_members)(runtime::PartFile& out) = nullptr;
   void (*write_records)(runtime::PartFile& out, int rank) = nullptr;
 
   void (*note_sample)(const Thread& thread, std::int64_t time, std::int64_t nanoseconds, Path path) = nullptr;
+  /// One thread at a time calls it. The name must last.
+  void (*note_gpu_work)(GpuStream stream, const char* name, std::int64_t begin, std::int64_t end) = nullptr;
   const runtime::TraceHooks* trace = nullptr;
 };
 

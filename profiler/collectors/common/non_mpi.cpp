@@ -2,10 +2,13 @@
 
 #include <sched.h>
 
+#include <mutex>
+
 #include "profiler/collectors/common/collector.hpp"
 #include "profiler/collectors/common/modules.hpp"
 #include "profiler/parts/parts.hpp"
 #include "profiler/runtime/counting/statistics.hpp"
+#include "profiler/runtime/gpu/gpu_libraries.hpp"
 #include "profiler/runtime/recording/recording.hpp"
 #include "profiler/runtime/system/exit_handlers.hpp"
 #include "profiler/runtime/system/symbols.hpp"
@@ -34,6 +37,29 @@ int as_only_thread(Call call) {
   return result;
 }
 
+/// By the variables of torchrun, or of a launcher.
+std::optional<std::pair<int, int>> rank_and_ranks() {
+  constexpr std::array variables{
+      std::pair("RANK", "WORLD_SIZE"), std::pair("OMPI_COMM_WORLD_RANK", "OMPI_COMM_WORLD_SIZE"),
+      std::pair("PMI_RANK", "PMI_SIZE"), std::pair("SLURM_PROCID", "SLURM_NTASKS")};
+  for (const auto& [rank_variable, size_variable] : variables) {
+    const std::string text = runtime::environment(rank_variable);
+    const int rank = std::atoi(text.c_str());
+    const int ranks = std::atoi(runtime::environment(size_variable).c_str());
+    if (!text.empty() && rank >= 0 && rank < ranks) return std::pair(rank, ranks);
+  }
+  return std::nullopt;
+}
+
+void start_recording(const runtime::Recording::Setup& setup) {
+  ::unshare(0);  // looks it up, so that our thread does not need the loader for that
+  recording = new runtime::Recording(setup);
+  runtime::install_exit_handler([](runtime::ExitCause cause) {
+    recording->save(cause == runtime::ExitCause::exit_call ? runtime::SaveReason::finalize
+                                                           : runtime::SaveReason::termination);
+  });
+}
+
 }  // namespace
 
 void begin_non_mpi_recording(const runtime::CollectorHooks& collectors) {
@@ -41,12 +67,18 @@ void begin_non_mpi_recording(const runtime::CollectorHooks& collectors) {
   if (has_library("/libmpi") &&
       !runtime::environment("PMIX_RANK").append(runtime::environment("PMI_RANK")).empty())
     return;
-  ::unshare(0);  // looks it up, so that our thread does not need the loader for that
-  recording = new runtime::Recording({.collectors = &collectors});
-  runtime::install_exit_handler([](runtime::ExitCause cause) {
-    recording->save(cause == runtime::ExitCause::exit_call ? runtime::SaveReason::finalize
-                                                           : runtime::SaveReason::termination);
+  start_recording({.collectors = &collectors});
+}
+
+bool record_as_nccl_rank(const runtime::CollectorHooks& collectors) {
+  static std::once_flag once;
+  std::call_once(once, [&] {
+    const auto place = rank_and_ranks();
+    if (!place || place->second == 1 || runtime::environment(parts::folder_variable).empty()) return;
+    withdraw_non_mpi_recording();
+    start_recording({.rank = place->first, .ranks = place->second, .collectors = &collectors});
   });
+  return recording != nullptr;
 }
 
 void withdraw_non_mpi_recording() {

@@ -13,9 +13,9 @@ struct Nothing {};
 constinit SharedTable<Nothing, 1 << 17> nodes;
 
 /// Apart from its callers, since it takes much of the stack.
-[[gnu::noinline]] Path unwound(const ucontext_t& context, OpenCall call) {
+[[gnu::noinline]] Path unwound(const ucontext_t& context, OpenCall call, ReturnSlots* slots) {
   Stack stack;
-  unwind(context, call, stack);
+  unwind(context, call, stack, slots);
   Path path = 0;
   for (std::size_t i = stack.size; i-- > 0;) {
     if ((path = nodes.find(path, stack.room[i].word())) == 0) break;
@@ -36,8 +36,8 @@ Path path_to_call(Path parent, const void* return_address) {
   return child_at(parent, reinterpret_cast<Address>(return_address) - 1);
 }
 
-Path path_at(const ucontext_t& context, OpenCall call) {
-  if (has_room_to_unwind()) return unwound(context, call);
+Path path_at(const ucontext_t& context, OpenCall call, ReturnSlots* slots) {
+  if (has_room_to_unwind()) return unwound(context, call, slots);
   const Path unknown = nodes.find(0, Frame::named(parts::incomplete_frame).word());
   return call.name != nullptr ? nodes.find(unknown, Frame::named(call.name).word())
                               : child_at(unknown, instruction_in(context));

@@ -11,13 +11,17 @@ namespace rankfit::collectors {
 using Path = std::uint32_t;
 
 /// Of the calling thread. Where its stack has no room for unwinding, that is only the innermost frame.
-Path path_at(const ucontext_t& context, OpenCall call);
+Path path_at(const ucontext_t& context, OpenCall call, ReturnSlots* slots = nullptr);
 
 /// A child for the call that returns to this address.
 Path path_to_call(Path parent, const void* return_address);
 
 /// Of the code that called into a collector. Unlike the others, it keeps errno.
 Path path_of_caller();
+
+/// The same, with a frame of this name at its end, for calls that come too often to unwind each. The name
+/// must last.
+Path path_of_frequent_call(const char* name);
 
 /// The member "paths" of a record.
 void write_paths(runtime::PartFile& out);

@@ -20,18 +20,11 @@ class SharedTable {
   };
 
   /// The number of the entry, which is made if need be; 0 if the table is full.
-  std::uint32_t find(std::uint64_t first, std::uint64_t second) {
-    std::uint32_t made = 0;
-    const std::uint64_t hash = (first * 0x9e3779b97f4a7c15U ^ second) * 0xbf58476d1ce4e5b9U;
-    for (std::size_t at = hash >> (64 - std::countr_zero(slot_count));; at = (at + 1) % slot_count) {
-      std::uint32_t number = slots_[at].load(std::memory_order_acquire);
-      if (number == 0) {
-        if (made == 0 && (made = make(first, second)) == 0) return 0;
-        if (slots_[at].compare_exchange_strong(number, made)) return made;
-      }
-      // An entry that was made in vain, as another thread was quicker, stays empty.
-      if (entries_[number].first == first && entries_[number].second == second) return number;
-    }
+  std::uint32_t find(std::uint64_t first, std::uint64_t second) { return search<true>(first, second); }
+
+  /// 0 if there is no such entry.
+  std::uint32_t find_existing(std::uint64_t first, std::uint64_t second) {
+    return search<false>(first, second);
   }
 
   /// Entry 0 takes what does not fit.
@@ -42,6 +35,22 @@ class SharedTable {
 
  private:
   static constexpr std::size_t slot_count = 2 * std::bit_ceil(std::size_t{capacity});
+
+  template <bool may_make>
+  std::uint32_t search(std::uint64_t first, std::uint64_t second) {
+    std::uint32_t made = 0;
+    const std::uint64_t hash = (first * 0x9e3779b97f4a7c15U ^ second) * 0xbf58476d1ce4e5b9U;
+    for (std::size_t at = hash >> (64 - std::countr_zero(slot_count));; at = (at + 1) % slot_count) {
+      std::uint32_t number = slots_[at].load(std::memory_order_acquire);
+      if (number == 0) {
+        if (!may_make) return 0;
+        if (made == 0 && (made = make(first, second)) == 0) return 0;
+        if (slots_[at].compare_exchange_strong(number, made)) return made;
+      }
+      // An entry that was made in vain, as another thread was quicker, stays empty.
+      if (entries_[number].first == first && entries_[number].second == second) return number;
+    }
+  }
 
   std::uint32_t make(std::uint64_t first, std::uint64_t second) {
     const std::uint32_t number = size_ < capacity ? ++size_ : 0;

@@ -73,6 +73,7 @@ struct Walk {
   bool lacks_register = false;
   Address stack_pointer = 0;  // of the last frame
   Address function = 0;       // the start of the last one that was looked up
+  ReturnSlots* slots = nullptr;
 };
 
 int find_rules(unw_addr_space_t space, unw_word_t address, unw_proc_info_t* info, int wants_rules,
@@ -149,6 +150,19 @@ void add_frame(const Module* module, Address address, OpenCall call, bool& has_l
   }
 }
 
+/// After a step. The address is near the top of the frame that has just been left, unless it is signed.
+void note_return_slot(Walk& walk, unw_cursor_t& cursor, Address return_address) {
+  ReturnSlots& slots = *walk.slots;
+  unw_word_t slot = 0;
+  libunwind.get_register(&cursor, UNW_REG_SP, &slot);
+  while ((slot -= sizeof(Address)) >= walk.stack_pointer && slots.size < slots.room.size()) {
+    const std::optional<Address> word = walk.memory.read<Address>(slot);
+    if (word == return_address) return void(slots.room[slots.size++] = slot);
+    if (!word) break;
+  }
+  slots.has_all = false;
+}
+
 /// Whether it reached the start of the thread.
 bool follow(Walk& walk, OpenCall call, Stack& stack) {
   Cache& cache = own_cache();
@@ -171,6 +185,7 @@ bool follow(Walk& walk, OpenCall call, Stack& stack) {
     if (result < 0 || walk.lacks_rules || walk.lacks_register) break;
     if (result == 0) return true;
     libunwind.get_register(&cursor, UNW_REG_IP, &address);
+    if (walk.slots != nullptr) note_return_slot(walk, cursor, address);
     const bool was_interrupted = libunwind.is_signal_frame(&cursor) > 0;
     if (!was_interrupted) --address;
     // The time goes to the code that a handler of ours has interrupted.
@@ -243,9 +258,9 @@ void prepare_unwinding(std::uint32_t thread) {
 
 Address instruction_in(const ucontext_t& context) { return *registers_of(context)[instruction_register]; }
 
-void unwind(const ucontext_t& context, OpenCall call, Stack& stack) {
+void unwind(const ucontext_t& context, OpenCall call, Stack& stack, ReturnSlots* slots) {
   const ReentryGuard reentry_guard;
-  Walk walk{registers_of(context)};
+  Walk walk{.registers = registers_of(context), .slots = slots};
   follow(walk, call, stack);
 }
 

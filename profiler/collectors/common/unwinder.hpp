@@ -49,6 +49,13 @@ struct OpenCall {
   bool is_mpi = false;
 };
 
+/// Where a stack keeps its return addresses, innermost first.
+struct ReturnSlots {
+  std::array<Address, 256> room;
+  std::size_t size = 0;
+  bool has_all = true;
+};
+
 /// Loads libunwind. Without it, a stack has only its innermost frame.
 bool load_unwinder();
 
@@ -58,7 +65,7 @@ void prepare_unwinding(std::uint32_t thread);
 Address instruction_in(const ucontext_t& context);
 
 /// These may be called by a signal handler, unless it has interrupted one of them. They change errno.
-void unwind(const ucontext_t& context, OpenCall call, Stack& stack);
+void unwind(const ucontext_t& context, OpenCall call, Stack& stack, ReturnSlots* slots = nullptr);
 
 /// For a thread that waits in the kernel, which tells only these two registers.
 void unwind_blocked(Address stack_pointer, Address instruction, OpenCall call, Stack& stack);

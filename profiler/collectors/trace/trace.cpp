@@ -5,12 +5,13 @@
 #include <utility>
 
 #include "profiler/collectors/common/collector.hpp"
+#include "profiler/collectors/common/shared_table.hpp"
 #include "profiler/format/schema.hpp"
 #include "profiler/parts/parts.hpp"
 #include "profiler/runtime/counting/call_timer.hpp"
 
-// The collector for timelines. Each thread has a buffer for its MPI calls and one for its samples. A full one
-// counts what it drops.
+// The collector for timelines. Each thread has a buffer for its MPI calls and one for its samples, and so has
+// each stream of a GPU. A full one counts what it drops.
 namespace rankfit::collectors::trace {
 namespace {
 
@@ -30,7 +31,15 @@ struct Event {
   runtime::Counter count;
 };
 
-enum class Track { calls, samples };
+/// What the events of a buffer are, and the record's field for them.
+struct Track {
+  schema::Kind kind;
+  std::string_view field;
+  bool has_names;
+};
+constexpr Track call_track{schema::Kind::trace, "calls", true};
+constexpr Track sample_track{schema::Kind::trace, "samples", false};
+constexpr Track stream_track{schema::Kind::stream, "work", true};
 
 class Buffer {
  public:
@@ -49,14 +58,16 @@ class Buffer {
     size_.store(size + 1, std::memory_order_release);
   }
 
-  void write(PartFile& out, int rank, std::uint32_t thread, Track track) const {
-    const bool has_calls = track == Track::calls;
+  void drop() { dropped_.add(1); }
+
+  /// `write_owner` writes the fields that say whose it is.
+  template <class WriteOwner>
+  void write(PartFile& out, int rank, const Track& track, WriteOwner write_owner) const {
     const std::span<const Event> events(events_, size_.load());
     for (std::size_t first = 0; first < events.size() || (first == 0 && dropped_.get() > 0);
          first += events_per_record) {
-      begin_record(out, schema::Kind::trace)
-          << R"(,"rank":)" << rank << R"(,"thread":)" << thread << R"(,"dropped":)"
-          << (first == 0 ? dropped_.get() : 0) << (has_calls ? R"(,"calls":[)" : R"(,"samples":[)");
+      write_owner(begin_record(out, track.kind) << R"(,"rank":)" << rank);
+      out << R"(,"dropped":)" << (first == 0 ? dropped_.get() : 0) << ",\"" << track.field << "\":[";
       std::string_view comma;
       for (const Event& event : events.subspan(first, std::min(events_per_record, events.size() - first))) {
         if (event.end < mpi_start()) continue;
@@ -64,7 +75,8 @@ class Buffer {
         out << std::exchange(comma, ",") << "[" << begin - origin << ","
             << std::max<std::int64_t>(0, event.end - begin) << ",";
         // NOLINTNEXTLINE(*-int-to-ptr)
-        has_calls ? write_text(out, reinterpret_cast<const char*>(event.what)) : void(out << event.what);
+        track.has_names ? write_text(out, reinterpret_cast<const char*>(event.what))
+                        : void(out << event.what);
         out << "," << event.count.get() << "]";
       }
       out << "]}\n";
@@ -86,6 +98,9 @@ class Buffer {
 
 constinit std::array<Buffer, most_threads> calls;
 constinit std::array<Buffer, most_threads> samples;
+
+/// By GPU and stream.
+constinit SharedTable<Buffer, 1024> streams;
 
 /// The first ones, and the latest: clocks drift apart in between.
 struct SyncPoint {
@@ -120,6 +135,11 @@ void note_sample(const Thread& thread, std::int64_t time, std::int64_t nanosecon
   samples[thread.number].add(path, time - nanoseconds, time, nanoseconds);
 }
 
+void note_gpu_work(GpuStream stream, const char* name, std::int64_t begin, std::int64_t end) {
+  Buffer& buffer = streams[streams.find(stream.gpu, stream.number)].value;
+  &buffer == &streams[0].value ? buffer.drop() : buffer.add(reinterpret_cast<Address>(name), begin, end, -1);
+}
+
 void write(PartFile& out, int rank) {
   begin_record(out, schema::Kind::clock)
       << R"(,"rank":)" << rank << R"(,"origin_ns":)" << origin_realtime << R"(,"meetings":[)";
@@ -133,8 +153,14 @@ void write(PartFile& out, int rank) {
   }
   out << "]}\n";
   for (std::uint32_t thread = 0; thread < thread_count(); ++thread) {
-    calls[thread].write(out, rank, thread, Track::calls);
-    samples[thread].write(out, rank, thread, Track::samples);
+    const auto write_thread = [&](PartFile& record) { record << R"(,"thread":)" << thread; };
+    calls[thread].write(out, rank, call_track, write_thread);
+    samples[thread].write(out, rank, sample_track, write_thread);
+  }
+  for (std::uint32_t number = 0; number <= streams.size(); ++number) {
+    streams[number].value.write(out, rank, stream_track, [&](PartFile& record) {
+      record << R"(,"gpu":)" << streams[number].first << R"(,"stream":)" << streams[number].second;
+    });
   }
 }
 
@@ -148,7 +174,8 @@ void write(PartFile& out, int rank) {
   ::clock_gettime(CLOCK_REALTIME, &now);
   origin = runtime::precise_now();
   origin_realtime = now.tv_sec * 1'000'000'000 + now.tv_nsec;
-  add_collector({.write_records = write, .note_sample = note_sample, .trace = &state});
+  add_collector(
+      {.write_records = write, .note_sample = note_sample, .note_gpu_work = note_gpu_work, .trace = &state});
 }
 
 }  // namespace

@@ -1,0 +1,92 @@
+#include "profiler/collectors/cuda/idle_time.hpp"
+
+#include <algorithm>
+#include <map>
+
+#include "profiler/collectors/cuda/calls.hpp"
+
+namespace rankfit::collectors::cuda {
+namespace {
+
+/// A kernel is reported when it has ended, and so after shorter ones that ran beside it.
+constexpr std::int64_t longest_delay = 10'000'000'000;
+
+struct WaitingSample {
+  std::atomic<std::int64_t> time;  // 0 until it is written
+  std::uint32_t nanoseconds;
+  Origin origin;
+};
+
+/// Twenty minutes of one thread's samples.
+constinit std::array<WaitingSample, 1 << 18> ring{};
+std::atomic<std::uint64_t> written = 0;
+std::atomic<std::uint64_t> judged = 0;
+std::atomic<bool> has_started = false;
+std::atomic<std::int64_t> busy = 0;
+
+/// The ends of intervals that do not overlap, by their starts. It is never destroyed, as CUPTI calls until
+/// the exit.
+std::map<std::int64_t, std::int64_t>& recent_work() {
+  static auto& work = *new std::map<std::int64_t, std::int64_t>;
+  return work;
+}
+
+void blame(Origin origin, std::int64_t nanoseconds) {
+  totals.add(schema::GpuWork::idle, "", origin, nanoseconds);
+}
+
+void add_interval(Interval interval) {
+  auto& work = recent_work();
+  auto next =
+      work.empty() || interval.begin > work.rbegin()->first ? work.end() : work.upper_bound(interval.begin);
+  if (next != work.begin() && std::prev(next)->second >= interval.begin) --next;
+  std::int64_t known = 0;
+  for (; next != work.end() && next->first <= interval.end; next = work.erase(next)) {
+    interval = {std::min(interval.begin, next->first), std::max(interval.end, next->second)};
+    known += next->second - next->first;
+  }
+  work.emplace_hint(next, interval.begin, interval.end);
+  busy.fetch_add(interval.end - interval.begin - known, std::memory_order_relaxed);
+}
+
+void judge_samples_before(std::int64_t horizon) {
+  auto& work = recent_work();
+  for (; judged < written; ++judged) {
+    WaitingSample& sample = ring[judged % ring.size()];
+    const std::int64_t time = sample.time.load(std::memory_order_acquire);
+    if (time == 0 || time > horizon) break;
+    const auto later = work.upper_bound(time);
+    if (later == work.begin() || std::prev(later)->second < time) blame(sample.origin, sample.nanoseconds);
+    sample.time = 0;
+  }
+  while (!work.empty() && work.begin()->second < horizon) work.erase(work.begin());
+}
+
+}  // namespace
+
+void note_sample(const Thread& thread, std::int64_t time, std::int64_t nanoseconds, Path path) {
+  if (!could_feed_gpu(thread)) return;
+  for (std::uint64_t place = written; has_started && place - judged < ring.size();) {
+    if (!written.compare_exchange_weak(place, place + 1)) continue;
+    WaitingSample& sample = ring[place % ring.size()];
+    sample.nanoseconds = static_cast<std::uint32_t>(std::min<std::int64_t>(nanoseconds, UINT32_MAX));
+    sample.origin = Origin::at(path);
+    return sample.time.store(time, std::memory_order_release);
+  }
+  // If the ring is full, the GPU has reported nothing for that long.
+  blame(Origin::at(path), nanoseconds);
+}
+
+void expect_gpu_work() { has_started = true; }
+
+void note_busy(std::span<const Interval> intervals) {
+  if (intervals.empty()) return;
+  std::ranges::for_each(intervals, add_interval);
+  judge_samples_before(intervals.back().begin - longest_delay);
+}
+
+void blame_all_samples() { judge_samples_before(INT64_MAX); }
+
+std::int64_t busy_ns() { return busy; }
+
+}  // namespace rankfit::collectors::cuda
