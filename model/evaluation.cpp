@@ -6,6 +6,8 @@
 #include <map>
 #include <stdexcept>
 
+#include "model/gpu_paths.hpp"
+
 namespace rankfit {
 namespace {
 
@@ -88,7 +90,9 @@ WideCount cost_between_hosts(const Traffic& traffic, const Machine& machine, con
 
 }  // namespace
 
-WideCount busiest_node_bytes(const Traffic& traffic, const Machine& machine, const Placement& placement) {
+WideCount busiest_node_bytes(const Traffic& given, const Machine& machine, const Placement& placement) {
+  const PlacedTraffic placed(given, machine, placement);
+  const Traffic& traffic = *placed;
   const auto host_of = [&](Rank rank) { return machine.host_of(placement[rank.value]); };
   std::vector<WideCount> bytes(machine.hosts().size(), 0);
   for (const Flow& flow : traffic.flows) {
@@ -103,8 +107,10 @@ WideCount busiest_node_bytes(const Traffic& traffic, const Machine& machine, con
   return std::ranges::max(bytes);
 }
 
-Metrics evaluate(const Traffic& traffic, const Machine& machine, const Placement& placement) {
-  const std::vector<Slot> used = verified_slots(placement, traffic.ranks, machine.slots());
+Metrics evaluate(const Traffic& given, const Machine& machine, const Placement& placement) {
+  const std::vector<Slot> used = verified_slots(placement, given.ranks, machine.slots());
+  const PlacedTraffic placed(given, machine, placement);
+  const Traffic& traffic = *placed;
   Metrics metrics;
   metrics.bytes_by_level.resize(machine.levels().size());
   for (const Flow& flow : traffic.flows) {

@@ -21,9 +21,9 @@ struct Metrics {
 
 /// Works from the traffic itself and shares no code with the heuristics, so that it can judge them.
 /// Throws std::logic_error unless every rank has a slot of its own.
-Metrics evaluate(const Traffic& traffic, const Machine& machine, const Placement& placement);
+Metrics evaluate(const Traffic& given, const Machine& machine, const Placement& placement);
 
 /// The most bytes that one host sends to the others and receives from them.
-WideCount busiest_node_bytes(const Traffic& traffic, const Machine& machine, const Placement& placement);
+WideCount busiest_node_bytes(const Traffic& given, const Machine& machine, const Placement& placement);
 
 }  // namespace rankfit

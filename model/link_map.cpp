@@ -7,10 +7,12 @@
 #include <map>
 #include <numeric>
 
+#include "topology/node/nearest_devices.hpp"
+
 namespace rankfit {
 namespace {
 
-/// With no bandwidth given, so many of the job's hosts share an uplink as fast as one NIC.
+/// With no bandwidth given, so many of the job's hosts share an uplink as fast as one host's NICs.
 constexpr double assumed_taper = 4;
 
 /// The highest tier whose switches are not above this height; null if each host is alone up to there.
@@ -24,14 +26,19 @@ const Tier* tier_up_to(const MachineParts& parts, std::size_t height) {
 
 }  // namespace
 
-LinkMap::LinkMap(const Machine& machine)
+LinkMap::LinkMap(const Machine& machine, Nics nics)
     : machine_(machine),
       speeds_(machine.parts().speeds),
       hosts_(static_cast<std::uint32_t>(machine.hosts().size())) {
   // A message passes two NICs, and their latency is given for both together.
   kinds_ = {{"nic", speeds_.latency("nic") / 2, false}, {"bus", 0, false}};
+  std::vector<double> nic_counts;
+  for (const Node& node : machine.parts().nodes)
+    most_nics_ =
+        std::max(most_nics_, nic_counts.emplace_back(std::max<std::size_t>(1, node.fast_nics().size())));
   for (const Host& host : machine.hosts()) {
-    links_.insert(links_.end(), 2, {1 / speeds_.bandwidth(nic_name(host.name)), nic_kind});
+    const double width = nics == Nics::as_one ? nic_counts[host.node] : 1;
+    links_.insert(links_.end(), 2, {1 / (width * speeds_.bandwidth(nic_name(host.name))), nic_kind});
     router_of_.push_back(host.router);
   }
   links_.insert(links_.end(), hosts_, {1 / speeds_.bandwidth("bus"), bus_kind});
@@ -41,6 +48,31 @@ LinkMap::LinkMap(const Machine& machine)
   } else if (parts.routers_per_group == 0 || !add_dragonfly(parts.routers_per_group)) {
     add_tree();
   }
+  if (nics == Nics::apart && most_nics_ > 1) add_further_nics();
+}
+
+void LinkMap::add_further_nics() {
+  NearestDevices nearest(machine_, &Node::nics, false);
+  for (std::uint32_t host = 0; host < hosts_; ++host) {
+    const std::vector<const Device*> nics = machine_.node_of(host).fast_nics();
+    further_nics_.push_back(static_cast<std::uint32_t>(links_.size()));
+    links_.insert(links_.end(), 2 * (std::max<std::size_t>(1, nics.size()) - 1),
+                  Link(links_[link_of({host})]));
+    const SlotRange range = machine_.slots_of_host(host);
+    std::vector<Slot> slots;
+    for (Slot slot(range.begin); slot.value < range.end; ++slot.value) slots.push_back(slot);
+    for (const Device* nic : nearest.of(slots))
+      nic_of_slot_.push_back(static_cast<std::uint8_t>(std::ranges::find(nics, nic) - nics.begin()));
+    nic_of_slot_.resize(range.end);
+  }
+  further_nics_.push_back(static_cast<std::uint32_t>(links_.size()));
+}
+
+std::vector<std::uint32_t> LinkMap::nic_links_of(std::uint32_t host) const {
+  std::vector<std::uint32_t> links;
+  for (Port port{host}; port.nic < nics_on(host); ++port.nic)
+    links.insert(links.end(), {link_of(port), link_of(port) + 1});
+  return links;
 }
 
 bool LinkMap::treats_hosts_alike() const {
@@ -55,7 +87,9 @@ std::uint32_t LinkMap::add_kind(const std::string& name) {
 }
 
 void LinkMap::add_links(std::size_t count, const std::string& kind) {
-  links_.insert(links_.end(), count, {1 / speeds_.bandwidth(kind), add_kind(kind)});
+  const std::uint32_t number = add_kind(kind);
+  const double width = kinds_[number].is_a_guess ? most_nics_ : 1;
+  links_.insert(links_.end(), count, {1 / (width * speeds_.bandwidth(kind)), number});
 }
 
 void LinkMap::add_torus(const Torus& torus) {
@@ -101,7 +135,8 @@ void LinkMap::add_tree() {
     std::vector<Uplink>& uplink_of = uplinks_.emplace_back();
     for (std::uint32_t first = 0, end = 1; first < hosts_; first = end++) {
       while (tier != nullptr && end < hosts_ && tier->group_of_host[end] == tier->group_of_host[first]) ++end;
-      const double width = kinds_[kind].is_a_guess ? std::max(1.0, (end - first) / assumed_taper) : 1;
+      const double width =
+          kinds_[kind].is_a_guess ? most_nics_ * std::max(1.0, (end - first) / assumed_taper) : 1;
       for (std::uint32_t host = first; host < end; ++host)
         uplink_of.push_back({static_cast<std::uint32_t>(links_.size()), 2 * (router_of_[host] % lanes)});
       links_.insert(links_.end(), 2 * std::size_t{lanes}, {lanes / (width * bandwidth), kind});
@@ -170,7 +205,18 @@ std::vector<std::vector<SwitchSpan>> LinkMap::switch_spans() const {
 
 std::string LinkMap::name_of(std::uint32_t link) const {
   const std::uint32_t kind = links_[link].kind;
-  if (kind == nic_kind) return "NIC of " + machine_.hosts()[link / 2].name;
+  if (kind == nic_kind) {
+    Port port{link / 2};
+    if (link >= 2 * hosts_) {
+      port.host = static_cast<std::uint32_t>(std::ranges::upper_bound(further_nics_, link) -
+                                             further_nics_.begin() - 1);
+      port.nic = 1 + (link - further_nics_[port.host]) / 2;
+    }
+    return fmt::format(
+        "NIC {}of {}",
+        nics_on(port.host) > 1 ? machine_.node_of(port.host).fast_nics()[port.nic]->name + " " : "",
+        machine_.hosts()[port.host].name);
+  }
   if (kind == bus_kind) return "link between the packages of " + machine_.hosts()[link - 2 * hosts_].name;
   const std::uint32_t number = link - 3 * hosts_;
   if (!axes_.empty()) {

@@ -29,13 +29,24 @@ struct SwitchSpan {
   std::vector<std::uint32_t> links;  // that lead away from it, other than to its hosts
 };
 
+/// One of a host's NICs.
+struct Port {
+  std::uint32_t host;
+  std::uint32_t nic = 0;
+
+  bool operator==(const Port&) const = default;
+};
+
+/// Whether a host's NICs are links of their own, or one link as fast as all of them.
+enum class Nics { apart, as_one };
+
 /// A machine's links, and the way of a message over them.
 class LinkMap {
  public:
   static constexpr std::uint32_t nic_kind = 0;
   static constexpr std::uint32_t bus_kind = 1;
 
-  explicit LinkMap(const Machine& machine);
+  explicit LinkMap(const Machine& machine, Nics nics = Nics::apart);
 
   const std::vector<Link>& links() const { return links_; }
   const std::vector<LinkKind>& kinds() const { return kinds_; }
@@ -43,8 +54,23 @@ class LinkMap {
   /// Whether there is nothing but NICs of one speed, so that it is all the same which host has which ranks.
   bool treats_hosts_alike() const;
 
-  /// Out and in.
-  static std::array<std::uint32_t, 2> nic_of(std::uint32_t host) { return {2 * host, 2 * host + 1}; }
+  bool has_several_nics() const { return !nic_of_slot_.empty(); }
+  std::uint32_t nics_on(std::uint32_t host) const {
+    return has_several_nics() ? 1 + (further_nics_[host + 1] - further_nics_[host]) / 2 : 1;
+  }
+
+  /// A host's slots share its NICs out evenly, each taking the nearest that it can.
+  Port port_of(Slot slot) const {
+    return {machine_.host_of(slot), has_several_nics() ? nic_of_slot_[slot.value] : 0U};
+  }
+
+  /// The link out of the host. The next is that into it.
+  std::uint32_t link_of(Port port) const {
+    return port.nic == 0 ? 2 * port.host : further_nics_[port.host] + 2 * (port.nic - 1);
+  }
+
+  /// Those of all its NICs.
+  std::vector<std::uint32_t> nic_links_of(std::uint32_t host) const;
 
   /// The tiers above the hosts, the lowest first, and without the one that joins them all.
   std::vector<std::vector<SwitchSpan>> switch_spans() const;
@@ -54,9 +80,15 @@ class LinkMap {
 
   /// Calls `visit` with the number of each link between two different hosts.
   template <class Visit>
-  void follow(std::uint32_t from, std::uint32_t to, Visit visit) const {
-    visit(2 * from);
-    visit(2 * to + 1);
+  void follow(Port from, Port to, Visit visit) const {
+    visit(link_of(from));
+    visit(link_of(to) + 1);
+    follow_switches(from.host, to.host, visit);
+  }
+
+  /// The same without the NICs.
+  template <class Visit>
+  void follow_switches(std::uint32_t from, std::uint32_t to, Visit visit) const {
     if (!axes_.empty()) return follow_torus(from, to, visit);
     if (routers_per_group_ > 0) return follow_dragonfly(router_of_[from], router_of_[to], visit);
     for (const std::vector<Uplink>& uplink_of : uplinks_) {
@@ -123,6 +155,7 @@ class LinkMap {
 
   std::uint32_t add_kind(const std::string& name);
   void add_links(std::size_t count, const std::string& kind);
+  void add_further_nics();
   void add_torus(const Torus& torus);
   bool add_dragonfly(std::uint32_t routers_per_group);
   void add_tree();
@@ -134,7 +167,12 @@ class LinkMap {
   const Speeds& speeds_;
   std::uint32_t hosts_;
   std::vector<LinkKind> kinds_;
-  std::vector<Link> links_;  // each host's NIC out and in, the buses, and then the network's own
+  std::vector<Link>
+      links_;  // each host's first NIC out and in, the buses, the network's own, and the other NICs
+
+  double most_nics_ = 1;                     // of a host
+  std::vector<std::uint32_t> further_nics_;  // the first such link of each host, and then the end
+  std::vector<std::uint8_t> nic_of_slot_;    // empty unless a host has several
 
   std::vector<std::vector<Uplink>> uplinks_;  // by height and host
   std::vector<std::uint32_t> router_of_;      // each host

@@ -3,6 +3,8 @@
 #include <algorithm>
 #include <numeric>
 
+#include "model/gpu_paths.hpp"
+
 namespace rankfit {
 namespace {
 
@@ -36,6 +38,75 @@ void add_turn(const LinkMap& map, const std::vector<double>& bytes, PredictedTim
     time.network_seconds += map.kinds()[kind].name == "bus" ? 0 : by_kind[kind];
 }
 
+/// What the messages of a placement ask of the links and of their senders.
+struct MessageLoads {
+  MessageLoads(const TimeModel& time_model, const Placement& slots)
+      : model(time_model),
+        placement(slots),
+        own(slots.size(), 0),
+        bytes_in_turn(model.turn_count(), std::vector<double>(model.links().links().size(), 0)) {}
+
+  bool is_remote(Rank from, Rank to) const {
+    return model.machine().host_of(placement[from.value]) != model.machine().host_of(placement[to.value]);
+  }
+  const TimeModel::Path& path_between(Rank from, Rank to) const {
+    return model.path_at(model.machine().common_level(placement[from.value], placement[to.value]));
+  }
+
+  /// A `share` of the bytes takes as many messages as all of them.
+  void cross_network(const Flow& flow, double seconds_per_byte, double share = 1) {
+    const LinkMap& map = model.links();
+    const double bytes = share * static_cast<double>(flow.volume.bytes);
+    own[flow.from.value] += bytes * seconds_per_byte;
+    std::vector<double>& link_bytes = bytes_in_turn[model.timing_of(flow.from, flow.to).turn];
+    map.follow(map.port_of(placement[flow.from.value]), map.port_of(placement[flow.to.value]),
+               [&](std::uint32_t link) {
+                 link_bytes[link] += bytes;
+                 own[flow.from.value] += static_cast<double>(flow.volume.messages) * map.latency_of(link);
+               });
+  }
+
+  void add(const Flow& flow) {
+    if (is_remote(flow.from, flow.to)) return cross_network(flow, model.seconds_per_remote_byte());
+    if (flow.from == flow.to) return;
+    const Slot from = placement[flow.from.value];
+    const auto bytes = static_cast<double>(flow.volume.bytes);
+    own[flow.from.value] +=
+        path_between(flow.from, flow.to).seconds(bytes, static_cast<double>(flow.volume.messages));
+    if (model.crosses_bus(from, placement[flow.to.value]))
+      bytes_in_turn.front()[model.links().bus_of(model.machine().host_of(from))] += bytes;
+  }
+
+  void add(const Flow& flow, const GpuPaths& gpus) {
+    if (is_remote(flow.from, flow.to)) return cross_network(flow, gpus.seconds_over_pcie());
+    if (flow.from == flow.to) return;
+    // The cores have no part in it.
+    const TimeModel::Path path{model.path_at(0).latency, gpus.seconds_per_byte(flow.from, flow.to)};
+    own[flow.from.value] +=
+        path.seconds(static_cast<double>(flow.volume.bytes), static_cast<double>(flow.volume.messages));
+  }
+
+  /// NCCL runs several rings or trees at once, which leave a host through different members and their NICs.
+  void add(const GpuGroup& group, const GpuPaths& gpus) {
+    const GroupLayout layout(group, members_at(model.machine(), placement));
+    layout.for_each_edge([&](const Flow& flow, std::size_t from_host, std::size_t to_host) {
+      if (from_host == to_host) return add(flow, gpus);
+      const std::span<const std::uint32_t> senders = layout.members_on(from_host);
+      const std::span<const std::uint32_t> receivers = layout.members_on(to_host);
+      const std::size_t ways = std::max(senders.size(), receivers.size());
+      for (std::size_t way = 0; way < ways; ++way)
+        cross_network({group.members[senders[way % senders.size()]],
+                       group.members[receivers[way % receivers.size()]], flow.volume},
+                      gpus.seconds_over_pcie(), 1 / static_cast<double>(ways));
+    });
+  }
+
+  const TimeModel& model;
+  const Placement& placement;
+  std::vector<double> own;
+  std::vector<std::vector<double>> bytes_in_turn;
+};
+
 }  // namespace
 
 bool gives_rates(const LinkMap& map, const Machine& machine) {
@@ -51,30 +122,19 @@ PredictedTime predicted_time(const Traffic& traffic, const TimeModel& model, con
   PredictedTime time;
   time.has_rates = gives_rates(map, machine);
   time.link_bytes.resize(map.links().size());
-  std::vector<std::vector<double>> bytes_in_turn(model.turn_count(), time.link_bytes);
-  std::vector<double> own(traffic.ranks, 0);
-  for (const Flow& flow : traffic.flows) {
-    const Slot from = placement[flow.from.value];
-    const Slot to = placement[flow.to.value];
-    const auto bytes = static_cast<double>(flow.volume.bytes);
-    const auto messages = static_cast<double>(flow.volume.messages);
-    if (machine.host_of(from) != machine.host_of(to)) {
-      own[flow.from.value] += bytes * model.seconds_per_remote_byte();
-      std::vector<double>& link_bytes = bytes_in_turn[model.timing_of(flow.from, flow.to).turn];
-      map.follow(machine.host_of(from), machine.host_of(to), [&](std::uint32_t link) {
-        link_bytes[link] += bytes;
-        own[flow.from.value] += messages * map.latency_of(link);
-      });
-    } else if (from != to) {
-      own[flow.from.value] += model.path_at(machine.common_level(from, to)).seconds(bytes, messages);
-      if (model.crosses_bus(from, to)) bytes_in_turn.front()[map.bus_of(machine.host_of(from))] += bytes;
-    }
+  time.has_untimed_part = has_untimed_part(traffic);
+  MessageLoads loads(model, placement);
+  for (const Flow& flow : traffic.gpu ? traffic.gpu->other_flows : traffic.flows) loads.add(flow);
+  if (traffic.gpu) {
+    const GpuPaths gpus(machine, placement);
+    for (const Flow& flow : traffic.gpu->sends) loads.add(flow, gpus);
+    for (const GpuGroup& group : traffic.gpu->groups) loads.add(group, gpus);
   }
   for (const AllToAll& all_to_all : traffic.all_to_alls)
-    model.add_all_to_all(all_to_all, placement, bytes_in_turn.front(), own);
-  time.own_seconds = std::ranges::max(own);
+    model.add_all_to_all(all_to_all, placement, loads.bytes_in_turn.front(), loads.own);
+  time.own_seconds = std::ranges::max(loads.own);
   add_work(model, placement, time);
-  for (const std::vector<double>& bytes : bytes_in_turn) add_turn(map, bytes, time);
+  for (const std::vector<double>& bytes : loads.bytes_in_turn) add_turn(map, bytes, time);
   const auto seconds_on = [&](std::uint32_t link) {
     return time.link_bytes[link] * map.links()[link].seconds_per_byte;
   };

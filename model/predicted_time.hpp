@@ -20,7 +20,8 @@ struct PredictedTime {
 
   double network_seconds = 0;  // the same as the latter, without the buses within the hosts
 
-  bool has_rates = false;  // or else the speeds are defaults, and only their ratios count
+  bool has_rates = false;         // or else the speeds are defaults, and only their ratios count
+  bool has_untimed_part = false;  // so the time in MPI is not all of the communication
   std::vector<double> link_bytes;
   std::uint32_t busiest_link = 0;
 

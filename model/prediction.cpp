@@ -93,7 +93,8 @@ BaselineRun::BaselineRun(std::span<const RankLoad> loads, const PredictedTime& b
   waiting_for_slower = std::max(0.0, computing - mean_computing);
   is_from_faster_links = baseline.has_rates && baseline.link_seconds > model_tolerance * wall;
   if (is_from_faster_links) return;
-  communicating = wall - computing;
+  in_doubt = baseline.has_untimed_part ? computing : 0;
+  communicating = wall - computing + in_doubt;
   modelled = std::min(modelled, communicating);
   // Without rates, the rest may be links that are slower than assumed, or waiting that no placement changes.
   movable = baseline.has_rates ? modelled : (modelled + communicating) / 2;

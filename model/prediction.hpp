@@ -27,7 +27,10 @@ struct BaselineRun {
   double modelled = 0;                // the part of `communicating` that the model accounts for
   double movable = 0;                 // the part that is expected to follow the model's time
 
-  double total() const { return computing + communicating; }
+  double in_doubt = 0;  // of both `computing` and `communicating`, since waits for NCCL look like computing
+
+  double total() const { return computing + communicating - in_doubt; }
+  bool has_ceiling() const { return is_measured && in_doubt == 0; }
 
   /// The model accounts for less than a hundredth of the measured communication.
   bool is_unexplained() const { return is_measured && 100 * modelled < communicating; }

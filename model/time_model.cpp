@@ -24,9 +24,9 @@ TimeModel::Path path_of(const NodeLevel& level, const Speeds& speeds) {
 
 }  // namespace
 
-TimeModel::TimeModel(const Machine& machine, std::span<const RankWork> work, const Turns* turns)
+TimeModel::TimeModel(const Machine& machine, std::span<const RankWork> work, const Turns* turns, Nics nics)
     : machine_(machine),
-      links_(machine),
+      links_(machine, nics),
       memory_(machine),
       work_(work),
       turns_(turns),
@@ -71,14 +71,17 @@ void TimeModel::add_all_to_all(const AllToAll& all_to_all, const Placement& plac
       const std::span<Rank> there =
           by_host[(i + 1 + (2 * turn + 1) * others / (2 * partners)) % by_host.size()];
       const double receivers = static_cast<double>(there.size() * others) / static_cast<double>(partners);
-      links_.follow(host_of(by_host[i]), host_of(there), [&](std::uint32_t link) {
+      links_.follow_switches(host_of(by_host[i]), host_of(there), [&](std::uint32_t link) {
         link_bytes[link] += senders * receivers * bytes;
         latencies += receivers * links_.latency_of(link);
       });
     }
+    const double remote = static_cast<double>(members.size()) - senders;
     for (const Rank rank : by_host[i]) {
-      own_seconds[rank.value] += messages * latencies + (static_cast<double>(members.size()) - senders) *
-                                                            bytes * seconds_per_remote_byte_;
+      const std::uint32_t nic = links_.link_of(links_.port_of(slot_of(rank)));
+      for (const std::uint32_t link : {nic, nic + 1}) link_bytes[link] += remote * bytes;
+      own_seconds[rank.value] += messages * (latencies + 2 * remote * links_.latency_of(nic)) +
+                                 remote * bytes * seconds_per_remote_byte_;
       std::size_t closer = 1;
       for (std::size_t level = 0; level <= machine_.host_level(); ++level) {
         const std::span<Rank> near = members_in(machine_.group_around(slot_of(rank), level));

@@ -33,7 +33,11 @@ class TimeModel {
   };
 
   /// `work` has an entry for each rank, or none.
-  TimeModel(const Machine& machine, std::span<const RankWork> work, const Turns* turns = nullptr);
+  TimeModel(const Machine& machine, std::span<const RankWork> work, const Turns* turns = nullptr,
+            Nics nics = Nics::apart);
+
+  /// For a search in which whole hosts trade their ranks, and so cannot say which NIC takes what.
+  TimeModel with_nics_as_one() const { return {machine_, work_, turns_, Nics::as_one}; }
 
   const Machine& machine() const { return machine_; }
   const LinkMap& links() const { return links_; }

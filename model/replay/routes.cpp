@@ -27,7 +27,7 @@ Route way_between(const TimeModel& model, Slot from, Slot to, double bytes, AddL
     return route;
   }
   route.copying = static_cast<float>(bytes * model.seconds_per_remote_byte());
-  map.follow(machine.host_of(from), machine.host_of(to), [&](std::uint32_t link) {
+  map.follow(map.port_of(from), map.port_of(to), [&](std::uint32_t link) {
     route.network_latency += static_cast<float>(map.latency_of(link));
     load(link);
   });
@@ -101,7 +101,7 @@ Routes::Routes(const Stretch& stretch, const TimeModel& model, const Placement& 
   const Machine& machine = model.machine();
   for (std::uint32_t host = 0; host < machine.hosts().size(); ++host) {
     if (!machine.parts().speeds.bandwidths.contains(nic_name(machine.hosts()[host].name))) continue;
-    for (const std::uint32_t link : LinkMap::nic_of(host)) link_types_[link] = LinkType::given;
+    for (const std::uint32_t link : model.links().nic_links_of(host)) link_types_[link] = LinkType::given;
   }
   const auto add_load = [&](std::uint32_t link, double bytes) {
     loads_.push_back({link, static_cast<float>(bytes * model.links().links()[link].seconds_per_byte)});

@@ -146,8 +146,12 @@ class TimeSearch {
     }
 
     const FlowGraph graph = task_.flows.contracted(unit_of, units);
-    TimeState state(task_.model, graph, seats,
-                    {setting().link_bytes, {}, static_cast<double>(units) / task_.flows.size(), 0});
+    std::optional<TimeModel> by_hosts;
+    const TimeModel& model = task_.model.links().has_several_nics()
+                                 ? by_hosts.emplace(task_.model.with_nics_as_one())
+                                 : task_.model;
+    TimeState state(model, graph, seats,
+                    {setting(model).link_bytes, {}, static_cast<double>(units) / task_.flows.size(), 0});
     const auto hosts = static_cast<double>(machine_.hosts().size());
     const Placement traded =
         anneal_time(machine_, state, HostConstraints(is_fixed, needs, task_.memory_limits, state),
@@ -193,18 +197,18 @@ class TimeSearch {
  private:
   double updates(const Search& search) const { return updates_per_step * search.work(task_.problem); }
 
-  TimeState::Setting setting() const {
-    TimeState::Setting fixed{std::vector<double>(task_.model.links().links().size(), 0),
+  TimeState::Setting setting(const TimeModel& model) const {
+    TimeState::Setting fixed{std::vector<double>(model.links().links().size(), 0),
                              std::vector<double>(placement_.size(), 0), 1, task_.node_weight};
     for (const AllToAll* all_to_all : task_.flows.set_aside())
-      task_.model.add_all_to_all(*all_to_all, placement_, fixed.link_bytes, fixed.own_seconds);
+      model.add_all_to_all(*all_to_all, placement_, fixed.link_bytes, fixed.own_seconds);
     return fixed;
   }
 
   template <class Propose>
   void swap_ranks(const Search& search, double hottest, Propose propose) {
     if (search.expired()) return;
-    TimeState state(task_.model, task_.flows, placement_, setting());
+    TimeState state(task_.model, task_.flows, placement_, setting(task_.model));
     const HostConstraints rules(task_.is_pinned, {task_.memory_needs.begin(), task_.memory_needs.end()},
                                 task_.memory_limits, state);
     placement_ = anneal_time(machine_, state, rules, {hottest, updates(search), 5000.0 * task_.flows.size()},

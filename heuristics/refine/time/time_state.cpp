@@ -13,10 +13,13 @@ TimeState::TimeState(const TimeModel& model, const FlowGraph& graph, Placement p
       machine_(model.machine()),
       graph_(graph),
       placement_(std::move(placement)),
-      hosts_(graph.size()),
+      ports_(graph.size()),
       occupants_(machine_.slots(), vacant),
       has_work_(setting.node_weight > 0 && !model.work().empty()),
-      partner_at_(machine_.hosts().size() * turn_pairs, 0) {
+      first_nic_{0} {
+  for (std::uint32_t host = 0; host < machine_.hosts().size(); ++host)
+    first_nic_.push_back(first_nic_.back() + model.links().nics_on(host));
+  partner_at_.resize(first_nic_.back() * turn_pairs);
   for (std::size_t turn = 0; turn < model.turn_count(); ++turn) {
     first_[turn] = static_cast<std::uint32_t>(resources_.size());
     for (const Link& one : model.links().links())
@@ -39,12 +42,12 @@ TimeState::TimeState(const TimeModel& model, const FlowGraph& graph, Placement p
     for (const FlowEdge& one : graph.of(v)) {
       add(first_[own] + v, one.bytes_out * model.seconds_per_remote_byte());
       has_messages_ = has_messages_ || one.messages_out > 0;
-      if (hosts_[one.with] == hosts_[v]) {
+      if (host_of(one.with) == host_of(v)) {
         talk_within_host(v, placement_[v], one, 0.5);
         continue;
       }
-      add(first_[own] + v, one.messages_out * send(hosts_[v], hosts_[one.with], one.turn_out, one.bytes_out));
-      new_value_.cost += double{one.bytes_out} * machine_.host_distance(hosts_[v], hosts_[one.with]);
+      add(first_[own] + v, one.messages_out * send(ports_[v], ports_[one.with], one.turn_out, one.bytes_out));
+      new_value_.cost += double{one.bytes_out} * machine_.host_distance(host_of(v), host_of(one.with));
     }
   }
   keep();
@@ -53,7 +56,7 @@ TimeState::TimeState(const TimeModel& model, const FlowGraph& graph, Placement p
 
 void TimeState::put(Vertex v, Slot slot) {
   placement_[v] = slot;
-  hosts_[v] = machine_.host_of(slot);
+  ports_[v] = model_.links().port_of(slot);
   occupants_[slot.value] = v;
 }
 
@@ -65,9 +68,9 @@ inline void TimeState::add(std::uint32_t resource, double amount) {
   ++updates_;
 }
 
-double TimeState::send(std::uint32_t from_host, std::uint32_t to_host, Turn turn, double bytes) {
+double TimeState::send(Port from, Port to, Turn turn, double bytes) {
   double latency = 0;
-  model_.links().follow(from_host, to_host, [&](std::uint32_t number) {
+  model_.links().follow(from, to, [&](std::uint32_t number) {
     add(first_[turn] + number, bytes);
     if (has_messages_) latency += model_.links().latency_of(number);
   });
@@ -81,7 +84,7 @@ void TimeState::talk_within_host(Vertex v, Slot slot, const FlowEdge& one, doubl
   path.seconds_per_byte -= model_.seconds_per_remote_byte();  // which every byte has been charged
   add(first_[own] + v, factor * path.seconds(one.bytes_out, one.messages_out));
   add(first_[own] + one.with, factor * path.seconds(one.bytes_in, one.messages_in));
-  if (model_.crosses_bus(slot, other)) add(model_.links().bus_of(hosts_[one.with]), factor * one.bytes());
+  if (model_.crosses_bus(slot, other)) add(model_.links().bus_of(host_of(one.with)), factor * one.bytes());
   new_value_.cost += factor * one.bytes() * machine_.levels()[level].distance;
 }
 
@@ -92,16 +95,20 @@ void TimeState::add_work(Vertex v, Slot slot, double sign) {
                        [&](std::uint32_t way, double seconds) { add(first_[memory] + way, seconds); });
 }
 
-/// Partners on one host share their way, which is followed once.
-void TimeState::change_host(Vertex v, std::uint32_t from, std::uint32_t to) {
+inline std::uint32_t& TimeState::place_of_partner(const FlowEdge& one) {
+  return partner_at_[(first_nic_[ports_[one.with].host] + ports_[one.with].nic) * turn_pairs + one.turns()];
+}
+
+/// Partners behind one NIC share their way, which is followed once.
+void TimeState::change_port(Vertex v, Port from, Port to) {
   partners_.clear();
   for (const FlowEdge& one : graph_.of(v)) {
-    const std::uint32_t host = hosts_[one.with];
-    std::uint32_t& at = partner_at_[host * turn_pairs + one.turns()];
-    if (at >= partners_.size() || partners_[at].host != host || partners_[at].turn_out != one.turn_out ||
+    const Port port = ports_[one.with];
+    std::uint32_t& at = place_of_partner(one);
+    if (at >= partners_.size() || partners_[at].port != port || partners_[at].turn_out != one.turn_out ||
         partners_[at].turn_in != one.turn_in) {
       at = static_cast<std::uint32_t>(partners_.size());
-      partners_.push_back({host, one.turn_out, one.turn_in});
+      partners_.push_back({port, one.turn_out, one.turn_in});
     }
     partners_[at].bytes_out += one.bytes_out;
     partners_[at].bytes_in += one.bytes_in;
@@ -109,31 +116,30 @@ void TimeState::change_host(Vertex v, std::uint32_t from, std::uint32_t to) {
   }
   double later_out = 0;
   for (Partner& partner : partners_) {
-    for (const auto& [host, sign] : {std::pair(from, -1.0), std::pair(to, 1.0)}) {
-      if (host == partner.host) continue;
+    for (const auto& [port, sign] : {std::pair(from, -1.0), std::pair(to, 1.0)}) {
+      if (port.host == partner.port.host) continue;
       later_out +=
-          sign * partner.messages_out * send(host, partner.host, partner.turn_out, sign * partner.bytes_out);
-      partner.later_in += sign * send(partner.host, host, partner.turn_in, sign * partner.bytes_in);
-      new_value_.cost +=
-          sign * (partner.bytes_out + partner.bytes_in) * machine_.host_distance(host, partner.host);
+          sign * partner.messages_out * send(port, partner.port, partner.turn_out, sign * partner.bytes_out);
+      partner.later_in += sign * send(partner.port, port, partner.turn_in, sign * partner.bytes_in);
+      new_value_.cost += sign * (partner.bytes_out + partner.bytes_in) *
+                         machine_.host_distance(port.host, partner.port.host);
     }
   }
   if (!has_messages_) return;
   add(first_[own] + v, later_out);
   for (const FlowEdge& one : graph_.of(v))
-    add(first_[own] + one.with,
-        one.messages_in * partners_[partner_at_[hosts_[one.with] * turn_pairs + one.turns()]].later_in);
+    add(first_[own] + one.with, one.messages_in * partners_[place_of_partner(one)].later_in);
 }
 
 void TimeState::move(Vertex v, Slot to) {
   const Slot from = placement_[v];
-  const std::uint32_t new_host = machine_.host_of(to);
+  const Port new_port = model_.links().port_of(to);
   for (const FlowEdge& one : graph_.of(v)) {
-    if (hosts_[one.with] == hosts_[v]) talk_within_host(v, from, one, -1);
-    if (hosts_[one.with] == new_host) talk_within_host(v, to, one, 1);
+    if (host_of(one.with) == host_of(v)) talk_within_host(v, from, one, -1);
+    if (host_of(one.with) == new_port.host) talk_within_host(v, to, one, 1);
   }
   updates_ += graph_.of(v).size();
-  if (new_host != hosts_[v]) change_host(v, hosts_[v], new_host);
+  if (new_port != ports_[v]) change_port(v, ports_[v], new_port);
   add_work(v, from, -1);
   add_work(v, to, 1);
   put(v, to);

@@ -26,7 +26,7 @@ class TimeState {
 
   const Placement& placement() const { return placement_; }
   Vertex occupant(Slot slot) const { return occupants_[slot.value]; }
-  std::uint32_t host_of(Vertex v) const { return hosts_[v]; }
+  std::uint32_t host_of(Vertex v) const { return ports_[v].host; }
 
   /// The sums of the families' greatest loads.
   struct Peak {
@@ -57,9 +57,9 @@ class TimeState {
   /// The first are the links in each turn.
   enum Family : std::uint8_t { link, own = most_turns, compute, memory, families };
 
-  /// The sum of a vertex's edges of like turns with the vertices of one host.
+  /// The sum of a vertex's edges of like turns with the vertices behind one NIC.
   struct Partner {
-    std::uint32_t host;
+    Port port;
     Turn turn_out;
     Turn turn_in;
     double bytes_out = 0;
@@ -70,10 +70,11 @@ class TimeState {
 
   void add(std::uint32_t resource, double amount);
   /// Returns the way's latency.
-  double send(std::uint32_t from_host, std::uint32_t to_host, Turn turn, double bytes);
+  double send(Port from, Port to, Turn turn, double bytes);
   void talk_within_host(Vertex v, Slot slot, const FlowEdge& one, double factor);
   void add_work(Vertex v, Slot slot, double sign);
-  void change_host(Vertex v, std::uint32_t from, std::uint32_t to);
+  void change_port(Vertex v, Port from, Port to);
+  std::uint32_t& place_of_partner(const FlowEdge& one);
   void move(Vertex v, Slot to);
   void put(Vertex v, Slot slot);
   double raised(double seconds, Family family) const;
@@ -92,7 +93,7 @@ class TimeState {
   const Machine& machine_;
   const FlowGraph& graph_;
   Placement placement_;
-  std::vector<std::uint32_t> hosts_;
+  std::vector<Port> ports_;
   std::vector<Vertex> occupants_;
   bool has_work_;
   bool has_messages_ = false;
@@ -113,7 +114,8 @@ class TimeState {
   Slot origin_;
 
   std::vector<Partner> partners_;
-  std::vector<std::uint32_t> partner_at_;  // for each host and turns, its position there if it has one
+  std::vector<std::uint32_t> partner_at_;  // for each NIC and turns, its position there if it has one
+  std::vector<std::uint32_t> first_nic_;   // of each host, counting those of all
   std::uint64_t updates_ = 0;
 };
 
