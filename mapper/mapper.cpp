@@ -15,9 +15,12 @@
 #include "mapper/constraints/memory_budget.hpp"
 #include "mapper/constraints/pins.hpp"
 #include "mapper/constraints/rank_classes.hpp"
+#include "mapper/constraints/whole_hosts.hpp"
 #include "mapper/finalists.hpp"
+#include "mapper/gpu_arrangement.hpp"
 #include "mapper/host_arrangement.hpp"
 #include "mapper/methods.hpp"
+#include "mapper/search_traffic.hpp"
 #include "mapper/time_portfolio.hpp"
 #include "model/prediction.hpp"
 
@@ -68,17 +71,18 @@ class Mapper {
         finish_(with_half_the_time(last_, request)),
         search_(with_time_to_finish(finish_, request)),
         space_(constraints_.search_space(request.machine, request.baseline)),
+        stand_in_(traffic_for_search(request)),
         graph_(search_.expired() && request.chain.steps.front()->role == Role::portfolio
                    ? graph_for({request.traffic.ranks, {}, {}}, space_)
-                   : graph_for(request.traffic, space_)),
-        problem_{request.traffic, graph_, space_},
+                   : graph_for(searched(), space_)),
+        problem_{searched(), graph_, space_},
         memory_(space_, constraints_.peak_memory),
         is_pinned_(constraints_.fixed_ranks(request.machine, request.baseline)) {}
 
   Mapping run() {
     const std::vector<const Heuristic*>& steps = request_.chain.steps;
     for (const Heuristic* step : steps) require_fit(*step);
-    const WideCount bound = request_.wants_lower_bound ? lower_bound() : 0;
+    const WideCount bound = request_.wants_lower_bound && !stand_in_ ? lower_bound() : 0;
     const bool can_fit_memory = settle_memory_budget();
     Mapping mapping = started_by(*steps.front());
     for (const Heuristic* step : std::span(steps).subspan(1)) mapping = refined(mapping, *step);
@@ -98,6 +102,8 @@ class Mapper {
   }
 
  private:
+  const Traffic& searched() const { return stand_in_ ? *stand_in_ : request_.traffic; }
+
   void require_fit(const Heuristic& heuristic) const {
     if (heuristic.can_take(problem_.ranks(), space_.slots())) return;
     throw InputError(request_.chain.where,
@@ -136,6 +142,8 @@ class Mapper {
   }
 
   Mapping conformed(std::string made_by, Placement placement) {
+    if (constraints_.keeps_hosts_whole)
+      placement = with_whole_hosts(request_.machine, constraints_, request_.baseline, placement);
     if (constraints_.rank_order != Constraints::RankOrder::free)
       cost_in_free_order_ =
           std::min(cost_in_free_order_, evaluate(request_.traffic, request_.machine, placement).cost);
@@ -185,7 +193,7 @@ class Mapper {
 
   Mapping locally_optimal(Mapping mapping) {
     Placement placement = mapping.placement;
-    make_locally_optimal(request_.traffic, request_.machine, search_, placement);
+    make_locally_optimal(searched(), request_.machine, search_, placement);
     if (placement == mapping.placement) return mapping;
     std::string made_by = mapping.made_by + (mapping.made_by.ends_with("swap") ? "" : "+swap");
     if (!is_pinned_.empty() || !constraints_.classes.empty() ||
@@ -217,7 +225,8 @@ class Mapper {
     const Solution solution = methods_.solve_exactly(problem_, search, in_space(start));
     lacks_proof_ = !solution.is_proven && request_.chain.steps.front()->role == Role::exact;
     // A smaller search space lacks some of the cores that a placement may use.
-    if (solution.is_proven && space_.slots() == request_.machine.slots() && !space_.parts().host_distances)
+    if (solution.is_proven && !stand_in_ && space_.slots() == request_.machine.slots() &&
+        !space_.parts().host_distances)
       optimum_ = evaluate(request_.traffic, space_, solution.placement).cost;
     return better_of(start, completed("exact", solution.placement));
   }
@@ -258,7 +267,7 @@ class Mapper {
       if (baseline_.fits_memory) starts.push_back(baseline);
     }
     const TimeModel model(space_, work, turns());
-    const FlowGraph flows = FlowGraph::from_traffic(request_.traffic, model, bytes_per_message(space_));
+    const FlowGraph flows = FlowGraph::from_traffic(searched(), model, bytes_per_message(space_));
     const TimeProblem task{problem_,   model,           flows,           node_weight,
                            is_pinned_, memory_.needs(), memory_.limits()};
     for (Candidate& result : run_time_portfolio(task, last_, starts))
@@ -274,6 +283,12 @@ class Mapper {
     if (const Role first = request_.chain.steps.front()->role;
         first == Role::portfolio || first == Role::refiner)
       found.insert(found.begin(), baseline_);
+    for (std::size_t i = 0, count = found.size(); i < count; ++i) {
+      Placement arranged = with_gpus_arranged(request_, last_, found[i].placement);
+      if (arranged == found[i].placement) continue;
+      found.push_back(conformed(found[i].made_by + "+gpus", std::move(arranged)));
+      found.back().fits_memory = found[i].fits_memory;
+    }
     return std::move(found[ranking.best_of(found)]);
   }
 
@@ -282,11 +297,12 @@ class Mapper {
   const Constraints& constraints_;
   const Methods& methods_ = methods_for(request_.machine);
   Mapping baseline_;
-  Search last_;    // until the end
-  Search finish_;  // until the placement of low cost is due
-  Search search_;  // until its heuristics must stop
-  Machine space_;  // the slots that the heuristics may use
-  Graph graph_;    // without edges if no time is left to use it
+  Search last_;                      // until the end
+  Search finish_;                    // until the placement of low cost is due
+  Search search_;                    // until its heuristics must stop
+  Machine space_;                    // the slots that the heuristics may use
+  std::optional<Traffic> stand_in_;  // for the traffic, in the heuristics; it bounds and proves nothing
+  Graph graph_;                      // without edges if no time is left to use it
   Problem problem_;
   MemoryBudget memory_;
   std::vector<bool> is_pinned_;  // empty if none is

@@ -21,7 +21,7 @@ Verdict by_cost(const Metrics& before, const Metrics& after, const Evidence& evi
   if (after.cost == before.cost) return {false, "no cheaper placement was found"};
   const double gain = static_cast<double>(before.cost - after.cost) / static_cast<double>(before.cost);
   if (gain < least_gain) return {false, fmt::format("the cost falls by less than {:.0f}%", 100 * least_gain)};
-  const std::optional<double> share = mpi_share(evidence.loads);
+  const std::optional<double> share = evidence.has_untimed_part ? std::nullopt : mpi_share(evidence.loads);
   if (share && *share * gain < least_time_at_stake)
     return {false, "the job spends too little time in MPI for the lower cost to matter"};
   if (share && after.most_ranks_on_a_host > before.most_ranks_on_a_host &&

@@ -16,6 +16,7 @@ struct Evidence {
   std::uint32_t missing_ranks = 0;
   std::uint32_t cores_per_rank = 1;        // that the placement gives
   const Prediction* prediction = nullptr;  // by which to judge, in place of the cost
+  bool has_untimed_part = false;           // of the traffic, which the time in MPI says nothing of
 };
 
 struct Verdict {

@@ -41,6 +41,9 @@ struct Constraints {
   /// host keeps its number of each class under any `rank_order`. It rules out `may_pack`.
   std::vector<std::uint32_t> classes{};
   std::uint32_t class_period = 1;  // ranks that are so far apart are mostly of one class
+  /// Whether the ranks of a host stay together and in their order, as some of their traffic is unknown. It
+  /// rules out `may_pack`.
+  bool keeps_hosts_whole = false;
 };
 
 }  // namespace rankfit
