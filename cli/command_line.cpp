@@ -5,12 +5,14 @@
 #include <unistd.h>
 
 #include <algorithm>
+#include <array>
 #include <iostream>
 
 #include "cli/features.hpp"
 #include "core/matrix/monitoring_files.hpp"
 #include "core/parameter.hpp"
 #include "core/text.hpp"
+#include "profiler/format/nccl/inspector.hpp"
 #include "profiler/parts/output_name.hpp"
 
 namespace rankfit {
@@ -80,9 +82,11 @@ int take_command(const std::vector<Argument>& arguments, int argc, char** argv) 
 }
 
 /// A shell turns 'run.*.prof' into many words, of which any one names the whole set.
-int without_further_monitoring_files(int argc, char** argv) {
+int without_further_files_of_a_set(int argc, char** argv) {
   char** const end = std::unique(argv, argv + argc, [](const char* one, const char* other) {
-    return monitoring_set_of(one) && monitoring_set_of(one) == monitoring_set_of(other);
+    return std::ranges::any_of(std::array{monitoring_set_of, inspector_set_of}, [&](const auto set_of) {
+      return set_of(one) && set_of(one) == set_of(other);
+    });
   });
   return static_cast<int>(end - argv);
 }
@@ -109,7 +113,7 @@ int run_command_line(int argc, char** argv) {
           ? find_by_name(subcommands(), argv[1], "command", {}).command().arguments()
           : std::vector<Argument>();
   try {
-    const int end = without_further_monitoring_files(take_command(arguments, argc, argv), argv);
+    const int end = without_further_files_of_a_set(take_command(arguments, argc, argv), argv);
     const bool wants_help =
         std::any_of(argv, argv + end, [](std::string_view word) { return word == "-h" || word == "--help"; });
     for (const Argument& argument : arguments) {

@@ -6,7 +6,7 @@ rankfit_library(planner
           history/campaign.cpp history/conclusion.cpp history/history.cpp history/lookup.cpp
           history/loose_profiles.cpp history/recognition.cpp
           identity/differences.cpp identity/file_state.cpp identity/files_read.cpp identity/job_inputs.cpp
-          layout/layout_steps.cpp layout/process_layout.cpp layout/recorded_layout.cpp
+          layout/layout_steps.cpp layout/process_layout.cpp layout/rank_gpus.cpp layout/recorded_layout.cpp
           layout/recorded_placement.cpp layout/starting_layout.cpp
           layout/threads.cpp
           mending/evidence.cpp mending/mending.cpp mending/wider_binding.cpp

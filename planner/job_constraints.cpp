@@ -4,8 +4,10 @@
 #include <array>
 #include <map>
 
+#include "core/gpu_traffic.hpp"
 #include "core/parameter.hpp"
 #include "core/text.hpp"
+#include "planner/layout/rank_gpus.hpp"
 
 namespace rankfit {
 namespace {
@@ -27,26 +29,22 @@ std::vector<std::vector<Slot>> slots_by_host(const Machine& machine, const Place
   return slots;
 }
 
-bool has_gpus(const Machine& machine) {
-  return !std::ranges::all_of(machine.parts().nodes, &std::vector<Device>::empty, &Node::gpus);
+bool has_gpus(const JobLayout& layout) {
+  return std::ranges::any_of(layout.machine.parts().nodes,
+                             [](const Node& node) { return !node.gpus.empty() || node.visible_gpus > 0; }) ||
+         std::ranges::any_of(layout.profile.loads,
+                             [](const RankLoad& load) { return !load.gpus.used.empty(); });
 }
 
-/// A program may take the GPU "rank % N". A slot then keeps its remainder, and with it its GPU.
 void add_classes(const JobLayout& layout, const PlanOptions& options, Constraints& constraints) {
-  const Machine& machine = layout.machine;
-  const bool keeps_gpus = !options.devices.gpu && !options.search.may_pack;
-  const std::vector<std::uint32_t> counts = machine.ranks_per_host(layout.baseline.placement);
+  GpuChoices gpus{std::vector<std::array<std::uint32_t, 2>>(layout.job.ranks)};
+  if (!options.devices.gpu && !options.search.may_pack) gpus = gpu_choices(layout);
+  constraints.class_period = gpus.period;
   std::map<std::array<std::uint32_t, 3>, std::uint32_t> numbers;
   for (std::uint32_t rank = 0; rank < layout.job.ranks; ++rank) {
-    const std::uint32_t host = machine.host_of(layout.baseline.placement[rank]);
-    const auto gpus = static_cast<std::uint32_t>(machine.node_of(host).gpus.size());
-    const std::uint32_t period = keeps_gpus && counts[host] > 1 ? std::max(1U, gpus) : 1;
-    constraints.class_period = std::max(constraints.class_period, period);
-    constraints.classes.push_back(
-        numbers
-            .try_emplace({layout.kinds.empty() ? 0 : layout.kinds[rank], period, rank % period},
-                         numbers.size())
-            .first->second);
+    const std::array key{layout.kinds.empty() ? 0 : layout.kinds[rank], gpus.of_ranks[rank][0],
+                         gpus.of_ranks[rank][1]};
+    constraints.classes.push_back(numbers.try_emplace(key, numbers.size()).first->second);
   }
   if (numbers.size() == 1) constraints.classes.clear();
   if (numbers.size() > 1) constraints.may_pack = false;
@@ -62,14 +60,14 @@ void add_launcher_rules(const JobLayout& layout, const PlanOptions& options, Con
   if (layout.keeps_slots()) {
     // Under a launcher's own order, a rank's number on its host follows from the order of the host's ranks.
     const bool can_order = layout.delivery == Delivery::by_renumbering ||
-                           (layout.format.launcher->reorderer.orders_within_hosts && !has_gpus(machine));
+                           (layout.format.launcher->reorderer.orders_within_hosts && !has_gpus(layout));
     // Where nothing is known of a node's inside, neighbouring ranks had best stay on neighbouring slots.
     const bool is_blind = machine.host_level() == 0 && machine.hosts().size() > 1 &&
                           constraints.classes.empty() && !options.search.pinned;
     const bool is_free = can_order && !is_blind;
     constraints.granted_slots = slots_by_host(machine, layout.baseline.placement);
     constraints.rank_order = is_free ? RankOrder::free : RankOrder::as_granted;
-  } else if (is_run && has_gpus(machine) && !options.devices.gpu && !constraints.may_pack) {
+  } else if (is_run && has_gpus(layout) && !options.devices.gpu && !constraints.may_pack) {
     // On GPU nodes a rank's core and its GPU are often paired by its number on the host, so that stays.
     constraints.granted_slots = slots_by_host(machine, layout.baseline.placement);
     constraints.rank_order = RankOrder::as_granted;
@@ -90,8 +88,9 @@ void add_launcher_rules(const JobLayout& layout, const PlanOptions& options, Con
 Constraints constraints_for(const JobLayout& layout, const PlanOptions& options) {
   const Profile& profile = layout.profile;
   // A bare matrix or hierarchy poses an abstract problem, in which every slot is as good as any other.
-  const bool is_abstract =
-      !layout.is_for_run() && (profile.loads.empty() || layout.machine.parts().fills_in_slot_order);
+  const bool is_abstract = !layout.is_for_run() && !options.devices.gpu &&
+                           !has_untimed_part(profile.traffic) &&
+                           (profile.loads.empty() || layout.machine.parts().fills_in_slot_order);
   Constraints constraints{
       .may_pack = (options.search.may_pack || is_abstract) && layout.format.holds != Format::Holds::order,
       .pinned = pinned_ranks(layout, options.search)};
@@ -99,6 +98,8 @@ Constraints constraints_for(const JobLayout& layout, const PlanOptions& options)
   for (const RankLoad& load : profile.loads)
     constraints.peak_memory[load.rank.value] = load.peak_memory_bytes;
   add_classes(layout, options, constraints);
+  constraints.keeps_hosts_whole = profile.has_gap(parts::Gap::nccl_within_hosts);
+  if (constraints.keeps_hosts_whole) constraints.may_pack = false;
   add_launcher_rules(layout, options, constraints);
   return constraints;
 }

@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <cmath>
 
+#include "core/gpu_traffic.hpp"
 #include "core/parallel.hpp"
 #include "model/prediction.hpp"
 #include "planner/layout/recorded_placement.hpp"
@@ -76,7 +77,8 @@ bool can_afford_replay(const Profile& profile, std::optional<double> time_limit)
 
 std::shared_ptr<const LearnedRun> learn_from_profile(const JobLayout& layout, int threads) {
   const Profile& profile = layout.profile;
-  if (!profile.sample || !can_predict_on(layout.machine) || !stands_for_run(*profile.sample, profile.times()))
+  if (!profile.sample || has_untimed_part(profile.traffic) || !can_predict_on(layout.machine) ||
+      !stands_for_run(*profile.sample, profile.times()))
     return nullptr;
   std::shared_ptr<LearnedRun> learned;
   if (const std::optional<Placement> recorded = as_recorded(layout)) {

@@ -34,7 +34,7 @@ struct InputOptions {
 struct MachineOptions {
   bool describes_anything() const {
     return machine_file || partition || hierarchy || distances || distance_matrix || node || network ||
-           hosts || !speeds.empty();
+           hosts || !speeds.empty() || gpu_topology;
   }
 
   std::optional<std::string> machine_file{};  // by default the site's
@@ -46,6 +46,7 @@ struct MachineOptions {
   std::optional<Network> network{};
   std::optional<Given<std::vector<Host>>> hosts{};
   Speeds speeds{};
+  std::optional<GpuTopology> gpu_topology{};
 
   bool uses_site = true;
   bool may_reach_hosts = true;  // to ask them for their shape, through the job's own launcher

@@ -5,6 +5,7 @@
 #include <algorithm>
 #include <chrono>
 
+#include "core/gpu_traffic.hpp"
 #include "core/parameter.hpp"
 #include "core/text.hpp"
 #include "planner/job_constraints.hpp"
@@ -45,14 +46,15 @@ MapRequest request_on(const Machine& machine, const JobLayout& layout, const Pla
 
 Verdict verdict_for(const JobLayout& layout, const Plan& plan) {
   const Profile& profile = layout.profile;
-  if (profile.has_gap(parts::Gap::gpu_libraries))
-    return {false, std::string("the profile lacks ") + name_of(parts::Gap::gpu_libraries)};
+  for (const Unrecorded& missing : profile.unrecorded) {
+    if (missing.gap && rules_out_mapping(*missing.gap)) return {false, "the profile lacks " + missing.text};
+  }
   const auto cut_short = static_cast<std::uint32_t>(
       std::ranges::count_if(profile.snapshot_coverage, [](double coverage) { return coverage < 0.5; }));
   return judge(plan.mapping.baseline_metrics, plan.mapping.metrics,
                {profile.times(), profile.missing_ranks + cut_short,
                 layout.keeps_slots() ? max_cpus_per_node : layout.machine.parts().cores_per_rank,
-                plan.prediction ? &*plan.prediction : nullptr});
+                plan.prediction ? &*plan.prediction : nullptr, has_untimed_part(profile.traffic)});
 }
 
 }  // namespace
@@ -110,6 +112,9 @@ Plan make_plan(const JobLayout& layout, const PlanOptions& options, const PlanEx
     plan.notes.push_back(fmt::format(
         "for {}, all ranks of {} stay in place, since the order of a host's ranks decides their cores",
         Parameter::pin, counted(frozen, "host")));
+  if (request.constraints.keeps_hosts_whole)
+    plan.notes.emplace_back(
+        "the ranks of each host stay together, since the profile may lack NCCL operations among them");
   return plan;
 }
 

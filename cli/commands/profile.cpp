@@ -10,6 +10,7 @@
 #include "core/text.hpp"
 #include "launch/profiling/profiling.hpp"
 #include "launch/profiling/runtimes.hpp"
+#include "profiler/format/schema.hpp"
 #include "profiler/parts/parts.hpp"
 #include "report/text/stacks_text.hpp"
 #include "topology/speeds.hpp"
@@ -17,17 +18,13 @@
 namespace rankfit {
 namespace {
 
-struct CollectorName {
-  std::string_view name;
-};
-constexpr std::array<CollectorName, 5> collector_names{
-    {{"samples"}, {"openmp"}, {"openacc"}, {"locks"}, {"trace"}}};
+using schema::Collector;
 
 class ProfileCommand final : public Subcommand {
   std::vector<Argument> arguments() override {
     return {
         output_argument("The profile to write, in a folder that all nodes see", &output_),
-        {"--collect", "LIST", "Record more: any of " + choices(collector_names) + ", or all", &collect_},
+        {"--collect", "LIST", "Record more: any of " + choices(schema::collectors) + ", or all", &collect_},
         {"--sample-rate", "HZ", "For each thread; by default 1000 in the first 5 s, and then 200", &rate_},
         {"--sample-on", "EVENT[,PERIOD]",
          "Sample on the overflow of a PAPI counter, by default every 10000000 events", &event_},
@@ -67,32 +64,41 @@ class ProfileCommand final : public Subcommand {
   }
 
   /// A flag that tunes a collector switches it on.
-  std::set<std::string_view> collectors() const {
-    std::set<std::string_view> chosen;
+  std::set<Collector> collectors() const {
+    std::set<Collector> chosen;
     const std::string list = collect_.value_or("");
     for (const std::string_view word : words(list, ",; \t")) {
-      for (const CollectorName& collector : collector_names) {
-        if (lowercase(word) == "all"
-                ? has_collector(collector.name)
-                : &collector == &find_by_name(collector_names, word, "collector", {"--collect"}))
-          chosen.insert(collector.name);
+      if (lowercase(word) != "all") {
+        chosen.insert(find_by_name(schema::collectors, word, "collector", {"--collect"}).value);
+        continue;
+      }
+      for (const auto& collector : schema::collectors) {
+        if (has_collector(collector.name)) chosen.insert(collector.value);
       }
     }
     if (collect_ && words(list, ",; \t").empty())
-      throw InputError({"--collect"}, "no collector is named", "give any of " + choices(collector_names));
-    if (trace_events_) chosen.insert("trace");
-    if (rate_ || event_ || chosen.contains("trace")) chosen.insert("samples");
+      throw InputError({"--collect"}, "no collector is named", "give any of " + choices(schema::collectors));
+    if (trace_events_) chosen.insert(Collector::trace);
+    if (rate_ || event_ || chosen.contains(Collector::trace) || chosen.contains(Collector::cuda))
+      chosen.insert(Collector::samples);
     return chosen;
   }
 
   void add_collectors(Profiling& profiling) const {
-    const std::set<std::string_view> chosen = collectors();
+    const std::set<Collector> chosen = collectors();
     const Where where{collect_ || !chosen.empty() ? "--collect" : "--hang-timeout"};
-    if (collect_ || !chosen.empty() || hang_timeout_)
+    // NCCL's plugin needs the shared library only in a program without MPI.
+    const bool is_optional = chosen == std::set{Collector::nccl} && !hang_timeout_;
+    if (is_optional ? has_collector("collectors") : collect_ || !chosen.empty() || hang_timeout_)
       profiling.libraries.push_back(collector_library("collectors", where));
-    for (const std::string_view name : chosen) profiling.libraries.push_back(collector_library(name, where));
     std::vector<Variable>& settings = profiling.settings;
-    if (chosen.contains("openacc")) settings.push_back({"ACC_PROFLIB", collector_library("openacc", where)});
+    for (const Collector collector : chosen) {
+      const std::string library = collector_library(name_of(collector), where);
+      if (collector != Collector::nccl) profiling.libraries.push_back(library);
+      if (collector == Collector::openacc) settings.push_back({"ACC_PROFLIB", library});
+      if (collector == Collector::nccl) profiling.tools.push_back({parts::nccl_plugin_variable, library});
+      if (collector == Collector::cuda) profiling.tools.push_back({parts::cuda_injection_variable, library});
+    }
     if (rate_ && event_) throw InputError({"--sample-rate"}, "--sample-on is given too", "keep one of them");
     if (rate_)
       settings.push_back({parts::rate_variable, fmt::to_string(parse_number(*rate_, 1, parts::highest_rate,

@@ -12,6 +12,8 @@ std::vector<Argument> MachineFlags::arguments() {
   return {
       {"--node", "NODE",
        "hwloc XML, 'package:2 numa:1 core:8' or 'this'; by default the job's or the profile's", &node_},
+      {"--gpu-topology", "FILE",
+       "The nodes' GPUs and their links: NCCL's XML, or what 'nvidia-smi topo -m' prints", &gpu_topology_},
       {"--hosts", "LIST", "Such as 'n[1-4]' or 'a:8,b:4'; by default the batch job's, else this host",
        &hosts_},
       {"--hostfile", "FILE", "The hosts, one a line", &hostfile_},
@@ -43,6 +45,13 @@ MachineOptions MachineFlags::parse() const {
   if (distances_) options.distances = parse_distances(*distances_, {"--distances"});
   if (distance_matrix_) options.distance_matrix = {*distance_matrix_, {"--distance-matrix"}};
   if (node_) options.node = {load_node(*node_, {"--node"}), {"--node"}};
+  if (gpu_topology_) {
+    if (hierarchy_ || distance_matrix_)
+      throw InputError({"--gpu-topology"}, "an abstract machine has no GPUs",
+                       "describe its nodes with --node");
+    LineReader lines(*gpu_topology_);
+    options.gpu_topology = read_gpu_topology(lines);
+  }
   if (network_) options.network = load_network(*network_);
   if (bandwidth_) options.speeds.read_list(*bandwidth_, &Speeds::read_bandwidth, {"--bandwidth"});
   if (latency_) options.speeds.read_list(*latency_, &Speeds::read_latency, {"--latency"});

@@ -19,7 +19,7 @@ class MachineFlags {
 
   /// The files that the flags may name.
   std::vector<std::optional<std::string>> files() const {
-    return {machine_file_, hostfile_, node_, distance_matrix_, network_};
+    return {machine_file_, hostfile_, node_, distance_matrix_, network_, gpu_topology_};
   }
 
   bool names_hosts() const { return hosts_ || hostfile_; }
@@ -33,6 +33,7 @@ class MachineFlags {
   std::optional<std::string> bandwidth_;
   std::optional<std::string> latency_;
   std::optional<std::string> node_;
+  std::optional<std::string> gpu_topology_;
   std::optional<std::string> network_;
   std::optional<std::string> hosts_;
   std::optional<std::string> hostfile_;

@@ -15,6 +15,7 @@ std::string name_of(Parameter parameter) {
     case Parameter::format: return "--format";
     case Parameter::full: return "--full";
     case Parameter::gpu: return "--gpu";
+    case Parameter::gpu_topology: return "--gpu-topology";
     case Parameter::grid: return "--grid";
     case Parameter::hang_timeout: return "--hang-timeout";
     case Parameter::hierarchy: return "--hierarchy";

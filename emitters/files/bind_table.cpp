@@ -106,6 +106,8 @@ void fill_bind_table(BindTable& table, const Machine& machine, const Placement& 
   for (std::uint32_t rank = 0; rank < placement.size(); ++rank)
     ranks_of[machine.host_of(placement[rank])].push_back(rank);
   std::pair<const Node*, std::vector<std::uint32_t>> last_shape;
+  NearestDevices gpus(machine, &Node::gpus, false);
+  NearestDevices nics(machine, &Node::nics, true);
   for (const std::uint32_t host : host_order) {
     std::vector<std::uint32_t>& ranks = ranks_of[host];
     if (ranks.empty()) continue;
@@ -122,8 +124,8 @@ void fill_bind_table(BindTable& table, const Machine& machine, const Placement& 
         for (std::size_t i = 0; i < chosen.size(); ++i)
           layout[i].settings.insert(chosen[i]->settings.begin(), chosen[i]->settings.end());
       };
-      if (devices.gpu) hand_out(nearest_devices(machine, slots, node.gpus, false));
-      if (devices.nic) hand_out(nearest_devices(machine, slots, node.nics, true));
+      if (devices.gpu) hand_out(gpus.of(slots));
+      if (devices.nic) hand_out(nics.of(slots));
       last_shape = std::move(shape);
     }
     table.hosts.push_back({machine.hosts()[host].name, table.layouts.size() - 1, std::move(ranks)});

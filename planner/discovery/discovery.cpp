@@ -104,7 +104,7 @@ class Discovery {
     for (std::size_t i = 0; i < hosts_.size(); ++i) {
       const Node& supposed = *description_.nodes.find(hosts_[i].name);
       Node node = reports_[i].node;
-      if (node.gpus.empty()) node.gpus = supposed.gpus;
+      if (node.gpus.empty()) node.take_gpus_of(supposed);
       if (node.nics.empty()) node.nics = supposed.nics;
       if (description_.distances && was_described && supposed.levels.size() != node.levels.size()) {
         description_.distances.reset();

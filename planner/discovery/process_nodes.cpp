@@ -45,7 +45,7 @@ class NodeFinder {
     }
     if (const auto xml = profile_.node_xml.find(host.kind); xml != profile_.node_xml.end()) {
       Node node = node_from_xml(xml->second, {"the profile's node"});
-      if (host.kind == own_kind_) node.gpus = own_node_->gpus;
+      if (host.kind == own_kind_) node.take_gpus_of(*own_node_);
       if (fits(node)) return from("the profile", std::move(node));
     }
     return from("the ranks' CPUs alone", flat_node(std::max(host.processes, *host.cpus.rbegin() + 1)));

@@ -18,7 +18,8 @@ constexpr double least_bytes = 16 << 10;
 constexpr double least_messages = 200;
 
 bool hides_traffic(const Unrecorded& missing) {
-  return missing.gap != parts::Gap::further_phases && missing.gap != parts::Gap::further_topologies;
+  return missing.gap != parts::Gap::further_phases && missing.gap != parts::Gap::further_topologies &&
+         missing.gap != parts::Gap::nccl_within_hosts;
 }
 
 }  // namespace

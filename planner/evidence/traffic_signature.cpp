@@ -2,8 +2,10 @@
 
 #include <array>
 #include <cmath>
+#include <optional>
 
 #include "core/digest.hpp"
+#include "core/gpu_traffic.hpp"
 #include "core/statistics/random.hpp"
 
 namespace rankfit {
@@ -62,7 +64,10 @@ double TrafficSignature::volume() const { return bytes + bytes_of_a_message * me
 
 TrafficSignature signature_of(const Traffic& traffic) {
   SignatureBuilder builder;
-  for (const Flow& flow : traffic.flows) {
+  // The placement must not show in it.
+  const std::optional<Traffic> unplaced =
+      follows_placement(traffic) ? std::optional(in_members_order(traffic)) : std::nullopt;
+  for (const Flow& flow : unplaced ? unplaced->flows : traffic.flows) {
     if (flow.from != flow.to) builder.add(Random::derive(flow.from.value, flow.to.value), flow.volume, 1);
   }
   for (const AllToAll& all_to_all : traffic.all_to_alls) {

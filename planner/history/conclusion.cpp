@@ -8,6 +8,7 @@
 #include <stdexcept>
 
 #include "core/digest.hpp"
+#include "core/gpu_traffic.hpp"
 #include "core/text.hpp"
 #include "planner/history/recognition.hpp"
 #include "planner/identity/files_read.hpp"
@@ -142,6 +143,8 @@ class RunConcluder {
     measured_.mpi_seconds = run_seconds(profile_);
     for (const RankLoad& load : profile_.loads)
       measured_.computing_seconds += (load.wall_seconds - load.mpi_seconds) / run_.ranks;
+    // Or else a placement that slows NCCL down would pass for more computing.
+    if (has_untimed_part(profile_.traffic)) measured_.computing_seconds = 0;
     measured_.launch_seconds = end_.launch_seconds.value_or(measured_.mpi_seconds);
     if (!profile_.snapshot_coverage.empty() && measured_.mpi_seconds > 0) {
       // Killed ranks worked on after their last snapshot.

@@ -6,6 +6,7 @@
 
 #include "planner/discovery/machine_choice.hpp"
 #include "planner/layout/job_layout.hpp"
+#include "planner/layout/rank_gpus.hpp"
 #include "planner/layout/threads.hpp"
 
 namespace rankfit {
@@ -59,7 +60,7 @@ ProcessNode node_of_processes(const Node& real, std::span<const Process* const> 
   }
   // The GPUs that a process sees are those that "rank % N" chooses from.
   if (const std::uint64_t seen = std::ranges::max(processes, {}, &Process::gpus)->gpus; seen > 0)
-    made.node.gpus.resize(std::min<std::uint64_t>(seen, max_cpus_per_node));
+    made.node.visible_gpus = static_cast<std::uint32_t>(std::min<std::uint64_t>(seen, max_devices_per_node));
   return made;
 }
 
@@ -110,16 +111,17 @@ JobLayout lay_out_processes(const Job& job, LaunchOptions line, Profile profile,
   }
 
   std::vector<std::uint32_t> kinds = kinds_of(typed.processes, profile);
-  return {std::move(profile),
-          job,
-          std::move(line),
-          fitting_format(job),
-          Machine(std::move(parts)),
-          {std::move(placement), "as typed", {}},
-          delivery,
-          std::move(typed.processes),
-          std::move(kinds),
-          std::move(cores_of_slot)};
+  return with_gpus({std::move(profile),
+                    job,
+                    std::move(line),
+                    fitting_format(job),
+                    Machine(std::move(parts)),
+                    {std::move(placement), "as typed", {}},
+                    delivery,
+                    std::move(typed.processes),
+                    std::move(kinds),
+                    std::move(cores_of_slot)},
+                   options);
 }
 
 }  // namespace rankfit

@@ -7,6 +7,7 @@
 #include "emitters/launcher_queries.hpp"
 #include "planner/discovery/machine_choice.hpp"
 #include "planner/layout/layout_steps.hpp"
+#include "planner/layout/rank_gpus.hpp"
 #include "planner/layout/recorded_placement.hpp"
 #include "topology/allocation/allocation.hpp"
 
@@ -98,13 +99,9 @@ JobLayout lay_out_recorded(Profile profile, const std::string& input, const Plan
       steps.machine().parts().fills_in_slot_order
           ? in_slot_order(steps, job, line)
           : by_launcher(steps, profile, job, line, options, *baseline_format(job, options, format).launcher);
-  return {std::move(profile),
-          job,
-          line,
-          format != nullptr ? *format : default_format(job),
-          steps.take_machine(),
-          std::move(baseline),
-          Delivery::with_bind_table};
+  return with_gpus({std::move(profile), job, line, format != nullptr ? *format : default_format(job),
+                    steps.take_machine(), std::move(baseline), Delivery::with_bind_table},
+                   options);
 }
 
 }  // namespace rankfit

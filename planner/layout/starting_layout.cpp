@@ -4,6 +4,7 @@
 #include "core/text.hpp"
 #include "emitters/launcher_queries.hpp"
 #include "planner/layout/layout_steps.hpp"
+#include "planner/layout/rank_gpus.hpp"
 #include "planner/layout/recorded_placement.hpp"
 #include "topology/allocation/allocation.hpp"
 
@@ -101,8 +102,9 @@ JobLayout lay_out_starting(const StartingJob& job, Profile profile, MachineParts
   }
   if (auto recorded = as_recorded(profile, job, line, steps.machine(), baseline.placement))
     adopt_recorded(baseline, std::move(*recorded), line.mapping_options);
-  return {std::move(profile),  job, line, format, steps.take_machine(), std::move(baseline),
-          Delivery::by_binding};
+  return with_gpus({std::move(profile), job, line, format, steps.take_machine(), std::move(baseline),
+                    Delivery::by_binding},
+                   options);
 }
 
 }  // namespace rankfit

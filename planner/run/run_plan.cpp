@@ -9,6 +9,7 @@
 #include <utility>
 
 #include "core/digest.hpp"
+#include "core/gpu_traffic.hpp"
 #include "core/parameter.hpp"
 #include "core/process/environment.hpp"
 #include "core/process/linked_libraries.hpp"
@@ -269,7 +270,8 @@ class RunPlanner {
     for (const MeasuredRun& run : runs_) length = std::max(length, run.mpi_seconds);
     if (store_ && !plan_.note.length_key.empty())
       length = load_length(*store_, plan_.note.length_key).value_or(length);
-    return search_budget(length * communication_share(profile));
+    const double least_share = has_untimed_part(profile.traffic) ? 0.5 : 0;
+    return search_budget(length * std::max(least_share, communication_share(profile)));
   }
 
   void start(const JobLayout& layout, const Placement& placement, const PlacementChoice& choice,

@@ -6,6 +6,8 @@
 #include <filesystem>
 
 #include "core/digest.hpp"
+#include "core/gpu_traffic.hpp"
+#include "core/text.hpp"
 #include "planner/store/stored_json.hpp"
 
 namespace rankfit {
@@ -37,6 +39,19 @@ void add_job(Fingerprint& print, const MapRequest& request) {
     print.add({bits_of(load.wall_seconds), bits_of(load.mpi_seconds), load.peak_memory_bytes});
 }
 
+void add_devices(Fingerprint& print, const MapRequest& request) {
+  const Machine& machine = request.machine;
+  for (const Node& node : machine.parts().nodes) {
+    for (const Device* nic : node.fast_nics()) print.add_text(format_ranges(nic->near_cores));
+  }
+  if (!request.traffic.gpu) return;
+  print.add({request.traffic.gpu->sends.size(), request.traffic.gpu->groups.size()});
+  for (const Node& node : machine.parts().nodes) {
+    for (const GpuLink& link : node.gpu_links) print.add({link.a, link.b, bits_of(link.bandwidth)});
+  }
+  for (const Slot slot : request.baseline) print.add({machine.gpu_of(slot).value_or(UINT32_MAX)});
+}
+
 void add_distances(Fingerprint& print, const Machine& machine) {
   const MachineParts& parts = machine.parts();
   for (const Level& level : machine.levels()) print.add({level.distance});
@@ -55,6 +70,7 @@ std::string key_of(const MapRequest& request) {
   print.add_text(RANKFIT_VERSION + allocation_fingerprint(request));
   add_job(print, request);
   add_distances(print, request.machine);
+  add_devices(print, request);
   print.add({static_cast<std::uint64_t>(request.constraints.rank_order)});
   for (const std::vector<Slot>& slots : request.constraints.granted_slots) {
     for (const Slot slot : slots) print.add({slot.value});
@@ -110,6 +126,7 @@ std::string allocation_fingerprint(const MapRequest& request) {
   for (const Slot slot : request.baseline) print.add({slot.value});
   for (const Rank rank : constraints.pinned) print.add({rank.value});
   for (const std::uint32_t rank_class : constraints.classes) print.add({rank_class});
+  if (constraints.keeps_hosts_whole) print.add({1});
   return print.text();
 }
 
