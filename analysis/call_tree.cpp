@@ -19,7 +19,20 @@ bool is_c_library(std::string_view module) {
   return starts_with_any(module, {"libc.so", "libc-2", "libpthread", "ld-linux", "ld-2"});
 }
 
-Origin origin_of(std::string_view module, std::string_view file) {
+/// nvcc links CUDA's runtime into the program, without lines, and wraps each launch in code of its own.
+bool is_cudas(std::string_view module, const SourceLine& line) {
+  const auto is_in = [&](std::string_view text) { return line.file.find(text) != std::string::npos; };
+  return starts_with_any(module, {"libcuda", "libcupti", "libcublas", "libcufft", "libcusparse",
+                                  "libcusolver", "libcurand", "libcudnn", "libnccl"}) ||
+         is_in(".cudafe1.stub.c") || is_in("/include/crt/") || is_in("/include/cuda_runtime") ||
+         is_in("/thrust/") || is_in("/cub/") ||
+         (line.line == 0 &&
+          starts_with_any(line.function, {"cuda", "__cuda", "libcudart_", "__device_stub"}));
+}
+
+Origin origin_of(std::string_view module, const SourceLine& line) {
+  const std::string_view file = line.file;
+  if (is_cudas(module, line)) return Origin::support;
   if (starts_with_any(module, {"libgomp", "libomp", "libiomp"})) return Origin::openmp;
   if (starts_with_any(module, {"libmpi", "libopen-", "mca_", "libpmi", "libucp", "libucs", "libuct", "libucm",
                                "libfabric", "libevent", "libhwloc"}))
@@ -42,6 +55,14 @@ bool awaits_thread(std::string_view function) {
                  "std::__atomic_futex_unsigned_base::_M_futex_wait", "std::__detail::__platform_wait"});
 }
 
+/// The stub's name has the kernel's in it. An optimised program may call the stub without the wrapper.
+bool is_kernel_wrapper(const CodeFrame& caller, const CodeFrame& stub) {
+  std::string_view name = std::string_view(caller.function).substr(0, caller.function.find('<'));
+  name.remove_prefix(name.find_last_of(": ") + 1);
+  return stub.function.find(fmt::format("{}{}", name.size(), name)) != std::string::npos ||
+         stub.function.find(fmt::format("__device_stub_{}", name)) != std::string::npos;
+}
+
 std::vector<CodeFrame> frames_of(const CodePaths::Step& step) {
   if (step.module == nullptr) {
     const std::string& name = step.lines.front().function;
@@ -53,7 +74,7 @@ std::vector<CodeFrame> frames_of(const CodePaths::Step& step) {
     const bool is_kernels = module.starts_with("linux-vdso");
     const std::string unnamed = is_kernels ? module : fmt::format("{}+{:#x}", module, step.offset);
     frames.push_back({line.function.empty() ? unnamed : line.function, module, line.file, line.line,
-                      line.line == 0 ? step.offset : 0, origin_of(module, line.file)});
+                      line.line == 0 ? step.offset : 0, origin_of(module, line)});
   }
   return frames;
 }
@@ -105,6 +126,12 @@ void CallTree::add_facts(Node node) {
     facts.program = node;
     facts.is_inside_openmp = false;
     if (last.line != 0) facts.with_line = node;
+  }
+  // The function that calls a kernel's stub is nvcc's too, though it has the kernel's own name and line.
+  if (last.function.find("__device_stub_") != std::string::npos && facts.program == parent &&
+      is_kernel_wrapper(frame(parent), last)) {
+    facts.program = facts_[tree_.parent(parent)].program;
+    facts.with_line = facts_[tree_.parent(parent)].with_line;
   }
   if (last.origin == Origin::openmp) facts.is_under_openmp = facts.is_inside_openmp = true;
   if (last.origin == Origin::mpi_library) facts.is_under_mpi = true;

@@ -45,6 +45,14 @@ std::optional<std::string> state_note(const RankRegions& regions) {
              : "there are no OpenACC figures: the program started no OpenACC runtime";
 }
 
+std::optional<std::string> state_note(const RankCuda& cuda) {
+  const std::string start = "there are no GPU figures for some or all ranks: ";
+  if (cuda.state == schema::ToolState::other_tool)
+    return fmt::format("{}{} names another tool", start, parts::cuda_injection_variable);
+  if (cuda.state == schema::ToolState::attached) return std::nullopt;
+  return start + (cuda.fault.empty() ? "the program did not start CUDA" : cuda.fault);
+}
+
 /// Adds up the details of all ranks. Until `finish`, nodes are those of `paths_`.
 class RunBuilder {
  public:
@@ -68,6 +76,7 @@ class RunBuilder {
       region.parent = nodes[region.parent];
       region.node = nodes[region.node];
     }
+    for (GpuTotals& totals : run_.gpu_work) totals.node = nodes[totals.node];
     for (ThreadStack& stack : run_.stacks) stack.node = nodes[stack.node];
     std::ranges::stable_sort(run_.stacks, {},
                              [](const ThreadStack& stack) { return std::pair(stack.rank, stack.thread); });
@@ -130,11 +139,24 @@ class RunBuilder {
     for (const double seconds : code.thread_cpu_seconds) cpu_seconds_[{code.rank, thread++}] += seconds;
     if (code.samples) add_samples(*code.samples, nodes);
     if (code.locks) add_locks(*code.locks, nodes);
-    for (RankRegions& regions : code.regions) {
-      // Whoever asks for both has asked for all, and does not expect the program to use them.
-      const bool is_unremarkable = regions.state == schema::ToolState::unused && code.regions.size() > 1;
-      if (const auto note = state_note(regions); note && !is_unremarkable) run_.notes.insert(*note);
-      add_regions(regions, nodes);
+    // Whoever asks for both OpenMP and OpenACC has asked for all, and does not expect the program to use
+    // them.
+    const auto add_note = [&](const auto& tool) {
+      const bool is_unremarkable = tool.state == schema::ToolState::unused && code.regions.size() > 1;
+      if (const auto note = state_note(tool); note && !is_unremarkable) run_.notes.insert(*note);
+    };
+    for (RankRegions& regions : code.regions) add_note(regions), add_regions(regions, nodes);
+    if (code.cuda) add_note(*code.cuda), add_cuda(code.rank, *code.cuda, nodes);
+  }
+
+  void add_cuda(std::uint32_t rank, RankCuda& cuda, const Nodes& nodes) {
+    add_collector(schema::Collector::cuda);
+    dropped_["records of kernels and copies, whose time counts as idle"] += cuda.dropped;
+    if (cuda.state != schema::ToolState::attached) return;
+    run_.gpu_busy_seconds[rank] += cuda.busy_seconds;
+    for (GpuTotals& totals : cuda.totals) {
+      totals.node = nodes[totals.node];
+      run_.gpu_work.push_back(std::move(totals));
     }
   }
 
@@ -203,11 +225,14 @@ class RunBuilder {
     Nodes nodes;
     for (std::string& function : calls.functions) {
       nodes.push_back(run_.tree.child(
-          CallTree::root,
-          run_.tree.number_of({.function = std::move(function), .origin = CodeFrame::Origin::mpi_call})));
+          CallTree::root, run_.tree.number_of({.function = std::move(function),
+                                               .origin = calls.gpu ? CodeFrame::Origin::name
+                                                                   : CodeFrame::Origin::mpi_call})));
     }
     for (TraceEvent& event : calls.events) event.node = nodes[event.node];
-    std::vector<TraceEvent>& events = run_.traces[calls.rank].calls[calls.thread];
+    RankTrace& trace = run_.traces[calls.rank];
+    std::vector<TraceEvent>& events =
+        calls.gpu ? trace.gpu_work[{*calls.gpu, calls.thread}] : trace.calls[calls.thread];
     events.insert(events.end(), calls.events.begin(), calls.events.end());
   }
 

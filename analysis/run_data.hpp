@@ -36,6 +36,7 @@ struct RankTrace {
   std::map<std::uint64_t, SyncPoint> sync_points;          // by their number
   std::map<std::uint32_t, std::vector<TraceEvent>> calls;  // by thread
   std::map<std::uint32_t, std::vector<TraceEvent>> samples;
+  std::map<std::pair<std::uint32_t, std::uint32_t>, std::vector<TraceEvent>> gpu_work;  // by GPU and stream
 };
 
 struct RunData {
@@ -78,7 +79,9 @@ struct RunData {
   std::uint64_t incomplete_samples = 0;
   std::vector<LockUse> locks;
   std::vector<RegionTotals> regions;
-  std::vector<ThreadStack> stacks;  // by rank
+  std::vector<GpuTotals> gpu_work;
+  std::map<std::uint32_t, double> gpu_busy_seconds;  // by rank, of those that used CUDA
+  std::vector<ThreadStack> stacks;                   // by rank
   std::optional<Hang> hang;
   std::map<std::uint32_t, RankTrace> traces;  // by rank
 

@@ -9,6 +9,7 @@
 
 #include "analysis/advice/balance_advice.hpp"
 #include "analysis/advice/binding_advice.hpp"
+#include "analysis/advice/gpu_advice.hpp"
 #include "analysis/advice/hang_advice.hpp"
 #include "analysis/advice/hot_line_advice.hpp"
 #include "analysis/advice/layout_advice.hpp"
@@ -18,11 +19,21 @@
 namespace rankfit {
 
 std::span<const AdviceKind> advice_kinds() {
-  static constexpr std::array table{AdviceKind{"hang", 1, 0},          AdviceKind{"remap", 1, 0},
-                                    AdviceKind{"binding", 1, 0.05},    AdviceKind{"memory", 0.5, 0.05},
-                                    AdviceKind{"rebalance", 1, 0.1},   AdviceKind{"serial", 1, 0.1},
-                                    AdviceKind{"threads", 1, 0.1},     AdviceKind{"lock", 1, 0.05},
-                                    AdviceKind{"hot-line", 0.15, 0.4}, AdviceKind{"tune", 0.2, 0.3}};
+  static constexpr std::array table{AdviceKind{"hang", 1, 0},
+                                    AdviceKind{"remap", 1, 0},
+                                    AdviceKind{"binding", 1, 0.05},
+                                    AdviceKind{"memory", 0.5, 0.05},
+                                    AdviceKind{"rebalance", 1, 0.1},
+                                    AdviceKind{"serial", 1, 0.1},
+                                    AdviceKind{"threads", 1, 0.1},
+                                    AdviceKind{"lock", 1, 0.05},
+                                    AdviceKind{"hot-line", 0.15, 0.4},
+                                    AdviceKind{"tune", 0.2, 0.3},
+                                    AdviceKind{"gpu-kernel", 0.3, 0.25},
+                                    AdviceKind{"gpu-idle", 0.6, 0.1},
+                                    AdviceKind{"gpu-launches", 0.8, 0.1},
+                                    AdviceKind{"gpu-copies", 0.3, 0.1},
+                                    AdviceKind{"gpu-far", 0.4, 0.05}};
   return table;
 }
 
@@ -47,8 +58,9 @@ std::vector<Advice> advise(const RunData& run, std::vector<Advice> others, const
   advise_on_hang(run, advice);
   // The times of a job that was ended in a hang say only that it hung.
   if (run.seconds() >= shortest_run && (!run.hang || run.profile.complete)) {
-    for (const auto find : {advise_on_binding, advise_on_memory, advise_on_ranks, advise_on_serial_code,
-                            advise_on_locks, advise_on_regions, advise_on_lines, advise_on_layout})
+    for (const auto find :
+         {advise_on_binding, advise_on_memory, advise_on_ranks, advise_on_serial_code, advise_on_locks,
+          advise_on_regions, advise_on_lines, advise_on_layout, advise_on_gpus})
       find(run, advice);
   }
   std::erase_if(advice, [&](Advice& one) {

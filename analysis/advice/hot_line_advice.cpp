@@ -12,6 +12,8 @@ namespace rankfit {
 void advise_on_lines(const RunData& run, std::vector<Advice>& advice) {
   constexpr std::uint64_t least_samples = 20;
   if (!run.sampled_event.empty() || run.sample_count < least_samples) return;
+  // Beside a GPU, a line counts for as long as it keeps that idle, which has advice of its own.
+  if (std::ranges::count(run.gpu_work, schema::GpuWork::kernel, &GpuTotals::work) > 0) return;
   for (const ViewRow& row : line_view(run, {.least_share = 0.1})) {
     if (!run.tree.is_in_program(row.node)) continue;
     const CodeFrame& place = run.tree.frame(run.tree.owner(row.node));

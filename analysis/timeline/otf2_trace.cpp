@@ -98,8 +98,10 @@ class Otf2Writer {
     }
     for (std::size_t location = 0; location < tracks.size(); ++location) {
       check(::OTF2_GlobalDefWriter_WriteLocation(definitions_, location, text(tracks[location].name),
-                                                 OTF2_LOCATION_TYPE_CPU_THREAD, event_counts[location],
-                                                 groups.of(tracks[location].rank)));
+                                                 tracks[location].kind == Track::Kind::gpu
+                                                     ? OTF2_LOCATION_TYPE_ACCELERATOR_STREAM
+                                                     : OTF2_LOCATION_TYPE_CPU_THREAD,
+                                                 event_counts[location], groups.of(tracks[location].rank)));
     }
   }
 

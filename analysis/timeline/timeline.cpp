@@ -94,9 +94,13 @@ std::vector<Track> tracks_of(const RunData& run) {
   std::vector<Track> tracks;
   for (const auto& [rank, trace] : run.traces) {
     for (const auto& [thread, events] : trace.calls)
-      tracks.push_back({rank, thread, fmt::format("thread {}: MPI", thread), false, events});
+      tracks.push_back({rank, thread, fmt::format("thread {}: MPI", thread), Track::Kind::mpi, events});
     for (const auto& [thread, events] : trace.samples)
-      tracks.push_back({rank, thread, fmt::format("thread {}: samples", thread), true, events});
+      tracks.push_back(
+          {rank, thread, fmt::format("thread {}: samples", thread), Track::Kind::samples, events});
+    for (const auto& [stream, events] : trace.gpu_work)
+      tracks.push_back({rank, stream.second, fmt::format("GPU {}: stream {}", stream.first, stream.second),
+                        Track::Kind::gpu, events});
   }
   return tracks;
 }
@@ -113,7 +117,7 @@ void walk_track(const RunData& run, const Clocks& clocks, const Track& track,
     for (std::uint32_t& node : functions) node = run.tree.function_of(node);
     const std::int64_t begin = std::max(now, clocks.aligned(track.rank, event.begin));
     // Samples fall at uneven moments, so a gap that is no longer than a sample is none.
-    const bool goes_on = track.has_samples && begin - now <= 2 * (event.end - event.begin);
+    const bool goes_on = track.has_samples() && begin - now <= 2 * (event.end - event.begin);
     leave_to(goes_on ? std::ranges::mismatch(open, functions).in1 - open.begin() : 0);
     if (open.empty()) now = begin;
     while (open.size() < functions.size())
@@ -149,10 +153,10 @@ void write_chrome_trace(std::ostream& out, const RunData& run, const Clocks& clo
           fmt::print(
               out, R"({}{{"ph":"X","name":{},"cat":"{}","pid":{},"tid":{},"ts":{:.3f},"dur":{:.3f}{}}})",
               std::exchange(comma, ",\n"), parts::json_string(run.tree.function_name(function)),
-              track.has_samples ? "sample" : "mpi", track.rank, number, static_cast<double>(start.time) / 1e3,
+              track.category(), track.rank, number, static_cast<double>(start.time) / 1e3,
               static_cast<double>(time - start.time) / 1e3,
-              track.has_samples || start.count < 2 ? ""
-                                                   : fmt::format(R"(,"args":{{"calls":{}}})", start.count));
+              track.has_samples() || start.count < 2 ? ""
+                                                     : fmt::format(R"(,"args":{{"calls":{}}})", start.count));
         });
   }
   out << "\n]}\n";

@@ -32,12 +32,19 @@ class Clocks {
   std::optional<double> uncertainty_ = 0;
 };
 
-/// The samples or the MPI calls of one thread.
+/// The samples or the MPI calls of one thread, or the work in one stream of a GPU.
 struct Track {
+  enum class Kind : std::uint8_t { mpi, samples, gpu };
+
+  bool has_samples() const { return kind == Kind::samples; }
+  const char* category() const {
+    return kind == Kind::mpi ? "mpi" : kind == Kind::samples ? "sample" : "gpu";
+  }
+
   std::uint32_t rank;
-  std::uint32_t thread;
+  std::uint32_t thread;  // or the stream
   std::string name;
-  bool has_samples;
+  Kind kind;
   const std::vector<TraceEvent>& events;
 };
 std::vector<Track> tracks_of(const RunData& run);
