@@ -7,7 +7,7 @@ add_custom_command(OUTPUT assets.cpp VERBATIM
 set_source_files_properties(assets.cpp PROPERTIES SKIP_UNITY_BUILD_INCLUSION ON)
 
 rankfit_library(page
-  SOURCES assets.cpp code_details.cpp layout_details.cpp matrix_details.cpp page.cpp rank_details.cpp
+  SOURCES assets.cpp code_details.cpp gpu_details.cpp layout_details.cpp matrix_details.cpp page.cpp rank_details.cpp
           report_page.cpp result_pages.cpp
   USES analysis report
   PRIVATE imported::yaml-cpp ZLIB::ZLIB)

@@ -75,12 +75,12 @@ class Slicer {
   std::vector<std::uint32_t> runs_;
 };
 
-PageData timeline_view(const RunData& run, const Clocks& clocks, bool of_samples, double nanoseconds,
+PageData timeline_view(const RunData& run, const Clocks& clocks, Track::Kind kind, double nanoseconds,
                        Names& names) {
   std::vector<const Track*> tracks;
   const std::vector<Track> all = tracks_of(run);
   for (const Track& track : all) {
-    if (track.has_samples == of_samples && !track.events.empty()) tracks.push_back(&track);
+    if (track.kind == kind && !track.events.empty()) tracks.push_back(&track);
   }
   if (tracks.empty()) return nullptr;
   const std::size_t rows = std::min(tracks.size(), most_timeline_rows);
@@ -94,8 +94,10 @@ PageData timeline_view(const RunData& run, const Clocks& clocks, bool of_samples
       slicer.add(clocks.aligned(track.rank, event.begin), clocks.aligned(track.rank, event.end),
                  names.of(run.tree.frame(shown).function));
     }
-    view["rows"].push_back(
-        {{"rank", track.rank}, {"thread", track.thread}, {"runs", std::move(slicer).finish()}});
+    view["rows"].push_back({{"rank", track.rank},
+                            {"thread", track.thread},
+                            {"name", track.name},
+                            {"runs", std::move(slicer).finish()}});
   }
   return view;
 }
@@ -140,8 +142,9 @@ PageData timeline_details(const RunData& run) {
   Names names;
   PageData fields{{"seconds", 1e-9 * static_cast<double>(end)},
                   {"uncertainty", clocks.uncertainty() ? PageData(*clocks.uncertainty()) : PageData()}};
-  fields["calls"] = timeline_view(run, clocks, false, static_cast<double>(end), names);
-  fields["samples"] = timeline_view(run, clocks, true, static_cast<double>(end), names);
+  fields["calls"] = timeline_view(run, clocks, Track::Kind::mpi, static_cast<double>(end), names);
+  fields["samples"] = timeline_view(run, clocks, Track::Kind::samples, static_cast<double>(end), names);
+  fields["gpus"] = timeline_view(run, clocks, Track::Kind::gpu, static_cast<double>(end), names);
   fields["names"] = names.list();
   return fields;
 }

@@ -22,6 +22,7 @@ struct TwoPlacements {
 /// `placements` is null if the job was not mapped. `pattern` is that of the run's whole traffic.
 PageData matrix_details(const RunData& run, const std::string& pattern, const TwoPlacements* placements);
 PageData layout_details(const Traffic& traffic, const TwoPlacements& placements);
+PageData gpu_link_details(const Traffic& traffic, const TwoPlacements& placements);
 PageData rank_details(const RunData& run);
 PageData call_tree_details(const RunData& run);
 PageData timeline_details(const RunData& run);

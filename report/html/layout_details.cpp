@@ -4,6 +4,7 @@
 #include <numeric>
 #include <set>
 
+#include "model/gpu_paths.hpp"
 #include "model/predicted_time.hpp"
 #include "report/html/details.hpp"
 
@@ -29,7 +30,9 @@ class Loads {
   std::vector<double> bytes_;
 };
 
-PageData off_node_bytes_of_ranks(const Traffic& traffic, const Machine& machine, const Placement& placement) {
+PageData off_node_bytes_of_ranks(const Traffic& given, const Machine& machine, const Placement& placement) {
+  const PlacedTraffic placed(given, machine, placement);
+  const Traffic& traffic = *placed;
   const auto host_of = [&](Rank rank) { return machine.host_of(placement[rank.value]); };
   std::vector<double> bytes(traffic.ranks, 0);
   for (const Flow& flow : traffic.flows) {
@@ -107,7 +110,7 @@ class LayoutWriter {
     }
     PageData fields{{"name", machine_.hosts()[host].name},
                     {"sockets", sockets},
-                    {"nic", link_fields(LinkMap::nic_of(host))}};
+                    {"nic", link_fields(model_.links().nic_links_of(host))}};
     if (sockets.size() > 1) fields["bus"] = link_fields(std::array{model_.links().bus_of(host)});
     return fields;
   }

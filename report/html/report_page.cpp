@@ -26,9 +26,12 @@ void write_report_page(std::ostream& out, const Report& report) {
   if (const std::optional<MappedRun>& mapped = report.mapped)
     placements.emplace(TwoPlacements{mapped->layout.machine, mapped->layout.baseline.placement,
                                      mapped->plan.mapping.placement});
+  const auto planned = [&]() -> const Traffic& { return report.mapped->layout.profile.traffic; };
   const std::vector<std::pair<const char*, std::function<PageData()>>> parts{
       {"matrix", [&] { return matrix_details(run, report.pattern, placements ? &*placements : nullptr); }},
-      {"layout", [&] { return placements ? layout_details(run.profile.traffic, *placements) : PageData(); }},
+      {"layout", [&] { return placements ? layout_details(planned(), *placements) : PageData(); }},
+      {"gpu_hosts",
+       [&] { return placements ? gpu_link_details(planned(), *placements) : PageData::array(); }},
       {"ranks", [&] { return rank_details(run); }},
       {"calls", [&] { return call_tree_details(run); }},
       {"timeline", [&] { return timeline_details(run); }},

@@ -30,7 +30,7 @@ std::string prediction_as_json(const std::optional<Prediction>& prediction) {
     json["default_communication_seconds"] = prediction->before.communication();
     if (const std::optional<double> speedup = change.speedup()) json["predicted_speedup"] = *speedup;
     json["predicted_change"] = {change.best, change.worst};
-    if (prediction->run.is_measured) json["ceiling"] = change.ceiling;
+    if (prediction->run.has_ceiling()) json["ceiling"] = change.ceiling;
     if (prediction->after.link_seconds > 0)
       json["bottleneck"] = {
           {"link", prediction->bottlenecks.back().name},

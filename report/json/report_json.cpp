@@ -5,6 +5,7 @@
 #include <algorithm>
 #include <cmath>
 
+#include "analysis/gpu_groups.hpp"
 #include "analysis/lock_groups.hpp"
 #include "analysis/region_groups.hpp"
 #include "analysis/traffic_picture.hpp"
@@ -87,6 +88,31 @@ Fields lock_fields(const CallTree& tree, const LockGroup& group) {
           {"waiter", group.contended > 0 ? site_of(tree, group.waiter) : Fields()}};
 }
 
+Fields gpu_fields(const RunData& run) {
+  const std::optional<GpuSummary> summary = summarise_gpus(run);
+  if (!summary) return nullptr;
+  const auto fields_of = [&](const GpuGroupTotals& group) {
+    const CodeFrame& owner = run.tree.frame(run.tree.owner(group.node));
+    Fields fields{{"name", title_of(run.tree, group)},
+                  {"function", owner.function},
+                  {"location", owner.location()},
+                  {"count", group.count},
+                  {"seconds", group.seconds}};
+    if (is_copy(group.work))
+      fields.update({{"bytes", group.bytes}, {"bytes_per_second", group.bytes_per_second(summary->ranks)}});
+    return fields;
+  };
+  return {{"ranks", summary->ranks},
+          {"seconds", summary->seconds},
+          {"busy_seconds", summary->busy_seconds},
+          {"idle_seconds", summary->idle_seconds},
+          {"kernels", list_of(summary->kernels, fields_of)},
+          {"lines", list_of(summary->lines, fields_of)},
+          {"copies", list_of(summary->copies, fields_of)},
+          {"waits", list_of(summary->waits, fields_of)},
+          {"idle", list_of(summary->idle, fields_of)}};
+}
+
 /// An integer, as long as it fits one.
 Fields count_field(WideCount count) {
   return count <= UINT64_MAX ? Fields(static_cast<std::uint64_t>(count)) : Fields(static_cast<double>(count));
@@ -115,7 +141,7 @@ Fields prediction_fields(const Prediction& prediction) {
           {"best", change.best},
           {"worst", change.worst},
           {"speedup", or_null(change.speedup())},
-          {"ceiling", prediction.run.is_measured ? Fields(change.ceiling) : Fields()},
+          {"ceiling", prediction.run.has_ceiling() ? Fields(change.ceiling) : Fields()},
           {"speeds_are_given", prediction.has_given_rates},
           {"replayed", prediction.is_replayed},
           {"communication_seconds",
@@ -215,6 +241,7 @@ Fields report_as_json(const Report& report) {
                                                     {"seconds", call.second.seconds}};
                                     })},
           {"samples", samples_fields(run, report.request)},
+          {"gpus", gpu_fields(run)},
           {"regions", list_of(group_regions(run),
                               [&](const RegionGroup& region) { return region_fields(run.tree, region); })},
           {"locks",

@@ -4,6 +4,7 @@
 #include <fmt/ranges.h>
 
 #include <algorithm>
+#include <map>
 #include <ostream>
 #include <set>
 
@@ -129,6 +130,23 @@ std::string node_heading(const Node& node) {
   return fmt::to_string(fmt::join(facts, ", "));
 }
 
+/// The widest first.
+std::vector<Branch> gpu_link_branches(const Node& node) {
+  std::map<double, std::vector<std::string>, std::greater<>> by_bandwidth;
+  for (const GpuLink& link : node.gpu_links)
+    by_bandwidth[link.bandwidth].push_back(node.gpus[link.a].name + "-" + node.gpus[link.b].name);
+  const bool joins_all = 2 * node.gpu_links.size() == node.gpus.size() * (node.gpus.size() - 1);
+  std::vector<Branch> branches;
+  for (const auto& [bandwidth, pairs] : by_bandwidth) {
+    const bool is_the_rest = joins_all && branches.size() + 1 == by_bandwidth.size();
+    branches.push_back({fmt::format("GPU links of {:.4g} GB/s: {}", bandwidth / 1e9,
+                                    !is_the_rest       ? fmt::to_string(fmt::join(pairs, ", "))
+                                    : branches.empty() ? "all pairs"
+                                                       : "all other pairs")});
+  }
+  return branches;
+}
+
 }  // namespace
 
 std::string describe_problem(std::uint32_t ranks, const Machine& machine) {
@@ -168,6 +186,7 @@ void draw_machine(std::ostream& out, const Machine& machine) {
     Branch root = NodeDrawing(node).branch(node.levels.size() - 1, 0, node.core_count());
     if (node.levels.size() == 1)
       root.below.insert(root.below.begin(), {root.text.substr(root.text.find(": ") + 2)});
+    std::ranges::move(gpu_link_branches(node), std::back_inserter(root.below));
     root.text = fmt::format("{}: {}", nodes.size() == 1 ? "node" : fmt::format("shape {}", shape + 1),
                             node_heading(node));
     out << '\n';

@@ -4,6 +4,7 @@
 
 #include <algorithm>
 
+#include "core/gpu_traffic.hpp"
 #include "core/io/quantities.hpp"
 #include "core/parameter.hpp"
 #include "core/process/interrupt.hpp"
@@ -111,8 +112,9 @@ std::string summarise(const JobLayout& layout, const Plan& plan, DeviceChoice de
   text += labelled("placements", fmt::format("default: {}; mapped: {}", layout.baseline.origin,
                                              printable(mapping.made_by)));
   text += labelled("time in MPI",
-                   share ? fmt::format("{:.1f}% of the {}, which caps any gain", 100 * *share,
-                                       profile.phases_left_out.empty() ? "profiled run" : "phases read")
+                   share                     ? fmt::format("{:.1f}% of the {}{}", 100 * *share,
+                                       profile.phases_left_out.empty() ? "profiled run" : "phases read",
+                                       has_untimed_part(profile.traffic) ? "" : ", which caps any gain")
                    : profile.times().empty() ? "unknown: a matrix has no times"
                                              : "unknown: the phases read took no time");
   if (plan.prediction) text += describe_prediction(*plan.prediction);

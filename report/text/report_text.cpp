@@ -14,7 +14,9 @@
 #include "core/parameter.hpp"
 #include "core/text.hpp"
 #include "report/report.hpp"
+#include "report/text/gpu_text.hpp"
 #include "report/text/stacks_text.hpp"
+#include "report/text/support/code_tables.hpp"
 #include "report/text/support/heat_map.hpp"
 #include "report/text/support/metrics_text.hpp"
 #include "report/text/support/prediction_text.hpp"
@@ -23,29 +25,8 @@
 namespace rankfit {
 namespace {
 
-std::string share_text(double share) { return fmt::format("{:.1f}%", 100 * share); }
-
-/// Templates make names of any length, and the end of a path tells more than its start.
-std::string head_of(const std::string& text, std::size_t longest = 60) {
-  return text.size() <= longest ? text : text.substr(0, longest - 3) + "...";
-}
-std::string tail_of(const std::string& location) {
-  constexpr std::size_t longest = 40;
-  const std::size_t slash = location.find('/', location.size() - std::min(longest, location.size()));
-  return location.size() <= longest || slash == std::string::npos ? location : "..." + location.substr(slash);
-}
-
-std::string place_of(const CallTree& tree, CallTree::Node node) {
-  return tail_of(tree.frame(tree.owner(node)).location());
-}
-
-void write_start_of(std::ostream& out, Table table, std::size_t text_columns, std::size_t most_rows) {
-  if (table.size() - 1 > most_rows) table.resize(most_rows + 1);
-  if (table.size() > 1) write_aligned(out << '\n', table, text_columns);
-}
-
 std::string ceiling_text(const Prediction& prediction) {
-  if (!prediction.run.is_measured) return "";
+  if (!prediction.run.has_ceiling()) return "";
   return fmt::format("; {:.0f}% if communication were free", 100 * prediction.change.ceiling);
 }
 
@@ -61,7 +42,7 @@ std::string efficiency_text(const Efficiency& efficiency) {
                      rest);
 }
 
-void write_overview(std::ostream& out, const Report& report) {
+void write_overview(std::ostream& out, const Report& report, const std::optional<GpuSummary>& gpus) {
   const RunData& run = report.run;
   std::set<std::string> hosts;
   for (const RankLoad& load : run.profile.loads) hosts.insert(load.host);
@@ -70,12 +51,14 @@ void write_overview(std::ostream& out, const Report& report) {
              report.is_of_a_matrix()
                  ? (run.efficiency ? "a trace of " : "a matrix of ") + counted(run.ranks(), "rank")
                  : fmt::format("{}, {}",
-                               has_mpi ? counted(run.ranks(), "rank") + " on " + counted(hosts.size(), "host")
-                                       : "a process without MPI",
+                               has_mpi || run.ranks() > 1
+                                   ? counted(run.ranks(), "rank") + " on " + counted(hosts.size(), "host")
+                                   : "a process without MPI",
                                duration_text(run.seconds())));
   if (const std::optional<double> share = mpi_share(run.profile.times());
       share && (has_mpi || report.is_of_a_matrix()))
     out << labelled("time in MPI", share_text(*share));
+  if (gpus) out << labelled("GPUs", gpu_use_text(*gpus));
   if (run.efficiency) out << labelled("efficiency", efficiency_text(*run.efficiency));
   if (report.what_ifs) {
     out << labelled("what if", fmt::format("run time {} on a network twice as fast, {} with perfect balance",
@@ -219,12 +202,14 @@ void write_view(std::ostream& out, const RunData& run, const View& view, const V
 void write_report(std::ostream& out, const Report& report, ReportStyle style) {
   const RunData& run = report.run;
   const std::size_t rows = style.is_full ? 10 : 2;
-  write_overview(out, report);
+  const std::optional<GpuSummary> gpus = summarise_gpus(run);
+  write_overview(out, report, gpus);
   write_traffic(out, report, style);
   for (const View& view : views()) {
     if (style.is_full ? !view.is_tree : view.rows == line_view)
       write_view(out, run, view, report.request, rows + 1);
   }
+  if (gpus) write_gpu_tables(out, run, *gpus, rows, style.is_full);
   write_regions(out, run, rows);
   write_locks(out, run, rows);
   if (style.is_full && !run.stacks.empty()) write_stacks_text(out << "\nStacks of the hang\n", run);

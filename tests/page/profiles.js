@@ -17,7 +17,10 @@ export function neighbours(rank, [nx, ny, nz], withDiagonals = false) {
  * A run of 10 s. `phases` has, for each name, a function that gives a rank's [peer, bytes, messages].
  * Ranks that `isLost` picks leave no record.
  */
-export function writeProfile(file, { ranks, phases, program = "./app", isLost = () => false, more = [] }) {
+export function writeProfile(
+  file,
+  { ranks, phases, program = "./app", isLost = () => false, more = [], perHost = 8 },
+) {
   const out = openSync(file, "w");
   const write = (record) => writeSync(out, `${JSON.stringify(record)}\n`);
   const recorded = Array.from({ length: ranks }, (_, rank) => rank).filter((rank) => !isLost(rank));
@@ -28,7 +31,7 @@ export function writeProfile(file, { ranks, phases, program = "./app", isLost = 
   for (const rank of recorded) {
     const mpi_ns = 4e9 + 1e4 * ((rank * 7919) % 100003);
     const wait_ns = Math.round(0.75 * mpi_ns);
-    const cpus = String(rank % 8);
+    const cpus = String(rank % perHost);
     const times = {
       wall_ns: 1e10,
       mpi_ns,
@@ -42,7 +45,7 @@ export function writeProfile(file, { ranks, phases, program = "./app", isLost = 
       kind: "rank",
       rank,
       complete: true,
-      host: `n${rank >> 3}`,
+      host: `n${Math.floor(rank / perHost)}`,
       cpus,
       ...times,
       ...usage,

@@ -88,6 +88,17 @@ interface LockGroup {
   waiter: Site | null;
 }
 
+interface GpuRow extends Site {
+  name: string;
+  count: number;
+  seconds: number;
+  bytes?: number;
+  bytes_per_second?: number;
+}
+
+type GpuFigures = Record<"seconds" | "busy_seconds" | "idle_seconds", number> &
+  Record<"kernels" | "lines" | "copies" | "waits" | "idle", GpuRow[]>;
+
 interface ReportFigures {
   input: string;
   launch: string | null;
@@ -107,6 +118,7 @@ interface ReportFigures {
   counters: Counter[];
   mpi_functions: { name: string; calls: number; seconds: number }[];
   samples: { event: string; count: number; lines: SampleRow[]; mpi: SampleRow[] } | null;
+  gpus: GpuFigures | null;
   regions: Region[];
   locks: LockGroup[];
 }
@@ -134,6 +146,13 @@ interface Layout extends Both<{ slots: number[]; off_node: number[] }> {
   hosts: { name: string; sockets: number[][]; nic: Link; bus?: Link }[];
 }
 
+/** The first hosts whose GPUs have links. Each GPU has its ranks, and a pair's bytes are those of both directions. */
+interface GpuHost extends Both<{ ranks: number[][]; pairs: [a: number, b: number, bytes: number][] }> {
+  name: string;
+  gpus: string[];
+  links: [a: number, b: number, bandwidth: number][];
+}
+
 /** Null for a rank that left no record. */
 interface RankDetails extends Record<"compute" | "mpi" | "wait", (number | null)[]> {
   /** In the order of the figures' counters, for runs of `width` ranks. */
@@ -152,10 +171,10 @@ interface CallDetails {
 interface TimelineView {
   tracks: number;
   slices: number;
-  rows: { rank: number; thread: number; runs: number[] }[];
+  rows: { rank: number; thread: number; name: string; runs: number[] }[];
 }
 
-interface Timeline extends Record<"calls" | "samples", TimelineView | null> {
+interface Timeline extends Record<"calls" | "samples" | "gpus", TimelineView | null> {
   seconds: number;
   uncertainty: number | null;
   names: string[];
@@ -172,6 +191,7 @@ interface Hang {
 interface ReportDetails {
   matrix: { phases: Phase[]; phases_left_out: number };
   layout: Layout | null;
+  gpu_hosts: GpuHost[];
   ranks: RankDetails | null;
   calls: CallDetails | null;
   timeline: Timeline | null;

@@ -62,14 +62,18 @@ std::string describe_prediction(const Prediction& prediction, bool compares) {
   if (!run.is_measured) return text;
   constexpr double telling_share = 0.01;
   const double waiting = run.waiting_for_slower / run.total();
-  text += labelled(
-      "ceiling", fmt::format("{} if communication were free{}", percent(change.ceiling),
-                             waiting < telling_share
-                                 ? ""
-                                 : fmt::format("; {} takes {:.0f}% of the run, which no placement wins back",
-                                               prediction.is_replayed ? "waiting for other ranks' computing"
-                                                                      : "load imbalance",
-                                               100 * waiting)));
+  text +=
+      !run.has_ceiling()
+          ? labelled("note", "NCCL's operations are counted, not timed, so their share of the run is unknown")
+          : labelled(
+                "ceiling",
+                fmt::format("{} if communication were free{}", percent(change.ceiling),
+                            waiting < telling_share
+                                ? ""
+                                : fmt::format("; {} takes {:.0f}% of the run, which no placement wins back",
+                                              prediction.is_replayed ? "waiting for other ranks' computing"
+                                                                     : "load imbalance",
+                                              100 * waiting)));
   const double node_change = computing_change(prediction.before, prediction.after);
   if (std::abs(node_change) * run.computing >= telling_share * run.total())
     text += labelled("computing",

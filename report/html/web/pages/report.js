@@ -1,6 +1,7 @@
 import { Pairs } from "rankfit/data/traffic.js";
 import { answerSection } from "rankfit/sections/answer.js";
 import { codeSection, threadSection } from "rankfit/sections/code.js";
+import { gpuSection } from "rankfit/sections/gpus.js";
 import { hangSection } from "rankfit/sections/hang.js";
 import { trafficSection } from "rankfit/sections/matrix.js";
 import { placementSection } from "rankfit/sections/placement.js";
@@ -20,6 +21,7 @@ export function reportPage(figures, details) {
     placementSection(figures, details.layout, pairs),
     timeSection(figures, details.ranks),
     codeSection(figures, details.calls),
+    gpuSection(figures, details.gpu_hosts),
     threadSection(figures),
     timelineSection(details.timeline),
     hangSection(details.hang),

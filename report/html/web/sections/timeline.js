@@ -29,14 +29,14 @@ function chooseColours({ names }, views) {
 function unpackTimeline({ rows, slices, tracks }, colours, blank) {
   /** @type {Set<number>} */
   const seen = new Set();
-  const lanes = rows.map(({ rank, thread, runs }) => {
+  const lanes = rows.map(({ rank, thread, name, runs }) => {
     const [names, percents] = [new Int32Array(slices), new Uint8Array(slices)];
     for (let i = 0, at = 0; i < runs.length; at += runs[i], i += 3) {
       names.fill(runs[i + 1], at, at + runs[i]);
       percents.fill(runs[i + 2], at, at + runs[i]);
       if (runs[i + 2] > 0) seen.add(runs[i + 1]);
     }
-    return { rank, thread, names, percents };
+    return { rank, thread, track: name.replace(/: (MPI|samples)$/, ""), names, percents };
   });
   return { lanes, slices, tracks, blank, colours: new Map([...colours].filter(([name]) => seen.has(name))) };
 }
@@ -101,6 +101,7 @@ function drawTimeline(sheet, { seconds, names, uncertainty }, { lanes, slices, t
     flush(to);
   });
 
+  const laneNoun = lanes[0].track.startsWith("GPU") ? "stream" : "thread";
   const hasThreads = lanes.some((lane) => lane.thread > 0);
   const x = d3.scaleLinear(
     [(from * seconds) / slices, (to * seconds) / slices],
@@ -109,7 +110,7 @@ function drawTimeline(sheet, { seconds, names, uncertainty }, { lanes, slices, t
   const y = d3.scaleLinear([0, lanes.length], [area.y, area.y + area.height]);
   const label = (/** @type {number} */ row) =>
     `${lanes[row].rank}${hasThreads ? `.${lanes[row].thread}` : ""}`;
-  drawAxis(sheet, "left", area, y, cellTicks(y, label, 24), hasThreads ? "rank.thread" : "rank");
+  drawAxis(sheet, "left", area, y, cellTicks(y, label, 24), hasThreads ? `rank.${laneNoun}` : "rank");
   drawAxis(sheet, "bottom", area, x, unitTicks(x, "s"), "time, with the start-up");
   /** @type {[string, string][]} */
   const legend = [...colours]
@@ -122,14 +123,14 @@ function drawTimeline(sheet, { seconds, names, uncertainty }, { lanes, slices, t
     const lane = lanes[Math.floor(y.invert(py))];
     const first = Math.floor(Number(sliceAt(px)) / step) * step;
     const { name, busy } = summarise(lane, first, Math.min(slices, first + step));
-    const where = `rank ${lane.rank}, thread ${lane.thread}, at ${amount(x.invert(px), "s")}`;
+    const where = `rank ${lane.rank}, ${lane.track}, at ${amount(x.invert(px), "s")}`;
     return {
       lines: busy > 0 ? [names[name], where, `busy for ${amount(busy, "%")} of this slice`] : [where],
     };
   };
   return [
     `Each slice of ${amount((step * seconds) / slices, "s")} shows what took most of it, and is paler if partly empty.`,
-    tracks > lanes.length ? `${lanes.length} of the ${amount(tracks, "")} threads are shown.` : "",
+    tracks > lanes.length ? `${lanes.length} of the ${amount(tracks, "")} ${laneNoun}s are shown.` : "",
     uncertainty ? `Clocks agree within ${amount(uncertainty, "s")}.` : "",
     "'rankfit export' writes every event.",
   ].join(" ");
@@ -139,19 +140,25 @@ function drawTimeline(sheet, { seconds, names, uncertainty }, { lanes, slices, t
 export function timelineSection(timeline) {
   const title = "Ranks against time";
   if (!timeline) return section("timeline", title, notCollected("trace", "--collect trace"));
-  const { calls, samples } = timeline;
+  const kinds = [
+    { view: timeline.calls, label: "MPI calls", blank: "outside MPI" },
+    { view: timeline.samples, label: "sampled functions", blank: "no sample" },
+    { view: timeline.gpus, label: "GPU streams", blank: "idle" },
+  ].flatMap(({ view, ...rest }) => (view ? [{ view, ...rest }] : []));
   const colours = chooseColours(
     timeline,
-    [calls, samples].filter((view) => view !== null),
+    kinds.map(({ view }) => view),
   );
-  const views = [calls, samples].flatMap((view) =>
-    view ? unpackTimeline(view, colours, view === calls ? "outside MPI" : "no sample") : [],
-  );
+  const views = kinds.map(({ view, blank }) => unpackTimeline(view, colours, blank));
   let shown = views[0];
   const plot = new Plot("Timeline", (sheet) => drawTimeline(sheet, timeline, shown), shown.slices / 16);
-  const select = choice("Show", calls && samples ? ["MPI calls", "sampled functions"] : [], (i) => {
-    shown = views[i];
-    plot.refresh();
-  });
+  const select = choice(
+    "Show",
+    kinds.map(({ label }) => label),
+    (i) => {
+      shown = views[i];
+      plot.refresh();
+    },
+  );
   return section("timeline", title, block("controls", select), plot.figure);
 }
