@@ -37,6 +37,8 @@ foreach(mpi IN LISTS RANKFIT_MPIS)
   endforeach()
 endforeach()
 
+add_subdirectory(programs/gpu)
+
 # rankfit_tests(NAME SOURCES file... [PROPERTIES name value...])
 function(rankfit_tests name)
   cmake_parse_arguments(PARSE_ARGV 1 arg "" "" "SOURCES;PROPERTIES")
@@ -57,8 +59,8 @@ rankfit_tests(unit_tests SOURCES
   heuristics/fast_paths_test.cpp heuristics/heuristics_test.cpp heuristics/structure_test.cpp
   measure/calibration_test.cpp measure/trial_test.cpp measure/tune_test.cpp model/replay_test.cpp
   mapper/constraints_test.cpp mapper/mapper_test.cpp mapper/optimality_test.cpp mapper/time_test.cpp
-  planner/evidence_test.cpp planner/identity_test.cpp planner/mending_test.cpp planner/plan_test.cpp planner/processes_test.cpp planner/store_test.cpp profiler/private_values_test.cpp
-  profiler/format_test.cpp topology/links_test.cpp topology/machine_test.cpp topology/network_test.cpp topology/node_test.cpp)
+  planner/evidence_test.cpp planner/gpu_test.cpp planner/identity_test.cpp planner/mending_test.cpp planner/plan_test.cpp planner/processes_test.cpp planner/store_test.cpp profiler/private_values_test.cpp
+  profiler/format_test.cpp topology/gpu_test.cpp topology/links_test.cpp topology/machine_test.cpp topology/network_test.cpp topology/node_test.cpp)
 target_link_libraries(unit_tests PRIVATE rankfit_runtime_tools)
 rankfit_tests(command_tests SOURCES cli/installation_test.cpp cli/launch_lines_test.cpp cli/layers_test.cpp cli/limits_test.cpp cli/machine_test.cpp cli/map_test.cpp cli/profile_test.cpp cli/quality_test.cpp
   cli/report_test.cpp cli/run_test.cpp cli/trial_test.cpp)
@@ -75,11 +77,13 @@ rankfit_tests(collector_tests SOURCES
   collectors/hangs_test.cpp collectors/samples_test.cpp collectors/threads_test.cpp collectors/trace_test.cpp
   cores/mending_test.cpp cores/tune_test.cpp
   PROPERTIES LABELS heavy RUN_SERIAL ON)
-rankfit_tests(cluster_tests SOURCES cluster/applications_test.cpp cluster/launchers_test.cpp cluster/own_slots_test.cpp cluster/run_test.cpp cluster/store_test.cpp
+rankfit_tests(gpu_tests SOURCES gpu/cuda_test.cpp gpu/nccl_test.cpp PROPERTIES LABELS heavy RUN_SERIAL ON)
+add_dependencies(gpu_tests cupti_stand_in nccl_stand_in)
+rankfit_tests(cluster_tests SOURCES cluster/nccl_test.cpp cluster/applications_test.cpp cluster/launchers_test.cpp cluster/own_slots_test.cpp cluster/run_test.cpp cluster/store_test.cpp
   cluster/collectors_test.cpp cluster/manual_test.cpp cluster/layouts_test.cpp cluster/time_test.cpp
   PROPERTIES LABELS heavy RUN_SERIAL ON)
 
-foreach(name comparisons inputs report)
+foreach(name comparisons gpus inputs report)
   add_test(NAME Page.${name} COMMAND "${CMAKE_CURRENT_SOURCE_DIR}/page/run" $<TARGET_FILE:rankfit> ${name}.test.js)
   set_tests_properties(Page.${name} PROPERTIES SKIP_RETURN_CODE 77 LABELS heavy TIMEOUT 300)
 endforeach()

@@ -13,19 +13,6 @@ class OtherTools : public MpiSandbox {
   }
 };
 
-TEST_F(OtherTools, AJobWithNcclIsNotMappedByItsMpiMessagesAlone) {
-  const std::string job = mpis().front().launcher(4) +
-                          " sh -c 'LD_PRELOAD=\"$LD_PRELOAD $LIBRARY\" exec \"$@\"' - " +
-                          mpis().front().program("pattern");
-  const auto verdict = [&](const std::string& library) {
-    return run("gcc -shared -x c /dev/null -o " + library + " && LIBRARY=$PWD/" + library +
-               " rankfit profile -- " + job + " && rankfit map rankfit.profile --hierarchy 2:2 -o out 2>&1")
-        .out;
-  };
-  EXPECT_THAT(verdict("libnccl.so.2"), HasSubstr("keep the default: the profile lacks the traffic of NCCL"));
-  EXPECT_THAT(verdict("libother.so"), AllOf(HasSubstr("verdict"), Not(HasSubstr("NCCL"))));
-}
-
 TEST_F(OtherTools, AnEzTraceTraceGivesWhatOurOwnProfileDoes) {
   const auto mpi = system_open_mpi();
   SKIP_UNLESS(mpi && has_program("eztrace") && is_built_with("OTF2"),

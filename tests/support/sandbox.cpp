@@ -25,6 +25,7 @@ constexpr const char* require_all_variable = "RANKFIT_REQUIRE_ALL_TESTS";
 constexpr std::array settings_of_the_user{
     // rankfit, also where a site preloads it, and the testbed
     "RANKFIT_", "XDG_STATE_HOME=", "LD_PRELOAD=", "TESTBED_",
+    "NCCL_PROFILER_PLUGIN=", "CUDA_INJECTION64_PATH=",
     // batch systems
     "SLURM", "SRUN_", "SBATCH_", "SALLOC_", "PBS_", "LSB_", "CSM_", "FLUX_", "PE_HOSTFILE=", "SGE_",
     "JOB_ID=", "JOB_NAME=", "LOADL_", "COBALT_", "OAR_",
@@ -49,7 +50,7 @@ void forget_the_users_settings() {
       names.emplace_back(setting.substr(0, setting.find('=')));
   }
   for (const std::string& name : names) {
-    if (name != require_all_variable) ::unsetenv(name.c_str());
+    if (name != require_all_variable && !name.starts_with("RANKFIT_TEST_")) ::unsetenv(name.c_str());
   }
   // Slurm's commands then fail at once, and do not ask the site's controller about made-up hosts.
   ::setenv("SLURM_CONF", "/dev/null", 1);
