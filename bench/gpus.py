@@ -17,7 +17,9 @@ from statistics import median
 from testbed import ROOT, on_cluster, shell
 
 STAND_INS = f"{ROOT}/build/tests/stand-ins"
-NCCL_JOB = f"mpicc.openmpi -O2 -pthread {ROOT}/tests/programs/gpu/nccl_job.c -o app -L{STAND_INS} -Wl,-rpath,{STAND_INS} -lnccl"
+NCCL_JOB = (
+    f"mpicc.openmpi -O2 -pthread {ROOT}/tests/programs/gpu/nccl_job.c -o app -L{STAND_INS} -Wl,-rpath,{STAND_INS} -lnccl"
+)
 
 
 def loop_time(command: str) -> float:
