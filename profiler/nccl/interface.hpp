@@ -37,6 +37,13 @@ struct PointToPoint {
   int peer;
 };
 
+struct CollectiveCall {
+  const char* function;
+  std::size_t count;
+  const char* datatype;
+  int root;
+};
+
 struct GroupCall {
   bool is_captured;  // into a CUDA graph
 };
@@ -50,6 +57,7 @@ struct Event {
   union {
     Collective collective;
     PointToPoint p2p;
+    CollectiveCall collective_call;
     GroupCall group_call;
   };
 };

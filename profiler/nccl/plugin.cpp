@@ -39,6 +39,13 @@ void count(NcclCommunicator& communicator, const Collective& call) {
   communicator.collective(*operation, call.root, call.count * size_of(call.datatype));
 }
 
+/// The others, such as an all-to-all, come here only if a copy engine runs them. Else they are sends.
+void count(NcclCommunicator& communicator, const CollectiveCall& call) {
+  const auto operation = value_named(schema::nccl_functions, text_of(call.function));
+  if (!operation) return communicator.note_unknown_request();
+  communicator.request(*operation, call.root, call.count * size_of(call.datatype));
+}
+
 void count(NcclCommunicator& communicator, const PointToPoint& call) {
   const std::string_view function = text_of(call.function);
   if (function == "Send") return communicator.send(call.peer, call.count * size_of(call.datatype));
@@ -54,7 +61,7 @@ Result start_event(void* context, void** handle, AnEvent* event) {
   const std::uint64_t type = event->type;
   if (type == collective_event) count(*communicator, event->collective);
   if (type == p2p_event) count(*communicator, event->p2p);
-  if (type == collective_call_event) communicator->note_request();
+  if (type == collective_call_event) count(*communicator, event->collective_call);
   if (type == group_call_event && event->group_call.is_captured) communicator->note_graph();
   return success;
 }
@@ -67,14 +74,17 @@ Result open(void** context, int* mask, const runtime::NcclMember& member) {
   return success;
 }
 
-Result init_4(void** context, int* mask, const char* /*name*/, std::uint64_t id, int /*nodes*/, int ranks,
+Result init_4(void** context, int* mask, const char* /*name*/, std::uint64_t id, int nodes, int ranks,
               int rank, void* /*logger*/) {
-  return open(context, mask, {.communicator = id, .size = ranks, .position = rank, .hears_of_graphs = false});
+  return open(
+      context, mask,
+      {.communicator = id, .size = ranks, .position = rank, .hosts = nodes, .hears_of_graphs = false});
 }
 
-Result init_5(void** context, std::uint64_t id, int* mask, const char* /*name*/, int /*nodes*/, int ranks,
+Result init_5(void** context, std::uint64_t id, int* mask, const char* /*name*/, int nodes, int ranks,
               int rank, void* /*logger*/) {
-  return open(context, mask, {.communicator = id, .size = ranks, .position = rank, .hears_of_graphs = true});
+  return open(context, mask,
+              {.communicator = id, .size = ranks, .position = rank, .hosts = nodes, .hears_of_graphs = true});
 }
 
 Result ignore(void* /*object*/) { return success; }

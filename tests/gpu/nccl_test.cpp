@@ -66,6 +66,15 @@ TEST_F(Nccl, TwoRanksHaveTheBytesThatTheirCallsImply) {
   EXPECT_EQ(bytes(1, 0, "nccl"), each_way + 4004);
 }
 
+TEST_F(Nccl, CollectivesCountThoughOnlyTheirCallsOrOnlyOneMemberReportThem) {
+  STAND_IN_ONLY();
+  ASSERT_THAT(run("STAND_IN_SYMMETRIC=1 rankfit profile --collect nccl -- " + job(3, "mixed")), Succeeds());
+  EXPECT_EQ(pairs("nccl"), really_sent());
+  ASSERT_THAT(run("STAND_IN_GRAPHS=50 rankfit profile --collect nccl -- " + job(2, "ring 1 1000")),
+              Succeeds());
+  EXPECT_EQ(bytes(0, 1, "nccl"), 50 * 1000);
+}
+
 TEST_F(Nccl, ThreadsLoseNoCount) {
   STAND_IN_ONLY();
   ASSERT_THAT(run("rankfit profile --collect nccl -- " + job(2, "threads")), Succeeds());

@@ -42,6 +42,19 @@ void add_calls(GpuGroup& group, const NcclCounts::Calls& calls, const std::strin
   }
 }
 
+using CallsByKind = std::map<std::pair<NcclOperation, std::uint32_t>, Volume>;  // with the root
+
+/// All members make the same calls, but not all hear of them.
+CallsByKind most_seen(const std::map<std::uint32_t, CallsByKind>& by_position) {
+  CallsByKind most;
+  for (const auto& entry : by_position) {
+    for (const auto& [kind, blocks] : entry.second) {
+      if (blocks.bytes >= most[kind].bytes) most[kind] = blocks;
+    }
+  }
+  return most;
+}
+
 }  // namespace
 
 NcclTraffic::NcclTraffic(std::vector<NcclCounts> counts, std::string source)
@@ -69,7 +82,7 @@ bool NcclTraffic::lacks_members() const {
 Traffic NcclTraffic::added_to(Traffic traffic, std::span<const std::uint32_t> hosts,
                               const Choice& choice) const {
   TrafficBuilder sends(traffic.ranks, source_);
-  std::map<std::vector<Rank>, GpuGroup> by_members;
+  std::map<std::string, std::map<std::uint32_t, CallsByKind>> calls;  // by communicator and position
   for (const NcclCounts& one : counts_) {
     const std::vector<Rank>* members = members_of(one);
     if (members == nullptr || !choice.includes(one.phase)) continue;
@@ -77,9 +90,19 @@ Traffic NcclTraffic::added_to(Traffic traffic, std::span<const std::uint32_t> ho
       for (const auto& [peer, volume] : one.sends)
         sends.add(one.rank, (*members)[peer], volume.bytes, volume.messages);
     }
-    if (!choice.collectives || one.collectives.empty() || members->size() < 2) continue;
-    GpuGroup& group = by_members.try_emplace(*members, GpuGroup{*members}).first->second;
-    for (const NcclCounts::Calls& calls : one.collectives) add_calls(group, calls, source_);
+    if (!choice.collectives || members->size() < 2) continue;
+    for (const auto& [operation, root, blocks] : one.collectives) {
+      Volume& sum = calls[one.communicator][one.position][{operation, root}];
+      sum = {std::min(max_volume, sum.bytes + blocks.bytes),
+             std::min(max_volume, sum.messages + blocks.messages)};
+    }
+  }
+  std::map<std::vector<Rank>, GpuGroup> by_members;
+  for (const auto& [communicator, by_position] : calls) {
+    const std::vector<Rank>& members = members_.at(communicator);
+    GpuGroup& group = by_members.try_emplace(members, GpuGroup{members}).first->second;
+    for (const auto& [kind, blocks] : most_seen(by_position))
+      add_calls(group, {kind.first, kind.second, blocks}, source_);
   }
   std::vector<GpuGroup> groups;
   groups.reserve(by_members.size());

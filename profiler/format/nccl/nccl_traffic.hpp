@@ -28,7 +28,7 @@ struct NcclCounts {
   std::uint32_t position;
   std::string phase{};
   std::vector<Sends> sends{};
-  std::vector<Calls> collectives{};  // of the whole communicator
+  std::vector<Calls> collectives{};  // of the whole communicator, as far as it has heard of them
 };
 
 /// No member knows who the others are, so their counts are joined afterwards.

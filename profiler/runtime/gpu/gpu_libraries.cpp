@@ -142,7 +142,6 @@ void glance_at_gpu_libraries() { note_libraries(MappedFiles()); }
 void write_gpu_traffic(PartFile& out, int rank) {
   write_nccl_counts(out, rank);
   if (const std::optional<Gap> gap = missing_nccl_traffic()) write_gap(out, *gap);
-  if (lacks_nccl_operations()) write_gap(out, Gap::nccl_within_hosts);
 }
 
 }  // namespace rankfit::runtime

@@ -8,8 +8,7 @@ namespace rankfit::runtime {
 /// Null if it cannot be counted, which the profile then says.
 NcclCommunicator* count_communicator(const NcclMember& member) noexcept;
 
-/// Whether some operations within a host have not been reported. A signal handler may call these two.
-bool lacks_nccl_operations();
+/// A signal handler may call it.
 void write_nccl_counts(PartFile& out, int rank);
 
 }  // namespace rankfit::runtime

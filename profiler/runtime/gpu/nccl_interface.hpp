@@ -17,8 +17,10 @@ class NcclCommunicator {
   virtual void collective(schema::NcclOperation operation, int root, std::uint64_t bytes) = 0;
   virtual void note_unknown_operation() = 0;
 
-  /// The program has asked for a collective, which `collective` follows unless a copy engine runs it.
-  virtual void note_request() = 0;
+  /// The program has asked for a collective. No `collective` follows if a copy engine or a symmetric kernel
+  /// runs it, nor, from NCCL 2.29 on, for a broadcast.
+  virtual void request(schema::NcclOperation operation, int root, std::uint64_t bytes) = 0;
+  virtual void note_unknown_request() = 0;
   /// When a graph is replayed, NCCL reports only the operations that reach the network.
   virtual void note_graph() = 0;
 
@@ -30,6 +32,7 @@ struct NcclMember {
   std::uint64_t communicator;  // the same in all members
   int size;
   int position;
+  int hosts;
   bool hears_of_graphs;
 };
 

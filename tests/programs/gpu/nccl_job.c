@@ -28,7 +28,7 @@ static void wait_for_gpu(void) {
 static double now(void) {
   struct timespec time;
   clock_gettime(CLOCK_MONOTONIC, &time);
-  return time.tv_sec + 1e-9 * time.tv_nsec;
+  return (double)time.tv_sec + 1e-9 * (double)time.tv_nsec;
 }
 
 static void exchange(ncclComm_t comm, int own, int size, size_t count, ncclDataType_t type) {
@@ -39,7 +39,7 @@ static void exchange(ncclComm_t comm, int own, int size, size_t count, ncclDataT
 }
 
 static void each_operation(ncclComm_t comm, int own, int size) {
-  ncclAllReduce(from, to, 600 * size, ncclFloat32, ncclSum, comm, NULL);
+  ncclAllReduce(from, to, 600 * (size_t)size, ncclFloat32, ncclSum, comm, NULL);
   ncclAllGather(from, to, 70, ncclFloat16, comm, NULL);
   ncclReduceScatter(from, to, 11, ncclFloat64, ncclSum, comm, NULL);
   ncclBroadcast(from, to, 1001, ncclFloat32, size - 1, comm, NULL);

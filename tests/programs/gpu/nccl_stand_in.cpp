@@ -2,7 +2,9 @@
 // their bytes round a ring of TCP sockets. Each process notes in ./sent.PID what it has sent to whom, for
 // comparison.
 //   STAND_IN_INTERFACE  the one version of the profiler interface that it has; by default 5
-//   STAND_IN_GRAPHS     if set, it says that its calls are captured into a CUDA graph
+//   STAND_IN_GRAPHS     if set, each call is captured into a CUDA graph, which runs that many times. Only
+//                       the last rank reports the runs, as if it alone reached the network
+//   STAND_IN_SYMMETRIC  if set, collectives have only the events of their calls, as broadcasts always do
 //   STAND_IN_MUTE       if set, it sends nothing, and only raises the events
 #include "nccl_stand_in.h"
 
@@ -48,6 +50,12 @@ struct Event {
   union {
     bool is_captured;
     struct {
+      const char* function;
+      size_t count;
+      const char* type;
+      int root;
+    } call;
+    struct {
       std::uint64_t number;
       const char* function;
       const void *from, *to;
@@ -69,6 +77,8 @@ struct Event {
 
 const int interface = getenv("STAND_IN_INTERFACE") ? atoi(getenv("STAND_IN_INTERFACE")) : 5;
 const bool is_captured = getenv("STAND_IN_GRAPHS") != nullptr;
+const int runs = is_captured ? atoi(getenv("STAND_IN_GRAPHS")) : 1;
+const bool is_symmetric = getenv("STAND_IN_SYMMETRIC") != nullptr;
 const bool is_mute = getenv("STAND_IN_MUTE") != nullptr;
 std::mutex mutex;
 void* library = nullptr;
@@ -117,7 +127,7 @@ struct Communicator {
       if (one.colour == colour) members.push_back(one);
     }
     std::ranges::stable_sort(members, {}, &Member::key);
-    rank = std::ranges::find(members, own_process, &Member::process) - members.begin();
+    rank = int(std::ranges::find(members, own_process, &Member::process) - members.begin());
     name = meeting + "-" + std::to_string(colour);
     connect_ring(listener);
     attach();
@@ -130,7 +140,7 @@ struct Communicator {
       for (int other = first; other < size(); ++other)
         if (members[other].host == members[first].host) ring.push_back(other);
     }
-    place = std::ranges::find(ring, rank) - ring.begin();
+    place = int(std::ranges::find(ring, rank) - ring.begin());
     const Member& next = members[ring[(place + 1) % size()]];
     addrinfo wanted{.ai_family = AF_INET, .ai_socktype = SOCK_STREAM}, *found;
     out = socket(AF_INET, SOCK_STREAM, 0);
@@ -171,21 +181,24 @@ struct Communicator {
     close(in), close(out);
   }
 
-  /// With the events of its ancestors. Version 4 has a type of one byte, and whatever lies after it.
-  void raise(Event event) {
-    if (plugin == nullptr || (mask & event.type) == 0) return;
-    const Event ancestors[] = {{.type = 1 << 8, .is_captured = is_captured},
-                               {.type = event.type == 2 ? 1U << 9 : 1U << 10},
-                               {.type = 1}};
+  /// Version 4 has a type of one byte, and whatever lies after it.
+  void start(Event event) {
     void* handle = nullptr;
-    for (Event ancestor : ancestors)
-      if (interface >= 5 || ancestor.type == 1) plugin->start(context, &handle, &ancestor);
     if (interface == 4) event.type |= 0xabcdef00;
     plugin->start(context, &handle, &event);
     if (handle != nullptr) plugin->stop(handle);
   }
 
+  /// With the events of its ancestors.
+  void raise(Event event, Event call = {.type = 1 << 10}, int times = 1) {
+    if (plugin == nullptr || (mask & event.type) == 0) return;
+    if (interface >= 5) start({.type = 1 << 8, .is_captured = is_captured}), start(call);
+    start({.type = 1});
+    for (int i = 0; i < times; ++i) start(event);
+  }
+
   void raise(const char* function, size_t count, ncclDataType_t type, int root, bool is_in_bytes = false) {
+    const bool is_silent = interface >= 5 && (is_symmetric || strcmp(function, "Broadcast") == 0);
     raise({.type = 2,
            .rank = rank,
            .collective = {.function = function,
@@ -193,7 +206,9 @@ struct Communicator {
                           .root = root,
                           .type = is_in_bytes ? "ncclInt8" : name_of(type),
                           .algorithm = "RING",
-                          .protocol = "SIMPLE"}});
+                          .protocol = "SIMPLE"}},
+          {.type = 1 << 9, .call = {function, count, name_of(type), root}},
+          is_silent || (is_captured && rank + 1 < size()) ? 0 : runs);
   }
 
   void note(int peer, size_t bytes) {
@@ -214,7 +229,7 @@ struct Communicator {
     return 0;
   }
 
-  int size() const { return members.size(); }
+  int size() const { return int(members.size()); }
 
   std::string name;
   std::vector<Member> members;
