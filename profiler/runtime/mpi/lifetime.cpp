@@ -16,6 +16,7 @@
 #include "profiler/runtime/recording/recording.hpp"
 #include "profiler/runtime/resources/opened_files.hpp"
 #include "profiler/runtime/system/exit_handlers.hpp"
+#include "profiler/runtime/system/loaded_objects.hpp"
 
 // Nothing happens before MPI has started, so shells and daemons that inherit the preload are left alone.
 namespace rankfit::runtime {
@@ -169,7 +170,11 @@ void after_finalize() noexcept try {
 
 extern "C" [[gnu::visibility("default")]] const NcclSink* rankfit_nccl_sink_1() {
   if (!has_started) return next_nccl_sink();
-  return nccl_sink([] { return mpi_state().current_call() != nullptr; });
+  // NCCL may start a communicator on a thread of its own, while UCC waits for that inside MPI.
+  return nccl_sink([] {
+    return mpi_state().current_call() != nullptr ||
+           (is_any_thread_in_mpi() && object_named(loaded_objects(), "libucc_tl_nccl.") != nullptr);
+  });
 }
 
 void on_abort() noexcept { recording->save(SaveReason::termination); }

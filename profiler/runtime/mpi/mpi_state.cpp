@@ -106,13 +106,17 @@ void write_peers(PartFile& out, int thread) {
 bool is_waiting() {
   static std::uint64_t polls_seen = 0;
   const std::uint64_t polls_now = count_calls(Calls::polling);
-  bool found = std::exchange(polls_seen, polls_now) != polls_now || finalizing_thread != 0;
+  return std::exchange(polls_seen, polls_now) != polls_now || is_any_thread_in_mpi();
+}
+
+}  // namespace
+
+bool is_any_thread_in_mpi() {
+  bool found = finalizing_thread != 0;
   all_thread_stats().for_each(
       [&](const ThreadStats& thread_stats) { found = found || call_in(&thread_stats.timer) != nullptr; });
   return found;
 }
-
-}  // namespace
 
 const MpiState& mpi_state() {
   static constexpr MpiState state{

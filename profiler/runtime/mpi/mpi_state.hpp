@@ -9,6 +9,8 @@ namespace rankfit::runtime {
 /// What the collectors may ask about the rank's MPI calls.
 const MpiState& mpi_state();
 
+bool is_any_thread_in_mpi();
+
 /// Whether the runtime is ready, and MPI_Init about to return.
 inline std::atomic<bool> has_started = false;
 
