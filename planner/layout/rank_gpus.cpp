@@ -54,12 +54,18 @@ GpuChoices assumed_choices(const JobLayout& layout, std::span<const std::uint32_
 
 GpuChoices recorded_choices(const JobLayout& layout, std::span<const std::uint32_t> sharers) {
   const auto addresses = addresses_by_host(layout.profile);
+  std::map<std::string, std::size_t> users;
+  for (const RankLoad& load : layout.profile.loads) users[load.host] += load.gpus.used.empty() ? 0 : 1;
   GpuChoices choices;
   for (const RankLoad& load : layout.profile.loads) {
     const UsedGpu* gpu = load.gpus.main();
     if (gpu == nullptr || sharers[load.rank.value] == 1) {
       choices.of_ranks.push_back({gpu != nullptr ? 1U : 0U, 0});
-    } else if (load.gpus.visible > 1 || layout.keeps_slots()) {
+    } else if (const std::uint32_t visible = load.gpus.visible;
+               addresses.at(load.host).size() < std::min<std::size_t>(visible, users[load.host])) {
+      // Ranks seem to share a GPU while another is free. They may have touched all, or have reset their own.
+      choices.of_ranks.push_back({visible, gpu->number + visible * (load.rank.value % visible)});
+    } else if (visible > 1 || layout.keeps_slots()) {
       choices.of_ranks.push_back({load.gpus.visible, gpu->number});
     } else {
       // Under a new launch line, the rank's one GPU need not follow its cores.
