@@ -176,11 +176,11 @@ TEST_F(GpuJobs, HeavyPairsGetTheWidestLinksOfTheGpusThatTheSlotsReallyHave) {
 TEST_F(GpuJobs, EachSlotKeepsARankThatChoseTheSameGpu) {
   profile_.traffic = grid_traffic(std::vector<GridAxis>{{4, false, 1}, {8, false, 1000}});
   options_.search.objective = Objective::distance;
-  const std::vector<std::function<std::uint32_t(std::uint32_t)>> ways{
-      [](std::uint32_t rank) { return rank % 4 / 2; },
-      [](std::uint32_t rank) { return rank % 4 == 3 ? 4 : 0; }};
-  for (const auto& gpu_of : ways) {
-    record(4, gpu_of);
+  const std::map<std::uint32_t, std::function<std::uint32_t(std::uint32_t)>> ways{
+      {2, [](std::uint32_t rank) { return rank % 4 / 2; }},
+      {1, [](std::uint32_t rank) { return rank % 4 == 3 ? 4 : 0; }}};
+  for (const auto& [visible, gpu_of] : ways) {
+    record(visible, gpu_of);
     const JobLayout job = layout();
     const Plan plan = make_plan(job, options_);
     for (std::uint32_t rank = 0; rank < 32; ++rank) {
@@ -190,6 +190,18 @@ TEST_F(GpuJobs, EachSlotKeepsARankThatChoseTheSameGpu) {
     }
     EXPECT_TRUE(plan.mapping.metrics.off_node_bytes < plan.mapping.baseline_metrics.off_node_bytes)
         << "which 'rank % 4' would not allow";
+  }
+}
+
+TEST_F(GpuJobs, RanksThatSeemToLeaveGpusFreeAreTakenToChooseByTheirNumbers) {
+  profile_.traffic = grid_traffic(std::vector<GridAxis>{{4, false, 1}, {8, false, 1000}});
+  options_.search.objective = Objective::distance;
+  for (const std::uint32_t last_seen : {0U, 3U}) {
+    record(4, [&](std::uint32_t) { return last_seen; });
+    const JobLayout job = layout();
+    const Plan plan = make_plan(job, options_);
+    for (std::uint32_t rank = 0; rank < 32; ++rank)
+      EXPECT_EQ(job.machine.first_core(plan.mapping.placement[rank]), rank % 4) << rank;
   }
 }
 
@@ -229,7 +241,10 @@ TEST_F(InspectorDumps, GiveTheGroupsHoweverTheyAreNamed) {
     EXPECT_EQ(bytes_of(profile.traffic), expected) << path;
     EXPECT_THAT(profile.notes, ElementsAre(HasSubstr("it has 2 of at least 5 collectives")));
   }
-  EXPECT_THAT(refusal([&] { read_input(write("cut", all.substr(0, all.size() - 9))); }),
+  EXPECT_EQ(bytes_of(read_input(write("twice", all + all)).traffic), expected);
+  EXPECT_THAT(read_input(write("killed", all + all.substr(0, 90))).notes,
+              testing::Contains(HasSubstr("cut off")));
+  EXPECT_THAT(refusal([&] { read_input(write("cut", all.substr(0, all.size() - 9) + "\n" + all)); }),
               HasSubstr("cut:9: this is not a whole record"));
   EXPECT_THAT(refusal([&] { read_input(write("one", read(folder + "/n2-pid40.log"))); }),
               HasSubstr("their ranks are unknown"));

@@ -7,6 +7,7 @@
 #include <array>
 #include <filesystem>
 #include <regex>
+#include <set>
 
 #include "core/containers/numbering.hpp"
 #include "core/text.hpp"
@@ -21,6 +22,7 @@ class InspectorReader {
 
   /// An object is one line, or many if a tool has indented it.
   void read(LineReader& lines) {
+    if (!lines.peek()) empty_file_ = lines.path();
     constexpr std::string_view remedy = "use the files as Inspector wrote them, after the job has ended";
     while (const auto line = lines.next()) {
       const Where where = lines.where();
@@ -32,7 +34,9 @@ class InspectorReader {
       try {
         add(nlohmann::json::parse(text), where);
       } catch (const nlohmann::json::exception&) {
-        throw InputError(where, "this is not a whole record of NCCL Inspector", remedy);
+        if (!lines.line_is_unterminated() || lines.line_number() != where.line)
+          throw InputError(where, "this is not a whole record of NCCL Inspector", remedy);
+        ++cut_files_;
       }
     }
   }
@@ -61,6 +65,9 @@ class InspectorReader {
                     "least {} collectives. "
                     "Each is taken to use a ring, from the first rank",
                     kept_collectives_, made_collectives_));
+    if (cut_files_ > 0)
+      profile.notes.push_back(
+          fmt::format("the last record of {} is cut off, and was left out", counted(cut_files_, "file")));
     return profile;
   }
 
@@ -69,6 +76,7 @@ class InspectorReader {
     std::uint32_t process;
     std::uint32_t size;
     std::map<std::uint32_t, Volume> sends{};
+    std::set<std::uint64_t> send_numbers{};
   };
 
   static std::uint64_t number_in(const nlohmann::json& object, const char* key, std::uint64_t limit,
@@ -96,7 +104,9 @@ class InspectorReader {
                        "keep each job's files in a folder of their own");
     if (record.contains("p2p_perf")) {
       const nlohmann::json& call = record.at("p2p_perf");
-      if (call.at("p2p") != "Send") return;
+      if (call.at("p2p") != "Send" ||
+          !member.send_numbers.insert(number_in(call, "p2p_sn", max_volume, where)).second)
+        return;
       Volume& sum = member.sends[static_cast<std::uint32_t>(number_in(call, "p2p_peer", size, where))];
       sum = {std::min(max_volume, sum.bytes + number_in(call, "p2p_msg_size_bytes", largest_message, where)),
              sum.messages + 1};
@@ -143,11 +153,18 @@ class InspectorReader {
       if (is_whole && order.size() == processes_.size() && changes < fewest_changes)
         best = ranks, fewest_changes = changes;
     }
+    if (best.empty() && !empty_file_.empty())
+      throw InputError({empty_file_}, "it is empty, so the rank of its process is unknown",
+                       "let the job run for longer than NCCL_INSPECTOR_DUMP_THREAD_INTERVAL_MICROSECONDS, or "
+                       "record it with 'rankfit profile'");
     if (best.empty())
-      throw InputError({source_},
-                       "no communicator has just the processes of these files, so their ranks are unknown",
-                       "put the files of all of one job's processes in one folder, or record the job with "
-                       "'rankfit profile'");
+      throw InputError(
+          {source_},
+          fmt::format("no communicator has just the {} processes of these files, as when they are of "
+                      "several jobs or some are missing, so their ranks are unknown",
+                      processes_.size()),
+          "put the files of all of one job's processes in a folder of their own, or record the "
+          "job with 'rankfit profile'");
     return best;
   }
 
@@ -155,6 +172,8 @@ class InspectorReader {
   Numbering<std::pair<std::string, std::uint64_t>> processes_;       // by host and process id
   std::map<std::pair<std::string, std::uint32_t>, Member> members_;  // by communicator and position
   std::map<std::string, std::map<schema::NcclOperation, std::map<std::uint64_t, std::uint64_t>>> collectives_;
+  std::string empty_file_;
+  std::size_t cut_files_ = 0;
   std::uint64_t kept_collectives_ = 0;
   std::uint64_t made_collectives_ = 0;
 };
