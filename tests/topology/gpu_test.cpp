@@ -72,8 +72,9 @@ TEST_F(GpuLinks, ATableIsReadAsItIsPasted) {
   const std::string plain = replaced(replaced(sample("nvidia-smi.txt"), "\033[4m", ""), "\033[0m", "");
   for (const std::string& text :
        {"Our node, with GPU0 first\n$ nvidia-smi topo -m\n\n" + plain, replaced(plain, "\t", "    "),
-        replaced(plain, "\n", "\r\n"), replaced(plain, "\t", ";"),
-        replaced(replaced(plain, "NV", "nv"), "GPU", "gpu")})
+        replaced(plain, "\n", "\r\n"), replaced(plain, "\t", ";"), plain + plain,
+        "0: " + replaced(plain, "\n", "\n0: "), replaced(plain, "\t", "\xc2\xa0"),
+        replaced(plain, "NV1", "\033[1;32mNV1\033[m"), replaced(replaced(plain, "NV", "nv"), "GPU", "gpu")})
     EXPECT_EQ(with_topology(text).gpu_links, links_) << text;
 }
 
@@ -86,7 +87,14 @@ TEST_F(GpuLinks, BadFilesNameTheirLine) {
               HasSubstr("topo:3: this is not the whole row of GPU1"));
   EXPECT_THAT(fault(table.substr(0, table.find("GPU3\tNV2"))), HasSubstr("lacks the row of gpu3"));
   EXPECT_THAT(fault(table.substr(table.find('\n'))), HasSubstr("no heading"));
+  EXPECT_THAT(fault(table + replaced(table, "NV2", "NV4")), HasSubstr("differs from the one before"));
+  EXPECT_THAT(fault(replaced(table, "GPU1\tNV1", "GPU1\tNV3")),
+              HasSubstr("topo:3: GPU1 has 'nv3' to GPU0, but"));
+  EXPECT_THAT(refusal([&] { with_topology(table, "core:2"); }),
+              HasSubstr("is near CPU 2, which the node lacks"));
   const std::string xml = sample("nccl.xml");
+  EXPECT_THAT(fault(replaced(xml, "dev=\"3\" sm", "dev=\"7\" sm")),
+              HasSubstr("only some of its node's GPUs"));
   EXPECT_THAT(fault(xml.substr(0, 600)), HasSubstr("the XML is damaged"));
   EXPECT_THAT(fault(replaced(xml, "c0c", "c0x")), HasSubstr("topo:24: '00000c0x' is not part of a mask"));
   EXPECT_THAT(refusal([&] { with_topology(xml, source_file("tests/data/gpu-node.xml")); }),

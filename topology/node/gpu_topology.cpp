@@ -24,12 +24,17 @@ GpuFile kind_of_file(LineReader& lines) {
   return GpuFile::none;
 }
 
-std::vector<Device> near_cores_of(const Node& node, std::vector<Device> devices) {
+std::vector<Device> near_cores_of(const Node& node, std::vector<Device> devices, const std::string& source) {
   for (Device& device : devices) {
     std::vector<std::uint32_t> near;
     for (const Core& core : node.cores) {
       if (std::ranges::binary_search(device.near_cores, core.cpus.front().value)) near.push_back(core.number);
     }
+    if (near.empty() && !device.near_cores.empty())
+      throw InputError(
+          {source},
+          fmt::format("{} is near CPU {}, which the node lacks", device.name, device.near_cores.front()),
+          "describe the node on which this file was made, with all of its cores");
     device.near_cores = std::move(near);
   }
   return devices;
@@ -43,7 +48,7 @@ std::vector<std::uint32_t> positions_in(const Node& node, const GpuTopology& fil
     if (const auto position = node.gpu_at(gpu.address)) positions.push_back(*position);
   }
   if (positions.size() == gpus.size()) return positions;
-  if (gpus.size() != node.gpus.size())
+  if (gpus.size() != node.gpus.size() || file.lacks_gpus)
     throw InputError(
         {file.source},
         fmt::format("it has {}, and the node has {}", counted(gpus.size(), "GPU"), node.gpus.size()),
@@ -56,8 +61,12 @@ std::vector<std::uint32_t> positions_in(const Node& node, const GpuTopology& fil
 }  // namespace
 
 Node GpuTopology::added_to(Node node) const {
-  if (node.gpus.empty()) node.gpus = near_cores_of(node, devices.gpus);
-  if (node.fast_nics().empty() && !devices.nics.empty()) node.nics = near_cores_of(node, devices.nics);
+  if (node.gpus.empty() && lacks_gpus)
+    throw InputError({source}, "it has only some of its node's GPUs",
+                     "make it in a job that has all of the GPUs");
+  if (node.gpus.empty()) node.gpus = near_cores_of(node, devices.gpus, source);
+  if (node.fast_nics().empty() && !devices.nics.empty())
+    node.nics = near_cores_of(node, devices.nics, source);
   const std::vector<std::uint32_t> positions = positions_in(node, *this);
   if (!devices.gpu_links.empty()) node.gpu_links.clear();
   for (const GpuLink& link : devices.gpu_links)
@@ -73,8 +82,8 @@ GpuTopology read_gpu_topology(LineReader& lines) {
   const GpuFile kind = kind_of_file(lines);
   if (kind == GpuFile::none)
     throw InputError({lines.path(), 1}, "this is neither NCCL's topology XML nor nvidia-smi's table", remedy);
-  GpuTopology topology{
-      lines.path(), kind == GpuFile::nccl_xml ? read_nccl_topology(lines) : read_nvidia_smi_topology(lines)};
+  GpuTopology topology =
+      kind == GpuFile::nccl_xml ? read_nccl_topology(lines) : read_nvidia_smi_topology(lines);
   if (topology.devices.gpus.empty()) throw InputError({lines.path()}, "it has no GPU", remedy);
   return topology;
 }

@@ -20,6 +20,7 @@ struct GpuTopology {
   std::string source;
   /// Neither file knows the cores. So this has only devices and links, and the devices are near CPUs.
   Node devices;
+  bool lacks_gpus = false;  // of the node, since NCCL lists only those of its job
 };
 
 /// By its first lines, which are left unread.
@@ -27,8 +28,7 @@ bool is_gpu_topology(LineReader& lines);
 
 GpuTopology read_gpu_topology(LineReader& lines);
 
-/// Each gives the `devices`.
-Node read_nccl_topology(LineReader& lines);
-Node read_nvidia_smi_topology(LineReader& lines);
+GpuTopology read_nccl_topology(LineReader& lines);
+GpuTopology read_nvidia_smi_topology(LineReader& lines);
 
 }  // namespace rankfit

@@ -21,7 +21,7 @@ class NcclTopologyReader {
       fail(result.offset, "the XML is damaged: " + lowercase(result.description()));
   }
 
-  Node read() && {
+  GpuTopology read() && {
     for (const pugi::xml_node cpu : document_.child("system").children("cpu")) read_cpu(cpu);
     for (const auto& [address, card] : gpus_) {
       const bool is_amd = !card.element.child("gpu").attribute("gcn").empty() ||
@@ -37,7 +37,10 @@ class NcclTopologyReader {
       add(port > 0 ? fabric_adapter(name, port) : Device{name, {}, {}}, address, card, node_.nics);
     }
     read_links();
-    return std::move(node_);
+    const bool lacks_gpus = std::ranges::any_of(gpus_, [&](const auto& entry) {
+      return entry.second.element.child("gpu").attribute("dev").as_uint() >= gpus_.size();
+    });
+    return {path_, std::move(node_), lacks_gpus};
   }
 
  private:
@@ -143,6 +146,6 @@ class NcclTopologyReader {
 
 }  // namespace
 
-Node read_nccl_topology(LineReader& lines) { return NcclTopologyReader(lines).read(); }
+GpuTopology read_nccl_topology(LineReader& lines) { return NcclTopologyReader(lines).read(); }
 
 }  // namespace rankfit

@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <array>
 #include <map>
+#include <regex>
 
 #include "core/text.hpp"
 #include "topology/node/devices.hpp"
@@ -16,13 +17,14 @@ constexpr std::string_view table_remedy = "save all that 'nvidia-smi topo -m' pr
 /// The ways over PCIe, the shortest first.
 constexpr std::array pcie_paths{"pix", "pxb", "phb", "node", "sys", "soc"};
 
-/// Without the codes that underline the heading, and in lower case. A comma within a list of CPUs parts no
-/// cells.
+/// In lower case, without the codes that underline or colour, and without the task's number that 'srun -l'
+/// puts first. A comma within a list of CPUs parts no cells.
 std::vector<std::string> cells_of(std::string_view line) {
-  std::string plain = lowercase(line);
-  for (const std::string_view code : {"\033", "[4m", "[0m"}) {
-    for (std::size_t at = 0; (at = plain.find(code, at)) != std::string::npos;) plain.erase(at, code.size());
-  }
+  constexpr std::size_t longest_line = 1 << 14;
+  static const std::regex decoration("\033?\\[[0-9;]{0,20}m|\xc2\xa0|^[0-9]{1,9}:");
+  static const std::regex loose_comma(", {1,4}(?=[0-9])");
+  const std::string plain = std::regex_replace(
+      std::regex_replace(lowercase(line.substr(0, longest_line)), decoration, " "), loose_comma, ",");
   const std::vector<std::string_view> cells = words(plain, " \t|;\"");
   return {cells.begin(), cells.end()};
 }
@@ -37,8 +39,13 @@ class NvidiaSmiReader {
       if (cells.empty()) continue;
       if (columns_.empty() && cells.front() == "gpu0") {
         read_heading(cells);
+      } else if (const auto earlier =
+                     std::ranges::find(rows_, cells.front(), [](const auto& row) { return row.front(); });
+                 earlier != rows_.end()) {
+        if (cells != *earlier && cells != heading_)
+          lines_.fail("this table differs from the one before it", "keep only that of one node");
       } else if (node_.gpus.size() < gpus_ && cells.front().starts_with("gpu")) {
-        read_row(cells);
+        if (cells != heading_) read_row(cells);
       } else if (cells.size() == 2 && cells.front().ends_with(':')) {
         names_[cells.front().substr(0, cells.front().size() - 1)] = cells.back();
       }
@@ -53,6 +60,7 @@ class NvidiaSmiReader {
 
  private:
   void read_heading(const std::vector<std::string>& cells) {
+    heading_ = cells;
     columns_.assign(cells.begin(), std::ranges::find(cells, "cpu"));
     if (columns_.size() > max_devices_per_node)
       lines_.fail("there are too many devices for one node", table_remedy);
@@ -76,7 +84,12 @@ class NvidiaSmiReader {
       lengths.push_back(std::ranges::find(pcie_paths, cell) - pcie_paths.begin());
       if (!is_link && column != row && lengths.back() == std::ssize(pcie_paths))
         lines_.fail(quote(cell) + " is no kind of connection", table_remedy);
+      if (column < row && cell != rows_[column][row + 1])
+        lines_.fail(fmt::format("GPU{0} has {1} to GPU{2}, but GPU{2} has {3} to GPU{0}", row, quote(cell),
+                                column, quote(rows_[column][row + 1])),
+                    table_remedy);
     }
+    rows_.push_back(cells);
     Device& gpu = node_.gpus.emplace_back(gpu_of(GpuMaker::nvidia, row));
     if (const std::size_t cpus = columns_.size() + 1; cpus < cells.size() && cells[cpus] != "n/a")
       gpu.near_cores = parse_ranges(cells[cpus], max_cpus_per_node, "CPU", lines_.where());
@@ -97,7 +110,9 @@ class NvidiaSmiReader {
   }
 
   LineReader& lines_;
-  std::vector<std::string> columns_;  // the GPUs, and then the adapters
+  std::vector<std::string> heading_;
+  std::vector<std::vector<std::string>> rows_;  // of the GPUs
+  std::vector<std::string> columns_;            // the GPUs, and then the adapters
   std::size_t gpus_ = 0;
   std::vector<std::vector<std::ptrdiff_t>> path_lengths_;  // by GPU and column
   std::map<std::string, std::string> names_;               // of the adapters, by the legend
@@ -106,6 +121,8 @@ class NvidiaSmiReader {
 
 }  // namespace
 
-Node read_nvidia_smi_topology(LineReader& lines) { return NvidiaSmiReader(lines).read(); }
+GpuTopology read_nvidia_smi_topology(LineReader& lines) {
+  return {lines.path(), NvidiaSmiReader(lines).read()};
+}
 
 }  // namespace rankfit
