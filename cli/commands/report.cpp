@@ -69,7 +69,8 @@ class ReportCommand final : public Subcommand {
 
   /// Those that the commands which a report offers take too.
   std::vector<Argument> plan_arguments() {
-    return joined({matrix_.arguments(), search_.arguments(), layout_.arguments(), machine_.arguments()});
+    return joined({matrix_.arguments(), search_.arguments(), layout_.arguments(), machine_.arguments(),
+                   device_arguments(devices_)});
   }
 
   Command command_for(const std::string& command) {
@@ -83,6 +84,7 @@ class ReportCommand final : public Subcommand {
     const std::chrono::duration<double> spent = std::chrono::steady_clock::now() - start_;
     options.search.time_limit = options.search.time_limit.value_or(std::max(2.0, 5 - spent.count()));
     options.machine.may_reach_hosts = false;
+    options.devices = devices_;
     add_placement(report, options, [&](const std::string& command) { return command_for(command); });
   }
 
@@ -154,6 +156,7 @@ class ReportCommand final : public Subcommand {
   SearchFlags search_;
   LayoutFlags layout_;
   MachineFlags machine_;
+  DeviceChoice devices_;
   std::chrono::steady_clock::time_point start_ = std::chrono::steady_clock::now();
 };
 
