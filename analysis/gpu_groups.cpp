@@ -52,10 +52,14 @@ void add_times(const RunData& run, GpuSummary& summary) {
         &load, gpu != nullptr ? &(busy_of_gpus[{load.host, gpu->address}] += busy->second) : &busy->second);
   }
   const auto count = static_cast<double>(summary.ranks);
+  summary.seconds = run.seconds();
   for (const auto& [load, busy_of_gpu] : ranks) {
-    summary.seconds += load->wall_seconds / count;
-    summary.busy_seconds += std::min(load->wall_seconds, run.gpu_busy_seconds.at(load->rank.value)) / count;
-    summary.idle_seconds += std::max(0.0, load->wall_seconds - *busy_of_gpu) / count;
+    const auto unreported = run.gpu_unreported_seconds.find(load->rank.value);
+    const double known = unreported == run.gpu_unreported_seconds.end()
+                             ? summary.seconds
+                             : load->wall_seconds - unreported->second;
+    summary.busy_seconds += std::min(summary.seconds, *busy_of_gpu) / count;
+    summary.idle_seconds += std::max(0.0, known - *busy_of_gpu) / count;
   }
 }
 

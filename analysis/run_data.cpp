@@ -154,6 +154,7 @@ class RunBuilder {
     dropped_["records of kernels and copies, whose time counts as idle"] += cuda.dropped;
     if (cuda.state != schema::ToolState::attached) return;
     run_.gpu_busy_seconds[rank] += cuda.busy_seconds;
+    if (cuda.unreported_seconds > 0) run_.gpu_unreported_seconds[rank] += cuda.unreported_seconds;
     for (GpuTotals& totals : cuda.totals) {
       totals.node = nodes[totals.node];
       run_.gpu_work.push_back(std::move(totals));

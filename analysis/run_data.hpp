@@ -80,8 +80,9 @@ struct RunData {
   std::vector<LockUse> locks;
   std::vector<RegionTotals> regions;
   std::vector<GpuTotals> gpu_work;
-  std::map<std::uint32_t, double> gpu_busy_seconds;  // by rank, of those that used CUDA
-  std::vector<ThreadStack> stacks;                   // by rank
+  std::map<std::uint32_t, double> gpu_busy_seconds;        // by rank, of those that used CUDA
+  std::map<std::uint32_t, double> gpu_unreported_seconds;  // by rank, of those that were cut off
+  std::vector<ThreadStack> stacks;                         // by rank
   std::optional<Hang> hang;
   std::map<std::uint32_t, RankTrace> traces;  // by rank
 

@@ -146,7 +146,8 @@ struct GpuTotals {
 struct RankCuda {
   std::optional<schema::ToolState> state;
   std::string fault;
-  double busy_seconds;  // for which any of the rank's work ran on a GPU
+  double busy_seconds;        // for which any of the rank's work ran on a GPU
+  double unreported_seconds;  // at the end of a rank that was cut off
   std::uint64_t dropped;
   std::vector<GpuTotals> totals{};
 };

@@ -16,9 +16,11 @@ std::string share_of_run(const GpuSummary& summary, double seconds) {
 }  // namespace
 
 std::string gpu_use_text(const GpuSummary& summary) {
-  return fmt::format("at work for {} of the run, and idle for {}",
-                     share_of_run(summary, summary.busy_seconds),
-                     share_of_run(summary, summary.idle_seconds));
+  const double unknown = summary.seconds - summary.busy_seconds - summary.idle_seconds;
+  return fmt::format(
+      "at work for {} of the run, and idle for {}{}", share_of_run(summary, summary.busy_seconds),
+      share_of_run(summary, summary.idle_seconds),
+      unknown > 0.001 * summary.seconds ? "; the job was cut off before they reported the rest" : "");
 }
 
 void write_gpu_tables(std::ostream& out, const RunData& run, const GpuSummary& summary, std::size_t most_rows,

@@ -142,6 +142,16 @@ TEST_F(Cuda, TheProfileSaysWhichGpuEachRankUsed) {
   EXPECT_EQ(report().at("gpus").at("kernels").at(0).at("count"), 4 * 150);
 }
 
+TEST_F(Cuda, AKilledJobKeepsItsEarlierKernelsAndTheRestIsNotCalledIdle) {
+  STAND_IN_ONLY();
+  build_app();
+  run("rankfit profile --collect cuda -- " + with_cupti() + "timeout 1.9 ./app steady 1000 10000000");
+  const json gpus = report().at("gpus");
+  EXPECT_GT(gpus.at("kernels").at(0).at("count"), 0);
+  EXPECT_LT(gpus.at("idle_seconds").get<double>() + gpus.at("busy_seconds").get<double>(),
+            gpus.at("seconds"));
+}
+
 TEST_F(Cuda, TheJobRunsUnchangedWhenCuptiCannotBeHad) {
   STAND_IN_ONLY();
   build_app();

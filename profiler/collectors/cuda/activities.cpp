@@ -12,6 +12,7 @@
 #include "profiler/collectors/cuda/idle_time.hpp"
 #include "profiler/runtime/counting/call_timer.hpp"
 #include "profiler/runtime/gpu/gpu_use.hpp"
+#include "profiler/runtime/recording/periodic_thread.hpp"
 
 namespace rankfit::collectors::cuda {
 namespace {
@@ -123,6 +124,11 @@ ActivityReader& reader() {
   return one;
 }
 
+runtime::PeriodicThread& flusher() {
+  static auto& one = *new runtime::PeriodicThread;
+  return one;
+}
+
 /// Without one, CUPTI drops its records, and counts them.
 void lend_buffer(std::uint8_t** buffer, std::size_t* size, std::size_t* most_records) {
   *buffer = static_cast<std::uint8_t*>(std::malloc(buffer_size));
@@ -149,16 +155,24 @@ void take_buffer(void* context, std::uint32_t stream, std::uint8_t* buffer, std:
 }  // namespace
 
 void enable_activities() {
-  constexpr std::uint32_t milliseconds_between_flushes = 1000;  // for the snapshots
   require(library.register_buffers(lend_buffer, take_buffer));
   // The other kind of kernel record would make the kernels run one after the other.
   for (const cupti::Kind kind :
        {cupti::Kind::concurrent_kernel, cupti::Kind::memcpy, cupti::Kind::peer_memcpy, cupti::Kind::memset})
     require(library.enable(kind));
-  library.set_flush_period(milliseconds_between_flushes);
+}
+
+void start_flushing() {
+  flusher().start(
+      [](runtime::Seconds now) {
+        if (now.count() > 0.5) library.flush_all(cupti::flush_of_ended_work);
+        return now + std::chrono::seconds(1);
+      },
+      {});
 }
 
 void finish_activities() {
+  flusher().stop();
   library.flush_all(cupti::forced_flush);
   count_dropped(nullptr, 0);
   reader().finish();

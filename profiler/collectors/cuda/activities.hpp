@@ -7,6 +7,9 @@ namespace rankfit::collectors::cuda {
 /// Throws as `require` does.
 void enable_activities();
 
+/// By itself, CUPTI returns only full buffers, which could be too late for a snapshot or a sample.
+void start_flushing();
+
 /// Takes the records that are left, from one of the program's threads.
 void finish_activities();
 

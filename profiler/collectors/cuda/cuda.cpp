@@ -18,6 +18,7 @@ namespace {
 using schema::ToolState;
 
 std::atomic<ToolState> state = ToolState::unused;
+std::atomic<bool> has_finished = false;
 std::array<char, 256> fault{};
 
 void note_fault(std::string_view text) {
@@ -26,7 +27,6 @@ void note_fault(std::string_view text) {
 }
 
 void finish() {
-  static std::atomic<bool> has_finished = false;
   if (state == ToolState::attached && is_collecting() && !has_finished.exchange(true)) finish_activities();
 }
 
@@ -38,6 +38,7 @@ void attach() {
     enable_activities();
     enable_calls(subscriber);
     expect_gpu_work();
+    start_flushing();
     note_fault("");
     state = ToolState::attached;
     // This runs before CUDA's own handler, and before the rank's records are saved.
@@ -53,6 +54,7 @@ void write(runtime::PartFile& out) {
   out << R"("cuda":{"state":")" << name_of(state) << "\",";
   if (fault[0] != '\0') write_text(out << R"("fault":)", fault.data()), out << ",";
   out << R"("busy_ns":)" << busy_ns() << ",";
+  if (state == ToolState::attached && !has_finished) out << R"("unreported_ns":)" << unreported_ns() << ",";
   state == ToolState::attached ? totals.write(out) : void(out << R"("dropped":0,"entries":[])");
   out << "},";
 }

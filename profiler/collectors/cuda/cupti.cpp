@@ -83,7 +83,6 @@ void load_cupti() {
   find(found.enable, "cuptiActivityEnable");
   find(found.next_record, "cuptiActivityGetNextRecord");
   find(found.dropped_records, "cuptiActivityGetNumDroppedRecords");
-  find(found.set_flush_period, "cuptiActivityFlushPeriod");
   find(found.flush_all, "cuptiActivityFlushAll");
   library = found;
 }

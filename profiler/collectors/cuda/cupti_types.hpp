@@ -98,6 +98,7 @@ struct PeerCopy {
   std::uint32_t correlation_id;
 };
 
+inline constexpr std::uint32_t flush_of_ended_work = 0;
 inline constexpr std::uint32_t forced_flush = 1;
 
 using Callback = void(void* user_data, Domain domain, std::uint32_t id, const CallbackData* data);
@@ -117,7 +118,6 @@ struct Functions {
   Result (*enable)(Kind kind);
   Result (*next_record)(std::uint8_t* buffer, std::size_t used, const Kind** record);
   Result (*dropped_records)(void* context, std::uint32_t stream, std::size_t* count);
-  Result (*set_flush_period)(std::uint32_t milliseconds);
   Result (*flush_all)(std::uint32_t flags);
 };
 

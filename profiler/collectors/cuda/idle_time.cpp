@@ -4,6 +4,7 @@
 #include <map>
 
 #include "profiler/collectors/cuda/calls.hpp"
+#include "profiler/runtime/counting/call_timer.hpp"
 
 namespace rankfit::collectors::cuda {
 namespace {
@@ -23,6 +24,7 @@ std::atomic<std::uint64_t> written = 0;
 std::atomic<std::uint64_t> judged = 0;
 std::atomic<bool> has_started = false;
 std::atomic<std::int64_t> busy = 0;
+std::atomic<std::int64_t> reported_until = 0;
 
 /// The ends of intervals that do not overlap, by their starts. It is never destroyed, as CUPTI calls until
 /// the exit.
@@ -77,16 +79,21 @@ void note_sample(const Thread& thread, std::int64_t time, std::int64_t nanosecon
   blame(Origin::at(path), nanoseconds);
 }
 
-void expect_gpu_work() { has_started = true; }
+void expect_gpu_work() {
+  reported_until = runtime::precise_now();
+  has_started = true;
+}
 
 void note_busy(std::span<const Interval> intervals) {
   if (intervals.empty()) return;
   std::ranges::for_each(intervals, add_interval);
+  reported_until = recent_work().rbegin()->second;
   judge_samples_before(intervals.back().begin - longest_delay);
 }
 
 void blame_all_samples() { judge_samples_before(INT64_MAX); }
 
 std::int64_t busy_ns() { return busy; }
+std::int64_t unreported_ns() { return std::max<std::int64_t>(0, runtime::precise_now() - reported_until); }
 
 }  // namespace rankfit::collectors::cuda

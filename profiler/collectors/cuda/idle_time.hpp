@@ -27,4 +27,7 @@ void blame_all_samples();
 /// For which any work ran.
 std::int64_t busy_ns();
 
+/// Since the end of the last work that CUPTI has reported.
+std::int64_t unreported_ns();
+
 }  // namespace rankfit::collectors::cuda

@@ -31,7 +31,9 @@ NcclCounts nccl_counts(const Record& record, std::uint32_t ranks) {
 RankCuda cuda(const Record& record, const RankCode& code) {
   RankCuda cuda{value_named(schema::tool_states, record.text_view("state")),
                 record.has("fault") ? name_in(record, record.field("fault")) : "",
-                seconds_in(record, record.field("busy_ns")), record.number("dropped")};
+                seconds_in(record, record.field("busy_ns")),
+                record.has("unreported_ns") ? seconds_in(record, record.field("unreported_ns")) : 0,
+                record.number("dropped")};
   for (const JsonValue element : record.list("entries")) {
     const auto entry = record.tuple<6>(element, "kind, name, path, count, time, bytes");
     if (const auto work = value_named(schema::gpu_works, name_in(record, entry[0]))) {

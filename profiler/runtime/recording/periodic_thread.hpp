@@ -12,8 +12,9 @@ namespace rankfit::runtime {
 
 inline constexpr const char* own_thread_name = "rankfit";
 
-/// A thread of the runtime. It takes no signals and makes no MPI calls.
-class PeriodicThread {
+/// A thread of the runtime. It takes no signals and makes no MPI calls. The collectors share one copy of its
+/// code.
+class [[gnu::visibility("default")]] PeriodicThread {
  public:
   /// Is given the time since the start, and returns the time at which it is to run again.
   using Work = std::function<Seconds(Seconds)>;

@@ -135,7 +135,7 @@ int cuDeviceGetCount(int* count) { return has_started ? *count = gpus, 0 : 3; }
 int cuDriverGetVersion(int* version) { return *version = getenv("STAND_IN_OLD") ? 12000 : 13000, 0; }
 int cuDeviceGet(int* handle, int number) { return *handle = number, 0; }
 int cuDevicePrimaryCtxGetState(int handle, unsigned*, int* is_active) {
-  return *is_active = active_gpus >> handle & 1, 0;
+  return *is_active = (active_gpus >> handle & 1) != 0, 0;
 }
 int cuDeviceGetPCIBusId(char* text, int size, int handle) {
   return snprintf(text, size, "0000:%02X:00.0", 0xa0 + handle), 0;
@@ -145,6 +145,7 @@ int cuDeviceGetPCIBusId(char* text, int size, int handle) {
 struct Extent {
   unsigned x, y, z;
 };
+// NOLINTBEGIN(bugprone-reserved-identifier)
 void** __cudaRegisterFatBinary(void*) { return nullptr; }
 void __cudaRegisterFatBinaryEnd(void**) {}
 void __cudaUnregisterFatBinary(void**) {}
@@ -166,4 +167,5 @@ int __cudaLaunchKernel(const void* kernel, Extent grid, Extent block, void** arg
                        cudaStream_t stream) {
   return cudaLaunchKernel(kernel, grid, block, arguments, 0, stream);
 }
+// NOLINTEND(bugprone-reserved-identifier)
 }

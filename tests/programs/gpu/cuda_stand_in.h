@@ -12,7 +12,7 @@ enum { cudaStreamCaptureModeGlobal };
 
 extern "C" {
 int stand_in_launch(const char* kernel, cudaStream_t stream, long nanoseconds);
-int cudaSetDevice(int device);
+int cudaSetDevice(int number);
 int cudaGetDeviceCount(int* count);
 int cudaDeviceReset();
 int cudaMalloc(void** memory, size_t bytes);

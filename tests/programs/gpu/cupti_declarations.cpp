@@ -112,7 +112,7 @@ static_assert(are_alike(&Functions::get_version, cuptiGetVersion) &&
               are_alike(&Functions::enable, cuptiActivityEnable) &&
               are_alike(&Functions::next_record, cuptiActivityGetNextRecord) &&
               are_alike(&Functions::dropped_records, cuptiActivityGetNumDroppedRecords) &&
-              are_alike(&Functions::set_flush_period, cuptiActivityFlushPeriod) &&
+
               are_alike(&Functions::flush_all, cuptiActivityFlushAll));
 
 int main() {

@@ -103,7 +103,6 @@ Result cuptiActivityRegisterCallbacks(BufferRequest* lend, BufferReturn* take) {
   return request = lend, give_back = take, success;
 }
 Result cuptiActivityEnable(Kind) { return stand_in_tool.on_work = on_work, success; }
-Result cuptiActivityFlushPeriod(std::uint32_t) { return success; }
 Result cuptiActivityFlushAll(std::uint32_t) {
   const std::scoped_lock lock(mutex);
   return send_buffer(), send_buffer(), success;
