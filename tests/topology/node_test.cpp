@@ -29,8 +29,10 @@ TEST_F(Nodes, XmlGivesCpusMemoryAndDevices) {
   ASSERT_EQ(node.gpus.size(), 2);
   EXPECT_THAT(node.gpus[0].near_cores, ElementsAre(3, 4, 5));
   EXPECT_EQ(node.gpus[1].settings.at("CUDA_VISIBLE_DEVICES"), "1");
-  EXPECT_EQ(*read_machine_file(source_file("tests/formats/v2.machine.json")).nodes.default_node(),
-            (Node{node.cores, node.levels, node.gpus, node.nics, node.memory_bytes}));
+  EXPECT_EQ(node.gpus[1].address, "0000:8a:00.0");
+  const Node stored = *read_machine_file(source_file("tests/formats/v2.machine.json")).nodes.default_node();
+  EXPECT_TRUE(stored.is_like({node.cores, node.levels, node.gpus, node.nics, node.memory_bytes}));
+  EXPECT_EQ(stored.memory_bytes, node.memory_bytes);
   EXPECT_EQ(load_node("package:2 numa:1 core:2", {}).memory_bytes, 0) << "hwloc's made-up size is no limit";
   EXPECT_EQ(load_node("package:2 numa:1(memory=3000) core:2", {}).memory_bytes, 6000);
 }
