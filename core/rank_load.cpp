@@ -20,12 +20,25 @@ bool waited_for_cpus(std::span<const RankLoad> loads) {
   return excess > 0;
 }
 
+double longest_seconds(std::span<const RankLoad> loads) {
+  double longest = 0;
+  for (const RankLoad& load : loads) longest = std::max(longest, load.wall_seconds);
+  return longest;
+}
+
 std::optional<double> mpi_share(std::span<const RankLoad> loads) {
+  double sum = 0;
+  for (const RankLoad& load : loads) sum += std::min(load.mpi_seconds, load.wall_seconds);
+  const double whole = longest_seconds(loads) * static_cast<double>(loads.size());
+  return whole > 0 ? std::optional(sum / whole) : std::nullopt;
+}
+
+std::optional<double> communicating_share(std::span<const RankLoad> loads) {
   double wall = 0;
   double mpi = 0;
   for (const RankLoad& load : loads) {
     wall += load.wall_seconds;
-    mpi += load.mpi_seconds;
+    mpi += load.communication_seconds();
   }
   return wall > 0 ? std::optional(std::min(1.0, mpi / wall)) : std::nullopt;
 }

@@ -35,7 +35,12 @@ struct RankGpus {
 
 /// Where one rank ran and what it used, from the end of MPI_Init to the start of MPI_Finalize.
 struct RankLoad {
-  double computing_seconds() const { return std::max(0.0, wall_seconds - mpi_seconds); }
+  /// In MPI, with the waits for other ranks, and without MPI-IO.
+  double communication_seconds() const { return std::min(mpi_seconds - mpi_io_seconds, wall_seconds); }
+  /// The rest, which is computing and I/O.
+  double working_seconds() const { return wall_seconds - communication_seconds(); }
+  double all_io_seconds() const { return io_seconds + mpi_io_seconds; }
+  double computing_seconds() const { return std::max(0.0, working_seconds() - all_io_seconds()); }
 
   Rank rank;
   std::string host;
@@ -49,6 +54,8 @@ struct RankLoad {
   double cpu_wait_seconds = 0;           // for which its main thread was ready to run, and had no CPU
   std::vector<ThreadLoad> threads{};     // if they were wanted
   RankGpus gpus{};
+  double mpi_io_seconds = 0;  // part of `mpi_seconds`
+  double io_seconds = 0;      // of the main thread, outside MPI
 };
 
 /// How many cores the busiest rank kept at work, on average.
@@ -57,7 +64,13 @@ double cores_kept_busy(std::span<const RankLoad> loads);
 /// Whether the ranks spent a fifth of their time queueing for a CPU.
 bool waited_for_cpus(std::span<const RankLoad> loads);
 
-/// The ranks' time in MPI over their wall time, from 0 to 1.
+/// The time of the rank that took longest. Each share that a report shows is a share of this.
+double longest_seconds(std::span<const RankLoad> loads);
+
+/// The mean rank's time in MPI, as such a share.
 std::optional<double> mpi_share(std::span<const RankLoad> loads);
+
+/// The ranks' communication over their wall time, from 0 to 1.
+std::optional<double> communicating_share(std::span<const RankLoad> loads);
 
 }  // namespace rankfit

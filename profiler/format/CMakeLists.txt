@@ -3,7 +3,7 @@ rankfit_library(format
           collectives/collectives.cpp collectives/mpich_choice.cpp collectives/open_mpi_choice.cpp
           events/collective_matching.cpp events/message_matching.cpp events/run_sample.cpp events/traced_rank.cpp
           nccl/inspector.cpp nccl/nccl_traffic.cpp otf2/otf2_traffic.cpp
-          records/decoder.cpp records/event_decoder.cpp records/gpu_decoder.cpp records/record.cpp symbols/code_paths.cpp symbols/demangle.cpp
+          records/decoder.cpp records/event_decoder.cpp records/gpu_decoder.cpp records/io_decoder.cpp records/record.cpp symbols/code_paths.cpp symbols/demangle.cpp
   USES core parts
   PRIVATE simdjson::simdjson)
 if(TARGET imported::elfutils)

@@ -26,6 +26,7 @@ struct CallCount {
 
 /// One rank's MPI calls in a phase that counts by default.
 struct RankCalls {
+  std::uint32_t rank;
   std::vector<std::pair<std::string_view, CallCount>> by_function;  // valid during the visit
 };
 
@@ -43,7 +44,6 @@ struct RankMessageSizes {
 /// What a rank has used over the whole run. Older profiles lack some of it.
 struct RankUsage {
   std::uint32_t rank;
-  double wait_share = 0;  // of its time in MPI
   std::optional<double> user_seconds{};
   std::optional<double> system_seconds{};
   std::optional<double> peak_memory_bytes{};
@@ -75,7 +75,8 @@ struct Sample {
   std::uint32_t thread;
   PrefixTree::Node node;
   std::uint64_t count;
-  double weight;  // seconds, or events
+  double weight;     // seconds, or events
+  double share = 0;  // of the run, once that is known
 };
 
 struct RankSamples {
@@ -152,17 +153,47 @@ struct RankCuda {
   std::vector<GpuTotals> totals{};
 };
 
+/// A rank's calls of one kind.
+struct IoCount {
+  std::uint32_t rank;
+  schema::IoInterface interface;
+  schema::IoOperation operation;
+  std::uint64_t calls;
+  std::uint64_t bytes;
+  double seconds;
+};
+
+/// Those of a rank's main thread, in a phase that counts by default.
+struct RankIo {
+  std::vector<IoCount> counts;
+};
+
+/// Those from one call path to one file.
+struct IoUse {
+  IoCount count;
+  PrefixTree::Node node;
+  std::uint32_t file;  // a position in a list of names
+};
+
+struct RankIoUses {
+  std::uint64_t dropped;
+  std::vector<std::string> files{};
+  std::vector<IoUse> uses{};
+};
+
 /// What the collectors found out about one rank's code. A collector that was not loaded has no entry.
 struct RankCode {
   std::uint32_t rank;
   RankPaths paths;
   bool has_unwinder = true;
+  std::string unknown_python{};  // the version of an interpreter whose frames could not be read
   std::uint64_t dropped_threads = 0;
   std::vector<double> thread_cpu_seconds{};
   std::optional<RankSamples> samples{};
   std::optional<RankLocks> locks{};
   std::vector<RankRegions> regions{};
   std::optional<RankCuda> cuda{};
+  std::optional<RankIoUses> io{};
 };
 
 /// Whom a call waits for.
@@ -239,9 +270,9 @@ struct DroppedTraceEvents {
   std::uint64_t count;
 };
 
-using ProfileDetail =
-    std::variant<RankCalls, RankMessageSizes, RankUsage, RankCounters, RankMemory, RankCode, ModuleSymbols,
-                 RankStacks, Hang, TraceCollected, DroppedTraceEvents, RankClock, TracedCalls, TracedSamples>;
+using ProfileDetail = std::variant<RankCalls, RankMessageSizes, RankUsage, RankCounters, RankMemory, RankIo,
+                                   RankCode, ModuleSymbols, RankStacks, Hang, TraceCollected,
+                                   DroppedTraceEvents, RankClock, TracedCalls, TracedSamples>;
 
 /// Takes the details in the order of the file.
 struct DetailVisitor {

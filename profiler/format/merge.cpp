@@ -86,10 +86,10 @@ void merge_profiles(std::span<const std::string> paths, std::ostream& out) {
         return;  // moments do not add up
       if (kind == Kind::phase) with_phases.insert(record.number("rank"));
       if (kind == Kind::rank) {
-        whole_runs.push_back({{"kind", name_of(Kind::phase)},
-                              {"rank", record.number("rank")},
-                              {"wall_ns", record.number("wall_ns")},
-                              {"mpi_ns", record.number("mpi_ns")}});
+        Json& run = whole_runs.emplace_back(Json{{"kind", name_of(Kind::phase)}});
+        for (const char* key : {"rank", "wall_ns", "mpi_ns", "mpi_io_ns", "io_ns"}) {
+          if (record.has(key)) run[key] = record.number(key);
+        }
         return add_run(ranks[record.number("rank")], record);
       }
       const std::string identity = kind == Kind::job        ? std::string(name_of(Kind::job))

@@ -89,8 +89,7 @@ class ProfileReader {
     }
     check_phase_names(end.where().source);
     std::ranges::sort(profile_.loads, {}, &RankLoad::rank);
-    double longest = decode::seconds_per_ns;
-    for (const RankLoad& load : profile_.loads) longest = std::max(longest, load.wall_seconds);
+    const double longest = std::max(decode::seconds_per_ns, longest_seconds(profile_.loads));
     for (double& seconds : profile_.snapshot_coverage) seconds /= longest;
     for (RankLoad& load : profile_.loads) {
       if (const auto misses = cache_misses_.find(load.rank); misses != cache_misses_.end())
@@ -165,6 +164,8 @@ class ProfileReader {
     const decode::Times times = decode::times(record);
     sum->wall_seconds += times.wall_seconds;
     sum->mpi_seconds += times.mpi_seconds;
+    sum->mpi_io_seconds += times.mpi_io_seconds;
+    sum->io_seconds += times.io_seconds;
   }
 
   /// CPU time and counters are not recorded by phase, and are shared out by wall time.
@@ -174,8 +175,7 @@ class ProfileReader {
     load.cpu_seconds *= times->wall_seconds / load.wall_seconds;
     load.cpu_wait_seconds *= times->wall_seconds / load.wall_seconds;
     if (load.cache_misses) *load.cache_misses *= times->wall_seconds / load.wall_seconds;
-    load.wall_seconds = times->wall_seconds;
-    load.mpi_seconds = times->mpi_seconds;
+    decode::set_times(load, *times);
   }
 
   void read_rank(const Record& record) {
@@ -257,7 +257,7 @@ class ProfileReader {
   std::map<Rank, RankGpus> gpus_;
   KindSet unwanted_{schema::Kind::calls, schema::Kind::sizes,   schema::Kind::topology,
                     schema::Kind::code,  schema::Kind::symbols, schema::Kind::stacks,
-                    schema::Kind::trace, schema::Kind::stream};
+                    schema::Kind::trace, schema::Kind::stream,  schema::Kind::io};
   int ranks_with_threads_ = 0;
   int ranks_with_counters_ = 0;
   std::map<Rank, double> cache_misses_;

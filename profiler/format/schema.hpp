@@ -44,6 +44,7 @@ enum class Kind : std::uint8_t {
   nccl,
   gpus,
   stream,
+  io,
   end
 };
 inline constexpr auto kinds = std::to_array<Spelling<Kind>>({
@@ -70,6 +71,7 @@ inline constexpr auto kinds = std::to_array<Spelling<Kind>>({
     {Kind::nccl, "nccl"},
     {Kind::gpus, "gpus"},
     {Kind::stream, "stream"},
+    {Kind::io, "io"},
     {Kind::end, "end"},
 });
 
@@ -118,7 +120,7 @@ inline constexpr auto nccl_functions = std::to_array<Spelling<NcclOperation>>({
     {NcclOperation::reduce, "Reduce"},
 });
 
-enum class Collector : std::uint8_t { samples, locks, openmp, openacc, trace, nccl, cuda };
+enum class Collector : std::uint8_t { samples, locks, openmp, openacc, trace, nccl, cuda, io };
 inline constexpr auto collectors = std::to_array<Spelling<Collector>>({
     {Collector::samples, "samples"},
     {Collector::locks, "locks"},
@@ -127,6 +129,44 @@ inline constexpr auto collectors = std::to_array<Spelling<Collector>>({
     {Collector::trace, "trace"},
     {Collector::nccl, "nccl"},
     {Collector::cuda, "cuda"},
+    {Collector::io, "io"},
+});
+
+enum class IoInterface : std::uint8_t { posix, stdio, mpi };
+inline constexpr auto io_interfaces = std::to_array<Spelling<IoInterface>>({
+    {IoInterface::posix, "POSIX"},
+    {IoInterface::stdio, "stdio"},
+    {IoInterface::mpi, "MPI-IO"},
+});
+
+constexpr bool is_mpi_io(std::string_view function) { return function.starts_with("MPI_File_"); }
+
+/// A read or write of fewer bytes is small, unless stdio buffers it.
+inline constexpr std::uint64_t small_io_bytes = 4096;
+
+enum class IoOperation : std::uint8_t {
+  open,
+  close,
+  read,
+  small_read,
+  write,
+  small_write,
+  synchronous_write,  ///< to a file that was opened with O_SYNC or O_DSYNC
+  flush,              ///< of a stream's buffer to the kernel
+  sync,               ///< of a file to its disk
+  other
+};
+inline constexpr auto io_operations = std::to_array<Spelling<IoOperation>>({
+    {IoOperation::open, "open"},
+    {IoOperation::close, "close"},
+    {IoOperation::read, "read"},
+    {IoOperation::small_read, "small read"},
+    {IoOperation::write, "write"},
+    {IoOperation::small_write, "small write"},
+    {IoOperation::synchronous_write, "synchronous write"},
+    {IoOperation::flush, "flush"},
+    {IoOperation::sync, "sync"},
+    {IoOperation::other, "other"},
 });
 
 /// What the CUDA collector counts. A `call` is the time that the CPU spent in a function of CUDA.
@@ -172,13 +212,20 @@ constexpr bool is_indexed_by_value(const std::array<Spelling<Enum>, size>& table
 }
 static_assert(is_indexed_by_value(kinds) && is_indexed_by_value(channels) &&
               is_indexed_by_value(nccl_operations) && is_indexed_by_value(gpu_works) &&
-              is_indexed_by_value(collectors) && is_indexed_by_value(tool_states));
+              is_indexed_by_value(collectors) && is_indexed_by_value(tool_states) &&
+              is_indexed_by_value(io_interfaces) && is_indexed_by_value(io_operations));
 
 constexpr std::string_view name_of(Kind kind) { return kinds[static_cast<std::size_t>(kind)].name; }
 constexpr std::string_view name_of(Collector collector) {
   return collectors[static_cast<std::size_t>(collector)].name;
 }
 constexpr std::string_view name_of(GpuWork work) { return gpu_works[static_cast<std::size_t>(work)].name; }
+constexpr std::string_view name_of(IoInterface interface) {
+  return io_interfaces[static_cast<std::size_t>(interface)].name;
+}
+constexpr std::string_view name_of(IoOperation operation) {
+  return io_operations[static_cast<std::size_t>(operation)].name;
+}
 constexpr std::string_view name_of(ToolState state) {
   return tool_states[static_cast<std::size_t>(state)].name;
 }

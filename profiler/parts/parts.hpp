@@ -80,6 +80,8 @@ inline constexpr std::string_view off_phase = "off";          // after MPI_Pcont
 
 /// The outermost frame of a stack that could not be followed to its end.
 inline constexpr const char* incomplete_frame = "(incomplete)";
+/// The name of a frame of Python is its function, file and line, with this between them.
+inline constexpr char source_frame_separator = '\t';
 
 /// The parts of one MPI_COMM_WORLD.
 struct World {

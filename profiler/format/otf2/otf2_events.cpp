@@ -66,7 +66,7 @@ class Otf2Events {
     Profile profile;
     profile.traffic = std::move(traffic_).finish();
     profile.notes = {notes_.begin(), notes_.end()};
-    if (has_threads_in_mpi_ || mpi_share(times_).value_or(0) == 0) return profile;
+    if (has_threads_in_mpi_ || communicating_share(times_).value_or(0) == 0) return profile;
     profile.traced_times = std::move(times_);
     if (RunSample sample = shared_stretches(stretches_, trace_.ranks, {MpiLibrary::Vendor::open_mpi});
         !sample.empty())

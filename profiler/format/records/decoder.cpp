@@ -51,9 +51,9 @@ std::vector<Run> members(const Record& record, std::uint32_t ranks) {
   return runs;
 }
 
-RankCalls calls(const Record& record) {
+RankCalls calls(const Record& record, std::uint32_t rank) {
   const simdjson::dom::object functions = record.part("calls").json();
-  RankCalls calls;
+  RankCalls calls{rank, {}};
   calls.by_function.reserve(functions.size());
   for (const auto [name, element] : functions) {
     const auto entry = record.tuple<2>(element, "calls, nanoseconds");
@@ -77,9 +77,7 @@ RankUsage usage(const Record& record, std::uint32_t rank) {
   const auto if_present = [&](const char* key, double factor = 1) {
     return record.has(key) ? std::optional(value(key) * factor) : std::nullopt;
   };
-  const double mpi_ns = record.has("wait_ns") ? value("mpi_ns") : 0;
   return {.rank = rank,
-          .wait_share = mpi_ns > 0 ? std::min(1.0, value("wait_ns") / mpi_ns) : 0,
           .user_seconds = if_present("user_ns", seconds_per_ns),
           .system_seconds = if_present("system_ns", seconds_per_ns),
           .peak_memory_bytes = if_present("peak_memory_bytes"),
@@ -152,14 +150,17 @@ RankRegions regions(const Record& record, const RankCode& code, schema::Collecto
 }
 
 RankCode code(const Record& record, std::uint32_t rank) {
-  RankCode code{.rank = rank,
-                .paths = paths(record),
-                .has_unwinder = !record.has("no_unwinder"),
-                .dropped_threads = record.number("dropped_threads")};
+  RankCode code{
+      .rank = rank,
+      .paths = paths(record),
+      .has_unwinder = !record.has("no_unwinder"),
+      .unknown_python = record.has("unknown_python") ? name_in(record, record.field("unknown_python")) : "",
+      .dropped_threads = record.number("dropped_threads")};
   for (const JsonValue time : record.list("thread_cpu_ns"))
     code.thread_cpu_seconds.push_back(seconds_in(record, time));
   if (record.has("samples")) code.samples = samples(record.part("samples"), code);
   if (record.has("cuda")) code.cuda = cuda(record.part("cuda"), code);
+  if (record.has("io")) code.io = io_uses(record.part("io"), code);
   if (record.has("locks")) code.locks = locks(record.part("locks"), code);
   for (const schema::Collector collector : {schema::Collector::openmp, schema::Collector::openacc}) {
     if (const std::string key(name_of(collector)); record.has(key.c_str()))
@@ -296,7 +297,12 @@ std::string phase(const Record& record) {
 }
 
 Times times(const Record& record) {
-  return {seconds_field(record, "wall_ns"), seconds_field(record, "mpi_ns")};
+  const auto up_to = [&](const char* key, double most) {
+    return record.has(key) ? std::min(seconds_field(record, key), std::max(0.0, most)) : 0;
+  };
+  const double wall = seconds_field(record, "wall_ns");
+  const double in_mpi = seconds_field(record, "mpi_ns");
+  return {wall, in_mpi, up_to("mpi_io_ns", in_mpi), up_to("io_ns", wall - in_mpi)};
 }
 
 RankPaths paths(const Record& record) {
@@ -339,12 +345,13 @@ ProfileHeader header(const Record& record) {
 Job job(const Record& record) { return {record.text("mpi_library"), record.texts("program")}; }
 
 RankSummary rank_summary(const Record& record, std::uint32_t ranks) {
-  return {
-      record.has("snapshot") && record.flag("snapshot"),
-      {rank(record, ranks), record.text("host"), record.text("cpus"), seconds_field(record, "wall_ns"),
-       seconds_field(record, "mpi_ns"), seconds_field(record, "user_ns") + seconds_field(record, "system_ns"),
-       record.number("peak_memory_bytes"), record.has("node_kind") ? record.number("node_kind") : 0,
-       std::nullopt, record.has("cpu_wait_ns") ? seconds_field(record, "cpu_wait_ns") : 0}};
+  RankLoad load{rank(record, ranks), record.text("host"), record.text("cpus")};
+  set_times(load, times(record));
+  load.cpu_seconds = seconds_field(record, "user_ns") + seconds_field(record, "system_ns");
+  load.peak_memory_bytes = record.number("peak_memory_bytes");
+  if (record.has("node_kind")) load.node_kind = record.number("node_kind");
+  if (record.has("cpu_wait_ns")) load.cpu_wait_seconds = seconds_field(record, "cpu_wait_ns");
+  return {record.has("snapshot") && record.flag("snapshot"), std::move(load)};
 }
 
 PeerTraffic traffic(const Record& record, std::uint32_t ranks) {
@@ -452,7 +459,10 @@ void details(schema::Kind kind, const Record& record, std::uint32_t ranks, const
   const auto own_rank = [&] { return rank(record, ranks).value; };
   switch (kind) {
     case schema::Kind::calls:
-      if (counts_by_default(phase(record))) visitor.visit(calls(record));
+      if (counts_by_default(phase(record))) visitor.visit(calls(record, own_rank()));
+      return;
+    case schema::Kind::io:
+      if (counts_by_default(phase(record))) visitor.visit(io(record, own_rank()));
       return;
     case schema::Kind::sizes:
       return visitor.visit(message_sizes(record));

@@ -31,7 +31,16 @@ struct RankSummary {
 struct Times {
   double wall_seconds = 0;
   double mpi_seconds = 0;
+  double mpi_io_seconds = 0;
+  double io_seconds = 0;
 };
+
+inline void set_times(RankLoad& load, const Times& times) {
+  load.wall_seconds = times.wall_seconds;
+  load.mpi_seconds = times.mpi_seconds;
+  load.mpi_io_seconds = times.mpi_io_seconds;
+  load.io_seconds = times.io_seconds;
+}
 
 struct Node {
   std::uint64_t kind;
@@ -74,6 +83,8 @@ std::vector<OpenedFile> files(const Record& record);
 NcclCounts nccl_counts(const Record& record, std::uint32_t ranks);
 RankCuda cuda(const Record& record, const RankCode& code);
 RankGpus gpus(const Record& record);
+RankIo io(const Record& record, std::uint32_t rank);
+RankIoUses io_uses(const Record& record, const RankCode& code);
 Unrecorded unrecorded(const Record& record);
 std::vector<CounterReading> counter_readings(const Record& record);
 
