@@ -19,6 +19,21 @@ function(rankfit_runtime_library target)
   install(TARGETS ${target} DESTINATION ${RANKFIT_RUNTIME_DIR})
 endfunction()
 
+# Gives a library a version script, in which @rankfit_io_symbols@ stands for the wrappers of io/.
+function(rankfit_exports target script)
+  set(rankfit_io_symbols "open; open64; __open_2; __open64_2; openat; openat64; __openat_2; __openat64_2; creat; creat64;
+    fopen; fopen64; freopen; freopen64; close; fclose; dup2; dup3;
+    read; __read_chk; pread; pread64; __pread_chk; __pread64_chk; readv; preadv; preadv64;
+    write; pwrite; pwrite64; writev; pwritev; pwritev64; fsync; fdatasync;
+    fread; fread_unlocked; __fread_chk; fgets; __fgets_chk; getline; __getdelim; __isoc*scanf;
+    fwrite; fwrite_unlocked; fputs; puts; fflush;
+    printf; vprintf; fprintf; vfprintf; __printf_chk; __fprintf_chk; __vfprintf_chk;")
+  set(configured "${CMAKE_CURRENT_BINARY_DIR}/${script}")
+  configure_file(${script} "${configured}" @ONLY)
+  target_link_options(${target} PRIVATE "LINKER:--version-script=${configured}")
+  set_target_properties(${target} PROPERTIES LINK_DEPENDS "${configured}")
+endfunction()
+
 add_library(rankfit_glibc_additions OBJECT system/old_glibc.cpp)
 rankfit_runtime_settings(rankfit_glibc_additions)
 
@@ -37,6 +52,7 @@ rankfit_runtime_settings(rankfit_preload_start)
 add_library(rankfit_runtime_common OBJECT
   counting/call_timer.cpp counting/event_log.cpp counting/phases.cpp counting/sampler.cpp counting/statistics.cpp
   gpu/gpu_libraries.cpp gpu/gpu_use.cpp gpu/nccl_counts.cpp
+  io/io_counts.cpp io/open_calls.cpp io/opened_files.cpp io/posix_calls.cpp io/stdio_calls.cpp
   recording/event_records.cpp recording/periodic_thread.cpp recording/recording.cpp recording/records.cpp
   recording/settings.cpp recording/stack_service.cpp
   resources/affinity.cpp resources/counters.cpp system/exit_handlers.cpp)
@@ -47,16 +63,14 @@ foreach(mpi IN LISTS RANKFIT_MPIS)
   set(target rankfit-${mpi})
   rankfit_write_calls("${RANKFIT_MPI_${mpi}_HEADER}" "${CMAKE_CURRENT_BINARY_DIR}/${mpi}/calls.inc")
   add_library(${target} SHARED
-    mpi/collectives.cpp mpi/completions.cpp mpi/lifetime.cpp mpi/mpi_state.cpp mpi/one_sided.cpp mpi/peer_group.cpp
-    mpi/persistent.cpp mpi/recorder.cpp mpi/topologies.cpp mpi/wrappers.cpp
-    resources/open_calls.cpp resources/opened_files.cpp)
+    mpi/collectives.cpp mpi/completions.cpp mpi/files.cpp mpi/lifetime.cpp mpi/mpi_state.cpp mpi/one_sided.cpp
+    mpi/peer_group.cpp mpi/persistent.cpp mpi/recorder.cpp mpi/topologies.cpp mpi/wrappers.cpp)
   add_dependencies(${target} rankfit-probe)
   rankfit_runtime_library(${target})
   target_include_directories(${target} SYSTEM PRIVATE
     "${CMAKE_CURRENT_BINARY_DIR}/${mpi}" "${RANKFIT_MPI_${mpi}_INCLUDE_DIR}")
   target_link_libraries(${target} PRIVATE rankfit_runtime_common rankfit_preload_start)
-  target_link_options(${target} PRIVATE "LINKER:--version-script=${CMAKE_CURRENT_SOURCE_DIR}/exports.map")
-  set_target_properties(${target} PROPERTIES LINK_DEPENDS "${CMAKE_CURRENT_SOURCE_DIR}/exports.map")
+  rankfit_exports(${target} exports.map)
 endforeach()
 
 configure_file(rankfit.h "${PROJECT_BINARY_DIR}/include/rankfit.h" COPYONLY)

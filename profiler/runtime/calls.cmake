@@ -52,6 +52,14 @@ set(rankfit_call_table
   "Dist_graph_create"                            After<on_dist_graph_create>
   "Dist_graph_create_adjacent"                   After<on_dist_graph_create_adjacent>
 
+  "File_open"                                    FileCall<after_file_open>
+  "File_close"                                   Ahead<before_file_close,FileCall<after_file_close>>
+  "File_sync"                                    FileCall<after_file_sync>
+  "File_i?read_at(_all(_begin)?)?"               FileCall<after_file_read_at>
+  "File_i?write_at(_all(_begin)?)?"              FileCall<after_file_write_at>
+  "File_i?read(_all|_shared|_ordered)?(_begin)?"   FileCall<after_file_read>
+  "File_i?write(_all|_shared|_ordered)?(_begin)?"  FileCall<after_file_write>
+  "File_delete"                                  FileCall<after_file_delete>
   "Comm_(spawn|spawn_multiple|connect|accept|join)"  After<on_other_world>
 
   # Local queries and bookkeeping take less time than timing them would, and are left alone.
@@ -59,6 +67,7 @@ set(rankfit_call_table
   "Get_.*|Initialized|Finalized|Is_thread_main|Address|Dims_create|Test_cancelled|Topo_test"             none
   ".*_(attr|keyval|errhandler|name|size|rank|group|compare|inter|parent|toint)"                          none
   "Cart(dim)?_(get|coords|shift|map)|Graph(dims)?_(get|map)|.*_neighbors(_count)?"                       none
+  "File_.*"                                      FileCall<after_file_call>
   ".*"                                           Timed)
 
 # Each also stands for its non-blocking and persistent forms; its hook is on_<name in lower case>.
@@ -73,7 +82,7 @@ foreach(collective IN LISTS rankfit_collectives)
 endforeach()
 list(PREPEND rankfit_call_table "Barrier" After<on_blocking_barrier> "Allreduce" After<on_blocking_allreduce>)
 # These communicate, though their names end like those of local queries.
-list(PREPEND rankfit_call_table "File_(get|set)_size|Comm_create(_from)?_group" Timed)
+list(PREPEND rankfit_call_table "File_(get|set)_size" FileCall<after_file_call> "Comm_create(_from)?_group" Timed)
 
 function(rankfit_call_action function result)
   string(REGEX REPLACE "^MPIX?_|_c$" "" name ${function})

@@ -6,13 +6,15 @@
 #include "profiler/runtime/recording/part_file.hpp"
 
 // The collectors are libraries of their own, so that they cost nothing unless they are loaded. They and the
-// runtime for an MPI library know each other only through these two tables.
+// runtime for an MPI library know each other only through these tables.
 namespace rankfit::runtime {
 
-/// The first two may be called by a signal handler.
+/// The first three may be called by a signal handler.
 struct MpiState {
   /// The MPI function that the calling thread is in, or null.
   const char* (*current_call)();
+  /// The same for a function of I/O.
+  const char* (*current_io_call)();
   /// False during the start-up, and while the program has switched profiling off.
   bool (*is_measured)();
   /// The function that any thread is in, or null.
@@ -32,6 +34,23 @@ struct TraceHooks {
   void (*note_sync_point)(std::int64_t begin, std::int64_t end);
 };
 
+/// One call that has ended.
+struct IoCall {
+  const char* function;  // it lasts
+  schema::IoInterface interface;
+  schema::IoOperation operation;
+  std::uint32_t file;  // from `number_of_file`
+  std::uint64_t bytes;
+  std::int64_t nanoseconds;
+};
+
+/// A signal handler may call them. They keep errno.
+struct IoHooks {
+  /// Below 65,536.
+  std::uint32_t (*number_of_file)(std::string_view name);
+  void (*note_call)(const IoCall& call);
+};
+
 struct CollectorHooks {
   /// MPI has started, and its runtime takes over the recording. Returns null unless calls are to be traced.
   const TraceHooks* (*join)(const MpiState& mpi);
@@ -42,6 +61,8 @@ struct CollectorHooks {
   void (*write_stacks)(PartFile& out, int rank, const MpiState* mpi);
   /// An upper estimate of the CPU time that the collectors have used.
   std::int64_t (*own_cpu_ns)();
+  /// What it points to is null until the I/O collector has been loaded.
+  const IoHooks* const* io;
 };
 
 inline constexpr const char* collector_hooks_symbol = "rankfit_collector_side_1";

@@ -79,6 +79,9 @@ class CallTimer {
   std::atomic<std::int64_t> started_at_ = 0;
 };
 
+/// Calls that MPI makes to itself, and to the C library, are not the program's.
+inline constinit thread_local bool is_within_mpi = false;
+
 /// While there is one, every call is timed.
 inline std::atomic<const TraceHooks*> tracer = nullptr;
 

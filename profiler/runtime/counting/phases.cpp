@@ -16,7 +16,6 @@ std::mutex mutex;
 std::size_t count = 0;
 Phase* chosen = nullptr;  // by the program
 bool in_startup = false;
-std::atomic<Phase*> current = nullptr;
 std::atomic<std::int64_t> entered_at = 0;
 
 Phase& named(std::string_view name) {
@@ -30,15 +29,16 @@ Phase& named(std::string_view name) {
     return named(parts::main_phase);
   }
   ++count;
-  return all.add(std::string(name), parts::json_string(name));
+  return all.add(std::string(name), parts::json_string(name),
+                 name != parts::startup_phase && name != parts::off_phase);
 }
 
 void update() {
   Phase* next = in_startup ? &named(parts::startup_phase) : chosen;
-  if (next == current) return;
+  if (next == entered_phase) return;
   const std::int64_t now = precise_now();
   const std::int64_t since = entered_at.exchange(now);
-  if (Phase* left = current.exchange(next)) left->past_ns.add(now - since);
+  if (Phase* left = entered_phase.exchange(next)) left->past_ns.add(now - since);
   ++generation;
 }
 
@@ -46,7 +46,7 @@ void update() {
 
 std::int64_t Phase::wall_ns() const {
   const std::int64_t since = entered_at;
-  return static_cast<std::int64_t>(past_ns.get()) + (current == this ? precise_now() - since : 0);
+  return static_cast<std::int64_t>(past_ns.get()) + (entered_phase == this ? precise_now() - since : 0);
 }
 
 void begin_phases(bool with_startup) {
@@ -67,11 +67,10 @@ void enter_phase(std::string_view name) {
 }
 
 bool is_in_measured_phase() {
-  const Phase* phase = current;
-  return phase != nullptr && phase->name != parts::startup_phase && phase->name != parts::off_phase;
+  const Phase* phase = entered_phase;
+  return phase != nullptr && phase->is_measured;
 }
 
-const Phase& current_phase() { return *current; }
 const AppendOnlyList<Phase>& phases() { return all; }
 
 }  // namespace rankfit::runtime

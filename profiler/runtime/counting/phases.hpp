@@ -6,6 +6,7 @@
 #include <string_view>
 
 #include "profiler/runtime/counting/lock_free.hpp"
+#include "profiler/runtime/io/io_totals.hpp"
 
 namespace rankfit::runtime {
 
@@ -19,7 +20,9 @@ struct Phase {
 
   std::string name;
   std::string json_name;
+  bool is_measured;  // any but the start-up and 'off'
   Counter past_ns{};
+  mutable IoTable io{};  // of the main thread
 };
 
 /// Until `end_startup`, all goes to the start-up phase, whichever the program enters.
@@ -27,10 +30,11 @@ void begin_phases(bool with_startup);
 void end_startup();
 void enter_phase(std::string_view name);
 
-/// Once the phases have begun, any but the start-up and 'off'. A signal handler may ask at any time.
+/// False until the phases have begun. A signal handler may ask at any time.
 bool is_in_measured_phase();
 
-const Phase& current_phase();
+inline std::atomic<Phase*> entered_phase = nullptr;
+inline const Phase& current_phase() { return *entered_phase; }
 const AppendOnlyList<Phase>& phases();
 
 }  // namespace rankfit::runtime

@@ -151,6 +151,19 @@ void on_get_accumulate(Recorder&, Unused, Count, Type, Unused, Unused, Unused, i
 void on_fetch_and_op(Recorder&, Unused, Unused, Type, int target, Unused, MPI_Op, MPI_Win);
 void on_compare_and_swap(Recorder&, Unused, Unused, Unused, Type, int target, Unused, MPI_Win);
 
+// files.cpp
+void before_file_call();
+void before_file_close(Recorder&, const MPI_File*);
+void after_file_open(Recorder&, Unused, const char* name, Unused, Unused, const MPI_File*);
+void after_file_close(Recorder&);
+void after_file_delete(Recorder&, const char* name);
+void after_file_sync(Recorder&, MPI_File);
+void after_file_call(Recorder&, MPI_File);
+void after_file_read(Recorder&, MPI_File, Unused, Count, Type);
+void after_file_write(Recorder&, MPI_File, Unused, Count, Type);
+void after_file_read_at(Recorder&, MPI_File, Unused, Unused, Count, Type);
+void after_file_write_at(Recorder&, MPI_File, Unused, Unused, Count, Type);
+
 // collectives.cpp
 void on_barrier(Recorder&, MPI_Comm);
 void on_blocking_barrier(Recorder&, MPI_Comm);

@@ -10,11 +10,11 @@
 
 #include "profiler/parts/parts.hpp"
 #include "profiler/runtime/gpu/gpu_libraries.hpp"
+#include "profiler/runtime/io/opened_files.hpp"
 #include "profiler/runtime/mpi/hooks.hpp"
 #include "profiler/runtime/mpi/mpi_state.hpp"
 #include "profiler/runtime/rankfit.h"
 #include "profiler/runtime/recording/recording.hpp"
-#include "profiler/runtime/resources/opened_files.hpp"
 #include "profiler/runtime/system/exit_handlers.hpp"
 #include "profiler/runtime/system/loaded_objects.hpp"
 

@@ -6,6 +6,7 @@
 #include <utility>
 #include <vector>
 
+#include "profiler/runtime/io/io_counts.hpp"
 #include "profiler/runtime/mpi/recorder.hpp"
 #include "profiler/runtime/system/process.hpp"
 
@@ -121,6 +122,7 @@ bool is_any_thread_in_mpi() {
 const MpiState& mpi_state() {
   static constexpr MpiState state{
       [] { return call_in(Recorder::this_thread.timer); },
+      [] { return io::this_thread.function; },
       [] { return has_started && is_in_measured_phase(); },
       call_of,
       write_peers,

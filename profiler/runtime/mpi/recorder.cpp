@@ -61,7 +61,6 @@ void Recorder::renew() noexcept {
                  .recorder = nullptr,
                  .calls = nullptr,
                  .timer = nullptr,
-                 .is_inside_mpi = false,
                  .is_logging = false};
   if (!recording) return;
   try {

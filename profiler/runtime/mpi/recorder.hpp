@@ -46,8 +46,7 @@ class Recorder {
     Recorder* recorder;  // null while nothing is recorded
     CallTotals* calls;   // of the present phase
     CallTimer* timer;
-    bool is_inside_mpi;  // calls that MPI makes to itself are not the program's
-    bool is_logging;     // the events of the present call
+    bool is_logging;  // the events of the present call
   };
   static constinit inline thread_local ThreadState this_thread{};
 

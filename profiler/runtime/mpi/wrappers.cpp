@@ -2,8 +2,8 @@
 #include <tuple>
 #include <utility>
 
+#include "profiler/runtime/io/opened_files.hpp"
 #include "profiler/runtime/mpi/hooks.hpp"
-#include "profiler/runtime/resources/opened_files.hpp"
 
 // The entry points. Each function is defined as MPI_X and as PMPI_X, because the Fortran bindings call the
 // latter. Arguments are passed on as machine words, so a runtime of the wrong ABI changes nothing.
@@ -14,10 +14,10 @@ using Word = std::uintptr_t;
 
 class InsideMpi {
  public:
-  InsideMpi() { Recorder::this_thread.is_inside_mpi = true; }
+  InsideMpi() { is_within_mpi = true; }
   InsideMpi(const InsideMpi&) = delete;
   InsideMpi& operator=(const InsideMpi&) = delete;
-  ~InsideMpi() { Recorder::this_thread.is_inside_mpi = false; }  // an error handler may throw
+  ~InsideMpi() { is_within_mpi = false; }  // an error handler may throw
 };
 
 template <class T>
@@ -115,6 +115,7 @@ concept Counted = Action::is_counted;
 struct Timed {
   static constexpr bool is_counted = true;
   static constexpr bool has_note = false;
+  static constexpr bool is_logged = true;
   static void prepare(Recorder& /*recorder*/, const auto& /*call*/) {}
   static void remember(Recorder& /*recorder*/, const auto& /*call*/) {}
   static void note(Recorder& /*recorder*/, const auto& /*call*/) {}
@@ -149,6 +150,18 @@ struct Ahead : Action {
   static void prepare(Recorder& recorder, const auto& call) { call.template pass_to<hook>(recorder); }
 };
 
+/// For MPI-IO. No placement changes its time, so the event log takes it for the rank's own work.
+template <auto hook>
+struct FileCall : Timed {
+  static constexpr bool is_logged = false;
+  static void prepare(Recorder& /*recorder*/, const auto& /*call*/) { before_file_call(); }
+  [[gnu::noinline]] static void remember(Recorder& recorder, const auto& call) noexcept try {
+    call.template pass_to<hook>(recorder);
+  } catch (const std::bad_alloc&) {
+    note_gap(Gap::out_of_memory);
+  }
+};
+
 /// For a wait or a test. The hooks find the requests that it is given, and those that it has completed.
 template <auto before, auto after>
 struct Completes : Ahead<before> {
@@ -172,7 +185,9 @@ struct Posts : Action {
 /// For a call that makes any other request, which may have the handle of an earlier one.
 template <class Action>
 struct PostsToNoRank : Action {
+  static constexpr bool is_logged = true;
   static void remember(Recorder& recorder, const auto& call) {
+    Action::remember(recorder, call);
     recorder.pending_peers()
         .posted(number_of(*call.last_argument()))
         .request.store(0, std::memory_order_relaxed);
@@ -205,7 +220,7 @@ struct Before {
 template <auto hook>
 struct Starts {
   static int run(const auto& call) {
-    if (Recorder::this_thread.is_inside_mpi) return call.forward();
+    if (is_within_mpi) return call.forward();
     const InsideMpi guard;
     pause_noting_files();
     const int result = call.forward();
@@ -226,7 +241,8 @@ struct Finishes {
 
 class Logging {
  public:
-  Logging() : is_on_(EventLog::wants_calls() && EventLog::instance()->begin_call()) {
+  explicit Logging(bool is_wanted)
+      : is_on_(is_wanted && EventLog::wants_calls() && EventLog::instance()->begin_call()) {
     Recorder::this_thread.is_logging = is_on_;
   }
   Logging(const Logging&) = delete;
@@ -241,7 +257,7 @@ class Logging {
 
 template <class Action>
 int record_and_log(CallTotals& totals, const auto& call) {
-  const Logging logging;
+  const Logging logging(Action::is_logged);
   if (logging.is_on()) Action::before_logging(*Recorder::this_thread.recorder, call);
   const int result = totals.is_sampled ? record<Action, CallTimer::Sampled>(totals, call)
                                        : record<Action, CallTimer::Timed>(totals, call);
@@ -256,11 +272,10 @@ template <class Action, class Prototype>
   const Call<Prototype> call{next.get(), {words...}};
   if constexpr (Counted<Action>) {
     const Recorder::ThreadState& thread = Recorder::this_thread;
-    if (!thread.is_inside_mpi && !thread.is_up_to_date()) Recorder::renew();
+    if (!is_within_mpi && !thread.is_up_to_date()) Recorder::renew();
     // MPI libraries and other tools call on through PMPI_X, so a nested MPI_X is the program's.
-    if (Action::has_note && thread.is_inside_mpi && !next.name().starts_with('P'))
-      note_gap(Gap::nested_calls);
-    if (thread.is_inside_mpi || thread.calls == nullptr) return call.forward();
+    if (Action::has_note && is_within_mpi && !next.name().starts_with('P')) note_gap(Gap::nested_calls);
+    if (is_within_mpi || thread.calls == nullptr) return call.forward();
     return record_and_log<Action>(thread.calls[number], call);
   } else {
     return Action::run(call);
@@ -273,7 +288,7 @@ int enter(std::size_t number, LateSymbol& next, auto... words) {
   if constexpr (Counted<Action>) {
     const Recorder::ThreadState& thread = Recorder::this_thread;
     void* function = next.if_known();
-    if (thread.calls != nullptr && thread.is_up_to_date() && !thread.is_inside_mpi && function != nullptr &&
+    if (thread.calls != nullptr && thread.is_up_to_date() && !is_within_mpi && function != nullptr &&
         !EventLog::wants_calls()) [[likely]] {
       if (CallTotals& totals = thread.calls[number]; totals.is_sampled.load(std::memory_order_relaxed))
           [[likely]] {

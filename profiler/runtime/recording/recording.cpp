@@ -17,6 +17,7 @@
 #include "profiler/runtime/counting/statistics.hpp"
 #include "profiler/runtime/gpu/gpu_libraries.hpp"
 #include "profiler/runtime/gpu/gpu_use.hpp"
+#include "profiler/runtime/io/io_counts.hpp"
 #include "profiler/runtime/recording/event_records.hpp"
 #include "profiler/runtime/resources/probe.hpp"
 
@@ -35,6 +36,11 @@ constexpr Seconds non_mpi_delay = 300ms;
 std::string non_mpi_world_name() {
   return std::string(parts::non_mpi_prefix) + std::to_string(::getpid()) + "-" +
          std::to_string(std::hash<std::string>()(host_name()));
+}
+
+void take_own_descriptors(const std::set<int>& kept) {
+  io::this_thread.has_own_descriptors = true;
+  keep_only_descriptors(kept);
 }
 
 /// MPI_Finalize need not wait for the other ranks, and a shared file system may show their files late.
@@ -84,7 +90,8 @@ Recording::Recording(const Setup& setup)
   begin_phases(settings_.skip > 0s);
   if (!is_non_mpi_) EventLog::start(ranks_);
   thread_.start([this](Seconds now) { return tick(now); },
-                [this] { keep_only_descriptors(counters_->descriptors()); });
+                [this] { take_own_descriptors(counters_->descriptors()); });
+  io::start(collectors_);
 }
 
 std::string Recording::path_of(std::uint32_t number, std::string_view suffix) const {
@@ -162,6 +169,7 @@ void Recording::sample_affinity() {
 
 void Recording::write_part(SaveReason reason) {
   if (path_.empty()) return;
+  const io::Pause pause;
   PartFile file(draft_, path_);
   write_records(file, *info_, reason);
   write_events(file, rank_);
@@ -183,6 +191,7 @@ void Recording::save(SaveReason reason) noexcept {
 }
 
 void Recording::finish() noexcept {
+  io::stop();
   if (EventLog* log = EventLog::instance()) log->finish();
   try {
     if (collectors_ != nullptr) collectors_->stop();
@@ -192,8 +201,7 @@ void Recording::finish() noexcept {
     look_for_gpu_libraries();
     note_gpus_in_use();
     if (stacks_)
-      thread_.start([this](Seconds now) { return now + stacks_->serve(); },
-                    [] { keep_only_descriptors({}); });
+      thread_.start([this](Seconds now) { return now + stacks_->serve(); }, [] { take_own_descriptors({}); });
   } catch (const std::exception&) {
     note_gap(Gap::out_of_memory);
   }
@@ -208,6 +216,7 @@ void Recording::leave() {
 }
 
 void Recording::withdraw() {
+  io::stop();
   thread_.stop();
   const SignalLock::Held held(part_lock_);
   is_finished_ = true;

@@ -7,6 +7,7 @@
 #include "profiler/parts/parts.hpp"
 #include "profiler/parts/variable_values.hpp"
 #include "profiler/runtime/counting/statistics.hpp"
+#include "profiler/runtime/io/io_counts.hpp"
 
 namespace rankfit::runtime {
 namespace {
@@ -52,22 +53,36 @@ std::int64_t time_in_mpi(Counts counts) {
   return static_cast<std::int64_t>(most);
 }
 
+/// The fields for the time in MPI and in I/O, of the phases that `counts` takes. Returns the first.
+template <class Counts>
+std::int64_t write_times_within(PartFile& out, std::int64_t wall, Counts counts) {
+  const std::int64_t in_mpi = std::min(
+      wall, time_in_mpi([&](const PhaseStats& stats, std::size_t) { return counts(stats.phase()); }));
+  const std::int64_t in_mpi_io = time_in_mpi([&](const PhaseStats& stats, std::size_t call) {
+    return counts(stats.phase()) && schema::is_mpi_io(call_names()[call]);
+  });
+  std::int64_t in_io = 0;
+  phases().for_each([&](const Phase& phase) { in_io += counts(phase) ? io::nanoseconds_in(phase) : 0; });
+  out << R"(,"wall_ns":)" << wall << R"(,"mpi_ns":)" << in_mpi << R"(,"mpi_io_ns":)"
+      << std::min(in_mpi, in_mpi_io) << R"(,"io_ns":)" << std::min(wall - in_mpi, in_io);
+  return in_mpi;
+}
+
 /// Writes the records of one rank in one phase.
 class PhaseWriter {
  public:
   PhaseWriter(PartFile& out, int rank, const Phase& phase) : out_(out), rank_(rank), phase_(phase) {}
 
   void write_times() {
-    const std::int64_t in_mpi =
-        time_in_mpi([&](const PhaseStats& stats, std::size_t) { return &stats.phase() == &phase_; });
-    const std::int64_t wall = phase_.wall_ns();
-    begin(schema::Kind::phase) << R"(,"wall_ns":)" << wall << R"(,"mpi_ns":)" << std::min(wall, in_mpi)
-                               << "}\n";
+    write_times_within(begin(schema::Kind::phase), phase_.wall_ns(),
+                       [&](const Phase& phase) { return &phase == &phase_; });
+    out_ << "}\n";
   }
 
   void write_counts() {
     write_calls();
     write_sizes();
+    if (io::has_calls(phase_)) io::write_entries(begin(schema::Kind::io) << ",", phase_), out_ << "}\n";
     for_each_thread([&](const ThreadStats&, const PhaseStats& stats) {
       for (std::size_t channel = 0; channel < schema::channels.size(); ++channel)
         write_traffic(channel, stats.peers(channel));
@@ -164,15 +179,14 @@ void write_rank(PartFile& out, const RankInfo& info, SaveReason reason) {
   const Usage now = Usage::now();
   const auto since_start = [&](std::int64_t Usage::*figure) { return now.*figure - info.at_start.*figure; };
   const std::int64_t wall = since_start(&Usage::wall_ns);
-  const std::int64_t in_mpi =
-      std::min(wall, time_in_mpi([](const PhaseStats&, std::size_t) { return true; }));
   const std::int64_t waiting =
       time_in_mpi([](const PhaseStats&, std::size_t call) { return waits(call_names()[call]); });
   begin_record(out, schema::Kind::rank)
       << R"(,"rank":)" << info.rank << R"(,"complete":)"
       << (reason == SaveReason::finalize ? "true," : "false,")
       << (reason == SaveReason::snapshot ? R"("snapshot":true,)" : "") << info.place;
-  out << R"(,"wall_ns":)" << wall << R"(,"mpi_ns":)" << in_mpi << R"(,"outside_mpi_ns":)" << wall - in_mpi;
+  const std::int64_t in_mpi = write_times_within(out, wall, [](const Phase&) { return true; });
+  out << R"(,"outside_mpi_ns":)" << wall - in_mpi;
   out << R"(,"wait_ns":)" << std::min(in_mpi, waiting);
   out << R"(,"user_ns":)" << since_start(&Usage::user_ns) << R"(,"system_ns":)"
       << since_start(&Usage::system_ns);

@@ -6,6 +6,8 @@
 // The functions that note one neither allocate nor lock, since anything may open a file.
 namespace rankfit::runtime {
 
+inline bool is_noting_files = false;
+
 /// While MPI starts, the files that are opened are its own.
 void pause_noting_files();
 void resume_noting_files();

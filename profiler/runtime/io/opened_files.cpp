@@ -1,4 +1,4 @@
-#include "profiler/runtime/resources/opened_files.hpp"
+#include "profiler/runtime/io/opened_files.hpp"
 
 #include <fcntl.h>
 #include <sys/stat.h>
@@ -12,6 +12,7 @@
 
 #include "profiler/format/schema.hpp"
 #include "profiler/parts/parts.hpp"
+#include "profiler/runtime/io/descriptor_path.hpp"
 
 namespace rankfit::runtime {
 namespace {
@@ -28,9 +29,6 @@ struct OpenedFile {
   std::string_view path;
 };
 
-using PathBuffer = std::array<char, 1024>;
-
-bool is_wanted = false;
 std::atomic<bool> is_paused = false;
 std::array<OpenedFile, 1024> files;
 std::atomic<std::size_t> files_used = 0;
@@ -38,7 +36,7 @@ std::atomic<int> files_held = 0;
 std::array<char, 128 << 10> paths;
 std::atomic<std::size_t> paths_used = 0;
 
-[[gnu::constructor]] void read_setting() { is_wanted = std::getenv(parts::watch_variable) != nullptr; }
+[[gnu::constructor]] void read_setting() { is_noting_files = std::getenv(parts::watch_variable) != nullptr; }
 
 std::span<OpenedFile> noted_files() {
   return std::span(files).first(std::min(files_used.load(), files.size()));
@@ -57,19 +55,6 @@ bool belongs_to_system(std::string_view path) {
                               "/share/julia/", "/.cache/",       ".parts/"};
   return std::ranges::any_of(starts, [&](const char* start) { return path.starts_with(start); }) ||
          std::ranges::any_of(pieces, [&](const char* piece) { return path.find(piece) != path.npos; });
-}
-
-/// Empty if it does not fit.
-std::string_view target_of(const char* link, PathBuffer& buffer) {
-  const ssize_t size = ::readlink(link, buffer.data(), buffer.size());
-  return {buffer.data(),
-          size < std::ssize(buffer) ? static_cast<std::size_t>(std::max<ssize_t>(size, 0)) : 0};
-}
-
-std::string_view path_of(int descriptor, PathBuffer& buffer) {
-  std::array<char, 32> link{"/proc/self/fd/"};
-  std::to_chars(link.data() + std::string_view(link.data()).size(), &link.back(), descriptor);
-  return descriptor == AT_FDCWD ? target_of("/proc/self/cwd", buffer) : target_of(link.data(), buffer);
 }
 
 void add(const struct stat& file, std::string_view folder, std::string_view path, int flags, int descriptor) {
@@ -122,7 +107,7 @@ void pause_noting_files() { is_paused = true; }
 void resume_noting_files() { is_paused = false; }
 
 void note_opened(int descriptor, int folder, const char* path, int flags) noexcept {
-  if (!is_wanted || is_paused || descriptor < 0 || path == nullptr || files_used >= files.size() ||
+  if (is_paused || descriptor < 0 || path == nullptr || files_used >= files.size() ||
       (flags & (O_PATH | O_DIRECTORY)) != 0 || belongs_to_system(path))
     return;
   const int error = errno;
@@ -149,7 +134,7 @@ void note_closing(int descriptor) noexcept {
 }
 
 void note_inherited_files() noexcept {
-  if (!is_wanted) return;
+  if (!is_noting_files) return;
   for (const auto& [link, flags] : {std::pair("/proc/self/exe", O_RDONLY),
                                     {"/proc/self/fd/0", O_RDONLY},
                                     {"/proc/self/fd/1", O_WRONLY},
@@ -163,7 +148,7 @@ void note_inherited_files() noexcept {
 void write_opened_files(PartFile& out, int rank, int ranks) {
   // The ranks of a large job read the same few files, and each its own piece of the rest.
   constexpr int sample = 64;
-  if (!is_wanted || (rank >= sample && rank % (ranks / sample) != 0)) return;
+  if (!is_noting_files || (rank >= sample && rank % (ranks / sample) != 0)) return;
   begin_record(out, schema::Kind::files) << R"(,"rank":)" << rank << R"(,"files":[)";
   std::string_view comma;
   for (const OpenedFile& noted : noted_files()) {
