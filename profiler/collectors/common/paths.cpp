@@ -1,6 +1,7 @@
 #include "profiler/collectors/common/paths.hpp"
 
 #include "profiler/collectors/common/collector.hpp"
+#include "profiler/collectors/common/python_frames.hpp"
 #include "profiler/collectors/common/shared_table.hpp"
 #include "profiler/parts/parts.hpp"
 
@@ -12,15 +13,19 @@ struct Nothing {};
 /// By parent and frame.
 constinit SharedTable<Nothing, 1 << 17> nodes;
 
-/// Apart from its callers, since it takes much of the stack.
-[[gnu::noinline]] Path unwound(const ucontext_t& context, OpenCall call, ReturnSlots* slots) {
-  Stack stack;
-  unwind(context, call, stack, slots);
+Path path_of(const Stack& stack) {
   Path path = 0;
   for (std::size_t i = stack.size; i-- > 0;) {
     if ((path = nodes.find(path, stack.room[i].word())) == 0) break;
   }
   return path;
+}
+
+/// Apart from its callers, since it takes much of the stack.
+[[gnu::noinline]] Path unwound(const ucontext_t& context, OpenCall call, ReturnSlots* slots) {
+  Stack stack;
+  unwind(context, call, stack, slots);
+  return path_of(stack);
 }
 
 Path child_at(Path parent, Address address) {
@@ -50,6 +55,17 @@ Path path_of_caller() {
   const Path path = path_at(context, current_mpi_call());
   errno = error;
   return path;
+}
+
+Path path_under_python(Path like, std::size_t inner_frames) {
+  Stack stack;
+  for (; stack.size < inner_frames; like = static_cast<Path>(nodes[like].first))
+    stack.room[stack.size++] = Frame(nodes[like].second);
+  const int error = errno;
+  SafeMemory memory;
+  python::add_frames(python::activation_above(reinterpret_cast<Address>(&stack), memory), memory, stack);
+  errno = error;
+  return path_of(stack);
 }
 
 void write_paths(runtime::PartFile& out) {

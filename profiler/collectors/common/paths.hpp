@@ -23,6 +23,9 @@ Path path_of_caller();
 /// must last.
 Path path_of_frequent_call(const char* name);
 
+/// The innermost frames of a path, under the Python frames that the calling thread has now. It keeps errno.
+Path path_under_python(Path like, std::size_t inner_frames);
+
 /// The member "paths" of a record.
 void write_paths(runtime::PartFile& out);
 

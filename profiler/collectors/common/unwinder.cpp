@@ -3,6 +3,9 @@
 #include <dlfcn.h>
 #include <libunwind.h>
 
+#include <algorithm>
+
+#include "profiler/collectors/common/python_frames.hpp"
 #include "profiler/collectors/common/threads.hpp"
 #include "profiler/parts/parts.hpp"
 
@@ -74,6 +77,7 @@ struct Walk {
   Address stack_pointer = 0;  // of the last frame
   Address function = 0;       // the start of the last one that was looked up
   ReturnSlots* slots = nullptr;
+  std::optional<python::Activation> python{};  // once it has been looked for
 };
 
 int find_rules(unw_addr_space_t space, unw_word_t address, unw_proc_info_t* info, int wants_rules,
@@ -163,12 +167,30 @@ void note_return_slot(Walk& walk, unw_cursor_t& cursor, Address return_address) 
   slots.has_all = false;
 }
 
+/// If the interpreter's loop has its variables below `end`, Python's frames take the place of the
+/// interpreter's, and of all further ones.
+bool switch_to_python(Walk& walk, Address end, Stack& stack) {
+  if (!walk.python) walk.python = python::activation_above(walk.stack_pointer, walk.memory);
+  if (walk.python->anchor < walk.stack_pointer || walk.python->anchor >= end) return false;
+  const std::size_t machine_frames = stack.size;
+  if (!python::add_frames(*walk.python, walk.memory, stack)) return false;
+  const auto end_of_frames = stack.room.begin() + stack.size;
+  const std::size_t removed =
+      end_of_frames - std::remove_if(stack.room.begin(), end_of_frames,
+                                     [](Frame frame) { return frame.is_in(*python::interpreter()); });
+  stack.size -= removed;
+  if (walk.slots != nullptr)
+    walk.slots->frames_under_python = static_cast<std::uint32_t>(machine_frames - removed);
+  return true;
+}
+
 /// Whether it reached the start of the thread.
 bool follow(Walk& walk, OpenCall call, Stack& stack) {
   Cache& cache = own_cache();
   unw_cursor_t cursor;
   const bool can_step = cache.space != nullptr && libunwind.start(&cursor, cache.space, &walk) == 0;
   unw_word_t address = *walk.registers[instruction_register];
+  walk.stack_pointer = *walk.registers[UNW_REG_SP];
   bool has_left_ours = false;
   bool came_from_ours = false;
   stack.size = 0;
@@ -184,6 +206,10 @@ bool follow(Walk& walk, OpenCall call, Stack& stack) {
     // Without rules, libunwind guesses, and a wrong caller is worse than none.
     if (result < 0 || walk.lacks_rules || walk.lacks_register) break;
     if (result == 0) return true;
+    if (unw_word_t end = 0; module == python::interpreter() &&
+                            libunwind.get_register(&cursor, UNW_REG_SP, &end) == 0 &&
+                            switch_to_python(walk, end, stack))
+      return true;
     libunwind.get_register(&cursor, UNW_REG_IP, &address);
     if (walk.slots != nullptr) note_return_slot(walk, cursor, address);
     const bool was_interrupted = libunwind.is_signal_frame(&cursor) > 0;
@@ -193,6 +219,10 @@ bool follow(Walk& walk, OpenCall call, Stack& stack) {
     came_from_ours = module->owner != Module::Owner::program;
   }
   if (call.name != nullptr && !has_left_ours) stack.room[0] = Frame::named(call.name), stack.size = 1;
+  // Compiled code without rules, such as Numba's, still has Python's frames above it.
+  if (python::interpreter() != nullptr && walk.stack_pointer > thread_context.stack_bottom &&
+      switch_to_python(walk, thread_context.stack_top, stack))
+    return true;
   stack.room[stack.size++] = Frame::named(parts::incomplete_frame);
   return false;
 }

@@ -23,6 +23,7 @@ class Frame {
   /// The text must last as long as the process.
   static Frame named(const char* name) { return Frame(name_flag | reinterpret_cast<Address>(name)); }
 
+  bool is_in(const Module& module) const { return word_ >> offset_bits == module.number; }
   std::uint64_t word() const { return word_; }
 
   /// `MODULE,OFFSET` or `"NAME"`.
@@ -54,6 +55,7 @@ struct ReturnSlots {
   std::array<Address, 256> room;
   std::size_t size = 0;
   bool has_all = true;
+  std::optional<std::uint32_t> frames_under_python{};  // the slots then end at the interpreter's loop
 };
 
 /// Loads libunwind. Without it, a stack has only its innermost frame.
