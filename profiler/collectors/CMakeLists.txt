@@ -18,13 +18,14 @@ endfunction()
 
 rankfit_collector_library(collectors
   common/collector.cpp common/frequent_calls.cpp common/modules.cpp
-  common/paths.cpp common/non_mpi.cpp common/thread_stacks.cpp common/threads.cpp common/unwinder.cpp)
+  common/paths.cpp common/non_mpi.cpp common/python_frames.cpp
+  common/thread_stacks.cpp common/threads.cpp common/unwinder.cpp)
 target_link_libraries(rankfit-collectors PRIVATE rankfit_runtime_common)
 target_include_directories(rankfit-collectors SYSTEM PRIVATE "${libunwind_INCLUDE_DIR}")
 file(REAL_PATH "${libunwind_LIBRARY}" libunwind_path)
 target_compile_definitions(rankfit-collectors PRIVATE RANKFIT_LIBUNWIND="${libunwind_path}")
 target_compile_options(rankfit-collectors PRIVATE -fno-semantic-interposition)
-target_link_options(rankfit-collectors PRIVATE "LINKER:--version-script=${CMAKE_CURRENT_SOURCE_DIR}/core.map")
+rankfit_exports(rankfit-collectors core.map)
 set_target_properties(rankfit-collectors PROPERTIES CXX_VISIBILITY_PRESET default VISIBILITY_INLINES_HIDDEN ON)
 
 # The C++ library is not exported, so a collector shows the program nothing but its entry points.
@@ -39,6 +40,7 @@ endfunction()
 
 rankfit_collector(samples samples/blocking_calls.cpp samples/sampling.cpp)
 rankfit_collector(locks locks/lock_calls.cpp locks/locks.cpp)
+rankfit_collector(io io/io.cpp)
 rankfit_collector(trace trace/trace.cpp)
 rankfit_collector(cuda cuda/activities.cpp cuda/calls.cpp cuda/cuda.cpp cuda/cupti.cpp cuda/idle_time.cpp ../runtime/gpu/gpu_use.cpp)
 

@@ -5,16 +5,21 @@
 #include <algorithm>
 
 #include "profiler/collectors/common/non_mpi.hpp"
+#include "profiler/collectors/common/python_frames.hpp"
 #include "profiler/collectors/common/thread_stacks.hpp"
 #include "profiler/format/schema.hpp"
 #include "profiler/runtime/counting/call_timer.hpp"
 #include "profiler/runtime/counting/phases.hpp"
 #include "profiler/runtime/gpu/gpu_libraries.hpp"
+#include "profiler/runtime/io/io_counts.hpp"
 #include "profiler/runtime/recording/recording.hpp"
 #include "profiler/runtime/system/exit_handlers.hpp"
 #include "profiler/runtime/system/process.hpp"
 
 namespace rankfit::collectors {
+
+std::atomic<std::int64_t> mpi_started_at = 0;
+
 namespace {
 
 constinit std::array<Collector, schema::collectors.size()> collectors;
@@ -24,8 +29,8 @@ bool can_unwind = false;
 std::atomic<bool> is_in_child = false;
 std::atomic<bool> is_stopped = false;
 std::atomic<const runtime::MpiState*> mpi = nullptr;
-std::atomic<std::int64_t> mpi_started_at = 0;
 std::atomic<std::int64_t> own_cpu_ns = 0;
+const runtime::IoHooks* io_hooks = nullptr;
 
 /// These inherit the preload on the way to the program. Some need to be the only thread of their process.
 bool is_launcher_or_shell(std::string_view name) {
@@ -55,6 +60,8 @@ void write(runtime::PartFile& out, int rank) {
   for_each_collector(&Collector::write_records, out, rank);
   begin_record(out, schema::Kind::code)
       << R"(,"rank":)" << rank << (can_unwind ? "," : R"(,"no_unwinder":true,)");
+  if (const char* version = python::unknown_version())
+    write_text(out << R"("unknown_python":)", version), out << ",";
   for_each_collector(&Collector::write_members, out);
   write_threads(out);
   write_paths(out << ",");
@@ -77,7 +84,7 @@ void leave_in_child() {
 }  // namespace
 
 extern "C" [[gnu::visibility("default")]] constinit const runtime::CollectorHooks rankfit_collector_side_1{
-    join, stop, write, write_thread_stacks, [] { return own_cpu_ns.load(); }};
+    join, stop, write, write_thread_stacks, [] { return own_cpu_ns.load(); }, &io_hooks};
 
 extern "C" [[gnu::visibility("default")]] const runtime::NcclSink* rankfit_nccl_sink_1() try {
   if (mpi != nullptr || !is_collecting()) return runtime::next_nccl_sink();
@@ -93,6 +100,7 @@ extern "C" [[gnu::visibility("default")]] const runtime::NcclSink* rankfit_nccl_
   const int error = errno;
   find_program_module();
   can_unwind = load_unwinder();
+  python::find_interpreter();
   if (!is_preloaded) return;
   ::pthread_atfork(nullptr, nullptr, leave_in_child);
   begin_thread();
@@ -107,6 +115,7 @@ bool add_collector(const Collector& collector) {
   if (!is_started || collector_count == collectors.size()) return false;
   collectors[collector_count] = collector;
   ++collector_count;
+  if (collector.io != nullptr) io_hooks = collector.io;
   return true;
 }
 
@@ -121,7 +130,6 @@ bool is_wanted() {
 
 bool is_own_process() { return !is_in_child; }
 bool is_collecting() { return is_started && !is_stopped && !is_in_child; }
-std::int64_t mpi_start() { return mpi_started_at; }
 
 bool is_measured() {
   const runtime::MpiState* state = mpi;
@@ -131,6 +139,11 @@ bool is_measured() {
 OpenCall current_mpi_call() {
   const runtime::MpiState* state = mpi;
   return {.name = state != nullptr ? state->current_call() : nullptr, .is_mpi = true};
+}
+
+OpenCall current_io_call() {
+  const runtime::MpiState* state = mpi;
+  return {state != nullptr ? state->current_io_call() : runtime::io::this_thread.function};
 }
 
 void take_signal(int signal, bool (*handler)(siginfo_t*, void*)) { runtime::claim_signal(signal, handler); }

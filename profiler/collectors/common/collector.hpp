@@ -38,6 +38,7 @@ struct Collector {
   /// One thread at a time calls it. The name must last.
   void (*note_gpu_work)(GpuStream stream, const char* name, std::int64_t begin, std::int64_t end) = nullptr;
   const runtime::TraceHooks* trace = nullptr;
+  const runtime::IoHooks* io = nullptr;
 };
 
 /// False if nothing is collected in this process.
@@ -66,10 +67,12 @@ bool is_collecting();
 bool is_measured();
 
 /// When MPI_Init ended, or else 0. The profile of an MPI program starts then.
-std::int64_t mpi_start();
+extern std::atomic<std::int64_t> mpi_started_at;
+inline std::int64_t mpi_start() { return mpi_started_at; }
 
-/// That of the calling thread.
+/// Those of the calling thread.
 OpenCall current_mpi_call();
+OpenCall current_io_call();
 
 /// As `runtime::claim_signal`, for the one set of handlers that the collectors have.
 void take_signal(int signal, bool (*handler)(siginfo_t* info, void* context));

@@ -24,7 +24,6 @@ struct Range {
 constinit std::array<Range, most_modules> ranges{};
 constinit std::array<Module, most_modules> modules{};
 std::atomic<std::uint32_t> module_count = 0;
-std::atomic<std::uint32_t> unloaded_count = 0;
 Address first_link = 0;
 
 void copy_text(Address from, char* to, const char* end, SafeMemory& memory) {
@@ -189,8 +188,6 @@ const Module* module_at(Address address, SafeMemory& memory) {
   }
   return address == 0 ? nullptr : discover(address, memory);
 }
-
-std::uint32_t unloaded_modules() { return unloaded_count; }
 
 bool has_library(std::string_view part_of_name) {
   SafeMemory memory;

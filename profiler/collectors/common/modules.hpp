@@ -35,7 +35,8 @@ void find_program_module();
 const Module* module_at(Address address, SafeMemory& memory);
 
 /// Rises when a library turns out to have been unloaded.
-std::uint32_t unloaded_modules();
+inline std::atomic<std::uint32_t> unloaded_count = 0;
+inline std::uint32_t unloaded_modules() { return unloaded_count; }
 
 bool has_library(std::string_view part_of_name);
 

@@ -83,7 +83,9 @@ void arm(const Source& source, std::int64_t time) {
 void take_sample(const Thread& thread, const ucontext_t& context, std::int64_t now, std::int64_t weight) {
   const OpenCall in_mpi = current_mpi_call();
   is_taking_sample = true;
-  const Path path = path_at(context, in_mpi.name != nullptr ? in_mpi : OpenCall{ended_call});
+  const Path path = path_at(context, in_mpi.name != nullptr  ? in_mpi
+                                     : ended_call != nullptr ? OpenCall{ended_call}
+                                                             : current_io_call());
   is_taking_sample = false;
   const std::uint32_t entry =
       path != 0 ? totals.find(thread.number, path * 2 + (mpi_start() != 0 ? 1 : 0)) : 0;
