@@ -21,7 +21,8 @@ Verdict by_cost(const Metrics& before, const Metrics& after, const Evidence& evi
   if (after.cost == before.cost) return {false, "no cheaper placement was found"};
   const double gain = static_cast<double>(before.cost - after.cost) / static_cast<double>(before.cost);
   if (gain < least_gain) return {false, fmt::format("the cost falls by less than {:.0f}%", 100 * least_gain)};
-  const std::optional<double> share = evidence.has_untimed_part ? std::nullopt : mpi_share(evidence.loads);
+  const std::optional<double> share =
+      evidence.has_untimed_part ? std::nullopt : communicating_share(evidence.loads);
   if (share && *share * gain < least_time_at_stake)
     return {false, "the job spends too little time in MPI for the lower cost to matter"};
   if (share && after.most_ranks_on_a_host > before.most_ranks_on_a_host &&
@@ -36,12 +37,16 @@ std::string why_no_gain(const Prediction& prediction, const Metrics& before) {
   if (usual == 0 && before.bytes == 0) return std::string(silence);
   if (prediction.is_bound_by_cpus && run.waiting_for_slower < run.total() / 2)
     return "the ranks waited for CPUs, and hardly for the network";
+  if (run.io > std::max(run.total() / 4, run.communicating))
+    return "the job loses its time to I/O, which no placement shortens";
   if (prediction.change.expected > 0) return "this placement is predicted to be slower";
-  if (prediction.is_replayed && run.waiting_for_slower > 10 * run.communicating) return std::string(waiting);
+  const bool waits_much = run.waiting_for_slower > 5 * least_time_at_stake * run.total();
+  if (prediction.is_replayed && waits_much && run.waiting_for_slower > 10 * run.communicating)
+    return std::string(waiting);
   if (prediction.after.communication() >= usual) return "no faster placement was found";
   if (prediction.after.communication() > (1 - least_gain) * usual)
     return fmt::format("the predicted communication time falls by less than {:.0f}%", 100 * least_gain);
-  if (run.waiting_for_slower > run.communicating) return std::string(waiting);
+  if (waits_much && run.waiting_for_slower > run.communicating) return std::string(waiting);
   if (prediction.is_replayed && prediction.change.ceiling < -5 * least_time_at_stake)
     return "a replay of the run shows no clear gain";
   return fmt::format("the job spends too little time on communication: it would gain less than {:.0f}%",

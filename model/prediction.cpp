@@ -81,20 +81,25 @@ BaselineRun::BaselineRun(std::span<const RankLoad> loads, const PredictedTime& b
                          std::optional<double> ideal_time)
     : communicating(baseline.communication()), modelled(communicating), movable(communicating) {
   double wall = 0;
-  double mean_computing = 0;
+  double mean_work = 0;
+  double most_work = 0;
+  double io_share = 0;  // of the slowest rank's work
   for (const RankLoad& load : loads) {
     wall += load.wall_seconds / static_cast<double>(loads.size());
-    mean_computing += load.computing_seconds() / static_cast<double>(loads.size());
-    computing = std::max(computing, load.computing_seconds());
+    mean_work += load.working_seconds() / static_cast<double>(loads.size());
+    if (load.working_seconds() > most_work)
+      most_work = load.working_seconds(), io_share = 1 - load.computing_seconds() / most_work;
   }
   is_measured = wall > 0;
   if (!is_measured) return;
-  computing = std::min(ideal_time ? std::max(mean_computing, *ideal_time * wall) : computing, wall);
-  waiting_for_slower = std::max(0.0, computing - mean_computing);
+  const double work = std::min(ideal_time ? std::max(mean_work, *ideal_time * wall) : most_work, wall);
+  io = io_share * work;
+  computing = work - io;
+  waiting_for_slower = std::max(0.0, work - mean_work);
   is_from_faster_links = baseline.has_rates && baseline.link_seconds > model_tolerance * wall;
   if (is_from_faster_links) return;
   in_doubt = baseline.has_untimed_part ? computing : 0;
-  communicating = wall - computing + in_doubt;
+  communicating = wall - work + in_doubt;
   modelled = std::min(modelled, communicating);
   // Without rates, the rest may be links that are slower than assumed, or waiting that no placement changes.
   movable = baseline.has_rates ? modelled : (modelled + communicating) / 2;
@@ -189,10 +194,17 @@ Prediction predict(const Traffic& traffic, std::span<const RankLoad> loads, Plac
   for (const PredictedTime* time : {&before, &after}) {
     const std::uint32_t link = time->busiest_link;
     const std::string name = model.links().name_of(link);
-    if (time->link_seconds > 0 && std::ranges::count(prediction.bottlenecks, name, &Bottleneck::name) == 0)
+    if (time->link_seconds <= 0) continue;
+    // A link's two directions have one name, and the other may be the busier one afterwards.
+    if (!prediction.bottlenecks.empty() && prediction.bottlenecks.back().name == name) {
+      prediction.bottlenecks.back().bytes_after = after.link_bytes[link];
+    } else {
       prediction.bottlenecks.push_back({name, before.link_bytes[link], after.link_bytes[link]});
+    }
   }
-  prediction.other_bottleneck = other_bottleneck(model.links(), before, after);
+  if (auto third = other_bottleneck(model.links(), before, after);
+      third && std::ranges::count(prediction.bottlenecks, third->name, &Bottleneck::name) == 0)
+    prediction.other_bottleneck = std::move(third);
   return prediction;
 }
 

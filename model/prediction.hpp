@@ -22,6 +22,7 @@ struct BaselineRun {
   bool is_measured = false;
   bool is_from_faster_links = false;  // the profiled run was shorter than this machine's links allow
   double computing = 0;               // on the critical path; without a replay, the slowest rank's
+  double io = 0;                      // on that path too; no placement changes it
   double communicating = 0;           // the rest of the run
   double waiting_for_slower = 0;      // of the mean rank, while others compute
   double modelled = 0;                // the part of `communicating` that the model accounts for
@@ -29,7 +30,7 @@ struct BaselineRun {
 
   double in_doubt = 0;  // of both `computing` and `communicating`, since waits for NCCL look like computing
 
-  double total() const { return computing + communicating - in_doubt; }
+  double total() const { return computing + io + communicating - in_doubt; }
   bool has_ceiling() const { return is_measured && in_doubt == 0; }
 
   /// The model accounts for less than a hundredth of the measured communication.

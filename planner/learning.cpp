@@ -31,10 +31,10 @@ std::optional<Placement> as_recorded(const JobLayout& layout) {
 bool mostly_waits_for_computing(const Profile& profile) {
   constexpr double least_ideal_time = 0.9;
   constexpr double least_overstatement = 0.2;
-  const RankLoad& slowest = *std::ranges::max_element(profile.times(), {}, &RankLoad::computing_seconds);
+  const RankLoad& slowest = *std::ranges::max_element(profile.times(), {}, &RankLoad::working_seconds);
   const double ideal = ideal_share(*profile.sample);
   return ideal >= least_ideal_time &&
-         slowest.computing_seconds() < (ideal - least_overstatement) * slowest.wall_seconds;
+         slowest.working_seconds() < (ideal - least_overstatement) * slowest.wall_seconds;
 }
 
 bool was_on_these_hosts(std::span<const RankLoad> loads, const Machine& machine, const Placement& placement) {

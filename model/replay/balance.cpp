@@ -68,12 +68,12 @@ std::optional<StepBalance> step_balance(std::span<const Stretch> sample) {
 
 Stretch balanced(Stretch stretch, std::span<const RankLoad> loads) {
   double mean_of_run = 0;
-  for (const RankLoad& load : loads) mean_of_run += load.computing_seconds() / stretch.ranks();
+  for (const RankLoad& load : loads) mean_of_run += load.working_seconds() / stretch.ranks();
   const ProgramSteps steps(stretch);
   std::vector<double> means(steps.size());
   for (std::size_t step = 0; step < steps.size(); ++step) means[step] = steps.mean(step);
   steps.for_each([&](std::uint32_t rank, std::size_t step, std::size_t index) {
-    const double own = steps.is_cut(step) ? loads[rank].computing_seconds() : steps.computing(step)[rank];
+    const double own = steps.is_cut(step) ? loads[rank].working_seconds() : steps.computing(step)[rank];
     if (own > 0)
       stretch.steps[index].computing *=
           static_cast<float>((steps.is_cut(step) ? mean_of_run : means[step]) / own);

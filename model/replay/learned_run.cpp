@@ -61,7 +61,7 @@ bool stands_for_run(const RunSample& sample, std::span<const RankLoad> loads) {
     in_mpi += weights[i] * (1 - computing / recorded);
     unknown += weights[i] * pauses / recorded;
   }
-  const std::optional<double> of_run = mpi_share(loads);
+  const std::optional<double> of_run = communicating_share(loads);
   return weight > 0 && of_run && loads.size() == sample.front().ranks() &&
          std::abs(in_mpi - *of_run) <= greatest_deviation &&
          unknown <= std::max(unknown_of_no_weight, most_unknown_of_mpi * in_mpi);

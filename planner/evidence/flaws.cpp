@@ -31,11 +31,10 @@ double run_seconds(const Profile& profile) {
 }
 
 double communication_share(const Profile& profile) {
-  double computing = 0;
-  for (const RankLoad& load : profile.loads)
-    computing = std::max(computing, load.wall_seconds - load.mpi_seconds);
+  double working = 0;
+  for (const RankLoad& load : profile.loads) working = std::max(working, load.working_seconds());
   const double seconds = run_seconds(profile);
-  return seconds > computing ? 1 - computing / seconds : 0;
+  return seconds > working ? 1 - working / seconds : 0;
 }
 
 std::optional<std::string> flaw_of_run(const Profile& profile, Outcome outcome) {

@@ -36,7 +36,8 @@ void add_job(Fingerprint& print, const MapRequest& request) {
     print.add({all_to_all.per_pair.bytes, all_to_all.per_pair.messages});
   }
   for (const RankLoad& load : request.loads)
-    print.add({bits_of(load.wall_seconds), bits_of(load.mpi_seconds), load.peak_memory_bytes});
+    print.add({bits_of(load.wall_seconds), bits_of(load.mpi_seconds), bits_of(load.all_io_seconds()),
+               load.peak_memory_bytes});
 }
 
 void add_devices(Fingerprint& print, const MapRequest& request) {
