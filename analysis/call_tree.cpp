@@ -4,7 +4,12 @@
 #include <fmt/ranges.h>
 
 #include <algorithm>
+#include <array>
 #include <filesystem>
+
+#include "core/text.hpp"
+#include "profiler/format/schema.hpp"
+#include "profiler/parts/parts.hpp"
 
 namespace rankfit {
 namespace {
@@ -28,6 +33,38 @@ bool is_cudas(std::string_view module, const SourceLine& line) {
          is_in("/thrust/") || is_in("/cub/") ||
          (line.line == 0 &&
           starts_with_any(line.function, {"cuda", "__cuda", "libcudart_", "__device_stub"}));
+}
+
+/// Python's own modules, and the packages that have been installed for it.
+bool is_pythons(std::string_view path) {
+  return path.starts_with("<frozen ") ||
+         std::ranges::any_of(
+             std::array{"/lib/python3", "/lib64/python3", "/site-packages/", "/dist-packages/"},
+             [&](std::string_view piece) { return path.find(piece) != path.npos; });
+}
+
+/// Among the names that the runtime gives to frames.
+bool is_io_function(std::string_view name) {
+  name.remove_prefix(std::min(name.find_first_not_of('_'), name.size()));
+  return schema::is_mpi_io(name) ||
+         starts_with_any(name,
+                         {"open",      "creat", "close",   "read",    "pread",  "write", "pwrite",  "fsync",
+                          "fdatasync", "fopen", "freopen", "fclose",  "fread",  "fgets", "getline", "fscanf",
+                          "fwrite",    "fputs", "puts",    "fprintf", "printf", "fflush"});
+}
+
+CodeFrame frame_named(const std::string& name) {
+  const std::vector<std::string_view> fields = split(name, parts::source_frame_separator);
+  const std::optional<std::uint64_t> line = fields.size() == 3 ? parse_digits(fields[2]) : std::nullopt;
+  if (!line) return {.function = name, .origin = name.starts_with("MPI") ? Origin::mpi_call : Origin::name};
+  const std::string file(fields[1]);
+  const std::string module = std::filesystem::path(file).filename();
+  return {.function = fields[0] == "<module>" ? fmt::format("<module {}>", module) : std::string(fields[0]),
+          .module = module,
+          .file = file,
+          .line = static_cast<std::uint32_t>(*line),
+          .origin = is_pythons(file) ? Origin::support : Origin::program,
+          .is_python = true};
 }
 
 Origin origin_of(std::string_view module, const SourceLine& line) {
@@ -64,10 +101,7 @@ bool is_kernel_wrapper(const CodeFrame& caller, const CodeFrame& stub) {
 }
 
 std::vector<CodeFrame> frames_of(const CodePaths::Step& step) {
-  if (step.module == nullptr) {
-    const std::string& name = step.lines.front().function;
-    return {{.function = name, .origin = name.starts_with("MPI") ? Origin::mpi_call : Origin::name}};
-  }
+  if (step.module == nullptr) return {frame_named(step.lines.front().function)};
   const std::string module = std::filesystem::path(step.module->path).filename();
   std::vector<CodeFrame> frames;
   for (const SourceLine& line : step.lines.empty() ? std::vector<SourceLine>(1) : step.lines) {
@@ -75,6 +109,8 @@ std::vector<CodeFrame> frames_of(const CodePaths::Step& step) {
     const std::string unnamed = is_kernels ? module : fmt::format("{}+{:#x}", module, step.offset);
     frames.push_back({line.function.empty() ? unnamed : line.function, module, line.file, line.line,
                       line.line == 0 ? step.offset : 0, origin_of(module, line)});
+    if (frames.back().origin == Origin::program && is_pythons(step.module->path))
+      frames.back().origin = Origin::support;
   }
   return frames;
 }
@@ -122,6 +158,10 @@ void CallTree::add_facts(Node node) {
   if (parent == root) facts.outermost = node;
   facts.awaits_thread =
       last.origin != Origin::program && (facts.awaits_thread || awaits_thread(last.function));
+  facts.is_in_io = last.module.empty() && is_io_function(last.function);
+  facts.is_interpreting =
+      last.is_python || (facts.is_interpreting && !facts.awaits_thread &&
+                         (is_c_library(last.module) || starts_with_any(last.module, {"libm.so", "libm-2"})));
   if (last.origin == Origin::program) {
     facts.program = node;
     facts.is_inside_openmp = false;
@@ -155,7 +195,11 @@ std::string CallTree::path_text(Node node) const {
   constexpr std::size_t most_frames = 4;
   std::vector<std::string> frames;
   for (const Node step : tree_.path_to(owner(node))) {
-    if (frame(step).origin == Origin::program || step == node) frames.push_back(frame(step).text());
+    if (frame(step).origin == Origin::program || step == node) {
+      CodeFrame brief = frame(step);
+      brief.file = std::filesystem::path(brief.file).filename();
+      frames.push_back(brief.line != 0 ? brief.text() : brief.function);
+    }
   }
   const std::size_t left_out = frames.size() - std::min(frames.size(), most_frames);
   return fmt::format("{}{}", left_out > 0 ? "... > " : "",

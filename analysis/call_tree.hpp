@@ -23,6 +23,8 @@ struct CodeFrame {
   /// "src/solve.c:42", or else "app+0x12f4"; empty for a name.
   std::string location() const;
 
+  /// What tells places apart: "src/solve.c:42", or in code without lines, the whole function.
+  std::string name() const { return line != 0 ? location() : function; }
   /// "solve (src/solve.c:42)".
   std::string text() const;
 
@@ -34,6 +36,7 @@ struct CodeFrame {
   std::uint32_t line = 0;
   std::uint64_t offset = 0;  // if there is no line
   Origin origin = Origin::program;
+  bool is_python = false;
 };
 
 /// The call paths of all ranks, by source lines. An inlined function has a frame of its own.
@@ -68,10 +71,14 @@ class CallTree {
   Node owner(Node node) const;
   bool is_in_program(Node node) const { return facts_[node].program != root; }
   bool is_in_mpi(Node node) const { return frame(node).origin == CodeFrame::Origin::mpi_call; }
+  bool is_in_io(Node node) const { return facts_[node].is_in_io; }
+  /// Whether the interpreter itself is at work, and not a compiled library that a script has called.
+  bool is_interpreting(Node node) const { return facts_[node].is_interpreting; }
   /// Whether MPI's own code is among its callers.
   bool is_under_mpi(Node node) const { return facts_[node].is_under_mpi; }
   bool is_in_openmp_region(Node node) const { return facts_[node].is_under_openmp; }
 
+  bool is_in_openmp_runtime(Node node) const { return facts_[node].is_inside_openmp && !is_in_mpi(node); }
   /// Whether it is in MPI or in OpenMP's runtime, where a thread mostly waits for others.
   bool is_waiting(Node node) const { return is_in_mpi(node) || facts_[node].is_inside_openmp; }
 
@@ -81,7 +88,7 @@ class CallTree {
   /// The function of a library that the program has called; empty if it runs its own code.
   std::string callee(Node node) const;
 
-  /// "main (a.c:9) > solve (a.c:4)", with only the last few of the program's frames.
+  /// "main (a.c:9) > solve (a.c:4)", with only the last few of the program's frames, and without folders.
   std::string path_text(Node node) const;
 
  private:
@@ -93,6 +100,8 @@ class CallTree {
     bool is_under_openmp = false;
     bool is_inside_openmp = false;
     bool awaits_thread = false;
+    bool is_in_io = false;
+    bool is_interpreting = false;
   };
 
   void add_facts(Node node);

@@ -79,9 +79,7 @@ Change named_change(const CallTree& tree, CallTree::Node node) {
 }
 
 double mean_time_in_mpi(const RunData& run) {
-  double sum = 0;
-  for (const RankLoad& load : run.profile.loads) sum += load.mpi_seconds;
-  return sum / static_cast<double>(std::max<std::size_t>(1, run.profile.loads.size()));
+  return mpi_share(run.profile.loads).value_or(0) * run.seconds();
 }
 
 }  // namespace
@@ -92,13 +90,14 @@ RunDifference compare_runs(const RunData& first, const RunData& second, Scaling 
                            has_lines ? workers_of(second) : second.ranks(),
                            {"run time", "", "", first.seconds(), 0, second.seconds()},
                            {"in MPI", "", "", mean_time_in_mpi(first), 0, mean_time_in_mpi(second)},
+                           {"in I/O", "", "", first.split.io, 0, second.split.io},
                            {},
                            {}};
   std::map<std::string, Change> functions;
   for (const auto& [name, count] : first.calls)
-    functions[name].first = count.seconds / first.recorded_ranks();
+    functions[name].first = first.share_of(count) * first.seconds();
   for (const auto& [name, count] : second.calls)
-    functions[name].second = count.seconds / second.recorded_ranks();
+    functions[name].second = second.share_of(count) * second.seconds();
   for (auto& [name, change] : functions) change.name = name, difference.functions.push_back(change);
   if (has_lines) {
     std::map<std::string, Change> lines;
@@ -109,7 +108,8 @@ RunDifference compare_runs(const RunData& first, const RunData& second, Scaling 
     for (const auto& line : lines) difference.lines.push_back(line.second);
   }
   const double factor = scaling == Scaling::strong ? difference.first_workers / difference.second_workers : 1;
-  for (Change* change : {&difference.run, &difference.in_mpi}) change->expected = change->first * factor;
+  for (Change* change : {&difference.run, &difference.in_mpi, &difference.in_io})
+    change->expected = change->first * factor;
   for (std::vector<Change>* changes : {&difference.functions, &difference.lines}) {
     for (Change& change : *changes) change.expected = change.first * factor;
     std::ranges::stable_sort(*changes, std::greater(), [&](const Change& change) {

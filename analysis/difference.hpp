@@ -28,6 +28,7 @@ struct RunDifference {
   double second_workers;
   Change run;
   Change in_mpi;                  // of the mean rank
+  Change in_io;                   // the same, with MPI-IO
   std::vector<Change> functions;  // of MPI, in the mean rank
   std::vector<Change> lines;      // empty unless both runs have samples of time
 };

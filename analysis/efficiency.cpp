@@ -7,15 +7,15 @@
 namespace rankfit {
 
 std::optional<Efficiency> efficiency_of(const Profile& profile) {
-  const std::optional<double> in_mpi = mpi_share(profile.times());
-  if (!in_mpi || profile.times().size() < 2) return std::nullopt;
+  const double run = longest_seconds(profile.times());
+  if (run <= 0 || profile.times().size() < 2) return std::nullopt;
   double mean = 0;
   double slowest = 0;
   for (const RankLoad& load : profile.times()) {
-    mean += load.computing_seconds() / static_cast<double>(profile.times().size());
-    slowest = std::max(slowest, load.computing_seconds());
+    mean += load.working_seconds() / static_cast<double>(profile.times().size());
+    slowest = std::max(slowest, load.working_seconds());
   }
-  Efficiency efficiency{1 - *in_mpi, slowest > 0 ? std::clamp(mean / slowest, 1 - *in_mpi, 1.0) : 1};
+  Efficiency efficiency{std::min(1.0, mean / run), slowest > 0 ? std::min(1.0, mean / slowest) : 1};
   if (!profile.sample || !stands_for_run(*profile.sample, profile.times()) || efficiency.parallel <= 0)
     return efficiency;
 

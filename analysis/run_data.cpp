@@ -9,8 +9,10 @@
 #include <utility>
 #include <variant>
 
+#include "analysis/sample_shares.hpp"
 #include "core/parameter.hpp"
 #include "core/text.hpp"
+#include "model/crowding.hpp"
 #include "profiler/parts/parts.hpp"
 
 namespace rankfit {
@@ -65,12 +67,18 @@ class RunBuilder {
   }
 
   RunData finish(Profile profile, const Where& where) && {
-    if (!run_.wait_shares.empty()) run_.wait_shares.resize(profile.traffic.ranks);
+    // A profile without the field has the same time among its calls.
+    for (RankLoad& load : profile.loads) {
+      if (const auto found = mpi_io_seconds_.find(load.rank.value);
+          found != mpi_io_seconds_.end() && load.mpi_io_seconds == 0)
+        load.mpi_io_seconds = std::min(found->second, load.mpi_seconds);
+    }
     run_.traffic_of_phases = std::exchange(profile.traffic_of_phases, {});
     run_.profile = std::move(profile);
     paths_.resolve();
     const std::vector<CallTree::Node> nodes = run_.tree.add(paths_);
     for (Sample& sample : run_.samples) sample.node = nodes[sample.node];
+    for (IoUse& use : run_.io_uses) use.node = nodes[use.node];
     for (LockUse& use : run_.locks) use.node = nodes[use.node];
     for (RegionTotals& region : run_.regions) {
       region.parent = nodes[region.parent];
@@ -98,6 +106,7 @@ class RunBuilder {
       CallCount& sum = run_.calls[std::string(function)];
       sum.calls += count.calls;
       sum.seconds += count.seconds;
+      if (schema::is_mpi_io(function)) mpi_io_seconds_[calls.rank] += count.seconds;
     }
   }
 
@@ -108,8 +117,6 @@ class RunBuilder {
   }
 
   void add(const RankUsage& usage) {
-    if (usage.rank >= run_.wait_shares.size()) run_.wait_shares.resize(usage.rank + 1);
-    run_.wait_shares[usage.rank] = usage.wait_share;
     for (const KernelCounter& known : kernel_counters) {
       const std::optional<double>& value = usage.*known.value;
       if (!value) continue;
@@ -129,15 +136,22 @@ class RunBuilder {
 
   void add(RankMemory& memory) { run_.numa_memory[memory.rank] = std::move(memory.bytes_by_numa_node); }
 
+  void add(const RankIo& io) { run_.io.insert(run_.io.end(), io.counts.begin(), io.counts.end()); }
+
   void add(RankCode& code) {
     const Nodes nodes = paths_.add_paths(code.paths);
     if (with_traces_) paths_of_ranks_[code.rank] = nodes;
     if (!code.has_unwinder)
       run_.notes.insert("there are no call paths: libunwind is missing on the job's nodes");
+    if (!code.unknown_python.empty())
+      run_.notes.insert(fmt::format(
+          "call paths have the interpreter's frames, and not the script's: those of Python {} cannot be read",
+          code.unknown_python));
     dropped_["threads"] += code.dropped_threads;
     std::uint32_t thread = 0;
     for (const double seconds : code.thread_cpu_seconds) cpu_seconds_[{code.rank, thread++}] += seconds;
     if (code.samples) add_samples(*code.samples, nodes);
+    if (code.io) add_io(*code.io, nodes);
     if (code.locks) add_locks(*code.locks, nodes);
     // Whoever asks for both OpenMP and OpenACC has asked for all, and does not expect the program to use
     // them.
@@ -178,6 +192,13 @@ class RunBuilder {
       sample.node = nodes[sample.node];
       run_.samples.push_back(sample);
     }
+  }
+
+  void add_io(const RankIoUses& io, const Nodes& nodes) {
+    add_collector(schema::Collector::io);
+    dropped_["I/O calls, in the tables of files and lines"] += io.dropped;
+    for (const IoUse& use : io.uses)
+      run_.io_uses.push_back({use.count, nodes[use.node], run_.io_files.of(io.files[use.file])});
   }
 
   void add_locks(RankLocks& locks, const Nodes& nodes) {
@@ -299,16 +320,11 @@ class RunBuilder {
   CodePaths paths_;
   std::map<std::uint32_t, std::vector<CallTree::Node>> paths_of_ranks_;
   std::map<std::pair<std::uint32_t, std::uint32_t>, double> cpu_seconds_;  // by rank and thread
+  std::map<std::uint32_t, double> mpi_io_seconds_;                         // by rank
   std::map<std::string, std::uint64_t> dropped_;
 };
 
 }  // namespace
-
-double RunData::seconds() const {
-  double longest = 0;
-  for (const RankLoad& load : profile.times()) longest = std::max(longest, load.wall_seconds);
-  return longest;
-}
 
 double RunData::complete_share() const {
   return sample_count == 0 ? 1
@@ -321,22 +337,6 @@ std::vector<std::pair<std::string, CallCount>> RunData::calls_by_time() const {
   return sorted;
 }
 
-TimeSplit RunData::split_of(const RankLoad& load) const {
-  const double in_mpi = std::min(load.mpi_seconds, load.wall_seconds);
-  const double wait = in_mpi * wait_shares.at(load.rank.value);
-  return {load.wall_seconds - in_mpi, in_mpi - wait, wait};
-}
-
-TimeSplit RunData::mean_split() const {
-  const auto count = static_cast<double>(profile.loads.size());
-  TimeSplit mean;
-  for (const RankLoad& load : profile.loads) {
-    const TimeSplit own = split_of(load);
-    mean = {mean.compute + own.compute / count, mean.mpi + own.mpi / count, mean.wait + own.wait / count};
-  }
-  return mean;
-}
-
 MessageSizes RunData::message_sizes() const {
   MessageSizes all;
   for (const auto& [phase, sizes] : sizes_of_phases) {
@@ -344,6 +344,24 @@ MessageSizes RunData::message_sizes() const {
     for (const auto& [least, messages] : sizes) all[least] += messages;
   }
   return all;
+}
+
+void derive_times(RunData& run) {
+  run.longest = longest_seconds(run.profile.times());
+  double of_ranks = 0;
+  double of_threads = 0;
+  for (const RankLoad& load : run.profile.times()) of_ranks += load.mpi_seconds;
+  for (const auto& call : run.calls) of_threads += call.second.seconds;
+  run.mpi_overlap = of_threads > of_ranks ? of_ranks / of_threads : 1;
+  run.has_crowded_cpus = !find_crowds(run.profile.loads).empty();
+  run.efficiency = efficiency_of(run.profile);
+  share_out_samples(run);
+  run.splits = split_times(run);
+  run.split = mean_of(run.splits);
+  if (const double outside = run.split.computing + run.split.idle; run.efficiency && outside > 0) {
+    run.efficiency->io = outside / (outside + run.split.io);
+    run.efficiency->threads = run.split.computing / outside;
+  }
 }
 
 RunData read_stacks(LineReader& lines, std::uint32_t ranks) {
@@ -360,7 +378,7 @@ RunData read_run(LineReader& lines, Extras extras) {
       read_profile(lines, {.splits_phases = extras.phases, .wants_events = true, .wants_threads = true},
                    builder.visitor());
   RunData run = std::move(builder).finish(std::move(profile), lines.where());
-  run.efficiency = efficiency_of(run.profile);
+  derive_times(run);
   return run;
 }
 

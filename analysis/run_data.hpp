@@ -8,6 +8,7 @@
 
 #include "analysis/call_tree.hpp"
 #include "analysis/efficiency.hpp"
+#include "analysis/time_split.hpp"
 #include "profiler/format/details.hpp"
 #include "profiler/format/profile.hpp"
 
@@ -24,13 +25,6 @@ struct Counter {
 /// Messages by the least size of their class, which is 0 or a power of two.
 using MessageSizes = std::map<std::uint64_t, double>;
 
-/// A rank's time. Waiting is the part of MPI in which it waits or polls for others, and `mpi` is the rest.
-struct TimeSplit {
-  double compute = 0;
-  double mpi = 0;
-  double wait = 0;
-};
-
 struct RankTrace {
   std::int64_t origin_ns = 0;                              // by its host's clock
   std::map<std::uint64_t, SyncPoint> sync_points;          // by their number
@@ -46,7 +40,7 @@ struct RunData {
   std::uint32_t recorded_ranks() const { return ranks() - profile.missing_ranks; }
 
   /// That of the rank that took longest.
-  double seconds() const;
+  double seconds() const { return longest; }
 
   /// The share of the samples that were unwound to the start of their thread.
   double complete_share() const;
@@ -54,18 +48,22 @@ struct RunData {
   /// The MPI functions, the longest first.
   std::vector<std::pair<std::string, CallCount>> calls_by_time() const;
 
-  TimeSplit split_of(const RankLoad& load) const;
-
-  /// That of the mean rank.
-  TimeSplit mean_split() const;
-
+  double share_of(double mean_seconds) const { return seconds() > 0 ? mean_seconds / seconds() : 0; }
+  /// Threads that are in MPI at the same time share that time.
+  double share_of(const CallCount& call) const {
+    return share_of(call.seconds * mpi_overlap / recorded_ranks());
+  }
   /// Of the phases that count.
   MessageSizes message_sizes() const;
 
   Profile profile;
+  double longest = 0;
+  double mpi_overlap = 1;  // the ranks' time in MPI over that of their threads
+  bool has_crowded_cpus = false;
   std::optional<Efficiency> efficiency;
+  std::vector<TimeSplit> splits;                     // for each of the profile's `times()`
+  TimeSplit split;                                   // of the mean rank
   std::map<std::string, Traffic> traffic_of_phases;  // moved out of the profile, which the mapper copies
-  std::vector<double> wait_shares;                   // of each rank's time in MPI
   std::map<std::string, MessageSizes> sizes_of_phases;
   std::map<std::string, Counter> counters;
   std::map<std::string, CallCount> calls;
@@ -77,6 +75,9 @@ struct RunData {
   std::string sampled_event;    // empty for time
   std::uint64_t sample_count = 0;
   std::uint64_t incomplete_samples = 0;
+  std::vector<IoCount> io;     // of the main threads
+  std::vector<IoUse> io_uses;  // of all threads, from the collector
+  Numbering<std::string> io_files;
   std::vector<LockUse> locks;
   std::vector<RegionTotals> regions;
   std::vector<GpuTotals> gpu_work;
@@ -96,6 +97,9 @@ struct Extras {
 };
 
 RunData read_run(LineReader& lines, Extras extras = {});
+
+/// Works out the run's length, efficiencies and shares from the rest.
+void derive_times(RunData& run);
 
 /// From the bare records that the ranks of a running job have answered with.
 RunData read_stacks(LineReader& lines, std::uint32_t ranks);

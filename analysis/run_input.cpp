@@ -24,7 +24,7 @@ RunData read_run_or_matrix(const std::string& path, const MatrixOptions& options
   if (auto matrix =
           read_unless_profile(path, options, [&](LineReader& lines) { run = read_run(lines, extras); })) {
     run.profile = std::move(*matrix);
-    run.efficiency = efficiency_of(run.profile);
+    derive_times(run);
   }
   return run;
 }
@@ -32,6 +32,8 @@ RunData read_run_or_matrix(const std::string& path, const MatrixOptions& options
 std::vector<std::string> notes_on_run(const RunData& run) {
   std::vector<std::string> notes = caveats(run.profile, Phases::are_fixed);
   for (const std::string& note : run.notes) notes.push_back(printable(note));
+  if (run.has_crowded_cpus || waited_for_cpus(run.profile.loads))
+    notes.emplace_back("busy ranks or threads took turns on CPUs, so the times include waiting for one");
   return notes;
 }
 

@@ -28,20 +28,17 @@ struct Charge {
 std::vector<ViewRow> tally(const RunData& run, const std::function<Charge(CallTree::Node)>& charge_of) {
   std::map<CallTree::Node, std::pair<Charge, double>> paths;
   std::vector<ViewRow> rows;
-  double total = 0;
   for (const Sample& sample : run.samples) {
     const auto [path, is_new] = paths.try_emplace(sample.node);
     if (is_new) path->second.first = charge_of(sample.node);
-    path->second.second += sample.weight;
-    total += sample.weight;
+    path->second.second += sample.share;
   }
   std::vector<double> heaviest;
   for (const auto& [node, path] : paths) {
     for (const std::uint32_t key : path.first.keys) {
       if (key >= rows.size()) rows.resize(key + 1), heaviest.resize(key + 1);
-      rows[key].share += path.second / total;
-      if (key == path.first.keys.back() && path.first.ends_in_self)
-        rows[key].self_share += path.second / total;
+      rows[key].share += path.second;
+      if (key == path.first.keys.back() && path.first.ends_in_self) rows[key].self_share += path.second;
       if (path.second > heaviest[key]) heaviest[key] = path.second, rows[key].node = node;
     }
   }
@@ -55,12 +52,13 @@ std::vector<ViewRow> tally(const RunData& run, const std::function<Charge(CallTr
     }
     for (const auto& [key, sum] : sums) {
       Spread& time = rows[key].time;
+      time.mean += sum;
       time.least = ranks_with[key]++ == 0 ? sum : std::min(time.least, sum);
       if (sum > time.most) time.most = sum, time.most_rank = rank;
     }
   }
   for (std::size_t key = 0; key < rows.size(); ++key) {
-    rows[key].time.mean = rows[key].share * total / ranks;
+    rows[key].time.mean /= ranks;
     if (ranks_with[key] < ranks) rows[key].time.least = 0;
   }
   return rows;
@@ -134,8 +132,7 @@ std::vector<ViewRow> bottom_up_view(const RunData& run, const ViewRequest& reque
 }  // namespace
 
 std::string line_name(const CallTree& tree, CallTree::Node node) {
-  const CodeFrame& owner = tree.frame(tree.owner(node));
-  return owner.line != 0 ? owner.location() : owner.function;
+  return tree.frame(tree.owner(node)).name();
 }
 
 std::vector<ViewRow> flat_view(const RunData& run, const ViewRequest& request) {
@@ -154,10 +151,11 @@ std::vector<ViewRow> flat_view(const RunData& run, const ViewRequest& request) {
   return ranked(std::move(rows), request.least_share, &ViewRow::self_share);
 }
 
-std::vector<ViewRow> line_view(const RunData& run, const ViewRequest& request) {
+std::vector<ViewRow> lines_where(const RunData& run, const std::function<bool(CallTree::Node)>& counts,
+                                 double least_share) {
   Numbering<std::string> lines;
   std::vector<ViewRow> rows = tally(run, [&](CallTree::Node node) {
-    if (run.tree.is_waiting(node)) return Charge{};
+    if (!counts(node)) return Charge{};
     return Charge{{lines.of(line_name(run.tree, node))}, run.tree.owner(node) == node};
   });
   for (ViewRow& row : rows) {
@@ -165,7 +163,12 @@ std::vector<ViewRow> line_view(const RunData& run, const ViewRequest& request) {
     row.name = owner.function;
     row.location = owner.location();
   }
-  return ranked(std::move(rows), request.least_share);
+  return ranked(std::move(rows), least_share);
+}
+
+std::vector<ViewRow> line_view(const RunData& run, const ViewRequest& request) {
+  return lines_where(
+      run, [&](CallTree::Node node) { return !run.tree.is_waiting(node); }, request.least_share);
 }
 
 std::vector<ViewRow> mpi_view(const RunData& run, const ViewRequest& request) {

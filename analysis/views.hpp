@@ -1,5 +1,6 @@
 #pragma once
 
+#include <functional>
 #include <iosfwd>
 #include <span>
 #include <string>
@@ -23,7 +24,7 @@ struct ViewRow {
   std::string location;
   std::uint32_t depth = 0;
   Spread time;
-  double share = 0;  // of all samples
+  double share = 0;  // of the run, or of all events
   double self_share = 0;
   CallTree::Node node = CallTree::root;  // its heaviest path
 };
@@ -44,10 +45,13 @@ std::span<const View> views();
 
 /// By the program's own lines; what a library does is charged to the line that called it.
 std::vector<ViewRow> line_view(const RunData& run, const ViewRequest& request);
+/// The same for some of the samples.
+std::vector<ViewRow> lines_where(const RunData& run, const std::function<bool(CallTree::Node)>& counts,
+                                 double least_share = 0);
 std::vector<ViewRow> flat_view(const RunData& run, const ViewRequest& request);
 std::vector<ViewRow> mpi_view(const RunData& run, const ViewRequest& request);
 
-/// What tells the program's lines apart: in code without lines, a whole function is one.
+/// That of the program's own frame on this path.
 std::string line_name(const CallTree& tree, CallTree::Node node);
 
 /// For flame-graph tools, in microseconds or events.

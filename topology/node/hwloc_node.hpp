@@ -21,6 +21,13 @@ Node node_from_xml(const std::string& xml, const Where& where);
 using NumaCpus = std::map<std::uint32_t, std::vector<std::uint32_t>>;
 NumaCpus numa_cpus_from_xml(const std::string& xml);
 
+/// Zeros for what hwloc's XML does not tell.
+struct NodeSize {
+  std::uint32_t cores = 0;
+  std::uint64_t memory_bytes = 0;
+};
+NodeSize node_size_from_xml(const std::string& xml);
+
 /// Whether `load_node` takes the description for a path.
 bool names_xml_file(const std::string& description);
 
