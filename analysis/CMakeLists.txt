@@ -1,8 +1,10 @@
 rankfit_library(analysis
-  SOURCES call_tree.cpp difference.cpp efficiency.cpp gpu_groups.cpp lock_groups.cpp merged_stacks.cpp region_groups.cpp
-          run_data.cpp run_input.cpp traffic_picture.cpp views.cpp
+  SOURCES call_tree.cpp diagnosis.cpp difference.cpp efficiency.cpp gpu_groups.cpp io_groups.cpp lock_groups.cpp
+          merged_stacks.cpp node_use.cpp region_groups.cpp run_data.cpp run_input.cpp sample_shares.cpp time_split.cpp
+          traffic_picture.cpp views.cpp
           advice/advice.cpp advice/balance_advice.cpp advice/binding_advice.cpp advice/gpu_advice.cpp advice/hang_advice.cpp
-          advice/hot_line_advice.cpp advice/layout_advice.cpp advice/remap_advice.cpp advice/thread_advice.cpp
+          advice/hot_line_advice.cpp advice/io_advice.cpp advice/layout_advice.cpp advice/loss_advice.cpp
+          advice/program_hints.cpp advice/remap_advice.cpp advice/thread_advice.cpp
           timeline/otf2_trace.cpp timeline/timeline.cpp
   USES core format heuristics model topology)
 if(TARGET imported::otf2)

@@ -4,6 +4,7 @@
 #include <fmt/ranges.h>
 
 #include <algorithm>
+#include <cmath>
 #include <map>
 
 #include "core/graph.hpp"
@@ -136,7 +137,8 @@ std::string pattern_of(const Traffic& traffic) {
   if (traffic.ranks > 8 && partners > 0.8 * (traffic.ranks - 1)) return "nearly all ranks talk to all";
   const std::vector<Axis> axes = recognise_stencil(graph, 2);
   if (!axes.empty() && share_on_grid(graph, axes) >= 0.9) return grid_text(axes);
-  return fmt::format("no grid; {:.1f} partners take 90% of a rank's bytes", partners);
+  return fmt::format("irregular; a rank sends mostly to about {}",
+                     counted(std::max(1L, std::lround(partners)), "other"));
 }
 
 std::vector<Amount> binned(const Traffic& traffic, std::uint32_t side,

@@ -35,8 +35,13 @@ using AdviceWeights = std::map<std::string, double>;
 /// "remap=2,hot-line=0".
 AdviceWeights parse_weights(std::string_view text, const Where& where);
 
-/// All that the profile itself shows. `others` are findings from elsewhere, such as the mapper's. A hang
-/// comes first, and then the highest priority: the share of the run that it could save, times its weight.
-std::vector<Advice> advise(const RunData& run, std::vector<Advice> others, const AdviceWeights& weights);
+bool has_telling_times(const RunData& run);
+
+/// All that the profile itself shows, however small.
+std::vector<Advice> findings_in(const RunData& run);
+
+/// Those that matter. A hang comes first, and then the highest priority: the share of the run that a finding
+/// could save, times its weight.
+std::vector<Advice> by_priority(const RunData& run, std::vector<Advice> advice, const AdviceWeights& weights);
 
 }  // namespace rankfit

@@ -42,7 +42,10 @@ std::optional<Advice> moving_imbalance(const RunData& run, double mean, double s
   if (!run.efficiency || !run.efficiency->steps || run.efficiency->load_balance <= 0) return std::nullopt;
   const StepBalance& steps = *run.efficiency->steps;
   const double loss = mean / run.efficiency->load_balance - mean;
-  if (loss < 2 * steady_loss ||
+  // The steps do not tell computing from I/O.
+  const double most_io =
+      std::ranges::max_element(run.profile.loads, {}, &RankLoad::all_io_seconds)->all_io_seconds();
+  if (loss < 2 * (steady_loss + most_io) ||
       (waited_for_cpus(run.profile.loads) && steps.slowest - steps.mean < longest_wait_for_cpu * steps.steps))
     return std::nullopt;
   return Advice{
@@ -65,11 +68,13 @@ void advise_on_ranks(const RunData& run, std::vector<Advice>& advice) {
   double mean = 0;
   double waiting = 0;
   for (const RankLoad& load : loads)
-    mean += load.computing_seconds() / ranks, waiting += load.mpi_seconds / ranks;
-  const double saving = slowest.computing_seconds() - mean;
+    mean += load.computing_seconds() / ranks, waiting += load.communication_seconds() / ranks;
+  // Another rank may be later still, for its I/O.
+  const double saving =
+      std::min(slowest.computing_seconds() - mean, run.split.communication + run.split.waiting);
   if (std::optional<Advice> moving = moving_imbalance(run, mean, saving))
     return advice.push_back(std::move(*moving));
-  if (saving < least_share_when_crowded * run.seconds() && has_crowded_cpus(run)) return;
+  if (saving < least_share_when_crowded * run.seconds() && run.has_crowded_cpus) return;
   Advice& found = advice.emplace_back(Advice{
       "rebalance", fmt::format("rank {} has more work than the others", slowest.rank.value),
       fmt::format("it computes for {}; the mean rank computes for {}, and is in MPI for {}",
@@ -77,7 +82,7 @@ void advise_on_ranks(const RunData& run, std::vector<Advice>& advice) {
       "share that work out among the ranks", saving});
   LineSums excess(run.tree);
   for (const Sample& sample : run.samples) {
-    if (!run.tree.is_waiting(sample.node) && run.sampled_event.empty())
+    if (!run.tree.is_waiting(sample.node) && !run.tree.is_in_io(sample.node) && run.sampled_event.empty())
       excess.add(sample.node, sample.weight * ((sample.rank == slowest.rank.value ? 1 : 0) - 1 / ranks));
   }
   if (const auto line = excess.heaviest()) {
@@ -101,7 +106,7 @@ void advise_on_serial_code(const RunData& run, std::vector<Advice>& advice) {
   double saving = 0;
   for (const Sample& sample : run.samples) {
     if (sample.thread != 0 || !teams.contains(sample.rank) || run.tree.is_in_openmp_region(sample.node) ||
-        run.tree.is_in_mpi(sample.node))
+        run.tree.is_in_mpi(sample.node) || run.tree.is_in_io(sample.node))
       continue;
     const double mean_part = sample.weight / static_cast<double>(teams.size());
     serial.add(sample.node, mean_part);

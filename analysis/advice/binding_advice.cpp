@@ -21,8 +21,6 @@ std::map<std::uint64_t, NumaCpus> layouts_of(const RunData& run) {
 
 }  // namespace
 
-bool has_crowded_cpus(const RunData& run) { return !find_crowds(run.profile.loads).empty(); }
-
 void advise_on_binding(const RunData& run, std::vector<Advice>& advice) {
   std::map<std::uint64_t, std::size_t> cpu_counts = cpu_counts_by_kind(run.profile.node_xml);
   std::optional<Advice> worst;
@@ -84,8 +82,8 @@ void advise_on_memory(const RunData& run, std::vector<Advice>& advice) {
     if (remote < least_bytes || remote < least_remote_share * bytes) continue;
     ranks.add(load.rank.value);
     highest_share = std::max(highest_share, remote / bytes);
-    saving = std::max(saving, (load.wall_seconds - load.mpi_seconds) *
-                                  (1 - 1 / (1 + (remote_slowdown - 1) * remote / bytes)));
+    saving =
+        std::max(saving, load.computing_seconds() * (1 - 1 / (1 + (remote_slowdown - 1) * remote / bytes)));
   }
   if (ranks.size() == 0) return;
   advice.push_back(

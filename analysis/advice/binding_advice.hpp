@@ -10,7 +10,4 @@ void advise_on_binding(const RunData& run, std::vector<Advice>& advice);
 /// A rank's memory is far from its CPUs.
 void advise_on_memory(const RunData& run, std::vector<Advice>& advice);
 
-/// Whether any busy threads had fewer CPUs than they could use, whatever the cause.
-bool has_crowded_cpus(const RunData& run);
-
 }  // namespace rankfit

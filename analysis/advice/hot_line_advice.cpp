@@ -9,25 +9,58 @@
 
 namespace rankfit {
 
-void advise_on_lines(const RunData& run, std::vector<Advice>& advice) {
+namespace {
+
+bool has_enough_samples(const RunData& run) {
   constexpr std::uint64_t least_samples = 20;
-  if (!run.sampled_event.empty() || run.sample_count < least_samples) return;
+  return run.sampled_event.empty() && run.sample_count >= least_samples;
+}
+
+}  // namespace
+
+void advise_on_python(const RunData& run, std::vector<Advice>& advice) {
+  if (!has_enough_samples(run)) return;
+  const std::vector<ViewRow> rows =
+      lines_where(run, [&](CallTree::Node node) { return run.tree.is_interpreting(node); });
+  if (rows.empty()) return;
+  double share = 0;
+  for (const ViewRow& row : rows) share += row.share;
+  const ViewRow& first = rows.front();
+  const CodeFrame& place = run.tree.frame(run.tree.owner(first.node));
+  const std::vector<CallTree::Node> path = run.tree.shape().path_to(first.node);
+  const bool imports = std::ranges::any_of(
+      path, [&](CallTree::Node step) { return run.tree.frame(step).file.starts_with("<frozen importlib"); });
+  advice.push_back(
+      {"python", imports ? "importing modules takes long" : "the Python interpreter does the work itself",
+       fmt::format("this line takes {:.1f}% of the run; its heaviest path is {}", 100 * first.share,
+                   run.tree.path_text(first.node)),
+       imports ? "import only what is needed, or do more work in each run"
+               : "turn the loop into operations on whole NumPy arrays, or compile it with Numba or Cython",
+       share * run.seconds(), place});
+}
+
+void advise_on_lines(const RunData& run, std::vector<Advice>& advice) {
+  if (!has_enough_samples(run)) return;
   // Beside a GPU, a line counts for as long as it keeps that idle, which has advice of its own.
   if (std::ranges::count(run.gpu_work, schema::GpuWork::kernel, &GpuTotals::work) > 0) return;
-  for (const ViewRow& row : line_view(run, {.least_share = 0.1})) {
+  const auto has_no_other_advice = [&](CallTree::Node node) {
+    return !run.tree.is_waiting(node) && !run.tree.is_interpreting(node) &&
+           !(run.tree.is_in_io(node) && run.share_of(run.split.io) > 0.05);
+  };
+  for (const ViewRow& row : lines_where(run, has_no_other_advice, 0.1)) {
     if (!run.tree.is_in_program(row.node)) continue;
     const CodeFrame& place = run.tree.frame(run.tree.owner(row.node));
     const std::string callee = row.self_share < row.share / 2 ? run.tree.callee(row.node) : "";
     const bool is_blocked = run.tree.frame(row.node).origin == CodeFrame::Origin::name;
     advice.push_back(
         {"hot-line",
-         fmt::format("one {} takes {:.1f}% of the time{}", place.line != 0 ? "line" : "function",
+         fmt::format("one {} takes {:.1f}% of the run{}", place.line != 0 ? "line" : "function",
                      100 * row.share, callee.empty() ? "" : ", mostly in " + callee),
          "its heaviest path is " + run.tree.path_text(row.node),
          is_blocked ? "it sleeps or waits there: look at what it waits for, such as a file or another process"
          : place.line != 0 ? "make it faster, or run it less often"
                            : "compile with -g to see its lines",
-         std::min(row.share * run.seconds(), row.time.most), place});
+         row.share * run.seconds(), place});
   }
 }
 

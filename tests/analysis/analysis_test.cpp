@@ -12,6 +12,12 @@
 namespace rankfit::test {
 namespace {
 
+std::vector<Advice> advise(auto&& run, std::vector<Advice> others, const AdviceWeights& weights) {
+  derive_times(run);
+  std::ranges::copy(findings_in(run), std::back_inserter(others));
+  return by_priority(run, others, weights);
+}
+
 class Analysis : public Sandbox {
  protected:
   /// Ranks that each compute for the whole of a run of 10 s, on hosts with eight CPUs in two NUMA nodes.
@@ -149,7 +155,7 @@ TEST_F(Analysis, AClockThatIsOffAndDriftsIsAligned) {
 
 TEST_F(Analysis, TheStoredSampleOpensWhole) {
   LineReader lines(source_file("tests/formats/v1.collected.profile"));
-  const RunData data = read_run(lines, {.traces = true});
+  RunData data = read_run(lines, {.traces = true});
   EXPECT_THAT(data.collectors, ElementsAre("locks", "openacc", "openmp", "samples", "trace"));
   EXPECT_TRUE(data.hang);
   EXPECT_EQ(data.traces.size(), 2);
@@ -174,7 +180,7 @@ TEST_F(Analysis, ADamagedProfileNeverCrashesAReader) {
                  values[random() % values.size()]);
     const std::string error = refusal([&] {
       LineReader lines("damaged", text);
-      const RunData data = read_run(lines, {.traces = true});
+      RunData data = read_run(lines, {.traces = true});
       advise(data, {}, {});
       std::ostringstream out;
       write_chrome_trace(out, data, Clocks(data));

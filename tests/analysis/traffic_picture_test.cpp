@@ -55,7 +55,8 @@ TEST(TrafficPicture, PatternsAreNamedWhateverTheRanksNumbers) {
   TrafficBuilder dense(12, "dense");
   for (std::uint32_t pair = 0; pair < 12 * 12; ++pair) dense.add(Rank(pair / 12), Rank(pair % 12), 100, 1);
   EXPECT_EQ(pattern_of(std::move(dense).finish()), "nearly all ranks talk to all");
-  EXPECT_THAT(pattern_of(shuffled_stencil(random, {{8, 8}, {1, 1}, false, 0, 1000})), HasSubstr("no grid"));
+  EXPECT_THAT(pattern_of(shuffled_stencil(random, {{8, 8}, {1, 1}, false, 0, 1000})),
+              HasSubstr("irregular; a rank sends mostly to about 9 others"));
 }
 
 }  // namespace

@@ -1,0 +1,17 @@
+#pragma once
+
+#include "analysis/advice/advice.hpp"
+
+namespace rankfit {
+
+/// Whether a message is so small, on average, that starting it takes longer than moving its bytes.
+bool is_bound_by_latency(const Traffic& traffic);
+
+/// That of the mean rank's main thread, which was ready to run.
+double seconds_without_cpu(const RunData& run);
+
+/// For the time in communication; and for that of waiting ranks, idle threads and queues for a CPU, as far as
+/// the advice so far leaves it unexplained.
+void advise_on_losses(const RunData& run, std::vector<Advice>& advice);
+
+}  // namespace rankfit
