@@ -25,4 +25,8 @@ std::optional<Speedup> speedup_of(const Times& usual, const Times& other, std::s
   return Speedup{std::exp(mean), {{std::exp(mean - margin), std::exp(mean + margin)}}};
 }
 
+std::optional<Speedup> geometric_mean_of(const Times& times) {
+  return speedup_of(times, Times(times.size(), 1.0), 1);
+}
+
 }  // namespace rankfit

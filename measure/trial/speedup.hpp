@@ -24,4 +24,7 @@ struct Speedup {
 /// that many `comparisons` hold together with `trial_confidence`. Nothing without a round in common.
 std::optional<Speedup> speedup_of(const Times& usual, const Times& other, std::size_t comparisons);
 
+/// In seconds, with its interval.
+std::optional<Speedup> geometric_mean_of(const Times& times);
+
 }  // namespace rankfit

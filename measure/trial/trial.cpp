@@ -69,6 +69,16 @@ void Trial::play(const TrialBudget& budget, const Runner& run, const Observer& a
   }
 }
 
+Times Trial::counted_times(std::size_t entry) const {
+  const Times usual = without_cold_start(entries.front().times);
+  const Times& other = entries[entry == 0 ? leader : entry].times;
+  Times counted(entries[entry].times.size());
+  for (std::size_t round = 0; round < std::min(usual.size(), other.size()); ++round) {
+    if (usual[round] && other[round]) counted[round] = entries[entry].times[round];
+  }
+  return counted == Times(counted.size()) ? entries[entry].times : counted;
+}
+
 void Trial::decide() {
   const auto standing = [](const TrialEntry& entry) {
     const bool wins = entry.speedup && entry.speedup->is_faster() && entry.failures.empty();

@@ -41,6 +41,10 @@ struct Trial {
   void play(const TrialBudget& budget, const Runner& run, const Observer& after_run,
             const std::function<void()>& after_round);
 
+  /// Those of an entry's times that its speed-up rests on, or for the default the leader's: a round counts if
+  /// both have a time, unless the default's was a cold start. If no round does, all its times.
+  Times counted_times(std::size_t entry) const;
+
   std::vector<TrialEntry> entries;
   Outcome outcome = Outcome::undecided;
   std::size_t leader = 1;  // the winner, or else the first placement

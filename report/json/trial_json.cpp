@@ -24,8 +24,10 @@ nlohmann::ordered_json trial_json(const Trial& trial) {
   all["interrupted"] = trial.stopped_by != 0;
   for (std::size_t i = 0; i < trial.entries.size(); ++i) {
     const TrialEntry& entry = trial.entries[i];
-    nlohmann::ordered_json one{
-        {"name", entry.name}, {"seconds", nlohmann::ordered_json::array()}, {"failures", entry.failures}};
+    nlohmann::ordered_json one{{"name", entry.name},
+                               {"seconds", nlohmann::ordered_json::array()},
+                               {"left_out", rounds_left_out(trial, i)},
+                               {"failures", entry.failures}};
     for (const std::optional<double>& time : entry.times) one["seconds"].push_back(or_null(time));
     if (i > 0) one.update(figures(i));
     all["placements"].push_back(std::move(one));

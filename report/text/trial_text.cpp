@@ -6,7 +6,6 @@
 #include <sstream>
 
 #include "core/parameter.hpp"
-#include "core/statistics/median.hpp"
 #include "report/text/support/metrics_text.hpp"
 #include "report/text/support/table.hpp"
 #include "topology/speeds.hpp"
@@ -14,15 +13,36 @@
 namespace rankfit {
 namespace {
 
-std::vector<double> successes_of(const TrialEntry& entry) {
-  std::vector<double> seconds;
-  for (const std::optional<double>& time : entry.times) {
-    if (time) seconds.push_back(*time);
-  }
-  return seconds;
+std::string left_out_note(const Trial& trial, std::size_t entry, std::size_t round) {
+  const Times& usual = trial.entries.front().times;
+  const Times& other = trial.entries[entry == 0 ? trial.leader : entry].times;
+  const bool has_both = round < std::min(usual.size(), other.size()) && usual[round] && other[round];
+  return fmt::format("run {} of '{}', with {}, is left out: {}", round + 1, trial.entries[entry].name,
+                     duration_text(*trial.entries[entry].times[round], 4),
+                     !has_both    ? "the run to compare it with has no time"
+                     : entry == 0 ? "it was the very first, and much slower than the later ones"
+                                  : "the default's run in that round is");
 }
 
 }  // namespace
+
+std::vector<std::size_t> rounds_left_out(const Trial& trial, std::size_t entry) {
+  const Times counted = trial.counted_times(entry);
+  std::vector<std::size_t> rounds;
+  for (std::size_t round = 0; round < counted.size(); ++round) {
+    if (trial.entries[entry].times[round] && !counted[round]) rounds.push_back(round);
+  }
+  return rounds;
+}
+
+std::vector<std::string> notes_on_runs_left_out(const Trial& trial) {
+  std::vector<std::string> notes;
+  for (std::size_t entry = 0; entry < trial.entries.size(); ++entry) {
+    for (const std::size_t round : rounds_left_out(trial, entry))
+      notes.push_back(left_out_note(trial, entry, round));
+  }
+  return notes;
+}
 
 std::string factor_text(std::optional<double> factor) {
   return factor ? fmt::format("{:.{}f}x", *factor, std::abs(*factor - 1) < 0.1 ? 3 : 2) : "-";
@@ -55,7 +75,8 @@ std::string trial_conclusion(const Trial& trial) {
                ? "keep the default: it is faster"
                : "keep the default: no significant difference, and no room for one that matters";
   }
-  if (const TrialEntry& usual = trial.entries.front(); !usual.failures.empty() && successes_of(usual).empty())
+  if (const TrialEntry& usual = trial.entries.front();
+      !usual.failures.empty() && usual.failures.size() == usual.times.size())
     return "none: the command fails as typed";
   if (!leader.speedup) return "none: no round has a time for both the default and a placement";
   if (has_failed) return "none: runs have failed, with a placement and without";
@@ -64,14 +85,14 @@ std::string trial_conclusion(const Trial& trial) {
 }
 
 std::string trial_text(const Trial& trial, bool has_timer) {
-  Table table{{"placement", "result", "runs", "failed", has_timer ? "median time" : "median wall time",
+  Table table{{"placement", "result", "runs", "failed", has_timer ? "mean time" : "mean wall time",
                "speed-up", fmt::format("{:.0f}% interval", 100 * trial_confidence), "predicted"}};
   for (std::size_t i = 0; i < trial.entries.size(); ++i) {
     const TrialEntry& entry = trial.entries[i];
-    const std::vector<double> seconds = successes_of(entry);
+    const std::optional<Speedup> mean = geometric_mean_of(trial.counted_times(i));
     table.push_back({entry.name, i == 0 ? "" : std::string(standing_text(entry)),
                      fmt::to_string(entry.times.size()), fmt::to_string(entry.failures.size()),
-                     seconds.empty() ? "-" : duration_text(median_of(seconds), 4)});
+                     mean ? duration_text(mean->estimate, 4) : "-"});
     if (i == 0) continue;
     table.back().insert(table.back().end(), {entry.speedup ? factor_text(entry.speedup->estimate) : "-",
                                              entry.speedup ? interval_text(*entry.speedup) : "-",
@@ -79,6 +100,7 @@ std::string trial_text(const Trial& trial, bool has_timer) {
   }
   std::ostringstream out;
   write_aligned(out, table, 2);
+  for (const std::string& note : notes_on_runs_left_out(trial)) out << labelled("note", note);
   if (trial.stopped_by != 0) out << labelled("note", "interrupted; these are the runs that had ended");
   if (trial.ran_out_of_time)
     out << labelled("note", fmt::format("the time of {} allows no more runs", Parameter::minutes));

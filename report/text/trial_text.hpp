@@ -19,4 +19,8 @@ std::string_view standing_text(const TrialEntry& entry);
 std::string factor_text(std::optional<double> factor);
 std::string interval_text(const Speedup& speedup);
 
+/// Those in which the entry has a time that does not count.
+std::vector<std::size_t> rounds_left_out(const Trial& trial, std::size_t entry);
+std::vector<std::string> notes_on_runs_left_out(const Trial& trial);
+
 }  // namespace rankfit
