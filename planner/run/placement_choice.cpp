@@ -30,14 +30,14 @@ std::string gain_text(const JobLayout& layout, const Plan& plan, const RunOption
                       const SearchContext& context) {
   const Metrics& before = plan.mapping.baseline_metrics;
   const Metrics& after = plan.mapping.metrics;
-  const std::string bytes =
-      context.input ? fmt::format(", off-node bytes {} instead of {}", byte_size(after.off_node_bytes),
-                                  byte_size(before.off_node_bytes))
-                    : "";
-  return fmt::format("mapped {} from {}: cost {}{}{}", counted(layout.job.ranks, "rank"),
-                     printable(context.input.value_or(options.input.name())),
-                     before.cost == 0 ? "same" : change(before.cost, after.cost), bytes,
-                     plan.prediction ? "; predicted " + change_text(*plan.prediction) : "");
+  const std::string bytes = fmt::format("off-node bytes {} instead of {}", byte_size(after.off_node_bytes),
+                                        byte_size(before.off_node_bytes));
+  const std::string gain =
+      plan.prediction ? "predicted " + change_text(*plan.prediction)
+                      : "bytes × distance " + (before.cost == 0 ? "same" : change(before.cost, after.cost));
+  return fmt::format("mapped {} from {}: {}{}", counted(layout.job.ranks, "rank"),
+                     printable(context.input.value_or(options.input.name())), gain,
+                     context.input ? "; " + bytes : "");
 }
 
 /// `objective` is that by which a trial's winner was made, if any.

@@ -33,7 +33,15 @@ void write_assessment_text(std::ostream& out, const JobLayout& layout, const Ass
   out << describe_problem(layout.job.ranks, machine) << '\n';
   if (const std::string origins = describe_origins(machine); !origins.empty())
     out << labelled("machine", origins);
-  out << labelled("cost", with_separators(metrics.cost) + against_default(&Metrics::cost))
+  if (const auto& prediction = assessment.prediction;
+      prediction && machine.knows_its_hosts() && !machine.parts().prefers_distance) {
+    out << (compares ? predicted_line(*prediction) : "")
+        << labelled("communication", duration_text(prediction->after.communication()) + "  " +
+                                         communication_remark(*prediction, compares))
+        << describe_prediction(*prediction, compares);
+  }
+  out << labelled("cost",
+                  with_separators(metrics.cost) + " in bytes × distance" + against_default(&Metrics::cost))
       << labelled("lower bound", fmt::format("{} ({})", with_separators(assessment.lower_bound),
                                              gap(assessment.lower_bound, metrics.cost)))
       << labelled("locally optimal", swaps_as_text(assessment.swaps, metrics.cost));
@@ -42,11 +50,6 @@ void write_assessment_text(std::ostream& out, const JobLayout& layout, const Ass
                   byte_size(metrics.off_node_bytes) + against_default(&Metrics::off_node_bytes))
       << labelled("hosts used",
                   fmt::format("{}; most ranks on one: {}", metrics.hosts_used, metrics.most_ranks_on_a_host));
-  if (const auto& prediction = assessment.prediction; prediction && !machine.parts().prefers_distance) {
-    out << labelled("communication", duration_text(prediction->after.communication()) + "  " +
-                                         communication_remark(*prediction, compares))
-        << describe_prediction(*prediction, compares);
-  }
   const std::span<const Level> levels = machine.levels_of_one_distance();
   if (!levels.empty()) out << "bytes by the level that the two ranks share:\n";
   for (std::size_t i = 0; i < levels.size(); ++i)

@@ -30,17 +30,18 @@ std::string comparison(const Machine& machine, const Mapping& mapping,
                                        remark.empty() ? "" : fmt::format("  {}", remark), width));
   };
   return row("", "default", "mapped", "") +
-         row("cost", with_separators(before.cost), with_separators(after.cost),
-             change(before.cost, after.cost)) +
+         (prediction
+              ? row("communication", duration_text(prediction->before.communication()),
+                    duration_text(prediction->after.communication()), communication_remark(*prediction))
+              : "") +
          (machine.knows_its_hosts()
               ? row("off-node bytes", byte_size(before.off_node_bytes), byte_size(after.off_node_bytes),
                     change(before.off_node_bytes, after.off_node_bytes))
               : "") +
-         row("lower bound", "", with_separators(mapping.lower_bound), gap(mapping.lower_bound, after.cost)) +
-         (prediction
-              ? row("communication", duration_text(prediction->before.communication()),
-                    duration_text(prediction->after.communication()), communication_remark(*prediction))
-              : "");
+         row("cost", with_separators(before.cost), with_separators(after.cost),
+             change(before.cost, after.cost) + " in bytes × distance" +
+                 (prediction && after.cost > before.cost ? "; the search went by time, not by this" : "")) +
+         row("lower bound", "", with_separators(mapping.lower_bound), gap(mapping.lower_bound, after.cost));
 }
 
 std::vector<std::string> notes_on(const JobLayout& layout, const Mapping& mapping) {
@@ -106,6 +107,7 @@ std::string summarise(const JobLayout& layout, const Plan& plan, DeviceChoice de
   const std::optional<double> share = mpi_share(profile.times());
   const Verdict& verdict = plan.verdict;
   std::string text = describe_problem(profile.traffic.ranks, layout.machine) + "\n" +
+                     (plan.prediction ? predicted_line(*plan.prediction) : "") +
                      comparison(layout.machine, mapping, plan.prediction);
   if (const std::string origins = describe_origins(layout.machine); !origins.empty())
     text += labelled("machine", origins);

@@ -35,7 +35,7 @@ TEST_F(Run, StartsTheJobOnceWithItsPlacementAndLeavesNothing) {
       rankfit_run("m.mtx -- srun -n 4 sh -c 'echo \"$SLURM_PROCID${SLURM_HOSTFILE:-} $*\"' - '[a,b]' '' --"));
   EXPECT_THAT(result, Succeeds());
   EXPECT_EQ(result.out, "1 [a,b]  --\n2 [a,b]  --\n3 [a,b]  --\n0 [a,b]  --\n");
-  EXPECT_THAT(result.err, StartsWith("rankfit: mapped 4 ranks from m.mtx: cost -99.0%"));
+  EXPECT_THAT(result.err, StartsWith("rankfit: mapped 4 ranks from m.mtx: predicted communication time -"));
   EXPECT_EQ(read("placed"), "a\nb\na\nb\n");
   EXPECT_EQ(words(read("starts"), "\n").size(), 1);
   EXPECT_THAT(files(), ElementsAre("m.mtx", "placed", "starts"));

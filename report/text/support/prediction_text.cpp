@@ -50,15 +50,17 @@ std::string communication_remark(const Prediction& prediction, bool compares) {
                                      : "assumed speeds");
 }
 
+std::string predicted_line(const Prediction& prediction) {
+  const PredictedChange& change = prediction.change;
+  const bool could_be_narrower = is_a_range(change) && !change.is_settled && !prediction.has_given_rates;
+  return labelled("predicted", likely_change_text(prediction) +
+                                   (could_be_narrower ? "; 'rankfit calibrate' narrows that" : ""));
+}
+
 std::string describe_prediction(const Prediction& prediction, bool compares) {
   const BaselineRun& run = prediction.run;
   const PredictedChange& change = prediction.change;
   std::string text = labelled("bottleneck", bottleneck_text(prediction, compares));
-  if (compares) {
-    const bool could_be_narrower = is_a_range(change) && !change.is_settled && !prediction.has_given_rates;
-    text += labelled("predicted", likely_change_text(prediction) +
-                                      (could_be_narrower ? "; 'rankfit calibrate' narrows that" : ""));
-  }
   if (!run.is_measured) return text;
   constexpr double telling_share = 0.01;
   const double waiting = run.waiting_for_slower / run.total();

@@ -9,6 +9,7 @@ namespace rankfit {
 
 /// As `change_text`, with the most likely change.
 std::string likely_change_text(const Prediction& prediction);
+std::string predicted_line(const Prediction& prediction);
 
 /// What stands after the model's seconds: their change, and what they rest on.
 std::string communication_remark(const Prediction& prediction, bool compares = true);
