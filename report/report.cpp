@@ -4,7 +4,6 @@
 
 #include <algorithm>
 
-#include "analysis/advice/binding_advice.hpp"
 #include "analysis/advice/remap_advice.hpp"
 #include "analysis/traffic_picture.hpp"
 #include "core/parameter.hpp"
@@ -70,10 +69,10 @@ void add_placement(Report& report, const PlanOptions& options, const CommandFor&
 
 void add_advice(Report& report, const AdviceWeights& weights) {
   report.pattern = pattern_of(report.run.profile.traffic);
-  report.advice = advise(report.run, std::move(report.advice), weights);
-  if (std::ranges::count(report.advice, "binding", &Advice::kind) == 0 && has_crowded_cpus(report.run))
-    report.notes.emplace_back(
-        "busy ranks or threads took turns on CPUs, so the times include waiting for one");
+  const std::vector<Advice> findings = findings_in(report.run);
+  report.diagnosis = diagnose(report.run, by_priority(report.run, findings, {}));
+  report.advice.insert(report.advice.end(), findings.begin(), findings.end());
+  report.advice = by_priority(report.run, std::move(report.advice), weights);
 }
 
 }  // namespace rankfit

@@ -6,6 +6,7 @@
 #include <iosfwd>
 
 #include "analysis/advice/advice.hpp"
+#include "analysis/diagnosis.hpp"
 #include "analysis/views.hpp"
 #include "planner/recommendation.hpp"
 
@@ -34,6 +35,7 @@ struct Report {
   std::optional<MappedRun> mapped{};
   std::optional<WhatIfs> what_ifs{};
   std::vector<Advice> advice{};
+  Diagnosis diagnosis{};
 };
 
 /// The start of a line for another of rankfit's commands, with the report's input and options.
@@ -42,7 +44,7 @@ using CommandFor = std::function<Command(const std::string& command)>;
 /// Adds the verdict, and any advice. A machine that the user has described must fit; any other only might.
 void add_placement(Report& report, const PlanOptions& options, const CommandFor& command_for);
 
-/// Adds the pattern of the traffic, and all other advice.
+/// Adds the pattern of the traffic, the diagnosis, and all other advice.
 void add_advice(Report& report, const AdviceWeights& weights);
 
 }  // namespace rankfit

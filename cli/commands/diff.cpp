@@ -47,10 +47,10 @@ class DiffCommand final : public Subcommand {
     const RunData second = read_profiled_run(second_);
     progress.clear();
     const DiffReport report = diff_report({first_, first}, {second_, second}, scaling);
-    output_.write([&](std::ostream& out) { write_diff_text(out, report.difference, scaling); },
-                  [&](std::ostream& out) { print_json(out, diff_as_json(report.difference, scaling)); },
+    output_.write([&](std::ostream& out) { write_diff_text(out, report); },
+                  [&](std::ostream& out) { print_json(out, diff_as_json(report)); },
                   [&](std::ostream& out) { write_diff_page(out, report); });
-    print_notes(report.notes);
+    if (output_.wants_json() || !output_.goes_to_screen()) print_notes(report.notes);
     return 0;
   }
 

@@ -22,6 +22,7 @@
 #include "report/json/report_json.hpp"
 #include "report/text/report_text.hpp"
 #include "report/text/support/heat_map.hpp"
+#include "report/text/support/metrics_text.hpp"
 
 namespace rankfit {
 namespace {
@@ -60,7 +61,7 @@ class ReportCommand final : public Subcommand {
            &is_full_},
           {"--view", "NAME", "Only this table of the samples, whole: " + choices(views()), &view_},
           {"--function", "NAME", "Only the callers and callees of this function", &function_},
-          {"--min-share", "PERCENT", "Leave out the rows that have less of the samples", &least_percent_},
+          {"--min-share", "PERCENT", "Leave out the rows that have a smaller share of the run", &least_percent_},
           {"--weights", "LIST",
            "For the order of the advice, as in remap=2,hot-line=0; the kinds are " + choices(advice_kinds()),
            &weights_}},
@@ -127,8 +128,12 @@ class ReportCommand final : public Subcommand {
     Report report{run, input_, view_request(run), notes_on_run(run)};
     if (!output_.wants_json() && (view_ || function_)) {
       progress.clear();
-      output_.write([&](std::ostream& out) { write_views(out, run, report.request); }, {}, {});
-      print_notes(report.notes);
+      output_.write(
+          [&](std::ostream& out) {
+            write_views(out, run, report.request);
+            for (const std::string& note : report.notes) out << labelled("note", note);
+          },
+          {}, {});
       return 0;
     }
     progress.show("mapping " + counted(run.ranks(), "rank"));

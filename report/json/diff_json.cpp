@@ -2,7 +2,9 @@
 
 namespace rankfit {
 
-nlohmann::ordered_json diff_as_json(const RunDifference& difference, Scaling scaling) {
+nlohmann::ordered_json diff_as_json(const DiffReport& report) {
+  const RunDifference& difference = report.difference;
+  const Scaling scaling = report.scaling;
   const auto entry = [&](const Change& change) {
     nlohmann::ordered_json fields{{"name", change.name},         {"first", change.first},
                                   {"expected", change.expected}, {"second", change.second},
@@ -14,6 +16,8 @@ nlohmann::ordered_json diff_as_json(const RunDifference& difference, Scaling sca
                              {"workers", {difference.first_workers, difference.second_workers}},
                              {"run", entry(difference.run)},
                              {"in_mpi", entry(difference.in_mpi)},
+                             {"in_io", entry(difference.in_io)},
+                             {"notes", report.notes},
                              {"lines", nlohmann::ordered_json::array()},
                              {"functions", nlohmann::ordered_json::array()}};
   if (scaling != Scaling::none) all["scaling"] = scaling == Scaling::strong ? "strong" : "weak";

@@ -2,11 +2,11 @@
 
 #include <nlohmann/json.hpp>
 
-#include "analysis/difference.hpp"
 #include "planner/store/stored_json.hpp"
+#include "report/diff_report.hpp"
 
 namespace rankfit {
 
-nlohmann::ordered_json diff_as_json(const RunDifference& difference, Scaling scaling);
+nlohmann::ordered_json diff_as_json(const DiffReport& report);
 
 }  // namespace rankfit

@@ -6,7 +6,9 @@
 #include <cmath>
 
 #include "analysis/gpu_groups.hpp"
+#include "analysis/io_groups.hpp"
 #include "analysis/lock_groups.hpp"
+#include "analysis/node_use.hpp"
 #include "analysis/region_groups.hpp"
 #include "analysis/traffic_picture.hpp"
 #include "emitters/line/shown_line.hpp"
@@ -183,12 +185,59 @@ Fields efficiency_fields(const Efficiency& efficiency) {
   return {{"parallel", efficiency.parallel},
           {"load_balance", efficiency.load_balance},
           {"serialisation", or_null(efficiency.serialisation)},
-          {"transfer", or_null(efficiency.transfer)}};
+          {"transfer", or_null(efficiency.transfer)},
+          {"io", efficiency.io},
+          {"threads", efficiency.threads},
+          {"overall", efficiency.overall()}};
 }
 
 Fields what_if_fields(const WhatIfs& changes) {
   return {{"network_twice_as_fast", changes.network_twice_as_fast},
           {"perfect_balance", changes.perfect_balance}};
+}
+
+Fields split_fields(const TimeSplit& split) {
+  return {{"compute", split.computing},
+          {"mpi", split.communication},
+          {"wait", split.waiting},
+          {"io", split.io},
+          {"idle", split.idle}};
+}
+
+Fields node_fields(const RunData& run) {
+  const std::optional<NodeUse> use = node_use_of(run.profile);
+  if (!use) return nullptr;
+  return {{"fullest_host", use->fullest_host},
+          {"memory_bytes", use->memory_bytes},
+          {"host_memory_bytes", use->host_memory_bytes > 0 ? Fields(use->host_memory_bytes) : Fields()},
+          {"busy_cores", use->busy_cores},
+          {"host_cores", use->host_cores > 0 ? Fields(use->host_cores) : Fields()}};
+}
+
+Fields io_fields(const RunData& run) {
+  constexpr std::size_t most_rows = 1000;
+  const IoSummary io = summarise_io(run);
+  if (io.operations.empty()) return nullptr;
+  const auto totals_of = [&](const IoGroup& group) {
+    return Fields{{"calls", group.calls},
+                  {"read_bytes", group.read_bytes},
+                  {"written_bytes", group.written_bytes},
+                  {"seconds", group.seconds},
+                  {"share", run.share_of(group.seconds)}};
+  };
+  const auto rows_of = [&](std::span<const IoGroup> groups, bool has_places) {
+    return list_of(groups.first(std::min(most_rows, groups.size())), [&](const IoGroup& group) {
+      Fields row{{"name", group.name}};
+      if (has_places) row["location"] = run.tree.frame(run.tree.owner(group.node)).location();
+      row.update(totals_of(group));
+      return row;
+    });
+  };
+  Fields fields = totals_of(io.total);
+  fields.update({{"operations", rows_of(io.operations, false)},
+                 {"files", rows_of(io.files, false)},
+                 {"lines", rows_of(io.lines, true)}});
+  return fields;
 }
 
 Fields counter_summary(const std::pair<const std::string, Counter>& entry) {
@@ -211,8 +260,8 @@ Fields counter_summary(const std::pair<const std::string, Counter>& entry) {
 
 Fields report_as_json(const Report& report) {
   const RunData& run = report.run;
-  const TimeSplit time = run.mean_split();
-  return {{"input", report.input},
+  return {{"diagnosis", {{"kind", report.diagnosis.kind}, {"sentence", report.diagnosis.sentence}}},
+          {"input", report.input},
           {"program", run.profile.program},
           {"launch", run.profile.launch.empty() ? Fields() : Fields(shown_line(run.profile.launch))},
           {"ranks", run.ranks()},
@@ -230,15 +279,16 @@ Fields report_as_json(const Report& report) {
           {"no_advice", report.advice.empty() ? Fields(why_no_advice(report)) : Fields()},
           {"mapping", report.mapped ? mapping_fields(*report.mapped) : Fields()},
           {"traffic", traffic_fields(report)},
-          {"time", run.profile.loads.empty()
-                       ? Fields()
-                       : Fields{{"compute", time.compute}, {"mpi", time.mpi}, {"wait", time.wait}}},
+          {"time", run.profile.times().empty() ? Fields() : split_fields(run.split)},
+          {"nodes", node_fields(run)},
+          {"io", io_fields(run)},
           {"counters", list_of(run.counters, counter_summary)},
           {"mpi_functions", list_of(run.calls_by_time(),
-                                    [](const auto& call) {
+                                    [&](const auto& call) {
                                       return Fields{{"name", call.first},
                                                     {"calls", call.second.calls},
-                                                    {"seconds", call.second.seconds}};
+                                                    {"seconds", call.second.seconds},
+                                                    {"share", run.share_of(call.second)}};
                                     })},
           {"samples", samples_fields(run, report.request)},
           {"gpus", gpu_fields(run)},

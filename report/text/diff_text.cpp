@@ -7,6 +7,7 @@
 #include <cmath>
 
 #include "core/text.hpp"
+#include "report/text/support/metrics_text.hpp"
 #include "report/text/support/table.hpp"
 #include "topology/speeds.hpp"
 
@@ -30,7 +31,9 @@ void write_changes(std::ostream& out, const RunDifference& difference, bool scal
 
 }  // namespace
 
-void write_diff_text(std::ostream& out, const RunDifference& difference, Scaling scaling) {
+void write_diff_text(std::ostream& out, const DiffReport& report) {
+  const RunDifference& difference = report.difference;
+  const Scaling scaling = report.scaling;
   constexpr double least_share = 0.005;
   const bool scales = scaling != Scaling::none;
   if (scales) {
@@ -44,7 +47,11 @@ void write_diff_text(std::ostream& out, const RunDifference& difference, Scaling
         "The second run takes {:.3g} times as long as the first. One run each says nothing about noise.\n",
         difference.run.second / difference.run.first);
   }
-  write_changes(out, difference, scales, "The job", std::array{difference.run, difference.in_mpi}, 0);
+  for (const std::string& note : report.notes) out << labelled("note", note);
+  std::vector<Change> parts{difference.run, difference.in_mpi};
+  if (std::max(difference.in_io.first, difference.in_io.second) >= least_share * difference.run.second)
+    parts.push_back(difference.in_io);
+  write_changes(out, difference, scales, "The job", parts, 0);
   write_changes(out, difference, scales, "Lines, in the busiest threads", difference.lines, least_share);
   if (!difference.lines.empty() && std::abs(difference.share_of(difference.lines.front())) >= least_share)
     fmt::print(out, "The first is reached by {}\n", printable(difference.lines.front().path));

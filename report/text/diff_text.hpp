@@ -2,10 +2,10 @@
 
 #include <ostream>
 
-#include "analysis/difference.hpp"
+#include "report/diff_report.hpp"
 
 namespace rankfit {
 
-void write_diff_text(std::ostream& out, const RunDifference& difference, Scaling scaling);
+void write_diff_text(std::ostream& out, const DiffReport& report);
 
 }  // namespace rankfit

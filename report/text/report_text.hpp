@@ -15,7 +15,7 @@ struct ReportStyle {
 
 std::string why_no_advice(const Report& report);
 
-/// The start of each table, and last the advice.
+/// The overview, the advice, and the start of each table that has something to say.
 void write_report(std::ostream& out, const Report& report, ReportStyle style);
 
 void write_view(std::ostream& out, const RunData& run, const View& view, const ViewRequest& request,
