@@ -107,8 +107,8 @@ PageData timeline_view(const RunData& run, const Clocks& clocks, Track::Kind kin
 PageData call_tree_details(const RunData& run) {
   const PrefixTree& shape = run.tree.shape();
   std::vector<double> self(shape.size(), 0);
-  std::set<std::uint32_t> ranks;
-  for (const Sample& sample : run.samples) self[sample.node] += sample.weight, ranks.insert(sample.rank);
+  double events = 0;
+  for (const Sample& sample : run.samples) self[sample.node] += sample.share, events += sample.weight;
   std::vector<double> total = self;
   for (CallTree::Node node = shape.size() - 1; node > 0; --node) total[shape.parent(node)] += total[node];
   if (total[CallTree::root] == 0) return nullptr;
@@ -117,7 +117,8 @@ PageData call_tree_details(const RunData& run) {
   const double too_light = heaviest.size() > most_call_paths ? heaviest[most_call_paths] : 0;
 
   constexpr std::array origins{"program", "library", "mpi", "openmp", "mpi", "library"};
-  const auto count = static_cast<double>(ranks.size());
+  const double whole = run.sampled_event.empty() ? run.seconds() : events / run.recorded_ranks();
+  total[CallTree::root] = 1;  // with the time of ranks that have ended
   Names names;
   PageData nodes = PageData::array();
   std::vector<std::size_t> positions(shape.size(), 0);
@@ -126,8 +127,8 @@ PageData call_tree_details(const RunData& run) {
     positions[node] = nodes.size();
     const CodeFrame& frame = run.tree.frame(node);
     nodes.push_back({positions[shape.parent(node)], names.of(frame.function), names.of(frame.location()),
-                     origins.at(static_cast<std::size_t>(frame.origin)), brief(total[node] / count, 7),
-                     brief(self[node] / count, 7)});
+                     origins.at(static_cast<std::size_t>(frame.origin)), brief(total[node] * whole, 7),
+                     brief(self[node] * whole, 7)});
   }
   return {{"names", names.list()}, {"nodes", nodes}};
 }

@@ -32,16 +32,17 @@ PageData counter_fields(const Counter& counter, std::uint32_t ranks) {
 PageData rank_details(const RunData& run) {
   if (run.profile.loads.empty()) return nullptr;
   const int digits = run.ranks() > 10'000 ? 3 : 4;
-  PageData::array_t compute(run.ranks());
-  PageData::array_t mpi(run.ranks());
-  PageData::array_t wait(run.ranks());
-  for (const RankLoad& load : run.profile.loads) {
-    const TimeSplit split = run.split_of(load);
-    compute[load.rank.value] = brief(split.compute, digits);
-    mpi[load.rank.value] = brief(split.mpi, digits);
-    wait[load.rank.value] = brief(split.wait, digits);
+  PageData fields{{"counters", PageData::array()}};
+  for (const auto& [name, part] : {std::pair("compute", &TimeSplit::computing),
+                                   {"mpi", &TimeSplit::communication},
+                                   {"wait", &TimeSplit::waiting},
+                                   {"io", &TimeSplit::io},
+                                   {"idle", &TimeSplit::idle}}) {
+    PageData::array_t times(run.ranks());
+    for (std::size_t i = 0; i < run.splits.size(); ++i)
+      times[run.profile.loads[i].rank.value] = brief(run.splits[i].*part, digits);
+    fields[name] = std::move(times);
   }
-  PageData fields{{"compute", compute}, {"mpi", mpi}, {"wait", wait}, {"counters", PageData::array()}};
   for (const auto& [name, counter] : run.counters)
     fields["counters"].push_back(counter_fields(counter, run.ranks()));
   return fields;

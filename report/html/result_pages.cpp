@@ -22,15 +22,13 @@ namespace rankfit {
 
 void write_diff_page(std::ostream& out, const DiffReport& report) {
   std::ostringstream text;
-  write_diff_text(text, report.difference, report.scaling);
+  write_diff_text(text, report);
   const auto& [first, second] = report.inputs;
   write_page(out, {"diff",
                    first + " and " + second,
                    text.str(),
-                   diff_as_json(report.difference, report.scaling),
-                   {{"inputs", nlohmann::ordered_json::array({first, second})},
-                    {"notes", report.notes},
-                    {"missing", report.gaps}}});
+                   diff_as_json(report),
+                   {{"inputs", nlohmann::ordered_json::array({first, second})}, {"missing", report.gaps}}});
 }
 
 void write_history_page(std::ostream& out, const History& history) {
@@ -48,14 +46,15 @@ void write_comparison_page(std::ostream& out, std::span<const HeuristicResult> r
 }
 
 void write_trial_page(std::ostream& out, const Trial& trial, bool has_timer, const Command& launch) {
-  Page page{"trial",
-            "Run times, measured",
-            trial_text(trial, has_timer),
-            trial_json(trial),
-            {{"launch", shown_line(launch)}, {"has_timer", has_timer}}};
-  for (const TrialEntry& entry : trial.entries) {
-    // Against a second in every round, the speed-up is the geometric mean of the times.
-    const std::optional<Speedup> mean = speedup_of(entry.times, Times(entry.times.size(), 1.0), 1);
+  Page page{
+      "trial",
+      "Run times, measured",
+      trial_text(trial, has_timer),
+      trial_json(trial),
+      {{"launch", shown_line(launch)}, {"has_timer", has_timer}, {"notes", notes_on_runs_left_out(trial)}}};
+  for (std::size_t i = 0; i < trial.entries.size(); ++i) {
+    const TrialEntry& entry = trial.entries[i];
+    const std::optional<Speedup> mean = geometric_mean_of(trial.counted_times(i));
     page.details["placements"].push_back(
         {{"mean", mean ? nlohmann::ordered_json(mean->estimate) : nullptr},
          {"interval", mean ? or_null(mean->interval) : nullptr},

@@ -38,14 +38,14 @@ async function showPage() {
   try {
     const make = pageMakers[/** @type {keyof typeof pageMakers} */ (document.body.dataset.kind)];
     const parts = make(JSON.parse(fixture("#figures").textContent ?? ""), await readDetails());
-    fixture("main").append(...parts.filter((part) => part !== false));
+    fixture("main").append(...parts.filter((part) => typeof part !== "boolean"));
     drawPlots();
   } catch (error) {
     plain.hidden = false;
     throw error;
   }
   const links = [...document.querySelectorAll("section")].map(({ id }) =>
-    element("a", { href: `#${id}` }, capitalised(id.replace("-", " "))),
+    element("a", { href: `#${id}` }, id === "io" ? "I/O" : capitalised(id.replace("-", " "))),
   );
   const toggle = button("◐", "Light or dark", () =>
     useTheme(document.documentElement.dataset.theme !== "dark"),
@@ -53,6 +53,8 @@ async function showPage() {
   fixture("nav").append(...(links.length > 1 ? links : []), toggle);
   darkness.onchange = () => useTheme(darkness.matches);
   addEventListener("beforeprint", () => useTheme(false));
+  // The browser has looked for it before it was there.
+  document.getElementById(location.hash.slice(1) || "none")?.scrollIntoView();
   document.body.dataset.state = "drawn";
 }
 

@@ -8,9 +8,12 @@ type Measure = "bytes" | "messages";
 type Interval = [number, number];
 type Unit = "B" | "s" | "%" | "×" | "";
 
-interface Area {
+interface Point {
   x: number;
   y: number;
+}
+
+interface Area extends Point {
   width: number;
   height: number;
 }
@@ -99,13 +102,33 @@ interface GpuRow extends Site {
 type GpuFigures = Record<"seconds" | "busy_seconds" | "idle_seconds", number> &
   Record<"kernels" | "lines" | "copies" | "waits" | "idle", GpuRow[]>;
 
+type TimePart = "compute" | "mpi" | "wait" | "io" | "idle";
+
+interface Efficiency extends Record<"overall" | "parallel" | "load_balance" | "io" | "threads", number> {
+  serialisation: number | null;
+  transfer: number | null;
+}
+
+interface NodeUse {
+  fullest_host: string;
+  memory_bytes: number;
+  host_memory_bytes: number | null;
+  busy_cores: number;
+  host_cores: number | null;
+}
+
+type IoTotals = Record<"calls" | "read_bytes" | "written_bytes" | "seconds" | "share", number>;
+type IoRow = { name: string; location?: string } & IoTotals;
+
 interface ReportFigures {
+  diagnosis: { kind: string; sentence: string };
+  efficiency: Efficiency | null;
+  nodes: NodeUse | null;
+  io: (IoTotals & Record<"operations" | "files" | "lines", IoRow[]>) | null;
   input: string;
   launch: string | null;
   ranks: number;
-  recorded_ranks: number;
   seconds: number;
-  mpi_share: number;
   collectors: string[];
   placement: string | null;
   notes: string[];
@@ -114,9 +137,9 @@ interface ReportFigures {
   no_advice: string | null;
   mapping: Mapping | null;
   traffic: { bytes: number; messages: number | null; pattern: string };
-  time: Record<"compute" | "mpi" | "wait", number> | null;
+  time: Record<TimePart, number> | null;
   counters: Counter[];
-  mpi_functions: { name: string; calls: number; seconds: number }[];
+  mpi_functions: { name: string; calls: number; share: number }[];
   samples: { event: string; count: number; lines: SampleRow[]; mpi: SampleRow[] } | null;
   gpus: GpuFigures | null;
   regions: Region[];
@@ -154,14 +177,14 @@ interface GpuHost extends Both<{ ranks: number[][]; pairs: [a: number, b: number
 }
 
 /** Null for a rank that left no record. */
-interface RankDetails extends Record<"compute" | "mpi" | "wait", (number | null)[]> {
+interface RankDetails extends Record<TimePart, (number | null)[]> {
   /** In the order of the figures' counters, for runs of `width` ranks. */
   counters: { width: number; mean: (number | null)[]; most: number[] }[];
 }
 
 type Origin = "program" | "library" | "mpi" | "openmp";
 
-/** The root is first, and a parent before its children. Weights are those of the mean rank. */
+/** The root is first, and a parent before its children. Weights are those of the mean rank, and the root has the whole run. */
 interface CallDetails {
   names: string[];
   nodes: [parent: number, name: number, location: number, origin: Origin, total: number, self: number][];
@@ -215,6 +238,7 @@ interface Contender {
 interface TrialEntry {
   name: string;
   seconds: (number | null)[];
+  left_out: number[];
   failures: string[];
   speedup?: number | null;
   interval?: Interval | null;
@@ -231,6 +255,7 @@ interface TrialFigures {
 interface TrialDetails {
   launch: string;
   has_timer: boolean;
+  notes: string[];
   placements: { mean: number | null; interval: Interval | null; result: string }[];
 }
 
@@ -274,6 +299,8 @@ interface DiffFigures {
   workers: Interval;
   run: Change;
   in_mpi: Change;
+  in_io: Change;
+  notes: string[];
   lines: Change[];
   functions: Change[];
 }
@@ -281,7 +308,6 @@ interface DiffFigures {
 interface DiffDetails {
   inputs: [string, string];
   missing: string[];
-  notes: string[];
 }
 
 interface LoggedRun {

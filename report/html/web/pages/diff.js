@@ -34,7 +34,10 @@ function changeViews(title, changes, scales) {
 }
 
 /** @param {DiffFigures} figures @param {DiffDetails} details */
-export function diffPage({ scaling, workers, run, in_mpi, lines, functions }, { inputs, notes, missing }) {
+export function diffPage(
+  { scaling, workers, run, in_mpi, in_io, lines, functions, notes },
+  { inputs, missing },
+) {
   const scales = scaling !== null;
   /** @type {Series} */
   const series = [
@@ -42,10 +45,12 @@ export function diffPage({ scaling, workers, run, in_mpi, lines, functions }, { 
     ["second", "blue"],
   ];
   if (scales) series.splice(1, 0, ["ideal", "sky"]);
-  const bars = [run, in_mpi].map(({ name, first, expected, second }) => ({
-    label: name,
-    values: scales ? [first, expected, second] : [first, second],
-  }));
+  const bars = [run, in_mpi, ...(in_io.first + in_io.second > 0.01 * run.second ? [in_io] : [])].map(
+    ({ name, first, expected, second }) => ({
+      label: name,
+      values: scales ? [first, expected, second] : [first, second],
+    }),
+  );
   return [
     missing.length > 0 && banner("A profile is partial.", missing),
     section(

@@ -3,6 +3,7 @@ import { answerSection } from "rankfit/sections/answer.js";
 import { codeSection, threadSection } from "rankfit/sections/code.js";
 import { gpuSection } from "rankfit/sections/gpus.js";
 import { hangSection } from "rankfit/sections/hang.js";
+import { ioSection } from "rankfit/sections/io.js";
 import { trafficSection } from "rankfit/sections/matrix.js";
 import { placementSection } from "rankfit/sections/placement.js";
 import { timeSection } from "rankfit/sections/time.js";
@@ -17,13 +18,15 @@ export function reportPage(figures, details) {
   return [
     gaps.length > 0 && banner("This profile is partial.", gaps),
     answerSection(figures),
+    details.hang !== null && hangSection(details.hang),
     trafficSection(figures, details, pairs),
     placementSection(figures, details.layout, pairs),
     timeSection(figures, details.ranks),
+    ioSection(figures),
     codeSection(figures, details.calls),
     gpuSection(figures, details.gpu_hosts),
     threadSection(figures),
     timelineSection(details.timeline),
-    hangSection(details.hang),
+    details.hang === null && hangSection(null),
   ];
 }

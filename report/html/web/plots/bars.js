@@ -34,11 +34,14 @@ export const labelRoom = (sheet, labels) =>
  */
 export function drawBars(sheet, rows, series, unit, title) {
   const thickness = series.length > 1 ? 13 : 17;
-  const pitch = series.length * thickness + 8;
-  const left = labelRoom(
+  const beside = labelRoom(
     sheet,
     rows.map((row) => row.label),
   );
+  // Labels that do not fit beside their bars go above them.
+  const above = rows.some((row) => textWidth(row.label) > beside - 9) ? 16 : 0;
+  const left = above ? 14 : beside;
+  const pitch = above + series.length * thickness + 8;
   const texts = rows.map((row) => row.values.map((value) => row.text ?? amount(value, unit)));
   const ends = rows.flatMap((row) => [...row.values, ...(row.range ?? [])]);
   const [least, most] = [Math.min(0, ...ends), Math.max(0, ...ends) || (ends.some(Boolean) ? 0 : 1)];
@@ -63,9 +66,10 @@ export function drawBars(sheet, rows, series, unit, title) {
   drawAxis(sheet, "bottom", area, scale, unitTicks(scale, unit, 80), title, true);
   rows.forEach((row, i) => {
     const top = area.y + i * pitch;
-    sheet.text(left - 8, top + pitch / 2, row.label, { anchor: "end", room: left - 9 });
+    if (above) sheet.text(left + 3, top + 10, row.label, { room: sheet.width - left - 3 });
+    else sheet.text(left - 8, top + pitch / 2, row.label, { anchor: "end" });
     row.values.forEach((value, j) => {
-      const y = top + 4 + j * thickness;
+      const y = top + above + 4 + j * thickness;
       const middle = y + thickness / 2;
       const fill = sheet.theme[row.colour ?? series[j][1]];
       sheet.box(at(Math.min(0, value)), y, Math.abs(at(value) - at(0)), thickness - 1, fill);

@@ -1,5 +1,6 @@
+import { saveSheet } from "rankfit/plots/saving.js";
 import { Sheet } from "rankfit/plots/sheet.js";
-import { block, button, element, fixture, remark, showTip } from "rankfit/support/dom.js";
+import { block, button, element, remark, showTip } from "rankfit/support/dom.js";
 import { currentTheme, themes } from "rankfit/support/theme.js";
 
 /** @type {Plot[]} */
@@ -9,29 +10,27 @@ export function drawPlots() {
   for (const plot of allPlots) plot.redraw();
 }
 
-/** @param {Blob} blob @param {string} download its name */
-function offer(blob, download) {
-  element("a", { href: URL.createObjectURL(blob), download }).click();
-}
+/** @type {Record<string, Point | undefined>} */
+const ways = {
+  ArrowLeft: { x: -1, y: 0 },
+  ArrowRight: { x: 1, y: 0 },
+  ArrowUp: { x: 0, y: -1 },
+  ArrowDown: { x: 0, y: 1 },
+};
 
-/** @param {Blob} svg @returns {Promise<Blob>} */
-async function asPng(svg) {
-  const scale = 4; // 300 dots to the inch, across a page
-  const image = element("img", { src: URL.createObjectURL(svg) });
-  await image.decode();
-  const canvas = new OffscreenCanvas(scale * image.width, Math.min(scale * image.height, 16384));
-  canvas.width = (canvas.height * image.width) / image.height;
-  canvas.getContext("2d")?.drawImage(image, 0, 0, canvas.width, canvas.height);
-  return canvas.convertToBlob();
-}
-
-/** A figure that follows the window's width and the theme, tells what is under the pointer, zooms, and is saved. */
+/** A figure that follows the window's width and the theme, tells what is under the pointer or the
+ * keyboard's cursor, zooms, and is saved. */
 export class Plot {
   /** Called when the pointer leaves. */
   onLeave = () => {};
   #canvas = element("canvas", {});
   #pane = block("pane");
-  #stage = element("div", { className: "stage", role: "img" });
+  #stage = element("div", { className: "stage", role: "img", tabIndex: 0 });
+  #cursorMark = element("div", { className: "cursor", hidden: true });
+  /** In the window, while it is over the plot. @type {Point | null} */
+  #pointer = null;
+  /** On the sheet. @type {Point | null} */
+  #cursor = null;
   #note = remark();
   /** @type {d3.ZoomBehavior<HTMLDivElement, unknown>} */
   #zoom = d3.zoom();
@@ -48,7 +47,8 @@ export class Plot {
   constructor(title, draw, mostZoom = 1) {
     this.title = title;
     this.draw = draw;
-    this.#stage.ariaLabel = title;
+    this.mostZoom = Math.max(1, mostZoom);
+    this.#stage.ariaLabel = `${title}. The arrow keys go through its figures.`;
     const caption = element(
       "figcaption",
       {},
@@ -58,12 +58,13 @@ export class Plot {
       button("PNG", "Save as PNG", () => this.#save("png")),
     );
     this.figure = element("figure", {}, caption, this.#stage, this.#note);
-    this.#stage.append(this.#canvas, block(""), mostZoom > 1 ? this.#pane : "");
-    this.#stage.onpointermove = (event) => showTip(this.#spotAt(event)?.lines, event);
-    this.#stage.onclick = (event) => this.#spotAt(event)?.click?.();
-    this.#stage.onpointerleave = (event) => {
-      showTip(null, event);
-      this.onLeave();
+    this.#stage.append(this.#canvas, block(""), mostZoom > 1 ? this.#pane : "", this.#cursorMark);
+    this.#stage.onpointermove = (event) => this.#point({ x: event.clientX, y: event.clientY }, null);
+    this.#stage.onclick = (event) => this.#spotAt({ x: event.clientX, y: event.clientY })?.click?.();
+    this.#stage.onpointerleave = () => this.#cursor ?? this.#point(null, null);
+    this.#stage.onblur = () => this.#pointer ?? this.#point(null, null);
+    this.#stage.onkeydown = (event) => {
+      if (!event.ctrlKey && !event.metaKey && !event.altKey && this.#press(event.key)) event.preventDefault();
     };
     new ResizeObserver(() => this.#stage.clientWidth !== this.#sheet?.width && this.refresh()).observe(
       this.#stage,
@@ -90,12 +91,67 @@ export class Plot {
     this.#stage.style.height = `${sheet.height}px`;
     if (sheet.area && this.#pane.isConnected && JSON.stringify(sheet.area) !== JSON.stringify(before))
       this.#placePane(sheet.area);
+    if (this.#pointer || this.#cursor) this.#showTip();
   }
 
-  /** @param {MouseEvent} event */
-  #spotAt(event) {
+  /** Shows this share of the plot's width and height around a point, as far as it zooms.
+   * @param {Point} middle in a unit square @param {number} share */
+  showAround(middle, share) {
+    const size = Math.min(1, Math.max(share, 1 / this.mostZoom));
+    const start = (/** @type {number} */ at) => Math.max(0, Math.min(1 - size, at - size / 2));
+    this.#view = { x: start(middle.x), y: start(middle.y), width: size, height: size };
+    if (this.#sheet?.area && this.#pane.isConnected) this.#placePane(this.#sheet.area);
+    this.refresh();
+  }
+
+  /** In pixels, of the part that zooms. */
+  get width() {
+    return this.#sheet?.area?.width ?? 0;
+  }
+
+  /** @param {Point | null} pointer @param {Point | null} cursor */
+  #point(pointer, cursor) {
+    [this.#pointer, this.#cursor] = [pointer, cursor];
+    this.#cursorMark.hidden = !cursor;
+    if (cursor) Object.assign(this.#cursorMark.style, { left: `${cursor.x}px`, top: `${cursor.y}px` });
+    if (pointer || cursor) return this.#showTip();
+    showTip(null);
+    this.onLeave();
+  }
+
+  #showTip() {
     const { left, top } = this.#stage.getBoundingClientRect();
-    const spot = this.#sheet?.spotAt(event.clientX - left, event.clientY - top);
+    const at = this.#cursor ? { x: left + this.#cursor.x, y: top + this.#cursor.y } : this.#pointer;
+    if (at) showTip(this.#spotAt(at)?.lines, at);
+  }
+
+  /** Returns whether the key has a meaning. @param {string} key */
+  #press(key) {
+    const way = ways[key];
+    const pane = d3.select(this.#pane);
+    const cursor = this.#cursor;
+    if (way) {
+      const next = this.#sheet?.nextSpot(cursor, way);
+      const { width, height } = this.#view;
+      if (!next && width < 1) this.#zoom.translateBy(pane, -80 * way.x * width, -80 * way.y * height);
+      this.#point(null, next ?? cursor ?? this.#sheet?.nextSpot(null, way) ?? null);
+      if (next) this.#cursorMark.scrollIntoView({ block: "nearest" });
+    } else if (key === "Enter" && cursor) {
+      this.#sheet?.spotAt(cursor.x, cursor.y)?.click?.();
+    } else if ((key === "+" || key === "-") && this.mostZoom > 1) {
+      this.#zoom.scaleBy(pane, key === "+" ? 2 : 0.5);
+    } else if (key === "Escape") {
+      this.#point(null, null);
+    } else {
+      return false;
+    }
+    return true;
+  }
+
+  /** @param {Point} at in the window */
+  #spotAt(at) {
+    const { left, top } = this.#stage.getBoundingClientRect();
+    const spot = this.#sheet?.spotAt(at.x - left, at.y - top);
     this.#stage.style.cursor = spot?.click ? "pointer" : "";
     return spot;
   }
@@ -115,7 +171,6 @@ export class Plot {
       [width, height],
     ];
     this.#zoom.extent(extent).translateExtent(extent);
-    if (view.width === 1) return;
     const same = d3.zoomIdentity.scale(1 / view.width).translate(-view.x * width, -view.y * height);
     d3.select(this.#pane).call(this.#zoom.transform, same);
   }
@@ -136,16 +191,9 @@ export class Plot {
     const pass = (isForZoom, event) => isForZoom || event.stopPropagation();
     const stage = this.#stage;
     const early = { capture: true, passive: true };
-    stage.tabIndex = 0;
     stage.addEventListener("wheel", (e) => pass(e.ctrlKey || document.activeElement === stage, e), early);
     stage.addEventListener("touchstart", (e) => pass(e.touches.length > 1 || this.#view.width < 1, e), early);
     stage.addEventListener("mousedown", (e) => pass(e.button === 0, e), early);
-    stage.onkeydown = (event) => {
-      const way = { ArrowLeft: [1, 0], ArrowRight: [-1, 0], ArrowUp: [0, 1], ArrowDown: [0, -1] }[event.key];
-      if (!way || this.#view.width === 1) return;
-      event.preventDefault();
-      this.#zoom.translateBy(pane, 80 * way[0] * this.#view.width, 80 * way[1] * this.#view.height);
-    };
     return [
       button("+", "Zoom in", () => this.#zoom.scaleBy(pane, 2)),
       button("−", "Zoom out", () => this.#zoom.scaleBy(pane, 0.5)),
@@ -157,10 +205,6 @@ export class Plot {
   async #save(ending) {
     const sheet = new Sheet(this.#stage.clientWidth, themes.light, this.#view);
     this.draw(sheet);
-    const svg = new Blob([sheet.file()], { type: "image/svg+xml" });
-    const name = `${fixture("h1").textContent?.slice(0, 40)} ${this.title}`
-      .toLowerCase()
-      .replace(/[^a-z0-9]+/g, "-");
-    offer(ending === "svg" ? svg : await asPng(svg), `${name}.${ending}`);
+    await saveSheet(sheet, this.title, ending);
   }
 }

@@ -12,12 +12,16 @@ ruler.font = `100px ${plotFont}`;
 /** @param {string} text */
 export const textWidth = (text, size = 12) => (ruler.measureText(text).width * size) / 100;
 
-/** @param {string} text @param {number} room @param {number} size */
+/** Names mostly differ at their ends, so the middle goes. @param {string} text @param {number} room @param {number} size */
 function shortened(text, room, size) {
   if (textWidth(text, size) <= room) return text;
-  const letters = [...text].slice(0, Math.max(0, Math.ceil((3 * room) / size)));
-  while (letters.length > 0 && textWidth(`${letters.join("")}…`, size) > room) letters.pop();
-  return letters.length > 1 ? `${letters.join("")}…` : "";
+  const letters = [...text];
+  for (let kept = Math.min(letters.length, Math.ceil((3 * room) / size)); kept > 1; kept--) {
+    const tail = kept < 12 ? 0 : Math.floor(0.4 * kept);
+    const shown = `${letters.slice(0, kept - tail).join("")}…${letters.slice(letters.length - tail).join("")}`;
+    if (textWidth(shown, size) <= room) return shown;
+  }
+  return "";
 }
 
 /** @param {Area} area @param {number} x @param {number} y */
@@ -100,6 +104,30 @@ export class Sheet {
     this.#spots.push({ ...area, lines, click });
   }
 
+  /**
+   * Where the next figure lies, for the keyboard; the first one without `from`.
+   * @param {Point | null} from @param {Point} way one pixel in some direction @returns {Point | undefined}
+   */
+  nextSpot(from, way) {
+    if (this.#spots.length > 0) {
+      const middles = this.#spots.map(({ x, y, width, height }) => ({ x: x + width / 2, y: y + height / 2 }));
+      return middles[
+        from ? middles.findIndex(({ x, y }) => x === from.x && y === from.y) + way.x + way.y : 0
+      ];
+    }
+    const { area } = this;
+    if (!area) return undefined;
+    const textAt = (/** @type {Point} */ { x, y }) => this.spotAt(x, y)?.lines.join();
+    const step = from ? way : { x: 1, y: area.height / area.width };
+    let at = from ?? { x: area.x - 0.5, y: area.y };
+    const here = from ? textAt(from) : undefined;
+    do {
+      at = { x: at.x + step.x, y: at.y + step.y };
+      if (!contains(area, at.x, at.y)) return undefined;
+    } while ([undefined, here].includes(textAt(at)));
+    return at;
+  }
+
   /** Edges are rounded to pixels, so that neighbours have no seam. @param {HTMLCanvasElement} canvas */
   paint(canvas) {
     const scale = devicePixelRatio;
@@ -124,17 +152,26 @@ export class Sheet {
     );
   }
 
-  /** The text of an SVG file. */
-  file() {
-    this.svg.attr("viewBox", `0 0 ${this.width} ${this.height}`);
+  /** The text of an SVG file. @param {string} title */
+  file(title) {
+    const above = 30;
+    this.text(0, -above / 2, title, { size: 14, bold: true, room: this.width });
+    const height = this.height + above;
+    this.svg.attr("viewBox", `0 ${-above} ${this.width} ${height}`);
     const under = this.svg.insert("g", ":first-child").attr("shape-rendering", "crispEdges");
-    under.append("rect").attr("width", this.width).attr("height", this.height).attr("fill", this.theme.paper);
+    under
+      .append("rect")
+      .attr("y", -above)
+      .attr("width", this.width)
+      .attr("height", height)
+      .attr("fill", this.theme.paper);
     for (const { fill, corners } of this.#boxes) {
       const rounded = corners.map((value) => Math.round(100 * value) / 100);
       const boxes = d3.range(0, corners.length, 4).map((i) => rounded.slice(i, i + 4));
       const path = boxes.map(([left, top, right, bottom]) => `M${left} ${top}H${right}V${bottom}H${left}z`);
       under.append("path").attr("fill", fill).attr("d", path.join(""));
     }
+    this.height = height;
     return new XMLSerializer().serializeToString(this.overlay());
   }
 }

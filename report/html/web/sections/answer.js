@@ -1,89 +1,55 @@
 /** @import { Sheet } from "rankfit/plots/sheet.js" */
-/** @import { BarRow } from "rankfit/plots/bars.js" */
-import { drawBars } from "rankfit/plots/bars.js";
+import { timeParts } from "rankfit/data/time_parts.js";
+import { drawLegend } from "rankfit/plots/axes.js";
 import { Plot } from "rankfit/plots/plot.js";
-import { block, cards, commandLine, element, remark, section, subheading } from "rankfit/support/dom.js";
-import { amount, capitalised, counted, roughChange, sentence } from "rankfit/support/format.js";
+import { verdictTitle, verdictViews } from "rankfit/sections/verdict.js";
+import { element, remark, section, subheading } from "rankfit/support/dom.js";
+import { amount, capitalised, counted } from "rankfit/support/format.js";
 
-/** @param {Advice[]} advice */
-const hangs = (advice) => advice[0]?.kind === "hang";
-
-/** @param {ReportFigures} figures */
-function headline({ advice, mapping, ranks }) {
-  if (hangs(advice)) return "The job hangs";
-  if (!mapping && advice.length > 0) return capitalised(advice[0].finding);
-  if (!mapping) return ranks === 1 ? "One process: nothing to place" : "The placement was not judged";
-  if (!mapping.use_it) return "Keep the default placement";
-  const { prediction } = mapping;
-  if (!prediction || prediction.change === null || prediction.change > -0.005) return "Use the new placement";
-  return `Use the new placement: ${roughChange(prediction.change).slice(1)} less ${prediction.of} is predicted`;
-}
-
-/** @param {Both<number>} both */
-const changeOf = (both) => roughChange(both.default > 0 ? both.mapped / both.default - 1 : 0);
-
-/** @param {ReportFigures} figures */
-function keyFigures({ mapping }) {
-  const prediction = mapping?.prediction;
-  const offNode = mapping?.off_node_bytes;
-  // Another link may be the busiest after mapping.
-  const links = prediction?.bottlenecks ?? [];
-  const bottleneck = links.length > 0 && {
-    link: links.map(({ link }) => link).join(", then "),
-    default: links[0].default,
-    mapped: links[links.length - 1].mapped,
-  };
-  /** @param {Both<number>} both */
-  const bytesOf = (both) =>
-    [both.default, both.mapped].map((bytes) => amount(bytes, "B").replace(" ", "\u00a0")).join(" → ");
-  const range = prediction ? `${roughChange(prediction.best)} to ${roughChange(prediction.worst)}` : "";
-  return cards(
-    prediction &&
-      (prediction.change === null
-        ? ["Predicted", range, prediction.of]
-        : ["Predicted", roughChange(prediction.change), `${prediction.of}, ${range}`]),
-    typeof prediction?.ceiling === "number" && [
-      "Ceiling",
-      roughChange(prediction.ceiling),
-      "if communication were free",
-    ],
-    mapping && !prediction && ["Mapping cost", changeOf(mapping.cost), "bytes × distance; not a speed-up"],
-    bottleneck && ["Busiest link", changeOf(bottleneck), `${bottleneck.link}: ${bytesOf(bottleneck)}`],
-    offNode && ["Off-node bytes", changeOf(offNode), bytesOf(offNode)],
+/** @param {Sheet} sheet @param {Record<TimePart, number>} time @param {number} seconds */
+function drawSplit(sheet, time, seconds) {
+  const parts = timeParts.filter(([key]) => time[key] >= 0.0005 * seconds);
+  let x = 0;
+  for (const [key, name, colour] of parts) {
+    const box = { x, y: 0, width: (sheet.width * time[key]) / seconds, height: 22 };
+    sheet.box(x, box.y, box.width, box.height, sheet.theme[colour]);
+    sheet.spot(box, [name, amount(time[key] / seconds, "%"), `${amount(time[key], "s")} in the mean rank`]);
+    x += box.width;
+  }
+  sheet.height = 26;
+  drawLegend(
+    sheet,
+    parts.map(([key, name, colour]) => [`${name} ${amount(time[key] / seconds, "%")}`, sheet.theme[colour]]),
   );
 }
 
-/** @param {Sheet} sheet @param {Prediction} prediction */
-function drawGain(sheet, { of, change, best, worst, ceiling, speeds_are_given, replayed }) {
-  /** @type {BarRow[]} */
-  const rows = [
-    { label: "default", values: [1], colour: "usual" },
-    { label: "mapped", values: [1 + (change ?? worst)], range: [1 + best, 1 + worst] },
+/** @param {Efficiency} efficiency */
+function efficiencyText({ overall, parallel, load_balance: balance, serialisation, transfer, io, threads }) {
+  /** @type {[string, number | null][]} */
+  const factors = [
+    ["load balance", balance],
+    ["serialisation", serialisation],
+    ["transfer", transfer],
+    ["communication", transfer === null ? parallel / (balance || 1) : null],
+    ["I/O", io < 0.9995 ? io : null],
+    ["threads", threads < 0.9995 ? threads : null],
   ];
-  if (ceiling !== null) rows.push({ label: "free communication", values: [1 + ceiling], colour: "sky" });
-  const percent = d3.format(".0%");
-  for (const row of rows) {
-    const range = row.range?.map(percent).join(" to ");
-    row.text = range && change === null ? range : percent(row.values[0]) + (range ? ` (${range})` : "");
-  }
-  drawBars(sheet, rows, [[of, "blue"]], "%", "");
-  if (replayed && !speeds_are_given) return "By a replay of the run; not measured.";
-  return speeds_are_given
-    ? "By the model, at the given link speeds; not measured."
-    : "By the model, at assumed link speeds; 'rankfit calibrate' measures them.";
+  const texts = factors.flatMap(([name, value]) => (value === null ? [] : `${name} ${amount(value, "%")}`));
+  return `Efficiency: ${amount(overall, "%")} = ${texts.join(" × ")}. `;
 }
 
-/** @param {ReportFigures} figures */
-function launchLines({ mapping, launch, advice }) {
-  if (hangs(advice) && !mapping?.use_it) return [];
-  if (!mapping?.use_it) return launch ? [subheading("Launch it as before"), commandLine(launch)] : [];
-  if (!mapping.trial_command) return [subheading("Write the placement with"), commandLine(mapping.command)];
-  const trial = element("summary", { className: "soft" }, "Measure the gain first");
-  return [
-    subheading("Launch it with"),
-    commandLine(mapping.command),
-    element("details", {}, trial, commandLine(mapping.trial_command)),
-  ];
+/** @param {NodeUse} use */
+function nodeText({
+  fullest_host: host,
+  memory_bytes: bytes,
+  host_memory_bytes: room,
+  busy_cores: busy,
+  host_cores: cores,
+}) {
+  return (
+    `Memory: ${amount(bytes, "B")} ${room ? `of the ${amount(room, "B")} of` : "on"} ${host}, at the peak. ` +
+    `Cores: ${busy.toFixed(1)} of a host${cores ? `'s ${amount(cores, "")}` : ""} were busy, on average.`
+  );
 }
 
 /** @param {Advice} advice @param {number} position */
@@ -104,39 +70,29 @@ function adviceItem({ kind, finding, evidence, remedy, seconds, share, location 
 
 /** @param {ReportFigures} figures */
 export function answerSection(figures) {
-  const { mapping, advice, placement, no_advice } = figures;
-  // What is predicted from a part of the traffic would only tempt.
-  const isTrusted = mapping?.use_it || figures.missing.length === 0;
-  const prediction = isTrusted && mapping?.prediction;
-  const reason = mapping?.reason ?? placement;
+  const { diagnosis, mapping, advice, no_advice, time, seconds, efficiency, nodes } = figures;
   const notes = [
     ...figures.notes.filter((note) => !figures.missing.includes(note)),
     ...(mapping?.notes ?? []),
   ];
-  return section(
-    "answer",
-    headline(figures),
-    reason &&
-      element(
-        "p",
-        {},
-        hangs(advice) || (!mapping && advice.length > 0) ? `Placement: ${placement}.` : sentence(reason),
-      ),
-    remark(
-      `${figures.input}: ${counted(figures.ranks, "rank")}`,
-      figures.time && `, ${amount(figures.seconds, "s")}, ${amount(figures.mpi_share, "%")} of it in MPI`,
-      mapping && `. Mapped onto ${mapping.machine.split(";")[0]}.`,
-    ),
-    block(
-      "row",
-      isTrusted && keyFigures(figures),
-      prediction && new Plot(capitalised(prediction.of), (sheet) => drawGain(sheet, prediction)).figure,
-    ),
-    ...launchLines(figures),
+  const verdict = [
+    time && element("h3", { className: "verdict" }, verdictTitle(figures)),
+    ...verdictViews(figures),
+  ];
+  const findings = [
     subheading("Advice, the weightiest first"),
     no_advice
       ? remark(`None: ${no_advice}`)
       : element("ol", { className: "advice" }, ...advice.map(adviceItem)),
+  ];
+  const leadsWithVerdict = !time || advice[0]?.kind === "remap";
+  return section(
+    "answer",
+    time ? diagnosis.sentence : verdictTitle(figures),
+    remark(`${figures.input}: ${counted(figures.ranks, "rank")}`, time && `, ${amount(seconds, "s")}`),
+    time && seconds > 0 && new Plot("Split of the run", (sheet) => drawSplit(sheet, time, seconds)).figure,
+    remark(efficiency && efficiencyText(efficiency), nodes && nodeText(nodes)),
     ...notes.map((note) => remark(`Note: ${note}`)),
+    ...(leadsWithVerdict ? [...verdict, ...findings] : [...findings, ...verdict]),
   );
 }

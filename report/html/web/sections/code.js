@@ -14,17 +14,18 @@ const timeBars = (title, rows, series, axisTitle) =>
   new Plot(title, (/** @type {Sheet} */ sheet) => drawBars(sheet, rows.slice(0, 6), series, "s", axisTitle))
     .figure;
 
-/** @param {string} title @param {SampleRow[]} rows @param {Unit} unit */
-function sampleTable(title, rows, unit) {
+/** @param {string} title @param {SampleRow[]} rows @param {CallBrowser} browser */
+function sampleTable(title, rows, browser) {
+  const { unit } = browser;
   const cells = rows.map(({ name, location, share, mean, most, most_rank }) => [
-    name,
+    browser.link(name.replace(/^MPI\w+ in /, ""), name),
     location,
     amount(share, "%"),
     amount(mean, unit),
     amount(most, unit),
     String(most_rank),
   ]);
-  const headings = ["Function", "Line", "share", "mean", "most", "in rank"];
+  const headings = ["Function", "Line", unit === "s" ? "of the run" : "share", "mean", "most", "in rank"];
   return rows.length > 0 && block("", subheading(title), table(headings, cells, 2, 8));
 }
 
@@ -33,14 +34,14 @@ export function codeSection({ samples }, calls) {
   const title = "Call paths";
   if (!samples) return section("code", title, notCollected("samples", "--collect samples"));
   if (!calls) return section("code", title, remark("The run was too short for a sample."));
-  const unit = samples.event === "time" ? "s" : "";
+  const browser = new CallBrowser(calls, samples.event === "time" ? "s" : "");
   return section(
     "code",
     title,
     remark(`From ${amount(samples.count, "")} samples of ${samples.event}.`),
-    ...new CallBrowser(calls, unit).elements(),
-    sampleTable("Hottest lines", samples.lines, unit),
-    sampleTable("MPI time by call site", samples.mpi, unit),
+    ...browser.elements(),
+    sampleTable("Hottest lines", samples.lines, browser),
+    sampleTable("MPI time by call site", samples.mpi, browser),
   );
 }
 

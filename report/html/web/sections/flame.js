@@ -6,8 +6,8 @@ import { mergedByFunction, tally, unpackCalls } from "rankfit/data/call_paths.js
 import { drawLegend } from "rankfit/plots/axes.js";
 import { Plot } from "rankfit/plots/plot.js";
 import { textWidth } from "rankfit/plots/sheet.js";
-import { block, element, field, subheading, table } from "rankfit/support/dom.js";
-import { amount } from "rankfit/support/format.js";
+import { block, button, element, field, subheading, table } from "rankfit/support/dom.js";
+import { amount, counted } from "rankfit/support/format.js";
 import { inkOn } from "rankfit/support/theme.js";
 
 /** @type {Record<Origin, [string, ColourName]>} */
@@ -29,6 +29,7 @@ function nameWithin(name, room) {
 export class CallBrowser {
   #search = "";
   #tables = block("");
+  #found = element("span", { role: "status" });
 
   /** @param {CallDetails} details @param {Unit} unit */
   constructor(details, unit) {
@@ -44,21 +45,55 @@ export class CallBrowser {
   }
 
   elements() {
-    const search = field("Find", { type: "search" }, (text) => {
-      this.#search = text.toLowerCase();
-      this.plot.refresh();
-    });
+    const search = field("Find", { type: "search" }, (text) => this.#find(text));
     // Time in MPI is of more use at its caller.
     const owners = tally(this.root, (node) => (node.origin === "mpi" && node.parent?.name) || node.name);
-    this.#choose(owners.sort((a, b) => b.self - a.self)[0]?.key ?? "");
+    const first = owners.sort((a, b) => b.self - a.self)[0]?.key ?? "";
+    const reset = button("Reset", "Show the whole flame graph", () => {
+      for (const input of search.querySelectorAll("input")) input.value = "";
+      this.#find("");
+      this.#choose(first);
+    });
+    this.#choose(first);
     const hint = element("span", {}, "Click a frame to widen it, and to see its callers and callees below.");
     return [
-      block("controls", search, hint),
+      block("controls", search, reset, this.#found, hint),
       this.plot.figure,
       this.#tables,
       subheading("All functions"),
       this.#table("Function", this.functions, true),
     ];
+  }
+
+  /** A function's name, which widens it and brings it into view. @param {string} name */
+  link(name, text = name) {
+    const onclick = () => {
+      this.#widen(name);
+      this.plot.figure.scrollIntoView({ block: "nearest" });
+    };
+    return element("button", { className: "link", onclick }, text);
+  }
+
+  /** Chooses a function, and gives its heaviest frame the whole width. @param {string} name */
+  #widen(name) {
+    /** @param {CallNode} frame @returns {CallNode[]} */
+    const framesIn = (frame) =>
+      frame.parent && frame.name === name ? [frame] : frame.children.flatMap(framesIn);
+    this.focus = framesIn(this.flames).sort((a, b) => b.total - a.total)[0] ?? this.flames;
+    this.#choose(name);
+  }
+
+  /** @param {string} text */
+  #find(text) {
+    this.#search = text.toLowerCase();
+    const matches = (/** @type {string} */ name) => text !== "" && name.toLowerCase().includes(this.#search);
+    const found = this.functions.filter(({ key }) => matches(key)).sort((a, b) => b.total - a.total);
+    const [all] = tally(this.root, (node) => matches(node.name) && "found");
+    this.#found.textContent =
+      text && `${counted(found.length, "function")}${all ? `, with ${this.#weightText(all.total)}` : ""}`;
+    this.focus = this.flames;
+    if (found.length > 0) this.#widen(found[0].key);
+    this.plot.refresh();
   }
 
   /** @param {number} weight */
@@ -69,9 +104,7 @@ export class CallBrowser {
   /** @param {string} heading @param {Tally[]} sums @param {boolean} hasSelf */
   #table(heading, sums, hasSelf, areFunctions = true) {
     const rows = sums.map(({ key, total, self }) => [
-      areFunctions
-        ? element("button", { className: "link", onclick: () => this.#choose(key, true) }, key)
-        : key,
+      areFunctions ? this.link(key) : key,
       this.#weightText(total),
       ...(hasSelf ? [this.#weightText(self)] : []),
     ]);
@@ -79,7 +112,7 @@ export class CallBrowser {
   }
 
   /** @param {string} name */
-  #choose(name, scrolls = false) {
+  #choose(name) {
     const { root } = this;
     this.chosen = name;
     const callers = tally(
@@ -98,7 +131,6 @@ export class CallBrowser {
         this.#table("Source line", lines, false, false),
       ),
     );
-    if (scrolls) this.#tables.scrollIntoView({ block: "nearest" });
     this.plot.refresh();
   }
 
@@ -150,6 +182,6 @@ export class CallBrowser {
       sheet,
       [...origins].map((origin) => [originStyles[origin][0], theme[originStyles[origin][1]]]),
     );
-    return "Callers are above their callees. Widths are sums over the threads of the mean rank.";
+    return "Callers are above their callees. Shares are of the run, which threads that work at once divide among them.";
   }
 }

@@ -1,11 +1,44 @@
 /** @import { MachineScene } from "rankfit/plots/machine.js" */
+/** @import { Part } from "rankfit/plots/machine_layout.js" */
 /** @import { Pairs } from "rankfit/data/traffic.js" */
 import { bothSides, drawBars } from "rankfit/plots/bars.js";
 import { MachineDrawing } from "rankfit/plots/machine.js";
-import { arrangeMachine } from "rankfit/plots/machine_layout.js";
+import { arrangeMachine, coreArea, partsAbove } from "rankfit/plots/machine_layout.js";
 import { Plot } from "rankfit/plots/plot.js";
-import { block, choice, element, field, remark, section } from "rankfit/support/dom.js";
+import { block, choice, element, field, remark, section, table } from "rankfit/support/dom.js";
 import { amount, counted } from "rankfit/support/format.js";
+
+/** @type {Side[]} */
+const sides = ["default", "mapped"];
+
+/** @param {Part} whole @param {number} slot */
+function seatOf(whole, slot) {
+  const [node, socket] = partsAbove(whole, slot).slice(-2);
+  return { node: node.name, core: socket.cores[slot - socket.firstSlot], area: coreArea(socket, slot) };
+}
+
+/** @param {number} rank @param {Layout} layout @param {Part} whole @param {Pairs} pairs */
+function rankInWords(rank, layout, whole, pairs) {
+  const seats = (/** @type {number} */ one) => sides.map((side) => seatOf(whole, layout[side].slots[one]));
+  const [before, after] = seats(rank);
+  const partners = pairs.partnersOf(rank);
+  const rows = partners.map(([other, bytes]) => [
+    `rank ${other}`,
+    ...seats(other).map(({ node }) => node),
+    amount(bytes, "B"),
+  ]);
+  const near = [before, after].map(({ node }, i) => rows.filter((row) => row[i + 1] === node).length);
+  const count = `${pairs.phase.rest ? "at least " : ""}${counted(partners.length, "partner")}`;
+  return [
+    element(
+      "p",
+      {},
+      `Rank ${rank} is on ${before.node}, core ${before.core}, by default, and on ${after.node}, core ${after.core}, when mapped. `,
+      `It has ${count}; ${near[0]} on its node by default, and ${near[1]} when mapped.`,
+    ),
+    rows.length > 0 ? table(["Partner", "Default node", "Mapped node", "bytes, both ways"], rows, 3, 6) : "",
+  ];
+}
 
 /** @param {Layout} layout @param {Pairs} pairs */
 function machinePlots(layout, pairs) {
@@ -50,19 +83,33 @@ function machinePlots(layout, pairs) {
     return plot;
   };
   const plots = [plotOf("Default", "default"), plotOf("Mapped", "mapped")];
+  const answer = element("div", { role: "status" });
+  /** @param {string} text */
+  const showRank = (text) => {
+    const coreWidth = Math.max(16, 6 * String(pairs.ranks).length); // for its number
+    typedRank = /^\d+$/.test(text) && Number(text) < pairs.ranks ? Number(text) : -1;
+    scene.light(-1);
+    if (typedRank < 0)
+      return answer.replaceChildren(text && remark(`The ranks are 0 to ${pairs.ranks - 1}.`));
+    answer.replaceChildren(...rankInWords(typedRank, layout, whole, pairs));
+    plots.forEach((plot, i) => {
+      const { x, y } = seatOf(whole, layout[sides[i]].slots[typedRank]).area;
+      plot.showAround(
+        { x: (x + 0.5) / whole.width, y: (y + 0.5) / whole.height },
+        plot.width / whole.width / coreWidth,
+      );
+    });
+  };
   const controls = block(
     "controls",
     choice("Colour cores by", colourings, (i) => {
       scene.showsRankNumbers = colourings[i] === "rank";
       for (const plot of plots) plot.refresh();
     }),
-    field("Partners of rank", { type: "number", min: "0", max: String(pairs.ranks - 1) }, (text) => {
-      typedRank = /^\d+$/.test(text) && Number(text) < pairs.ranks ? Number(text) : -1;
-      scene.light(-1);
-    }),
+    field("Partners of rank", { type: "number", min: "0", max: String(pairs.ranks - 1) }, showRank),
     element("span", {}, "Or point at a rank."),
   );
-  return [controls, block("row", ...plots.map((plot) => plot.figure))];
+  return [controls, answer, block("row", ...plots.map((plot) => plot.figure))];
 }
 
 /** @param {Mapping} mapping @param {Layout} layout */

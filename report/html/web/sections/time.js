@@ -1,41 +1,43 @@
 /** @import { Sheet } from "rankfit/plots/sheet.js" */
+import { timeParts } from "rankfit/data/time_parts.js";
 import { drawBars, drawColumns } from "rankfit/plots/bars.js";
 import { Plot } from "rankfit/plots/plot.js";
 import { block, choice, element, remark, section, subheading, table } from "rankfit/support/dom.js";
 import { amount, counted, span } from "rankfit/support/format.js";
 
 /** @param {Sheet} sheet @param {RankDetails} ranks */
-function drawRankTimes(sheet, { compute, mpi, wait }) {
+function drawRankTimes(sheet, ranks) {
+  const parts = timeParts.filter(([key]) => key === "compute" || ranks[key].some(Boolean));
+  const work = (/** @type {number} */ rank) =>
+    (ranks.compute[rank] ?? -1) + Number(ranks.io[rank]) + Number(ranks.idle[rank]);
   const sharing = drawColumns(sheet, {
-    count: compute.length,
+    count: ranks.compute.length,
     // A mean would hide the one rank that the others wait for.
     column: (first, last) => {
       let rank = first;
-      for (let other = first; other <= last; other++)
-        if ((compute[other] ?? -1) > (compute[rank] ?? -1)) rank = other;
-      if (compute[rank] === null) return { values: [], lines: [span("rank", first, last), "no record"] };
-      const values = [compute, mpi, wait].map((times) => Number(times[rank]));
-      const parts = ["compute", "MPI", "wait"].map((name, i) => `${name}: ${amount(values[i], "s")}`);
-      return { values, lines: [`rank ${rank}`, ...parts] };
+      for (let other = first; other <= last; other++) if (work(other) > work(rank)) rank = other;
+      if (ranks.compute[rank] === null)
+        return { values: [], lines: [span("rank", first, last), "no record"] };
+      const values = parts.map(([key]) => Number(ranks[key][rank]));
+      return {
+        values,
+        lines: [`rank ${rank}`, ...parts.map(([, name], i) => `${name}: ${amount(values[i], "s")}`)],
+      };
     },
-    series: [
-      ["compute", "blue"],
-      ["MPI, other than waiting", "sky"],
-      ["waiting or polling in MPI", "orange"],
-    ],
+    series: parts.map(([, name, colour]) => [name, colour]),
     unit: "s",
     xTitle: "rank",
     yTitle: "time",
   });
-  return sharing > 1 ? `Of each ${sharing} ranks, the one that computes longest is shown.` : "";
+  return sharing > 1 ? `Of each ${sharing} ranks, the one that is least in MPI is shown.` : "";
 }
 
 /** @param {ReportFigures} figures */
-function functionPlot({ mpi_functions: functions, recorded_ranks: ranks }) {
+function functionPlot({ mpi_functions: functions, seconds }) {
   if (functions.length === 0) return remark("The program made no MPI calls.");
-  const rows = functions.map(({ name, calls, seconds }) => ({
+  const rows = functions.map(({ name, calls, share }) => ({
     label: name,
-    values: [seconds / ranks],
+    values: [share * seconds],
     tip: `${counted(calls, "call")} in all`,
   }));
   const draw = (/** @type {Sheet} */ sheet) =>
@@ -44,12 +46,12 @@ function functionPlot({ mpi_functions: functions, recorded_ranks: ranks }) {
 }
 
 /** @param {ReportFigures} figures */
-function functionTable({ mpi_functions: functions, recorded_ranks: ranks, seconds: runTime }) {
-  const rows = functions.map(({ name, calls, seconds }) => [
+function functionTable({ mpi_functions: functions, seconds }) {
+  const rows = functions.map(({ name, calls, share }) => [
     name,
     amount(calls, ""),
-    amount(seconds / ranks, "s"),
-    amount(seconds / ranks / (runTime || 1), "%"),
+    amount(share * seconds, "s"),
+    amount(share, "%"),
   ]);
   return rows.length > 0 && table(["MPI function", "calls", "mean rank", "of the run"], rows);
 }
@@ -103,15 +105,13 @@ export function timeSection(figures, ranks) {
   const { time, counters } = figures;
   if (!time || !ranks)
     return section("time", title, remark("A matrix has no times; 'rankfit profile' records them."));
-  const [compute, mpi, wait] = [time.compute, time.mpi, time.wait].map((seconds) => amount(seconds, "s"));
+  const parts = timeParts.flatMap(([key, name]) =>
+    time[key] > 0 ? `${amount(time[key], "s")} ${name}` : [],
+  );
   return section(
     "time",
     title,
-    element(
-      "p",
-      {},
-      `The mean rank computes for ${compute}, waits or polls in MPI for ${wait}, and is in other MPI calls for ${mpi}.`,
-    ),
+    element("p", {}, `The mean rank has ${parts.join(", ") || "no time"}.`),
     new Plot("Time of each rank", (sheet) => drawRankTimes(sheet, ranks), figures.ranks / 16).figure,
     block("row", functionPlot(figures), functionTable(figures)),
     ...counterViews(figures, ranks),

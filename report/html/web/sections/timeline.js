@@ -136,6 +136,14 @@ function drawTimeline(sheet, { seconds, names, uncertainty }, { lanes, slices, t
   ].join(" ");
 }
 
+/** MPI may start late, and a trace may fill up early. @param {Plot} plot @param {Lanes} unpacked */
+function showData(plot, { lanes, slices }) {
+  const busy = lanes.filter(({ percents }) => percents.some(Boolean));
+  const first = d3.min(busy, ({ percents }) => percents.findIndex(Boolean)) ?? 0;
+  const end = d3.max(busy, ({ percents }) => percents.findLastIndex(Boolean) + 1) ?? slices;
+  plot.showAround({ x: (first + end) / 2 / slices, y: 0.5 }, (1.02 * (end - first)) / slices);
+}
+
 /** @param {Timeline | null} timeline */
 export function timelineSection(timeline) {
   const title = "Ranks against time";
@@ -152,12 +160,13 @@ export function timelineSection(timeline) {
   const views = kinds.map(({ view, blank }) => unpackTimeline(view, colours, blank));
   let shown = views[0];
   const plot = new Plot("Timeline", (sheet) => drawTimeline(sheet, timeline, shown), shown.slices / 16);
+  showData(plot, shown);
   const select = choice(
     "Show",
     kinds.map(({ label }) => label),
     (i) => {
       shown = views[i];
-      plot.refresh();
+      showData(plot, shown);
     },
   );
   return section("timeline", title, block("controls", select), plot.figure);

@@ -119,14 +119,14 @@ export function table(headings, rows, textColumns = 1, firstRows = 10) {
   return block("table", element("table", {}, element("thead", {}, row("th", headings)), body), remark(more));
 }
 
-/** @param {string[] | null | undefined} lines @param {MouseEvent} event */
-export function showTip(lines, event) {
+/** @param {string[] | null | undefined} lines @param {Point} at in the window */
+export function showTip(lines, at = { x: 0, y: 0 }) {
   const tip = fixture("#tip");
   tip.hidden = !lines;
   if (!lines) return;
   tip.replaceChildren(...lines.filter(Boolean).map((line) => block("", line)));
   const gap = 16;
-  const above = event.clientY - gap - tip.offsetHeight;
-  tip.style.left = `${Math.max(0, Math.min(event.clientX + gap, document.body.clientWidth - tip.offsetWidth))}px`;
-  tip.style.top = `${above > 0 ? above : event.clientY + gap}px`;
+  const above = at.y - gap - tip.offsetHeight;
+  tip.style.left = `${Math.max(0, Math.min(at.x + gap, document.body.clientWidth - tip.offsetWidth))}px`;
+  tip.style.top = `${above > 0 ? above : at.y + gap}px`;
 }
