@@ -30,7 +30,9 @@ foreach(mpi IN LISTS RANKFIT_MPIS)
     rankfit_mpi_program(${mpi} "${CMAKE_CURRENT_BINARY_DIR}/${mpi}/${program}" programs/${program}.c
                         -pthread "-I${PROJECT_BINARY_DIR}/include")
   endforeach()
-  rankfit_mpi_program(${mpi} "${CMAKE_CURRENT_BINARY_DIR}/${mpi}/ranks" programs/faults/ranks.c -g)
+  foreach(program ranks slow)
+    rankfit_mpi_program(${mpi} "${CMAKE_CURRENT_BINARY_DIR}/${mpi}/${program}" programs/faults/${program}.c -g)
+  endforeach()
   rankfit_mpi_program(${mpi} "${CMAKE_CURRENT_BINARY_DIR}/${mpi}/hybrid" programs/hybrid.c -fopenmp)
   foreach(program traps where)
     rankfit_mpi_program(${mpi} "${CMAKE_CURRENT_BINARY_DIR}/${mpi}/${program}" programs/renumbering/${program}.c -ldl)
@@ -74,16 +76,20 @@ rankfit_tests(store_tests SOURCES store/folder_test.cpp store/known_job_test.cpp
   renumber/library_test.cpp renumber/run_test.cpp PROPERTIES LABELS heavy)
 # Their programs measure shares of their own time, and so need the machine to themselves.
 rankfit_tests(collector_tests SOURCES
-  collectors/hangs_test.cpp collectors/samples_test.cpp collectors/threads_test.cpp collectors/trace_test.cpp
+  collectors/diagnosis_test.cpp collectors/hangs_test.cpp collectors/io_test.cpp collectors/python_test.cpp
+  collectors/samples_test.cpp collectors/threads_test.cpp collectors/trace_test.cpp
   cores/mending_test.cpp cores/tune_test.cpp
   PROPERTIES LABELS heavy RUN_SERIAL ON)
+set(RANKFIT_TEST_PYTHONS "" CACHE STRING "Further Python interpreters to test with, between colons")
+target_compile_definitions(collector_tests PRIVATE "FURTHER_PYTHONS=\"${RANKFIT_TEST_PYTHONS}\"")
 rankfit_tests(gpu_tests SOURCES gpu/cuda_test.cpp gpu/nccl_test.cpp PROPERTIES LABELS heavy RUN_SERIAL ON)
 add_dependencies(gpu_tests cupti_stand_in nccl_stand_in)
 rankfit_tests(cluster_tests SOURCES cluster/nccl_test.cpp cluster/applications_test.cpp cluster/launchers_test.cpp cluster/own_slots_test.cpp cluster/run_test.cpp cluster/store_test.cpp
   cluster/collectors_test.cpp cluster/manual_test.cpp cluster/layouts_test.cpp cluster/time_test.cpp
   PROPERTIES LABELS heavy RUN_SERIAL ON)
 
-foreach(name comparisons gpus inputs report)
+foreach(name comparisons gpus inputs real_jobs report)
   add_test(NAME Page.${name} COMMAND "${CMAKE_CURRENT_SOURCE_DIR}/page/run" $<TARGET_FILE:rankfit> ${name}.test.js)
   set_tests_properties(Page.${name} PROPERTIES SKIP_RETURN_CODE 77 LABELS heavy TIMEOUT 300)
 endforeach()
+set_tests_properties(Page.real_jobs PROPERTIES RUN_SERIAL ON)

@@ -75,7 +75,8 @@ TEST_F(Samples, WeakScalingAndAPlainDifferenceNameTheLineThatGrew) {
 TEST_F(Samples, AHealthyProgramGetsNoAdvice) {
   profile("--collect all --hang-timeout 5", ranks(2, "healthy"));
   EXPECT_EQ(report().at("advice"), json::array());
-  EXPECT_THAT(run("rankfit report rankfit.profile").out, EndsWith("No advice: nothing stands out.\n"));
+  EXPECT_THAT(run("rankfit report rankfit.profile").out,
+              AllOf(testing::StartsWith("The job is healthy"), HasSubstr("No advice")));
 }
 
 TEST_F(Samples, IdleThreadsAreNoHotLineAndAProgramsOwnThreadsAreKeptWithoutLines) {

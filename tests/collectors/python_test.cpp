@@ -1,0 +1,78 @@
+#include "core/text.hpp"
+#include "tests/support/faults.hpp"
+
+namespace rankfit::test {
+namespace {
+
+class Python : public Faults {
+ protected:
+  void SetUp() override {
+    Faults::SetUp();
+    SKIP_UNLESS(run("/usr/bin/python3 -c 'import sys; assert sys.version_info >= (3, 10)'").status == 0,
+                "needs Python 3.10 or later");
+  }
+
+  static std::vector<std::string> interpreters() {
+    std::vector<std::string> all{"/usr/bin/python3"};
+    for (const std::string_view path : words(FURTHER_PYTHONS, ":")) all.emplace_back(path);
+    return all;
+  }
+
+  static std::string script(const std::string& interpreter, const std::string& name) {
+    return fmt::format("{} {} {}", interpreter, source_path("tests/programs/faults/slow.py"), name);
+  }
+};
+
+TEST_F(Python, ASlowLoopIsNamedWithItsLineAndItsCallers) {
+  for (const std::string& python : interpreters()) {
+    SCOPED_TRACE(python);
+    profile("--collect samples", script(python, "loop"));
+    const json figures = report();
+    EXPECT_EQ(figures.at("diagnosis").at("kind"), "python");
+    expect_first_finding("python", planted("slow.py", "loop"), 0.8 / figures.at("seconds").get<double>());
+    EXPECT_THAT(figures.at("advice")[0].at("evidence"),
+                HasSubstr("loop (" + planted("slow.py", "caller") + ") > "));
+    EXPECT_THAT(entry_with(figures.at("samples").at("lines"), "name", "größe").at("location"),
+                EndsWith(planted("slow.py", "sleep")));
+
+    profile("--collect samples", script(python, "threaded"));
+    expect_first_finding("python", planted("slow.py", "loop"), std::nullopt);
+  }
+}
+
+TEST_F(Python, TwoLinesWithOneMachinePathStayApart) {
+  for (const std::string& python : interpreters()) {
+    profile("--collect io", script(python, "log"));
+    const json lines = report().at("io").at("lines");
+    EXPECT_THAT(entry_with(lines, "written_bytes", 3000).at("location"),
+                EndsWith(planted("slow.py", "first")))
+        << python;
+    EXPECT_THAT(entry_with(lines, "written_bytes", 9000).at("location"),
+                EndsWith(planted("slow.py", "second")))
+        << python;
+  }
+}
+
+TEST_F(Python, AHangIsShownInTheScriptsLines) {
+  SKIP_UNLESS(system_open_mpi() && run("/usr/bin/python3 -c 'import mpi4py'").status == 0,
+              "needs Debian's mpi4py");
+  run(fmt::format("rankfit profile --hang-timeout 1 --abort-on-hang -- {} {}", system_open_mpi()->launcher(3),
+                  script("/usr/bin/python3", "hang")));
+  const json figures = report();
+  EXPECT_THAT(figures.at("diagnosis").at("sentence"),
+              AllOf(HasSubstr("rank 1 is blocked"), HasSubstr(planted("slow.py", "stuck"))));
+  EXPECT_THAT(figures.at("advice")[0].at("evidence"), HasSubstr(planted("slow.py", "barrier")));
+}
+
+TEST_F(Python, AnUnknownInterpreterKeepsItsMachineFramesWithANote) {
+  write("python.c",
+        "#include <work.h>\nconst char* Py_GetVersion(void) { return \"3.99.0 (main)\"; }\nint main(void) { "
+        "WORK(0.2); }\n");
+  ASSERT_THAT(run("gcc -g -rdynamic python.c -o app -I" + source_path("tests/programs/faults")), Succeeds());
+  profile("--collect samples", "./app");
+  EXPECT_THAT(output_of("rankfit report rankfit.profile"),
+              AllOf(HasSubstr("Python 3.99.0 cannot be read"), HasSubstr("python.c:3")));
+}
+
+}  // namespace
+}  // namespace rankfit::test
