@@ -54,6 +54,16 @@ test("trial: run times with their intervals, and failures", async () => {
   const mean = seconds.reduce((product, time) => product * time) ** (1 / seconds.length);
   assertShows((await pointAt(label(plot(page, "Run times"), "default")))[1], mean);
 
+  // The very first run is slow, and the placement a little slower than the default's later ones.
+  const [cold, slower] = await trial(
+    "[[ -e warm ]] && echo took 1$(($(tail -n 1 starts | grep -c arbitrary) * 2)) || echo took 50; touch warm",
+  );
+  assert.deepEqual(slower.placements.map((one) => one.left_out).slice(0, 2), [[0], [0]]);
+  const [usual, placed] = await rowsOf(cold, "Placement");
+  assert.deepEqual([usual[4], placed[4], placed[5]], ["10.0 s", "12.0 s", "0.83×"]);
+  assert.ok((await textsOf(plot(cold, "Run times"))).includes("left out"));
+  assert.match(await cold.locator("#answer").innerText(), /run 1 of 'default', with 50.* is left out/);
+
   const [failed] = await trial("exit 3");
   assert.match(await failed.getByRole("alert").innerText(), /Runs have failed/);
 });
@@ -76,6 +86,7 @@ test("diff: what has changed", async () => {
   const first = source("tests/formats/v1.collected.profile");
   const slower = readFileSync(first, "utf8")
     .replace(/"wall_ns":2/g, '"wall_ns":5')
+    .replace(/"mpi_ns":2/g, '"mpi_ns":4')
     .replace(/(Recv":\[1,)2/g, "$14");
   writeFileSync("second", slower);
   const [page, figures] = await pageAndFigures(`diff '${first}' second`);

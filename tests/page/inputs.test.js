@@ -24,18 +24,22 @@ const matrixOf = (ranks, entries) =>
 
 test("a real profile with every collector shows each", async () => {
   const [page, figures] = await pageAndFigures(`report '${collected}' --min-share 0`);
-  assert.equal(await page.locator("#answer h2").innerText(), "The job hangs");
+  assert.match(
+    await page.locator("#answer h2").innerText(),
+    /^The job hangs: ranks 0-1 wait in MPI_Recv .* at sample\.c:13\.$/,
+  );
+  assert.equal(await page.locator("section").nth(1).getAttribute("id"), "hang");
   assert.equal((await rowsOf(page, "Who")).length, figures.stacks.classes.length);
   assert.ok((await textsOf(plot(page, "Merged stacks"))).some((text) => text.startsWith("MPI_Recv")));
 
   const flames = plot(page, "Flame graph");
   const main = figures.samples.flat.find((row) => row.name === "main");
   const tip = await pointAt(label(flames, "main"));
-  assertShows(tip[1], main.mean);
+  assertShows(tip[1].split("(")[1], main.share);
   await page.mouse.down();
   await page.mouse.up();
   const [callee] = await rowsOf(page, "Calls");
-  assertShows(callee[1], figures.samples.flat.find((row) => row.name === callee[0]).mean);
+  assertShows(callee[1].split("(")[1], figures.samples.flat.find((row) => row.name === callee[0]).share);
   assert.match((await rowsOf(page, "Source line"))[0][0], /sample\.c:\d+/);
   await page.getByRole("button", { name: callee[0], exact: true }).first().click();
   assert.equal((await rowsOf(page, "Called by"))[0][0], "main");
@@ -152,7 +156,7 @@ test("a partial profile is shown, under a banner", async () => {
   const [page, figures] = await pageAndFigures("report p --hierarchy 9:3");
   assert.match(await page.getByRole("alert").innerText(), /3 of 27 ranks left no record/);
   const [, , mean] = (await rowsOf(page, "MPI function"))[0];
-  assertShows(mean, figures.time.wait);
+  assertShows(mean, figures.mpi_functions[0].seconds / 24);
   assert.match(shell("rankfit report p --hierarchy 9:3"), new RegExp(`MPI_Waitall +2,400 +${mean}`));
   const [difference, changes] = await pageAndFigures("diff p p");
   assertShows(mean, changes.functions.find(({ name }) => name === "MPI_Waitall").first);

@@ -49,7 +49,8 @@ test("the answer is on the first screen, with the figures of --json", async () =
   assert.ok(mapping.use_it);
   // The profile has no events, so nothing settles the run time.
   assert.equal(mapping.prediction.change, null);
-  assert.equal(await page.locator("#answer h2").innerText(), "Use the new placement");
+  assert.equal(await page.locator(".verdict").innerText(), "Use the new placement");
+  assert.equal(await page.locator("#answer h2").innerText(), figures.diagnosis.sentence);
   const [range] = await card(page, "Predicted");
   assertShows(range, mapping.prediction.best);
   assertShows(range.split(" to ")[1], mapping.prediction.worst);
@@ -60,7 +61,7 @@ test("the answer is on the first screen, with the figures of --json", async () =
     mapping.prediction.bottlenecks.at(-1).mapped,
   );
   assertShows(await page.locator(".gain").first().innerText(), figures.advice[0].seconds);
-  const advice = await page.locator(".advice").boundingBox();
+  const advice = await page.locator(".advice summary").first().boundingBox();
   assert.ok(advice.y + advice.height < 800);
   await page.getByRole("button", { name: "Copy the command" }).first().click();
   await page.getByText("Copied").waitFor();
@@ -71,7 +72,7 @@ test("a most likely change is in the headline, with its range beside it", async 
   const command = `rankfit report grid.profile ${machine} --bandwidth nic=32GB/s,uplink=1TB/s --effort fast --json`;
   const { prediction } = JSON.parse(shell(`${command} -o settled.html`)).mapping;
   const page = await open("settled.html");
-  assertShows(await page.locator("#answer h2").innerText(), -prediction.change);
+  assertShows(await page.locator(".verdict").innerText(), -prediction.change);
   const [change, range] = await card(page, "Predicted");
   assertShows(change, prediction.change);
   assertShows(range, prediction.best);
@@ -188,7 +189,12 @@ test("levels, links, times, functions and counters are those of --json", async (
 
   assertShows(await page.locator("#time p").first().innerText(), figures.time.compute);
   const first = await pointAt(plot(page, "Time of each rank").locator(".pane"), 0.005);
-  assert.deepEqual(first, ["rank 0", "compute: 6.00 s", "MPI: 1.00 s", "wait: 3.00 s"]);
+  assert.deepEqual(first, [
+    "rank 0",
+    "computing: 6.00 s",
+    "communication: 4.00 s",
+    "waiting for other ranks: 0 s",
+  ]);
   const functions = await rowsOf(page, "MPI function");
   figures.mpi_functions.forEach(({ name, calls, seconds }, i) => {
     assert.equal(functions[i][0], name);
@@ -207,7 +213,7 @@ test("levels, links, times, functions and counters are those of --json", async (
     "--collect trace",
     "--hang-timeout",
   ])
-    assert.ok(await page.getByText(flag).isVisible(), flag);
+    assert.ok(await page.locator("code", { hasText: flag }).isVisible(), flag);
 });
 
 test("every plot is saved, on white, from a dark page too", async () => {
@@ -220,11 +226,16 @@ test("every plot is saved, on white, from a dark page too", async () => {
       const parsed = new DOMParser().parseFromString(svg, "image/svg+xml");
       return [...parsed.querySelectorAll("text, parsererror")].map((text) => text.textContent);
     }, svg);
-    assert.deepEqual(texts, await textsOf(figure));
+    const title = await figure.locator("h3").innerText();
+    assert.deepEqual(texts, [...(await textsOf(figure)), `${title} · app`]);
     assert.match(svg, /<rect [^>]*fill="#ffffff"\/><path/);
     await page.waitForTimeout(120); // Chromium drops more than ten downloads a second
   }
   const matrix = plot(page, "Mapped placement");
+  const byBytes = await save(matrix, "SVG");
+  await page.getByLabel("Colour by").selectOption("messages");
+  assert.match(byBytes, /^app-mapped-placement-/);
+  assert.notEqual(await save(matrix, "SVG"), byBytes);
   const png = readFileSync(await save(matrix, "PNG"));
   assert.equal(png.readUInt32BE(16), 4 * (await matrix.locator("canvas").boundingBox()).width);
   await page.getByRole("button", { name: "Light or dark" }).click();
@@ -237,4 +248,92 @@ test("a narrow window needs no scrolling sideways, and a reader without scripts 
   assert.ok(await page.evaluate(() => document.documentElement.scrollWidth <= innerWidth));
   const plain = await open("grid.html", { javaScriptEnabled: false });
   assert.match(await plain.locator("pre").innerText(), /launch with +rankfit run/);
+});
+
+test("a typed rank is answered in words", async () => {
+  const page = await open("grid.html");
+  await page.getByLabel("Partners of rank").fill("21");
+  const mapped = (await pointAt(label(plot(page, "Mapped"), "21").first()))[1].split(", ");
+  assert.equal(
+    await page
+      .locator("#placement [role=status] p")
+      .first()
+      .innerText()
+      .then((text) => text.split(" It has")[0]),
+    `Rank 21 is on n2, core 5, by default, and on ${mapped[0]}, ${mapped[2]}, when mapped.`,
+  );
+  const [[partner, node, , bytes]] = await rowsOf(page, "Partner");
+  assert.deepEqual([partner, node], ["rank 37", "n4"]);
+  assertShows(bytes, bytesBetween(21, 37) + bytesBetween(37, 21));
+  await page.getByLabel("Partners of rank").fill("64");
+  assert.equal(await page.locator("#placement [role=status]").innerText(), "The ranks are 0 to 63.");
+});
+
+test("a typed rank of a large job is brought into view", async () => {
+  writeProfile("large.profile", {
+    ranks: 4096,
+    perHost: 64,
+    phases: { main: (rank) => [[rank ^ 64, 1e9, 100]] },
+  });
+  shell(
+    "rankfit report large.profile --hosts 'n[0-63]' --node 'package:2 core:32 pu:1' --effort fast -o large.html",
+  );
+  const page = await open("large.html");
+  assert.ok(!(await textsOf(plot(page, "Default"))).includes("3000"));
+  await page.getByLabel("Partners of rank").fill("3000");
+  for (const title of ["Default", "Mapped"])
+    assert.ok((await textsOf(plot(page, title))).includes("3000"), title);
+});
+
+test("the keyboard reaches the figures of every plot", async () => {
+  const page = await open("grid.html");
+  const press = async (key) => {
+    await page.keyboard.press(key);
+    await settle(page);
+    return page.locator("#tip:visible div").allTextContents();
+  };
+  for (const stage of await page.locator(".stage").all()) {
+    await stage.focus();
+    assert.notDeepEqual(await press("ArrowRight"), [], await stage.getAttribute("aria-label"));
+    assert.deepEqual(await press("Escape"), []);
+  }
+  await plot(page, "Rank order, the default placement").locator(".stage").focus();
+  const pairs = [];
+  for (const key of ["Right", "Right", "Down", "Down", "Left"]) pairs.push((await press(`Arrow${key}`))[0]);
+  assert.deepEqual(
+    pairs.map((pair) => pair.match(/\d+/g).join()),
+    ["0,0", "0,1", "1,1", "2,1", "2,0"],
+  );
+});
+
+test("a tooltip follows a zoom under a pointer that rests", async () => {
+  const page = await open("grid.html");
+  const matrix = plot(page, "Rank order, the default placement");
+  assert.equal((await cell(matrix, 0, 0))[0], "rank 0 → rank 0");
+  await matrix.getByRole("button", { name: "Zoom in" }).evaluate((button) => button.click());
+  await settle(page);
+  assert.equal(await page.locator("#tip div").first().innerText(), "rank 16 → rank 16");
+});
+
+test("a link to a section survives a reload", async () => {
+  const page = await open("grid.html");
+  page.removeAllListeners("request");
+  await page.getByRole("link", { name: "Placement" }).click();
+  await page.reload();
+  await page.waitForSelector("body[data-state=drawn]");
+  await settle(page);
+  const { y } = await page.locator("#placement").boundingBox();
+  assert.ok(y >= 0 && y < 100, `${y}`);
+});
+
+test("the busiest links are named once each, and whole in a narrow window", async () => {
+  const page = await open("grid.html", { viewport: { width: 360, height: 700 } });
+  const names = (await textsOf(plot(page, "Busiest links"))).filter(
+    (text) => / of /.test(text) && !/bytes/.test(text),
+  );
+  assert.deepEqual(names, [...new Set(names)]);
+  for (const { link } of mapping.prediction.bottlenecks) {
+    assert.ok(names.includes(link), link);
+    assert.ok((await card(page, "Busiest link"))[1].includes(link), link);
+  }
 });
