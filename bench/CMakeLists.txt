@@ -1,6 +1,6 @@
 foreach(mpi IN LISTS RANKFIT_MPIS)
-  foreach(program empty_calls halo long_waits pipeline self_send slow_in_turn stencil)
-    rankfit_mpi_program(${mpi} "${CMAKE_CURRENT_BINARY_DIR}/${mpi}/${program}" ${program}.c -lm)
+  foreach(program empty_calls halo io_calls long_waits pipeline self_send slow_in_turn stencil)
+    rankfit_mpi_program(${mpi} "${CMAKE_CURRENT_BINARY_DIR}/${mpi}/${program}" ${program}.c -lm -ldl)
   endforeach()
 endforeach()
 
