@@ -2,7 +2,7 @@
 
 #include <dlfcn.h>
 
-#include <fstream>
+#include <sstream>
 #include <string>
 
 #include "profiler/parts/parts.hpp"
@@ -18,7 +18,7 @@ std::string configured_plugin(const std::string& library) {
   const std::string setting = std::string(parts::nccl_plugin_variable) + "=";
   for (const std::string& path : {own.empty() ? runtime::environment("HOME") + "/." + library + ".conf" : own,
                                   "/etc/" + library + ".conf"}) {
-    std::ifstream file(path);
+    std::istringstream file(runtime::read_start(path, SIZE_MAX));
     for (std::string line; std::getline(file, line);) {
       if (line.starts_with(setting)) return line.substr(setting.size(), line.find('\r') - setting.size());
     }

@@ -3,7 +3,7 @@
 #include <dlfcn.h>
 
 #include <algorithm>
-#include <fstream>
+#include <sstream>
 
 #include "profiler/parts/parts.hpp"
 #include "profiler/runtime/counting/statistics.hpp"
@@ -31,7 +31,7 @@ std::atomic<bool (*)()> is_inside_mpi = nullptr;
 class MappedFiles {
  public:
   MappedFiles() {
-    std::ifstream maps("/proc/self/maps");
+    std::istringstream maps(read_start("/proc/self/maps", SIZE_MAX));
     for (std::string line; std::getline(maps, line);) {
       if (line.find(" r-xp ") != std::string::npos) names_.push_back(line.substr(line.rfind('/') + 1));
     }
