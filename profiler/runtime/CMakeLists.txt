@@ -22,7 +22,7 @@ endfunction()
 # Gives a library a version script, in which @rankfit_io_symbols@ stands for the wrappers of io/.
 function(rankfit_exports target script)
   set(rankfit_io_symbols "open; open64; __open_2; __open64_2; openat; openat64; __openat_2; __openat64_2; creat; creat64;
-    fopen; fopen64; freopen; freopen64; close; fclose; dup2; dup3;
+    fopen; fopen64; freopen; freopen64; close; fclose; pclose; closedir; dup2; dup3;
     read; __read_chk; pread; pread64; __pread_chk; __pread64_chk; readv; preadv; preadv64;
     write; pwrite; pwrite64; writev; pwritev; pwritev64; fsync; fdatasync;
     fread; fread_unlocked; __fread_chk; fgets; __fgets_chk; getline; __getdelim; __isoc*scanf;

@@ -3,18 +3,20 @@
 #include <cstdint>
 #include <string_view>
 
+#include "profiler/runtime/io/streams.hpp"
 #include "profiler/runtime/recording/part_file.hpp"
 
 // The collectors are libraries of their own, so that they cost nothing unless they are loaded. They and the
 // runtime for an MPI library know each other only through these tables.
 namespace rankfit::runtime {
 
-/// The first three may be called by a signal handler.
+/// The first four may be called by a signal handler.
 struct MpiState {
   /// The MPI function that the calling thread is in, or null.
   const char* (*current_call)();
   /// The same for a function of I/O.
   const char* (*current_io_call)();
+  decltype(&io::count_byte_call) count_byte_call;
   /// False during the start-up, and while the program has switched profiling off.
   bool (*is_measured)();
   /// The function that any thread is in, or null.

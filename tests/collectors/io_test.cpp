@@ -75,6 +75,17 @@ TEST_F(Io, TheTotalsNeedNoCollectorAndLeaveOutMpisOwnFiles) {
   EXPECT_EQ(counts_in(totals), (Counts{all[0] - 4, all[1] - 1, all[2] - 2}));
 }
 
+TEST_F(Io, OddCallsReturnWhatTheyWouldAlone) {
+  write("old.c",
+        "int getline(char* line, int most, long any) { return most; }\nint call_own_getline(void) { return "
+        "getline(0, 7, 8); }\n");
+  ASSERT_THAT(run("gcc -shared -fPIC old.c -o libold.so && gcc " +
+                  source_path("tests/programs/faults/odd_io.c") + " $PWD/libold.so -o app"),
+              Succeeds());
+  EXPECT_EQ(output_of("rankfit profile --collect io -- ./app"), output_of("./app"));
+  EXPECT_EQ(entry_with(report().at("io").at("files"), "name", ".").at("written_bytes"), 0);
+}
+
 TEST_F(Io, AJobThatIsKilledInAWriteHasThatTime) {
   write("stuck.c",
         "#include <unistd.h>\nchar data[1 << 20];\nint main(void) { return write(1, data, sizeof data) < 0; "

@@ -166,13 +166,14 @@ TEST_P(Runtime, SeveralProgramsOnOneLineAreAllSeen) {
 }
 
 TEST_P(Runtime, ExportsLittleAndNeedsNoCppLibrary) {
-  EXPECT_EQ(
-      run("LC_ALL=C nm -D --defined-only " + mpi().runtime() + " | grep -vE ' P?MPI[XR]?_' | cut -d' ' -f3")
-          .out,
-      "_Exit\n__asan_default_options\n__open64_2\n__open_2\n__openat64_2\n__openat_2\n__sysv_signal\n_exit\n"
-      "bsd_"
-      "signal\nclose\nfopen\nfopen64\nfreopen\nfreopen64\nopen\nopen64\nopenat\nopenat64\nsigaction\nsignal\n"
-      "sigset\nssignal\nsysv_signal\n");
+  const std::string libc = "$(gcc -print-file-name=libc.so.6)";
+  const auto exports = [](const std::string& file) {
+    return "<(nm -D --defined-only " + file + " | cut -d' ' -f3 | cut -d@ -f1 | sort -u)";
+  };
+  // All else replaces a function of MPI or of the C library. The two of C23 came with glibc 2.38.
+  EXPECT_EQ(output_of("export LC_ALL=C; comm -23 " + exports(mpi().runtime()) + " " + exports(libc) +
+                      " | grep -vE '^(P?MPI[XR]?_|__isoc23_)'"),
+            "__asan_default_options\nrankfit_nccl_sink_1\n");
   EXPECT_THAT(run("ldd " + mpi().runtime()).out,
               AllOf(HasSubstr("libc.so"), Not(HasSubstr("libstdc++")), Not(HasSubstr("libmpi"))));
 }

@@ -146,6 +146,11 @@ OpenCall current_io_call() {
   return {state != nullptr ? state->current_io_call() : runtime::io::this_thread.function};
 }
 
+decltype(&runtime::io::count_byte_call) byte_call_counter() {
+  const runtime::MpiState* state = mpi;
+  return state != nullptr ? state->count_byte_call : runtime::io::count_byte_call;
+}
+
 void take_signal(int signal, bool (*handler)(siginfo_t*, void*)) { runtime::claim_signal(signal, handler); }
 
 void add_own_cpu_ns(std::int64_t nanoseconds) {

@@ -74,6 +74,9 @@ inline std::int64_t mpi_start() { return mpi_started_at; }
 OpenCall current_mpi_call();
 OpenCall current_io_call();
 
+/// That of the library which is recording.
+decltype(&runtime::io::count_byte_call) byte_call_counter();
+
 /// As `runtime::claim_signal`, for the one set of handlers that the collectors have.
 void take_signal(int signal, bool (*handler)(siginfo_t* info, void* context));
 

@@ -3,6 +3,7 @@
 #include "profiler/collectors/common/collector.hpp"
 #include "profiler/collectors/common/text_table.hpp"
 #include "profiler/runtime/io/io_totals.hpp"
+#include "profiler/runtime/system/symbols.hpp"
 
 // The runtime has the wrappers, since it counts a rank's totals in any case. This adds the file and the call
 // path.
@@ -63,20 +64,16 @@ void write(runtime::PartFile& out) {
 [[gnu::constructor]] void load() { add_collector({.write_members = write, .io = &hooks}); }
 
 int put_byte(int letter, std::FILE* stream) {
-  const auto byte = static_cast<unsigned char>(letter);
-  // Through a pointer, or the compiler would turn it back into fputc.
-  static decltype(&std::fwrite) volatile write_items = std::fwrite;
-  return write_items(&byte, 1, 1, stream) == 1 ? byte : EOF;
+  return byte_call_counter()("fputc", true, letter, stream, REAL(fputc));
 }
 
 int get_byte(std::FILE* stream) {
-  unsigned char byte = 0;
-  return std::fread(&byte, 1, 1, stream) == 1 ? byte : EOF;
+  return byte_call_counter()("fgetc", false, 0, stream,
+                             [](int, std::FILE* from) { return REAL(fgetc)(from); });
 }
 
 }  // namespace
 
-// A wrapper would double the time of these, so the runtime has none. Here they become calls that it counts.
 #define RANKFIT_BYTE_ENTRY(name, parameters, call)                                      \
   extern "C" [[gnu::visibility("default")]] int entry_##name parameters __asm__(#name); \
   int entry_##name parameters { return call; }

@@ -21,6 +21,16 @@ File describe(std::string_view name, int flags) {
           static_cast<std::uint16_t>(*hooks != nullptr ? (*hooks)->number_of_file(name) : 0)};
 }
 
+/// Named as the program most likely names it. It takes more stack than a signal handler may have.
+[[gnu::noinline]] File describe_by_path(int descriptor, int flags) {
+  std::array<PathBuffer, 2> buffers;
+  std::string_view path = path_of(descriptor, buffers[0]);
+  const std::string_view folder = path_of(AT_FDCWD, buffers[1]);
+  if (folder.size() > 1 && path.starts_with(folder) && path.substr(folder.size()).starts_with('/'))
+    path.remove_prefix(folder.size() + 1);
+  return describe(path, flags);
+}
+
 template <class Visit>
 void for_each_entry(const Phase& phase, Visit visit) {
   for (std::size_t interface = 0; interface < phase.io.size(); ++interface) {
@@ -53,13 +63,8 @@ File examine(int descriptor) {
   if (struct stat status{}; ::fstat(descriptor, &status) != 0) {
     file = {};
   } else if (S_ISREG(status.st_mode)) {
-    // Named as the program most likely names it.
-    std::array<PathBuffer, 2> buffers;
-    std::string_view path = path_of(descriptor, buffers[0]);
-    const std::string_view folder = path_of(AT_FDCWD, buffers[1]);
-    if (folder.size() > 1 && path.starts_with(folder) && path.substr(folder.size()).starts_with('/'))
-      path.remove_prefix(folder.size() + 1);
-    file = describe(path, ::fcntl(descriptor, F_GETFL));
+    const int flags = ::fcntl(descriptor, F_GETFL);
+    file = *hooks != nullptr ? describe_by_path(descriptor, flags) : describe("", flags);
   } else if (descriptor < std::ssize(streams)) {
     file = describe(streams[descriptor], 0);
   }

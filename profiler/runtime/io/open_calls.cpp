@@ -1,3 +1,4 @@
+#include <dirent.h>
 #include <fcntl.h>
 #include <sys/syscall.h>
 #include <unistd.h>
@@ -122,6 +123,17 @@ RANKFIT_IO_ENTRY(int, close, (int descriptor)) {
 
 RANKFIT_IO_ENTRY(int, fclose, (std::FILE * stream)) {
   return closing(next_fclose, Interface::stdio, descriptor_of(stream), stream);
+}
+
+// These close a descriptor too, whose number a socket or a file may get next.
+RANKFIT_IO_ENTRY(int, pclose, (std::FILE * stream)) {
+  remember(descriptor_of(stream), {});
+  return forward<int>(next_pclose, stream);
+}
+
+RANKFIT_IO_ENTRY(int, closedir, (DIR * folder)) {
+  if (folder != nullptr) remember(::dirfd(folder), {});
+  return forward<int>(next_closedir, folder);
 }
 
 RANKFIT_IO_ENTRY(int, dup2, (int from, int to)) {

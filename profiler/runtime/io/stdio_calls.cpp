@@ -1,3 +1,5 @@
+#include <dlfcn.h>
+
 #include <cstdarg>
 #include <cstring>
 
@@ -33,7 +35,7 @@ template <class... Arguments>
 std::size_t transfer(LateSymbol& next, Operation operation, std::size_t size, std::size_t count,
                      std::FILE* stream, Arguments... arguments) {
   const std::ptrdiff_t buffered =
-      operation == Operation::read ? bytes_in_buffer(*stream) : room_in_buffer(*stream);
+      operation == Operation::read ? bytes_in_buffer(stream) : room_in_buffer(stream);
   return counted(
       next.name().data(), operation, file_of(stream), timing_of(size * count, buffered),
       [&] { return forward<std::size_t>(next, arguments..., size, count, stream); },
@@ -45,14 +47,14 @@ int put_text(LateSymbol& next, const char* text, std::FILE* stream, std::size_t 
   const File file = file_of(stream);
   const std::size_t size = file.counts() ? std::strlen(text) + line_end : 0;
   return counted(
-      next.name().data(), Operation::write, file, timing_of(size, room_in_buffer(*stream)),
+      next.name().data(), Operation::write, file, timing_of(size, room_in_buffer(stream)),
       [&] { return forward<int>(next, text, stream); }, [&](int result) { return result < 0 ? 0 : size; });
 }
 
 template <class... Arguments>
 char* get_text(LateSymbol& next, int most, std::FILE* stream, Arguments... arguments) {
   return counted(
-      next.name().data(), Operation::read, file_of(stream), timing_of(most, bytes_in_buffer(*stream)),
+      next.name().data(), Operation::read, file_of(stream), timing_of(most, bytes_in_buffer(stream)),
       [&] { return forward<char*>(next, arguments..., most, stream); },
       [](const char* text) { return text != nullptr ? std::strlen(text) : 0; });
 }
@@ -69,7 +71,8 @@ Result sized(LateSymbol& next, const char* function, Operation operation, const 
 /// The bytes are told from the position in the buffer, so a field that is longer than that counts too little.
 template <class Call>
 int scan(const std::FILE* stream, Call call) {
-  const std::ptrdiff_t before = bytes_in_buffer(*stream);
+  if (stream == nullptr) return call();
+  const std::ptrdiff_t before = bytes_in_buffer(stream);
   const char* const position = stream->_IO_read_ptr;
   return counted("fscanf", Operation::read, file_of(stream), Timing::wanted, call, [&](int) {
     const bool was_refilled = before == 0 || stream->_IO_read_ptr < position;
@@ -84,7 +87,23 @@ int flush(LateSymbol& next, std::FILE* stream) {
       [&] { return forward<int>(next, stream); }, [](int) { return 0; });
 }
 
+/// Older programs have a getline of their own, with other arguments.
+bool is_the_c_librarys(const LateSymbol& function) {
+  Dl_info library{};
+  return ::dladdr(function.if_known(), &library) != 0 &&
+         std::strstr(library.dli_fname, "/libc.so") != nullptr;
+}
+bool has_usual_getline = false;
+
 }  // namespace
+
+int count_byte_call(const char* function, bool writes, int letter, std::FILE* stream,
+                    int (*call)(int, std::FILE*)) {
+  return counted(
+      function, writes ? Operation::write : Operation::read, file_of(stream),
+      timing_of(1, writes ? room_in_buffer(stream) : bytes_in_buffer(stream)),
+      [&] { return call(letter, stream); }, [](int result) { return result == EOF ? 0 : 1; });
+}
 
 using Size = std::size_t;
 using Stream = std::FILE*;
@@ -125,7 +144,12 @@ RANKFIT_IO_ENTRY(char*, fgets, (char* text, int most, Stream stream)) {
   return get_text(next_fgets, most, stream, text);
 }
 RANKFIT_IO_ENTRY(ssize_t, getline, (char** line, Size* room, Stream stream)) {
+  if (!has_usual_getline) return forward<ssize_t>(next_getline, line, room, stream);
   return sized<ssize_t>(next_getline, "getline", Operation::read, stream, line, room, stream);
+}
+[[gnu::constructor]] static void check_getline() {
+  next_getline.look_up();
+  has_usual_getline = is_the_c_librarys(next_getline);
 }
 RANKFIT_IO_ENTRY(int, vfprintf, (Stream stream, const char* format, std::va_list values)) {
   return sized<int>(next_vfprintf, "fprintf", Operation::write, stream, stream, format, values);

@@ -11,12 +11,17 @@ inline int descriptor_of(const std::FILE* stream) {
   return stream != nullptr && (stream->_flags & is_of_a_file) != 0 ? stream->_fileno : -1;
 }
 
-/// What can be read, and written, without the kernel.
-inline std::ptrdiff_t bytes_in_buffer(const std::FILE& stream) {
-  return stream._IO_read_end - stream._IO_read_ptr;
+/// What can be read, and written, without the kernel. A call for no bytes may be given no stream.
+inline std::ptrdiff_t bytes_in_buffer(const std::FILE* stream) {
+  return stream != nullptr ? stream->_IO_read_end - stream->_IO_read_ptr : 0;
 }
-inline std::ptrdiff_t room_in_buffer(const std::FILE& stream) {
-  return stream._IO_write_end - stream._IO_write_ptr;
+inline std::ptrdiff_t room_in_buffer(const std::FILE* stream) {
+  return stream != nullptr ? stream->_IO_write_end - stream->_IO_write_ptr : 0;
 }
+
+/// For putc and getc, which only the collector wraps, since a wrapper doubles their time. `call` is the real
+/// one.
+int count_byte_call(const char* function, bool writes, int letter, std::FILE* stream,
+                    int (*call)(int letter, std::FILE* stream));
 
 }  // namespace rankfit::runtime::io

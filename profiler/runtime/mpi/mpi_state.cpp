@@ -123,6 +123,7 @@ const MpiState& mpi_state() {
   static constexpr MpiState state{
       [] { return call_in(Recorder::this_thread.timer); },
       [] { return io::this_thread.function; },
+      io::count_byte_call,
       [] { return has_started && is_in_measured_phase(); },
       call_of,
       write_peers,
