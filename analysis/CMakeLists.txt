@@ -1,5 +1,5 @@
 rankfit_library(analysis
-  SOURCES call_tree.cpp diagnosis.cpp difference.cpp efficiency.cpp gpu_groups.cpp io_groups.cpp lock_groups.cpp
+  SOURCES call_tree.cpp diagnosis.cpp difference.cpp efficiency.cpp gpu_groups.cpp hidden_io.cpp io_groups.cpp lock_groups.cpp
           merged_stacks.cpp node_use.cpp region_groups.cpp run_data.cpp run_input.cpp sample_shares.cpp time_split.cpp
           traffic_picture.cpp views.cpp
           advice/advice.cpp advice/balance_advice.cpp advice/binding_advice.cpp advice/gpu_advice.cpp advice/hang_advice.cpp

@@ -49,8 +49,8 @@ bool is_io_function(std::string_view name) {
   return schema::is_mpi_io(name) ||
          starts_with_any(name,
                          {"open",      "creat", "close",   "read",    "pread",  "write", "pwrite",  "fsync",
-                          "fdatasync", "fopen", "freopen", "fclose",  "fread",  "fgets", "getline", "fscanf",
-                          "fwrite",    "fputs", "puts",    "fprintf", "printf", "fflush"});
+                          "fdatasync", "fopen", "freopen", "fclose",  "fread",  "fget",  "getline", "fscanf",
+                          "fwrite",    "fput",  "puts",    "fprintf", "printf", "fflush"});
 }
 
 CodeFrame frame_named(const std::string& name) {
@@ -90,6 +90,13 @@ bool awaits_thread(std::string_view function) {
       function, {"pthread_join", "pthread_cond_wait", "pthread_cond_timedwait", "pthread_cond_clockwait",
                  "pthread_barrier_wait", "sem_wait", "sem_timedwait", "sem_clockwait",
                  "std::__atomic_futex_unsigned_base::_M_futex_wait", "std::__detail::__platform_wait"});
+}
+
+/// Arithmetic and small objects, unlike a wait or a large copy.
+bool serves_interpreter(const CodeFrame& frame) {
+  const auto has = [&](std::string_view piece) { return frame.function.find(piece) != std::string::npos; };
+  return starts_with_any(frame.module, {"libm.so", "libm-2"}) ||
+         (is_c_library(frame.module) && (has("alloc") || has("free")));
 }
 
 /// The stub's name has the kernel's in it. An optimised program may call the stub without the wrapper.
@@ -159,9 +166,7 @@ void CallTree::add_facts(Node node) {
   facts.awaits_thread =
       last.origin != Origin::program && (facts.awaits_thread || awaits_thread(last.function));
   facts.is_in_io = last.module.empty() && is_io_function(last.function);
-  facts.is_interpreting =
-      last.is_python || (facts.is_interpreting && !facts.awaits_thread &&
-                         (is_c_library(last.module) || starts_with_any(last.module, {"libm.so", "libm-2"})));
+  facts.is_interpreting = last.is_python || (facts.is_interpreting && serves_interpreter(last));
   if (last.origin == Origin::program) {
     facts.program = node;
     facts.is_inside_openmp = false;

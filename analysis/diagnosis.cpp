@@ -78,6 +78,10 @@ class Examination {
   }
 
   Loss to_communication() const {
+    if (!does_traffic_explain(run_))
+      return {split_.communication,
+              {"waiting", fmt::format("MPI calls take {} of the run, though they move next to no data.",
+                                      share(split_.communication))}};
     const bool is_latency = is_bound_by_latency(run_.profile.traffic);
     return {
         split_.communication,
@@ -91,8 +95,8 @@ class Examination {
     const Advice* cause = first_of("serial threads lock");
     if (cause == nullptr && run_.profile.busy_threads <= 1)
       return {split_.idle,
-              {"idle", fmt::format("The job stands idle for {} of the run: it sleeps, or waits for something "
-                                   "other than MPI and files.",
+              {"idle", fmt::format("The job stands idle for {} of the run: it sleeps, or waits outside MPI, "
+                                   "as for a child process or another thread.",
                                    share(split_.idle))}};
     return {
         split_.idle,

@@ -9,6 +9,7 @@
 #include <utility>
 #include <variant>
 
+#include "analysis/hidden_io.hpp"
 #include "analysis/sample_shares.hpp"
 #include "core/parameter.hpp"
 #include "core/text.hpp"
@@ -67,14 +68,9 @@ class RunBuilder {
   }
 
   RunData finish(Profile profile, const Where& where) && {
-    // A profile without the field has the same time among its calls.
-    for (RankLoad& load : profile.loads) {
-      if (const auto found = mpi_io_seconds_.find(load.rank.value);
-          found != mpi_io_seconds_.end() && load.mpi_io_seconds == 0)
-        load.mpi_io_seconds = std::min(found->second, load.mpi_seconds);
-    }
     run_.traffic_of_phases = std::exchange(profile.traffic_of_phases, {});
     run_.profile = std::move(profile);
+    add_hidden_io(run_, file_calls_);
     paths_.resolve();
     const std::vector<CallTree::Node> nodes = run_.tree.add(paths_);
     for (Sample& sample : run_.samples) sample.node = nodes[sample.node];
@@ -90,6 +86,7 @@ class RunBuilder {
                              [](const ThreadStack& stack) { return std::pair(stack.rank, stack.thread); });
     for (auto& [rank, trace] : run_.traces) resolve_trace(trace, paths_of_ranks_[rank], nodes, where);
     drop_idle_samples();
+    note_unread_python();
     for (const auto& [module, fault] : paths_.faults())
       run_.notes.insert(fmt::format("{} has offsets in place of names: {}", module, fault));
     for (const auto& [what, count] : dropped_) {
@@ -102,12 +99,18 @@ class RunBuilder {
   using Nodes = std::vector<CallTree::Node>;  // by a rank's own numbers of its paths
 
   void add(const RankCalls& calls) {
+    double in_requests = 0;
     for (const auto& [function, count] : calls.by_function) {
       CallCount& sum = run_.calls[std::string(function)];
       sum.calls += count.calls;
       sum.seconds += count.seconds;
-      if (schema::is_mpi_io(function)) mpi_io_seconds_[calls.rank] += count.seconds;
+      if (function.starts_with("MPI_Wait") || function.starts_with("MPI_Test")) in_requests += count.seconds;
+      if (!schema::is_mpi_io(function)) continue;
+      file_calls_[calls.rank].seconds += count.seconds;
+      file_calls_[calls.rank].has_requests |= function.starts_with("MPI_File_i");
     }
+    if (const auto found = file_calls_.find(calls.rank); found != file_calls_.end())
+      found->second.request_seconds += in_requests;
   }
 
   void add(const RankMessageSizes& sizes) {
@@ -143,10 +146,7 @@ class RunBuilder {
     if (with_traces_) paths_of_ranks_[code.rank] = nodes;
     if (!code.has_unwinder)
       run_.notes.insert("there are no call paths: libunwind is missing on the job's nodes");
-    if (!code.unknown_python.empty())
-      run_.notes.insert(fmt::format(
-          "call paths have the interpreter's frames, and not the script's: those of Python {} cannot be read",
-          code.unknown_python));
+    if (!code.unknown_python.empty()) unknown_python_ = code.unknown_python;
     dropped_["threads"] += code.dropped_threads;
     std::uint32_t thread = 0;
     for (const double seconds : code.thread_cpu_seconds) cpu_seconds_[{code.rank, thread++}] += seconds;
@@ -276,6 +276,19 @@ class RunBuilder {
     }
   }
 
+  void note_unread_python() {
+    bool has_interpreter = false;
+    for (CallTree::Node node = 0; node < run_.tree.shape().size(); ++node) {
+      if (run_.tree.frame(node).is_python) return;
+      has_interpreter |= run_.tree.frame(node).function.starts_with("_PyEval_EvalFrame") ||
+                         run_.tree.frame(node).function == "PyEval_EvalFrameEx";
+    }
+    if (!has_interpreter) return;
+    run_.notes.insert(fmt::format(
+        "call paths have the interpreter's frames, and not the script's: those of {} cannot be read",
+        unknown_python_.empty() ? "a Python that is loaded late" : "Python " + unknown_python_));
+  }
+
   /// Threads that only sleep, or wait to be given work, would dwarf the program's time.
   void drop_idle_samples() {
     constexpr double idle_share = 0.2;
@@ -320,7 +333,8 @@ class RunBuilder {
   CodePaths paths_;
   std::map<std::uint32_t, std::vector<CallTree::Node>> paths_of_ranks_;
   std::map<std::pair<std::uint32_t, std::uint32_t>, double> cpu_seconds_;  // by rank and thread
-  std::map<std::uint32_t, double> mpi_io_seconds_;                         // by rank
+  std::map<std::uint32_t, FileCalls> file_calls_;                          // by rank
+  std::string unknown_python_;
   std::map<std::string, std::uint64_t> dropped_;
 };
 

@@ -26,8 +26,8 @@ double idle_by_cpu_time(const RankLoad& load) {
   if (load.wall_seconds < shortest_telling_run || !load.gpus.used.empty()) return 0;
   const std::vector<ThreadLoad> threads = busy_threads(load);
   double queued = 0;
-  for (const ThreadLoad& thread : threads) queued += thread.cpu_wait_seconds.value_or(0);
-  const double ready = load.cpu_seconds + std::max(queued, load.cpu_wait_seconds);
+  for (const ThreadLoad& thread : load.threads) queued += thread.cpu_wait_seconds.value_or(0);
+  const double ready = load.cpu_seconds + load.cpu_seconds_left_out + std::max(queued, load.cpu_wait_seconds);
   const double computing = load.computing_seconds();
   if (threads.size() < 2) return computing - ready;
   const double in_mpi =

@@ -1,8 +1,24 @@
 #include "core/rank_load.hpp"
 
 #include <algorithm>
+#include <limits>
 
 namespace rankfit {
+
+void discount_waits_in_mpi_io(std::span<RankLoad> loads) {
+  double least = std::numeric_limits<double>::max();
+  double most_other_work = 0;
+  for (const RankLoad& load : loads) {
+    if (load.mpi_io_seconds <= 0) continue;
+    least = std::min(least, load.mpi_io_seconds);
+    most_other_work = std::max(most_other_work, load.wall_seconds - load.mpi_seconds);
+  }
+  for (RankLoad& load : loads) {
+    if (load.mpi_io_seconds > 0)
+      load.mpi_io_seconds -=
+          std::min(load.mpi_io_seconds - least, most_other_work - (load.wall_seconds - load.mpi_seconds));
+  }
+}
 
 double cores_kept_busy(std::span<const RankLoad> loads) {
   constexpr double shortest_telling_run = 0.1;  // CPU time is counted in ticks

@@ -54,9 +54,14 @@ struct RankLoad {
   double cpu_wait_seconds = 0;           // for which its main thread was ready to run, and had no CPU
   std::vector<ThreadLoad> threads{};     // if they were wanted
   RankGpus gpus{};
-  double mpi_io_seconds = 0;  // part of `mpi_seconds`
-  double io_seconds = 0;      // of the main thread, outside MPI
+  double mpi_io_seconds = 0;        // part of `mpi_seconds`
+  double cpu_seconds_left_out = 0;  // for other phases, by a guess
+  double io_seconds = 0;            // of the main thread, outside MPI
 };
+
+/// Most calls of MPI-IO are collective, so a rank with less to do waits in them. This takes that wait out of
+/// its I/O.
+void discount_waits_in_mpi_io(std::span<RankLoad> loads);
 
 /// How many cores the busiest rank kept at work, on average.
 double cores_kept_busy(std::span<const RankLoad> loads);

@@ -36,7 +36,7 @@ void advise_on_python(const RunData& run, std::vector<Advice>& advice) {
                    run.tree.path_text(first.node)),
        imports ? "import only what is needed, or do more work in each run"
                : "turn the loop into operations on whole NumPy arrays, or compile it with Numba or Cython",
-       share * run.seconds(), place});
+       std::min(share * run.seconds(), run.split.computing), place});
 }
 
 void advise_on_lines(const RunData& run, std::vector<Advice>& advice) {

@@ -56,9 +56,13 @@ class CriticalIo {
 
   IoGroup of(const IoFilter& counts) const {
     IoGroup sum;
-    for (const IoCount& count : run_.io) {
+    const auto add = [&](const IoCount& count) {
       if ((late_ == nullptr || count.rank == late_->rank.value) && counts(count)) sum.add(count, ranks_);
-    }
+    };
+    // The collector sees the other threads too.
+    for (const IoUse& use : run_.io_uses) add(use.count);
+    if (run_.io_uses.empty()) std::ranges::for_each(run_.io, add);
+    sum.seconds = std::min(sum.seconds, seconds());
     for (std::uint64_t* figure : {&sum.calls, &sum.read_bytes, &sum.written_bytes})
       *figure = (*figure + ranks_ - 1) / ranks_;
     return sum;

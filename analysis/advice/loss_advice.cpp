@@ -45,6 +45,12 @@ Advice communication_advice(const RunData& run) {
   const double per_second = 1 / (run.seconds() * run.recorded_ranks());
   const auto size = [](double bytes) { return byte_size(static_cast<WideCount>(bytes)); };
   const std::string mean = size(total.bytes / std::max(1.0, total.messages));
+  if (!does_traffic_explain(run)) {
+    return {"waiting", "MPI calls take long, though they move next to no data",
+            fmt::format("the ranks send {} in all", size(total.bytes)),
+            "look at what those calls wait for, such as making communicators or windows, or another job",
+            run.split.communication};
+  }
   if (is_bound_by_latency(run.profile.traffic)) {
     return {"latency", "the ranks send many small messages",
             fmt::format("a rank sends {} a second, of {} on average",
@@ -63,17 +69,23 @@ Advice communication_advice(const RunData& run) {
 Advice idle_advice(const RunData& run) {
   const bool has_threads = run.profile.busy_threads > 1;
   Advice advice{
-      "idle",
-      has_threads ? "threads stand idle" : "the job sleeps, or waits for something other than MPI and files",
+      "idle", has_threads ? "threads stand idle" : "the job sleeps, or waits outside MPI",
       fmt::format("outside MPI and I/O, the mean thread does no work for {}", duration_text(run.split.idle)),
       has_threads ? "use more ranks with fewer threads, or share out the serial parts"
-                  : "look for sleeps, child processes, sockets, mapped files and swapping",
+                  : "look for sleeps, child processes, other threads, sockets, mapped files and swapping",
       run.split.idle};
   if (run.samples.empty()) advice.remedy += fmt::format("; {} all shows where", Parameter::collect);
   return advice;
 }
 
 }  // namespace
+
+bool does_traffic_explain(const RunData& run) {
+  constexpr double longest_latency = 0.01;
+  constexpr double least_bandwidth = 1e5;
+  const Amount total = total_of(run.profile.traffic);
+  return total.messages * longest_latency + total.bytes / least_bandwidth >= run.split.communication;
+}
 
 bool is_bound_by_latency(const Traffic& traffic) {
   constexpr double bytes_in_one_latency = 16'000;  // about the same in a node and on today's networks

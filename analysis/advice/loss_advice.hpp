@@ -4,6 +4,9 @@
 
 namespace rankfit {
 
+/// Whether there is enough of it to account for the time in communication, even on a slow network.
+bool does_traffic_explain(const RunData& run);
+
 /// Whether a message is so small, on average, that starting it takes longer than moving its bytes.
 bool is_bound_by_latency(const Traffic& traffic);
 

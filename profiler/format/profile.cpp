@@ -100,6 +100,7 @@ class ProfileReader {
       keep_to_phases(load);
     }
 
+    discount_waits_in_mpi_io(profile_.loads);
     if (RunSample sample = shared_stretches(events_, ranks_, profile_.library()); !sample.empty())
       profile_.sample = std::make_shared<RunSample>(std::move(sample));
     std::move(collectives_).expand(profile_.library(), traffic_);
@@ -172,6 +173,7 @@ class ProfileReader {
   void keep_to_phases(RankLoad& load) const {
     const std::optional<decode::Times>& times = phase_times_[load.rank.value];
     if (!times || profile_.phases_left_out.empty() || load.wall_seconds == 0) return;
+    load.cpu_seconds_left_out = load.cpu_seconds * (1 - times->wall_seconds / load.wall_seconds);
     load.cpu_seconds *= times->wall_seconds / load.wall_seconds;
     load.cpu_wait_seconds *= times->wall_seconds / load.wall_seconds;
     if (load.cache_misses) *load.cache_misses *= times->wall_seconds / load.wall_seconds;

@@ -97,9 +97,10 @@ void write_overview(std::ostream& out, const Report& report, const std::optional
   const RunData& run = report.run;
   if (!run.profile.times().empty()) out << printable(report.diagnosis.sentence) << "\n\n";
   fmt::print(out, "{}: {}\n", printable(report.name()), job_text(report));
-  write_split(out, run);
+  // The times of a job that hangs say only that.
+  if (!run.hang) write_split(out, run);
   if (gpus) out << labelled("GPUs", gpu_use_text(*gpus));
-  if (run.efficiency) out << labelled("efficiency", efficiency_text(*run.efficiency));
+  if (run.efficiency && !run.hang) out << labelled("efficiency", efficiency_text(*run.efficiency));
   if (const std::optional<NodeUse> use = node_use_of(run.profile)) write_node_use(out, *use);
   write_placement(out, report);
   for (const std::string& note : report.notes) out << labelled("note", note);

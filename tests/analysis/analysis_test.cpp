@@ -4,8 +4,10 @@
 #include <random>
 
 #include "analysis/advice/advice.hpp"
+#include "analysis/io_groups.hpp"
 #include "analysis/merged_stacks.hpp"
 #include "analysis/timeline/timeline.hpp"
+#include "analysis/views.hpp"
 #include "core/text.hpp"
 #include "tests/support/sandbox.hpp"
 
@@ -189,6 +191,17 @@ TEST_F(Analysis, ADamagedProfileNeverCrashesAReader) {
   }
   EXPECT_GT(refused, 50);
   EXPECT_LT(refused, 190) << "some must get past the reader";
+}
+
+TEST_F(Analysis, TheStoredSampleWithIoOpensWhole) {
+  LineReader lines(source_file("tests/formats/v1.io.profile"));
+  const RunData data = read_run(lines);
+  const IoSummary io = summarise_io(data);
+  EXPECT_EQ(io.total.calls, 6);
+  EXPECT_EQ(io.files.at(0).name, "out.dat");
+  EXPECT_EQ(io.files.at(1).written_bytes, 4);
+  EXPECT_EQ(line_name(data.tree, io.lines.at(0).node), "s.c:6");
+  EXPECT_NEAR(data.split.io, 0.003989343 + 0.000476825, 1e-9);
 }
 
 }  // namespace

@@ -34,6 +34,7 @@ INSTANTIATE_TEST_SUITE_P(
                     SlowJob{"latency", "latency", "latency", "many small messages", "ring"},
                     SlowJob{"bandwidth", "bandwidth", "bandwidth", "much data", "ring"},
                     SlowJob{"imbalance", "imbalance", "rebalance", "rank 1 has more work", "imbalance"},
+                    SlowJob{"checkpoint", "imbalance", "rebalance", "rank 1 has more work", "imbalance"},
                     SlowJob{"asleep", "idle", "hot-line", "usleep", "asleep"}),
     [](const auto& test) { return test.param.fault; });
 
@@ -84,6 +85,19 @@ TEST_F(Diagnoses, ARankThatWritesIsNotToldToShareItsComputing) {
   EXPECT_NEAR(share_of(figures, "compute"), 1 - share, 2 * three_points);
   EXPECT_THAT(figures.at("advice").dump(), Not(HasSubstr("rebalance")));
   expect_first_finding("io", planted("slow.c", "writer"), share / 2);
+}
+
+TEST_F(Diagnoses, AWaitForAThreadThatWritesIsIo) {
+  profile("--collect io", slow("thread"));
+  EXPECT_EQ(report().at("diagnosis").at("kind"), "io");
+  expect_first_finding("io", planted("slow.c", "synchronous"), std::nullopt);
+}
+
+TEST_F(Diagnoses, ASleepThatIsSkippedIsNoIdleTime) {
+  write("late.c", "#include <unistd.h>\n#include <work.h>\nint main(void) { usleep(500000); WORK(0.5); }\n");
+  ASSERT_THAT(run("gcc late.c -o app -I" + source_path("tests/programs/faults")), Succeeds());
+  profile("--collect io --skip 0.5", "./app");
+  EXPECT_LT(share_of(report(), "idle"), 0.1);
 }
 
 TEST_F(Diagnoses, AHealthyJobIsToldSoWithoutTables) {

@@ -53,6 +53,12 @@ TEST_F(Python, TwoLinesWithOneMachinePathStayApart) {
   }
 }
 
+TEST_F(Python, AWaitForAChildIsNotTheInterpretersWork) {
+  profile("--collect samples",
+          "/usr/bin/python3 -c 'import os; sum(range(10**6)); os.system(\"sleep 0.6\")'");
+  EXPECT_EQ(report().at("diagnosis").at("kind"), "idle");
+}
+
 TEST_F(Python, AHangIsShownInTheScriptsLines) {
   SKIP_UNLESS(system_open_mpi() && run("/usr/bin/python3 -c 'import mpi4py'").status == 0,
               "needs Debian's mpi4py");
@@ -65,9 +71,11 @@ TEST_F(Python, AHangIsShownInTheScriptsLines) {
 }
 
 TEST_F(Python, AnUnknownInterpreterKeepsItsMachineFramesWithANote) {
-  write("python.c",
-        "#include <work.h>\nconst char* Py_GetVersion(void) { return \"3.99.0 (main)\"; }\nint main(void) { "
-        "WORK(0.2); }\n");
+  write("python.c", R"(#include <work.h>
+const char* Py_GetVersion(void) { return "3.99.0"; }
+void _PyEval_EvalFrameDefault(void) { WORK(0.2); }
+int main(void) { _PyEval_EvalFrameDefault(); }
+)");
   ASSERT_THAT(run("gcc -g -rdynamic python.c -o app -I" + source_path("tests/programs/faults")), Succeeds());
   profile("--collect samples", "./app");
   EXPECT_THAT(output_of("rankfit report rankfit.profile"),

@@ -11,8 +11,8 @@ TEST_F(KnownJob, AnotherArgumentIsAnotherJobAndBothAreKept) {
   EXPECT_THAT(script("job ./app partner=2"), IsRecordedSince("this job is new"));
   EXPECT_THAT(script("job ./app partner=2"), IsMapped());
   EXPECT_THAT(script("job ./app partner=3"), IsRecordedSince("is 'partner=3', not 'partner=2'"));
-  EXPECT_THAT(script("job ./app partner=3").err, HasSubstr("/app-4.2.profile: cost"));
-  EXPECT_THAT(script("job ./app partner=2").err, HasSubstr("/app-4.profile: cost"));
+  EXPECT_THAT(script("job ./app partner=3").err, HasSubstr("/app-4.2.profile: predicted"));
+  EXPECT_THAT(script("job ./app partner=2").err, HasSubstr("/app-4.profile: predicted"));
   EXPECT_THAT(script("job ./app partner=2 steps=20"), IsRecordedSince("it has 2 arguments, not 1"));
   EXPECT_THAT(script("RANKS=2 job ./app partner=2"), IsRecordedSince("it has 2 ranks, not 4"));
   EXPECT_THAT(files(), ElementsAre("app"));

@@ -1,6 +1,7 @@
 // Reasons why a job is slow, by name. Where one has a share of the time, rank 0 prints it.
 #include <fcntl.h>
 #include <mpi.h>
+#include <pthread.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
@@ -93,6 +94,25 @@ APART static void imbalance(void) {
   }
 }
 
+APART static void imbalance_before_io(void) {
+  imbalance();
+  MPI_File file;
+  MPI_File_open(MPI_COMM_WORLD, "shared.dat", MPI_MODE_CREATE | MPI_MODE_WRONLY, MPI_INFO_NULL, &file);
+  MPI_File_write_all(file, data, 8192, MPI_BYTE, MPI_STATUS_IGNORE);
+  MPI_File_close(&file);
+}
+
+static void* write_for_main(void* unused) {
+  synchronous_writes();
+  return unused;
+}
+
+APART static void writer_thread(void) {
+  pthread_t thread;
+  for (int i = 0; i < 10; ++i)
+    pthread_create(&thread, NULL, write_for_main, NULL), pthread_join(thread, NULL);
+}
+
 APART static void asleep(void) {
   usleep(80000);  // planted: asleep
   check(access(".", F_OK));
@@ -109,10 +129,19 @@ int main(int argc, char** argv) {
   static const struct {
     const char* name;
     void (*step)(void);
-  } faults[] = {{"tiny", tiny_writes}, {"flushed", flushed_lines}, {"synchronous", synchronous_writes},
-                {"opens", many_opens}, {"writer", one_writer},     {"mpi-io", mpi_io},
-                {"latency", latency},  {"bandwidth", bandwidth},   {"imbalance", imbalance},
-                {"asleep", asleep},    {"healthy", healthy}};
+  } faults[] = {{"tiny", tiny_writes},
+                {"flushed", flushed_lines},
+                {"synchronous", synchronous_writes},
+                {"opens", many_opens},
+                {"writer", one_writer},
+                {"mpi-io", mpi_io},
+                {"latency", latency},
+                {"bandwidth", bandwidth},
+                {"imbalance", imbalance},
+                {"asleep", asleep},
+                {"checkpoint", imbalance_before_io},
+                {"thread", writer_thread},
+                {"healthy", healthy}};
   MPI_Init(&argc, &argv);
   MPI_Comm_rank(MPI_COMM_WORLD, &rank);
   MPI_Comm_size(MPI_COMM_WORLD, &ranks);

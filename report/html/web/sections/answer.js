@@ -85,13 +85,14 @@ export function answerSection(figures) {
       ? remark(`None: ${no_advice}`)
       : element("ol", { className: "advice" }, ...advice.map(adviceItem)),
   ];
+  const hasSplit = seconds > 0 && diagnosis.kind !== "hang";
   const leadsWithVerdict = !time || advice[0]?.kind === "remap";
   return section(
     "answer",
     time ? diagnosis.sentence : verdictTitle(figures),
     remark(`${figures.input}: ${counted(figures.ranks, "rank")}`, time && `, ${amount(seconds, "s")}`),
-    time && seconds > 0 && new Plot("Split of the run", (sheet) => drawSplit(sheet, time, seconds)).figure,
-    remark(efficiency && efficiencyText(efficiency), nodes && nodeText(nodes)),
+    time && hasSplit && new Plot("Split of the run", (sheet) => drawSplit(sheet, time, seconds)).figure,
+    remark(hasSplit && efficiency && efficiencyText(efficiency), nodes && nodeText(nodes)),
     ...notes.map((note) => remark(`Note: ${note}`)),
     ...(leadsWithVerdict ? [...verdict, ...findings] : [...findings, ...verdict]),
   );
