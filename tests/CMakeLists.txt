@@ -31,7 +31,7 @@ foreach(mpi IN LISTS RANKFIT_MPIS)
                         -pthread "-I${PROJECT_BINARY_DIR}/include")
   endforeach()
   foreach(program ranks slow)
-    rankfit_mpi_program(${mpi} "${CMAKE_CURRENT_BINARY_DIR}/${mpi}/${program}" programs/faults/${program}.c -g)
+    rankfit_mpi_program(${mpi} "${CMAKE_CURRENT_BINARY_DIR}/${mpi}/${program}" programs/faults/${program}.c -g -pthread)
   endforeach()
   rankfit_mpi_program(${mpi} "${CMAKE_CURRENT_BINARY_DIR}/${mpi}/hybrid" programs/hybrid.c -fopenmp)
   foreach(program traps where)
@@ -56,7 +56,7 @@ endfunction()
 
 rankfit_tests(unit_tests SOURCES
   analysis/analysis_test.cpp analysis/traffic_picture_test.cpp
-  core/files_test.cpp core/matrix_files_test.cpp core/matrix_test.cpp core/process_test.cpp
+  core/files_test.cpp core/matrix_files_test.cpp core/matrix_test.cpp core/process_test.cpp core/tables_test.cpp
   emitters/formats_test.cpp emitters/launch_line_test.cpp emitters/option_table_test.cpp
   heuristics/fast_paths_test.cpp heuristics/heuristics_test.cpp heuristics/structure_test.cpp
   measure/calibration_test.cpp measure/trial_test.cpp measure/tune_test.cpp model/replay_test.cpp

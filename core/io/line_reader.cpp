@@ -67,6 +67,9 @@ bool LineReader::read_line(Line& line) {
       used_bytes_ += stop - start;
       if (stop == end) continue;
       const char ending = bytes_[used_bytes_++];
+      if (ending == 0 && (line.text.starts_with("PK\3\4") || line.text.starts_with("\xD0\xCF\x11\xE0")))
+        throw InputError({path_}, "this is a spreadsheet's own file, or an archive",
+                         "save it as CSV, or unpack it");
       if (ending == 0)
         throw InputError({path_, line.number}, "this is not UTF-8 text",
                          "save it as UTF-8 if it is UTF-16, or decompress it");

@@ -54,6 +54,8 @@ class LineReader {
 
   const std::string& path() const { return path_; }
   std::size_t line_number() const { return line_.number; }
+  /// With the blank ones, and those that `peek` has seen.
+  std::size_t lines_read() const { return lines_read_; }
   Where where() const { return {path_, line_.number}; }
 
   [[noreturn]] void fail(std::string_view cause, std::string_view remedy) const {

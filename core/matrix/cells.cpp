@@ -31,13 +31,23 @@ bool looks_like_number(std::string_view cell) {
   return std::from_chars(plain.data(), plain.data() + plain.size(), value).ptr == plain.data() + plain.size();
 }
 
+bool is_zero(std::string_view cell) {
+  return looks_like_number(cell) &&
+         cell.substr(0, cell.find_first_of("eE")).find_first_of("123456789") == cell.npos;
+}
+
+bool is_gap(std::string_view cell) { return cell.empty() || cell == "NA" || cell == "NaN" || cell == "nan"; }
+
+static bool is_value(std::string_view cell) {
+  return looks_like_number(cell) || (!cell.empty() && is_gap(cell));
+}
+
 Separator Separator::of(std::string_view line) {
   Separator best;
   std::ptrdiff_t most = 0;
   for (const char mark : {'\t', ';', ',', '|', ' '}) {
     const Cells cells = Separator{mark}.split(line);
-    if (const auto numbers = std::ranges::count_if(cells, looks_like_number);
-        numbers > most && cells.size() > 1) {
+    if (const auto numbers = std::ranges::count_if(cells, is_value); numbers > most && cells.size() > 1) {
       if (mark == '\t' && numbers >= 2) return {mark};  // a blank may then be a thousands separator
       best = {mark};
       most = numbers;
@@ -82,10 +92,8 @@ bool Separator::read_row(LineReader& lines, Cells& cells) const {
 }
 
 bool is_data_row(const Cells& cells) {
-  const auto numbers = std::ranges::count_if(cells, looks_like_number);
-  const auto others =
-      std::ranges::count_if(cells, [](std::string_view cell) { return !cell.empty() && cell != "NA"; }) -
-      numbers;
+  const auto numbers = std::ranges::count_if(cells, is_value);
+  const auto others = std::ssize(cells) - std::ranges::count(cells, "") - numbers;
   return (numbers >= 2 && numbers > others) || (numbers == 1 && others == 0 && used_width(cells) > 1);
 }
 

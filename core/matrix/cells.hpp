@@ -16,6 +16,11 @@ std::string_view without_remark(std::string_view line);
 /// With a decimal point or comma, or none.
 bool looks_like_number(std::string_view cell);
 
+bool is_zero(std::string_view cell);
+
+/// An empty cell, or one for a missing value.
+bool is_gap(std::string_view cell);
+
 /// What parts the cells of a table.
 struct Separator {
   char mark = ' ';  // which stands for any run of blanks
@@ -33,7 +38,7 @@ struct Separator {
   NumberStyle numbers() const { return {mark == ';' || mark == '\t', true}; }
 };
 
-/// Most of its cells are numbers, unlike those of a title or a header of names.
+/// Most of its cells are numbers or missing values, unlike those of a title or a header of names.
 bool is_data_row(const Cells& cells);
 
 /// Without the empty cells at its end.

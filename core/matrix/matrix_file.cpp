@@ -4,25 +4,26 @@
 
 #include <algorithm>
 #include <array>
+#include <utility>
 
 #include "core/matrix/dense_matrix.hpp"
 #include "core/matrix/edge_list.hpp"
 #include "core/matrix/graph_files.hpp"
 #include "core/matrix/matrix_market.hpp"
 #include "core/matrix/monitoring_files.hpp"
+#include "core/matrix/table_kind.hpp"
 #include "core/parameter.hpp"
 #include "core/text.hpp"
 
 namespace rankfit {
 namespace {
 
-constexpr std::size_t widest_edge_list = 4;
-
 /// Skips titles and comments until a line shows the format.
 class FormatFinder {
  public:
   FormatFinder(LineReader& lines, const MatrixOptions& options) : lines_(lines), options_(options) {
     if (options.format) format_ = options.format->name;
+    if (format_.ends_with("labelled")) is_labelled_ = std::exchange(format_, "dense") == "labelled";
   }
 
   MatrixFile read() {
@@ -33,8 +34,15 @@ class FormatFinder {
       if (start.line == 0) start = lines_.where();
       if (auto file = read_from_here()) return std::move(*file);
       const std::string_view text = without_remark(lines_.whole_line());
-      if (text.find_first_not_of(" \t,;\"") == std::string_view::npos) continue;
+      if (text.find_first_not_of(" \t,;|\"") == std::string_view::npos) {
+        const auto marks =
+            std::ranges::count_if(text, [](char c) { return c == ',' || c == ';' || c == '|'; });
+        if (empty_rows_.size() < max_dense_ranks) empty_rows_.push_back(marks + 1);
+        continue;
+      }
       above_ = text;
+      above_line_ = lines_.line_number();
+      empty_rows_.clear();
       ++titles;
     }
     throw InputError(
@@ -49,6 +57,8 @@ class FormatFinder {
     const std::string_view line = trim(lines_.whole_line());
     if (is_matrix_market_banner(line)) return lines_.put_back(), read_matrix_market(lines_);
     if (is_monitoring_line(line)) return lines_.put_back(), read_monitoring(lines_);
+    if (line.ends_with(" *") && looks_like_number(words(line).front()))
+      fail("the table is printed with a common factor, and so is rounded", "save it with writematrix");
     if (auto file = read_under_header()) return file;
 
     const std::string_view text = without_remark(lines_.whole_line());
@@ -56,7 +66,12 @@ class FormatFinder {
       return lines_.put_back(), read_scotch_graph(lines_);
     const Separator separator = Separator::of(text);
     const Cells cells = separator.split(text);
-    if (!is_data_row(cells) && !is_damaged_row(text)) return std::nullopt;
+    if (!is_data_row(cells) && !is_damaged_row(text)) {
+      const std::optional<Separator> of_sparse_row =
+          allows("dense") ? separator_after_label(text) : std::nullopt;
+      if (!of_sparse_row) return std::nullopt;
+      return lines_.put_back(), read_dense(*of_sparse_row);
+    }
     lines_.put_back();
     if (format_ == "scotch") return read_scotch_graph(lines_);
     if (format_ == "metis") return read_metis_graph(lines_);
@@ -104,13 +119,39 @@ class FormatFinder {
     return rows.size() == 2 && rows[0].size() == 2 && rows[1].size() == 2;
   }
 
+  /// Nor must "rank 0,,,", of a rank that sends little or nothing. The header or the next row shows its label
+  /// to be one.
+  std::optional<Separator> separator_after_label(std::string_view text) {
+    const auto stem = [](std::string_view label) {
+      return label.substr(0, label.find_first_of("0123456789"));
+    };
+    const auto is_value = [](std::string_view cell) { return is_gap(cell) || looks_like_number(cell); };
+    for (const char mark : {'\t', ';', ',', '|'}) {
+      const Separator separator{mark};
+      const Cells cells = separator.split(text);
+      if (cells.size() < 3 || cells[0].empty() || !std::all_of(cells.begin() + 1, cells.end(), is_value))
+        continue;
+      const std::vector<Cells> next = rows_ahead(separator, 1);
+      if (next.empty() || next[0].size() != cells.size()) continue;
+      const Cells header = separator.split(above_);
+      if ((header.size() == cells.size() && header[1] == cells[0]) ||
+          (next[0][0] != cells[0] && stem(next[0][0]) == stem(cells[0])))
+        return separator;
+    }
+    return std::nullopt;
+  }
+
   /// Such a first row must not pass for a title.
   bool is_damaged_row(std::string_view text) {
     const Separator separator = Separator::of(text);
     const Cells cells = separator.split(text);
     if (cells.size() < 2 || !looks_like_number(cells.front())) return false;
     const std::vector<Cells> rows = rows_ahead(separator, 1);
-    return !rows.empty() && rows.front().size() == cells.size() && is_data_row(rows.front()) &&
+    const auto has_only_first_value = [](const Cells& row) {
+      return used_width(row) == 1 && looks_like_number(row[0]);
+    };
+    if (rows.empty()) return separator.mark != ' ' && has_only_first_value(cells);
+    return rows[0].size() == cells.size() && (is_data_row(rows[0]) || has_only_first_value(rows[0])) &&
            (separator.mark != ' ' || cells.size() == 2);
   }
 
@@ -123,11 +164,22 @@ class FormatFinder {
            });
   }
 
+  MatrixFile read_dense(Separator separator) {
+    return read_dense_matrix(lines_, separator, {separator.split(above_), above_line_, empty_rows_},
+                             is_labelled_);
+  }
+
   MatrixFile read_table(Separator separator) {
     constexpr std::size_t telling_rows = 64;
     const Cells header = separator.split(above_);
-    if (format_ == "dense") return read_dense_matrix(lines_, separator, header);
     const std::vector<Cells> rows = rows_ahead(separator, telling_rows);
+    if (allows("dense") && is_labelled_ != false && has_header_without_corner(rows)) {
+      lines_.next();
+      above_ = without_remark(lines_.whole_line());
+      above_line_ = lines_.line_number();
+      return read_dense(separator);
+    }
+    if (format_ == "dense") return read_dense(separator);
     const std::size_t width = used_width(std::ranges::max(rows, {}, used_width));
     const bool may_be_metis =
         format_.empty() && (separator.mark == ' ' || separator.mark == '\t') && MetisHeader::of(rows.front());
@@ -135,15 +187,12 @@ class FormatFinder {
         std::ranges::any_of(rows, [&](const Cells& row) { return row.size() != rows.front().size(); }))
       return read_metis_graph(lines_);
 
-    const bool has_labels = !looks_like_number(rows.front().front());
     const bool has_numbered_header = format_ == "edges" && rows.front().front().empty();
     const std::size_t first = has_numbered_header || has_index(header, rows) ? 1 : 0;
-    const bool may_be_square =
-        rows.size() == width - first || (rows.size() == width + 1 && counts_columns(rows.front()));
-    if (format_.empty() &&
-        (has_labels || width > widest_edge_list || (may_be_square && !may_be_edges(rows, width, first))))
-      return read_dense_matrix(lines_, separator, header);
-    if (format_.empty() && may_be_square)
+    const TableKind kind =
+        format_.empty() ? kind_of_table(rows, first, options_.first_rank.has_value()) : TableKind::edges;
+    if (kind == TableKind::dense) return read_dense(separator);
+    if (kind == TableKind::either)
       fail(fmt::format("this table of {} and {} may be a dense matrix or an edge list",
                        counted(rows.size(), "row"), counted(width, "column")),
            fmt::format("add {} dense or {} edges", Parameter::input_format, Parameter::input_format));
@@ -154,28 +203,14 @@ class FormatFinder {
                "head it with names such as 'sender,receiver,bytes,messages', or add {} edges for that order",
                Parameter::input_format));
     EdgeColumns columns = EdgeColumns::in_order(width, first, header, lines_.where());
-    if (used_width(header) == 0 && width == 3 && rows.front().front() == "0" && counts_columns(rows.front()))
-      columns.note = "the first row, 0 1 2, is read as traffic; remove it if it is a header";
-    if (has_numbered_header) lines_.next();
+    const bool has_column_numbers = used_width(header) != width && starts_with_column_numbers(rows);
+    if (used_width(header) != width && width == 3 && rows.front().front() == "0" &&
+        counts_columns(rows.front()))
+      columns.note = has_column_numbers
+                         ? "the first row, 0 1 2, is read as a header"
+                         : "the first row, 0 1 2, is read as traffic; remove it if it is a header";
+    if (has_numbered_header || has_column_numbers) lines_.next();
     return read_edge_list(lines_, separator, columns, options_, may_be_metis);
-  }
-
-  /// As the header does that pandas writes for unnamed columns.
-  static bool counts_columns(const Cells& row) {
-    for (std::size_t column = 0; column < used_width(row); ++column) {
-      if (parse_digits(row[column]) != column + (row.front() == "1" ? 1 : 0)) return false;
-    }
-    return true;
-  }
-
-  /// Of a small square table. Only a list of four columns, which is rare, must also have close ranks.
-  static bool may_be_edges(const std::vector<Cells>& rows, std::size_t width, std::size_t first) {
-    if (first > 0) return false;
-    const std::uint64_t most = width == widest_edge_list ? 2 * rows.size() : max_ranks;
-    return std::ranges::all_of(rows, [&](const Cells& row) {
-      return row.size() >= 2 && parse_digits(row[0].substr(0, row[0].find('.'))).value_or(0) <= most &&
-             parse_digits(row[1].substr(0, row[1].find('.'))).value_or(0) <= most;
-    });
   }
 
   [[noreturn]] void fail(std::string_view cause, std::string_view remedy) const {
@@ -185,14 +220,17 @@ class FormatFinder {
   LineReader& lines_;
   const MatrixOptions& options_;
   std::string_view format_;
+  std::optional<bool> is_labelled_;
   std::string above_;  // the last line that was skipped, if it is no comment
+  std::size_t above_line_ = 0;
+  std::vector<std::size_t> empty_rows_;  // since then
 };
 
 }  // namespace
 
 std::span<const InputFormat> input_formats() {
-  static constexpr std::array table{InputFormat{"dense"}, InputFormat{"edges"}, InputFormat{"metis"},
-                                    InputFormat{"scotch"}};
+  static constexpr std::array table{InputFormat{"dense"}, InputFormat{"labelled"}, InputFormat{"unlabelled"},
+                                    InputFormat{"edges"}, InputFormat{"metis"},    InputFormat{"scotch"}};
   return table;
 }
 
