@@ -17,7 +17,7 @@ Placement read_host_order(LineReader& lines, const Machine& machine, std::uint32
   PlacementBuilder builder(machine, ranks);
   while (const auto line = lines.next_uncommented()) {
     const Where where = lines.where();
-    for (const std::string& item : expand_host_list(*line, where)) {
+    for (const std::string& item : expand_host_list(without_hydra_access(*line), where)) {
       const std::size_t mark = item.find_first_of("*:");
       const std::uint32_t host = hosts.find(item.substr(0, mark), where);
       const SlotRange slots = machine.slots_of_host(host);
@@ -35,6 +35,10 @@ Placement read_host_order(LineReader& lines, const Machine& machine, std::uint32
     }
   }
   return bound_by_launcher(machine, hosts_of(machine, std::move(builder).finish(lines.where())), binding);
+}
+
+std::string_view without_hydra_access(std::string_view line) {
+  return line.substr(0, std::min(line.find(" ifhn="), line.find(" user=")));
 }
 
 void write_host_order(std::ostream& out, const Machine& machine, const Placement& placement) {

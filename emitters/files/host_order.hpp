@@ -21,4 +21,7 @@ std::vector<HostRun> host_runs(const Machine& machine, const Placement& placemen
 std::string hosts_with_counts(const Machine& machine, const Placement& placement,
                               std::span<const std::uint32_t> order);
 
+/// A line of a host file, up to any interface or user.
+std::string_view without_hydra_access(std::string_view line);
+
 }  // namespace rankfit

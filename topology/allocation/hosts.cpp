@@ -14,6 +14,8 @@
 namespace rankfit {
 namespace {
 
+constexpr std::string_view name_letters = "abcdefghijklmnopqrstuvwxyz0123456789_-.";
+
 std::uint32_t parse_slots(std::string_view text, const Where& where) {
   return parse_number(text, 1, max_cpus_per_node, "slot count", where);
 }
@@ -21,7 +23,8 @@ std::uint32_t parse_slots(std::string_view text, const Where& where) {
 /// Adds up the mentions of each host.
 class HostTally {
  public:
-  void add(std::string_view list, std::optional<std::uint32_t> slots, const Where& where) {
+  void add(std::string_view list, std::optional<std::uint32_t> slots, const Where& where,
+           const HostAccess& access = {}) {
     for (const std::string& item : expand_host_list(list, where)) {
       const std::size_t colon = item.find(':');
       if (colon == std::string::npos) {
@@ -31,6 +34,8 @@ class HostTally {
       } else {
         mention(item.substr(0, colon), parse_slots(item.substr(colon + 1), where), where);
       }
+      if (!(access.user + access.port + access.interface).empty())
+        hosts_[positions_.at(host_key(item.substr(0, colon)))].access = access;
     }
   }
 
@@ -76,13 +81,24 @@ class HostTally {
   std::unordered_map<std::string, std::size_t> positions_;
 };
 
-/// Reads what follows the name on a line of a host file.
-std::optional<std::uint32_t> parse_settings(std::string_view text, const Where& where) {
-  // What Hydra's files say about binding and interfaces is no matter of slots.
+/// It goes into a launcher's file, and so must be as plain as a name.
+std::string access_word(std::string_view word, const Where& where) {
+  if (word.empty() || word.front() == '-' ||
+      lowercase(word).find_first_not_of(name_letters) != std::string::npos)
+    throw InputError(where, quote(word) + " is no user, port or interface",
+                     "use letters, digits, '-', '_' and '.'");
+  return std::string(word);
+}
+
+/// Reads what follows the name on a line of a host file, and returns the slots.
+std::optional<std::uint32_t> parse_settings(std::string_view text, HostAccess& access, const Where& where) {
   std::string kept;
   for (const std::string_view word : words(text)) {
-    if (!word.starts_with("binding=") && !word.starts_with("ifhn=") && !word.starts_with("user="))
-      kept.append(word).append(" ");
+    const std::string key = lowercase(word.substr(0, word.find('=') + 1));
+    std::string* const setting = key == "ifhn=" ? &access.interface : key == "port=" ? &access.port
+                                 : is_among(key, "user= username= user-name= user_name=") ? &access.user : nullptr;
+    if (setting != nullptr) *setting = access_word(word.substr(key.size()), where);
+    if (setting == nullptr && key != "binding=") kept.append(word).append(" ");
   }
   const auto fields = words(kept, " \t=:");
   // Grid Engine adds the queue, as in "4 all.q@n1 UNDEFINED".
@@ -120,9 +136,8 @@ void refuse_heading(LineReader& lines) {
 }  // namespace
 
 void require_host_name(std::string_view name, const Where& where) {
-  constexpr std::string_view allowed = "abcdefghijklmnopqrstuvwxyz0123456789_-.";
   if (name.empty() || name.front() == '-' || name.front() == '.' || parse_digits(name) ||
-      lowercase(name).find_first_not_of(allowed) != std::string::npos) {
+      lowercase(name).find_first_not_of(name_letters) != std::string::npos) {
     throw InputError(where, fmt::format("{} is not a host name", quote(name)),
                      "use letters, digits, '-', '_' and '.', and give slots as NAME:SLOTS");
   }
@@ -149,7 +164,13 @@ std::vector<Host> read_hostfile(const std::string& path) {
     std::string_view names = line->substr(0, line->find_first_of(blanks));
     const std::string_view settings = line->substr(names.size());
     if (names.ends_with(':')) names.remove_suffix(1);
-    tally.add(names, parse_settings(settings, lines.where()), lines.where());
+    HostAccess access;
+    if (const std::size_t at = names.find('@'); at != std::string_view::npos) {
+      access.user = access_word(names.substr(0, at), lines.where());
+      names.remove_prefix(at + 1);
+    }
+    const std::optional<std::uint32_t> slots = parse_settings(settings, access, lines.where());
+    tally.add(names, slots, lines.where(), access);
   }
   return std::move(tally).finish({path});
 }

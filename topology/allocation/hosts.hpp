@@ -11,6 +11,13 @@
 
 namespace rankfit {
 
+/// How a launcher reaches a host, where a host file says so.
+struct HostAccess {
+  std::string user{};
+  std::string port{};
+  std::string interface {};
+};
+
 struct Host {
   std::string name;
   std::optional<std::uint32_t> slots;  // the most ranks that it may take; by default, as many as fit
@@ -22,6 +29,7 @@ struct Host {
   bool is_named_apart = false;                  // there, again after another host
   std::uint32_t router = 0;  // on a torus or a dragonfly; on a tree, its own number in the cabling order
   std::vector<std::uint32_t> slot_cores{};  // the first core of each of its slots, if those are fixed
+  HostAccess access{};
 };
 
 std::vector<std::string> names_of(const std::vector<Host>& hosts);
@@ -32,7 +40,8 @@ void require_host_name(std::string_view name, const Where& where);
 /// Reads "a,b", "n[1-4]" or "a:8,b:4".
 std::vector<Host> parse_hosts(std::string_view list, const Where& where);
 
-/// Reads a host file: a line is "NAME", "NAME slots=N", "NAME:N" or "NAME N".
+/// Reads a host file: a line is "NAME", "NAME slots=N", "NAME:N" or "NAME N", with any user, port or
+/// interface.
 std::vector<Host> read_hostfile(const std::string& path);
 
 /// The name without its domain. A numeric address stays whole.

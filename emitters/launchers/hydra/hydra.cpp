@@ -133,9 +133,16 @@ Launch pass_through_hydra(LaunchLine line, const Job& /*job*/, std::span<const V
   return {line.words(), {}};
 }
 
+std::string hydra_host_line(const Host& host, std::uint32_t ranks) {
+  const HostAccess& access = host.access;
+  return fmt::format("{}:{}{}{}", host.name, ranks,
+                     access.interface.empty() ? "" : " ifhn=" + access.interface,
+                     access.user.empty() ? "" : " user=" + access.user);
+}
+
 void write_hydra_hosts(std::ostream& out, const Machine& machine, const Placement& placement) {
   for (const HostRun& run : host_runs(machine, placement))
-    fmt::print(out, "{}:{}\n", machine.hosts()[run.host].name, run.ranks);
+    fmt::print(out, "{}\n", hydra_host_line(machine.hosts()[run.host], run.ranks));
 }
 
 }  // namespace rankfit

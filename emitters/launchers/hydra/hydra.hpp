@@ -30,4 +30,7 @@ Launch pass_through_hydra(LaunchLine line, const Job& job, std::span<const Varia
 /// A line "host:count" for each run of ranks, without bindings.
 PlacementWriter write_hydra_hosts;
 
+/// "NAME:COUNT", with any interface and user.
+std::string hydra_host_line(const Host& host, std::uint32_t ranks);
+
 }  // namespace rankfit

@@ -107,6 +107,7 @@ constexpr Launcher intel_launcher{
 };
 
 bool looks_like_intel(std::string_view line) {
+  line = without_hydra_access(line);
   const auto fields = split(line, ':');
   return fields.size() == 2 && parse_digits(fields[1]) &&
          line.find_first_of(" \t{\"") == std::string_view::npos;

@@ -45,8 +45,8 @@ void write_mpich(std::ostream& out, const Machine& machine, const Placement& pla
       bindings[line].push_back(fmt::to_string(fmt::join(machine.cpus(placement[rank++]), "+")));
   }
   for (std::size_t line = 0; line < runs.size(); ++line)
-    fmt::print(out, "{}:{} {}{}\n", machine.hosts()[runs[line].host].name, runs[line].ranks, binding_key,
-               fmt::join(bindings[line], ","));
+    fmt::print(out, "{} {}{}\n", hydra_host_line(machine.hosts()[runs[line].host], runs[line].ranks),
+               binding_key, fmt::join(bindings[line], ","));
 }
 
 /// One line of a host file.
@@ -63,7 +63,10 @@ Placement read_mpich(LineReader& lines, const Machine& machine, std::uint32_t ra
   std::vector<HydraHost> hosts;
   while (const auto line = lines.next_uncommented()) {
     const std::size_t key = lowercase(*line).find(binding_key);
-    const auto fields = words(line->substr(0, key), " \t:");
+    auto fields = words(line->substr(0, key), " \t:");
+    std::erase_if(fields, [](std::string_view field) {
+      return field.starts_with("ifhn=") || field.starts_with("user=");
+    });
     if (key == std::string::npos || fields.empty() || fields.size() > 2)
       lines.fail(quote(*line) + " is not a host with its bindings",
                  "write 'HOST:COUNT binding=user:CPUS,CPUS'");

@@ -67,7 +67,13 @@ LaunchLine bare_mpirun_line(const Job& job, const LaunchOptions& launch_options)
 template <class Request>
 void add_rankfile(const Request& request, Section& section) {
   const bool is_version_5 = has_mpirun_5(request.job);
-  if (is_version_5 && (!inside_slurm_job() || request.launch_options.names_hosts()))
+  // Neither a rankfile nor a list of hosts can name a port.
+  const std::vector<Host>& hosts = request.machine.hosts();
+  const auto with_login = std::ranges::find_if(
+      hosts, [](const Host& host) { return !(host.access.user + host.access.port).empty(); });
+  if (with_login != hosts.end())
+    section.options.push_back({"hostfile", {"--hostfile", with_login->where.source}});
+  else if (is_version_5 && (!inside_slurm_job() || request.launch_options.names_hosts()))
     section.options.push_back(
         {"H", {"-H", hosts_with_counts(request.machine, request.placement, request.machine.launch_order())}});
   const bool has_new_form = is_version_5 && request.file.find(':') == std::string::npos;
