@@ -135,7 +135,7 @@ MachineDescription completed(MachineDescription description, const PlanOptions& 
   inputs.may_reach_hosts = machine.may_reach_hosts;
   if (!description.is_abstract()) discover(description, inputs);
   if (machine.gpu_topology) description.nodes.add_to_all(*machine.gpu_topology);
-  if (!description.network || description.network->is_flat()) description.origins.network.clear();
+  if (!description.network || description.network->tells_nothing()) description.origins.network.clear();
   return description;
 }
 
@@ -186,7 +186,7 @@ MachineDescription machine_of_processes(const PlanOptions& options, const Profil
   if (allocation && take_allocated_memory(*description.hosts, *allocation) &&
       allocation->system == BatchSystem::slurm)
     add_slurm_network(description, [&] { return addresses; });
-  if (!description.network || description.network->is_flat()) description.origins.network.clear();
+  if (!description.network || description.network->tells_nothing()) description.origins.network.clear();
   add_nodes_of(processes, profile, description);
   if (options.machine.gpu_topology) description.nodes.add_to_all(*options.machine.gpu_topology);
   return description;

@@ -155,5 +155,48 @@ TEST_F(Machines, EveryFormatHoldsHostsAndCores) {
               HasSubstr("'p.bind' is for another placement"));
 }
 
+TEST_F(Machines, UsersPortsAndInterfacesOfAHostFileReachTheLaunch) {
+  write("ring.csv", "src,dst,bytes\n0,2,900\n1,3,900\n");
+  const std::string map = "rankfit map ring.csv --node core:2 --hostfile hosts -o out --format ";
+  for (const char* lines :
+       {"n1 slots=2 port=2201\nn2 slots=2 port=2202\n", "alice@n1 slots=2\nalice@n2 slots=2\n"}) {
+    write("hosts", lines);
+    EXPECT_THAT(output_of(map + "openmpi 2>&1"), HasSubstr("--hostfile hosts")) << lines;
+  }
+  write("hosts", "n1:2 ifhn=n1-ib\nn2:2 ifhn=n2-ib user=alice\n");
+  for (const std::string format : {"mpich", "intel"}) {
+    ASSERT_THAT(run(map + format), Succeeds());
+    EXPECT_THAT(read("out"), AllOf(HasSubstr(" ifhn=n1-ib"), HasSubstr(" ifhn=n2-ib user=alice")));
+    EXPECT_THAT(output_of("rankfit evaluate ring.csv --placement out --node core:2 --hostfile hosts"),
+                HasSubstr("off-node bytes  0 B"));
+  }
+  write("hosts", "n1 user=-oProxyCommand\n");
+  EXPECT_THAT(run(map + "mpich"), IsRefusedWith("hosts:1: '-oProxyCommand' is no user"));
+}
+
+TEST_F(Machines, EmptySwitchesPortListsAndFlatDefaultsAreRead) {
+  write("empty.conf", "SwitchName=a\nSwitchName=b Nodes=n[1-2]\nSwitchName=top Switches=a,b\n");
+  write("empty.yaml",
+        "- topology: ib\n  tree:\n    switches:\n    - {switch: top, children: 'a,b'}\n    - {switch: a}\n   "
+        " - {switch: b, nodes: 'n[1-2]'}\n");
+  write("ports.txt",
+        "CA 2 1 0xa01 4x EDR - SW 1 1 0xb01 ( 'n1 HCA-1' - 'b' )\nCA 3 1 0xa02 4x EDR - SW 1 2 0xb01 ( 'n2 "
+        "HCA-1' - 'b' )\n"
+        "SW 1 1 0xb01 4x EDR - CA 2 1 0xa01 ( 'b' - 'n1 HCA-1' )\nSW 1 2 0xb01 4x EDR - CA 3 1 0xa02 ( 'b' - "
+        "'n2 HCA-1' )\n"
+        "SW 1 3 0xb01 4x ??? 'b'\n");
+  write("plain.conf", "SwitchName=b Nodes=n[1-2]\n");
+  const auto drawing = [&](const std::string& file) {
+    return output_of("rankfit topology --node core:2 --network " + file + " | sed s/" + file + "/FILE/");
+  };
+  for (const char* file : {"empty.conf", "empty.yaml", "ports.txt"})
+    EXPECT_EQ(drawing(file), drawing("plain.conf")) << file;
+
+  write("flat.yaml", "- {topology: none, cluster_default: true, flat: true}\n" + read("empty.yaml"));
+  EXPECT_THAT(
+      output_of("rankfit topology --node core:2 --hosts n1,n2 --network flat.yaml 2>&1"),
+      AllOf(HasSubstr("is flat; 'flat.yaml:ib' names another"), Not(HasSubstr("no network is given"))));
+}
+
 }  // namespace
 }  // namespace rankfit::test

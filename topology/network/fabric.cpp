@@ -141,6 +141,7 @@ DistanceMatrix table_of(const HostPaths& paths, const std::vector<std::uint32_t>
 }  // namespace
 
 void join_network(const Network& network, std::span<const std::uint32_t> distances, MachineParts& parts) {
+  if (!network.note.empty()) parts.origins.notes.push_back(network.note);
   if (network.is_flat()) {
     parts.tiers = {{std::vector<std::uint32_t>(parts.hosts.size(), 0)}};
     parts.distances.push_back(distances.front());

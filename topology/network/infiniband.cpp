@@ -23,6 +23,22 @@ std::string_view first_quoted(std::string_view text) {
   return close == std::string_view::npos ? "" : text.substr(open + 1, close - open - 1);
 }
 
+/// For "CA 2 1 GUID 4x EDR - SW 1 1 GUID ( 'n1 HCA-1' - 'leaf0' )", as the option -p prints each port.
+void add_port(std::string_view line, const LineReader& lines, std::map<std::string, Record>& records) {
+  const std::vector<std::string_view> pieces = split(line, '\'');
+  const std::vector<std::string_view> fields = words(pieces.front());
+  const auto dash = std::ranges::find(fields, "-");
+  if (dash == fields.end() && fields.size() > 3) return;  // no cable is in it
+  if (fields.end() - dash < 5 || dash - fields.begin() < 4 || pieces.size() != 5)
+    lines.fail(quote(line) + " is not a line of ibnetdiscover's", "give its output unchanged and whole");
+  Record& record =
+      records
+          .try_emplace(std::string(fields[3]),
+                       Record{lowercase(fields[0]) == "sw", std::string(pieces[1]), {}, lines.line_number()})
+          .first->second;
+  record.peers.emplace_back(dash[4], lines.line_number());
+}
+
 /// By their ids. Names stand in the part that looks like a comment.
 std::map<std::string, Record> read_records(LineReader& lines) {
   std::map<std::string, Record> records;
@@ -32,7 +48,9 @@ std::map<std::string, Record> read_records(LineReader& lines) {
     const std::string kind = lowercase(line->substr(0, line->find_first_of(" \t=")));
     const std::string id(first_quoted(*line));
     const bool is_header = kind == "switch" || kind == "ca" || kind == "hca" || kind == "rt";
-    if (line->starts_with('[') && current != nullptr && !id.empty()) {
+    if (is_infiniband_port(*line)) {
+      add_port(*line, lines, records);
+    } else if (line->starts_with('[') && current != nullptr && !id.empty()) {
       current->peers.emplace_back(id, lines.line_number());
     } else if (is_header && !id.empty()) {
       const std::string_view description = first_quoted(line->substr(line->find('"') + id.size() + 2));
@@ -73,6 +91,12 @@ std::string switch_name_in(const std::string& description) {
 }
 
 }  // namespace
+
+bool is_infiniband_port(std::string_view line) {
+  const std::vector<std::string_view> fields = words(line);
+  return fields.size() > 3 && is_among(lowercase(fields[0]), "ca sw rt") && parse_digits(fields[1]) &&
+         lowercase(fields[3]).starts_with("0x");
+}
 
 Network read_infiniband(LineReader& lines) {
   const std::map<std::string, Record> records = read_records(lines);

@@ -44,11 +44,13 @@ struct Network {
   std::uint32_t routers_per_group = 0;
   /// From the leaves up: the uplinks of each switch, where a message's destination decides which it takes.
   std::vector<std::uint32_t> static_uplinks{};
+  std::string note{};  // for the user, on how it was read
 
   /// Each once, in the order of their names.
   std::vector<std::string> hosts() const;
 
   bool is_flat() const { return switches.empty() && tori.empty(); }
+  bool tells_nothing() const { return is_flat() && note.empty(); }
 };
 
 /// Collects switches that may name others before those are defined.

@@ -24,7 +24,8 @@ bool starts_slurm_topology(std::string_view line) {
 
 bool starts_infiniband(std::string_view line) {
   // A record has its id in quotes, unlike a title such as "Switch layout".
-  return starts_with_key(line, "vendid devid sysimgguid switchguid caguid chassis non-chassis", " \t=") ||
+  return is_infiniband_port(line) ||
+         starts_with_key(line, "vendid devid sysimgguid switchguid caguid chassis non-chassis", " \t=") ||
          (starts_with_key(line, "switch ca hca", " \t=") && line.find('"') != std::string_view::npos);
 }
 

@@ -25,5 +25,7 @@ Network read_topology_addresses(LineReader& lines);
 
 /// What ibnetdiscover prints, or the same as ibsim reads it.
 Network read_infiniband(LineReader& lines);
+/// A line of 'ibnetdiscover -p'.
+bool is_infiniband_port(std::string_view line);
 
 }  // namespace rankfit

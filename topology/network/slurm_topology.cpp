@@ -119,7 +119,6 @@ class TopologyConf {
       const bool is_upper = !line.value("switches").empty();
       if (is_upper && line.has("nodes") && !line.has("level"))
         line.fail("a switch has both Nodes and Switches");
-      if (!line.has("nodes") && !line.has("switches")) line.fail("a switch has neither Nodes nor Switches");
       switches_.add(line.value("switchname"), line.list(is_upper ? "" : "nodes"), line.list("switches"),
                     line.where());
     } else if (line.has("blockname")) {

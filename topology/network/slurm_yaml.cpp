@@ -63,8 +63,7 @@ class Part {
 Network tree_of(const Part& tree, const std::string& source) {
   SwitchList list;
   for (const Part& one : tree.at("switches").elements()) {
-    if (one.find("nodes").has_value() == one.find("children").has_value())
-      one.fail("a switch needs either 'nodes' or 'children'");
+    if (one.find("nodes") && one.find("children")) one.fail("a switch has both 'nodes' and 'children'");
     list.add(one.at("switch").text(), one.list("nodes"), one.list("children"), one.where());
   }
   return std::move(list).finish(source);
@@ -146,13 +145,20 @@ Part chosen_topology(const Part& root, const std::optional<std::string>& name) {
 Network read_slurm_yaml(LineReader& lines, const std::optional<std::string>& name) try {
   const std::string text = lines.rest(max_description_bytes);
   const std::string& source = lines.path();
-  const Part topology = chosen_topology({YAML::Load(text), source}, name);
+  const Part root(YAML::Load(text), source);
+  const Part topology = chosen_topology(root, name);
   if (const auto tree = topology.find("tree")) return tree_of(*tree, source);
   if (const auto blocks = topology.find("block")) return blocks_of(*blocks, source);
   if (const auto rings = topology.find("ring")) return tori_of(rings->at("rings"), ring_of, source);
   if (const auto tori = topology.find("torus3d")) return tori_of(tori->at("toruses"), torus_of, source);
   if (!topology.find("flat")) topology.fail("the topology is none of tree, block, ring, torus3d and flat");
-  return {source, {}, false, {}};
+  Network flat{source, {}, false, {}};
+  for (const Part& other : name ? std::vector<Part>() : root.elements()) {
+    if (flat.note.empty() && !other.find("flat"))
+      flat.note = printable(fmt::format("the default topology of {0} is flat; '{0}:{1}' names another",
+                                        source, other.at("topology").text()));
+  }
+  return flat;
 } catch (const YAML::Exception& error) {
   throw InputError({lines.path(), static_cast<std::size_t>(std::max(0, error.mark.line) + 1)},
                    fmt::format("this is not valid YAML ({})", printable(error.msg)),
