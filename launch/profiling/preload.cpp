@@ -55,8 +55,8 @@ Launch with_preload(const Launch& launch, const Command& programs, Preload prelo
   const std::vector<Runtime> runtimes = runtimes_for(linked.value_or(job.mpirun));
   if (preload.has_profiler) std::ranges::transform(runtimes, std::back_inserter(libraries), &Runtime::path);
   // What the sampler does around a read or a write is part of that call's time.
-  std::ranges::stable_partition(
-      libraries, [](const fs::path& path) { return path.filename() != "librankfit-samples.so"; });
+  std::stable_partition(libraries.begin(), libraries.end(),
+                        [](const fs::path& path) { return path.filename() != "librankfit-samples.so"; });
   if (preload.has_renumbering)
     std::ranges::transform(runtimes, std::back_inserter(libraries), renumbering_library);
   add_preload(libraries, preload.variables);

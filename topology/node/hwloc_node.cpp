@@ -255,9 +255,9 @@ NumaCpus numa_cpus_from_xml(const std::string& xml) {
 NodeSize node_size_from_xml(const std::string& xml) {
   const Topology topology = new_topology();
   if (xml.find("</topology>") == std::string::npos || !load_text(topology, xml)) return {};
-  const int cores = hwloc_get_nbobjs_by_depth(topology.get(),
-                                              hwloc_get_type_or_below_depth(topology.get(), HWLOC_OBJ_CORE));
-  return {static_cast<std::uint32_t>(cores), hwloc_get_root_obj(topology.get())->total_memory};
+  const unsigned cores = hwloc_get_nbobjs_by_depth(
+      topology.get(), hwloc_get_type_or_below_depth(topology.get(), HWLOC_OBJ_CORE));
+  return {cores, hwloc_get_root_obj(topology.get())->total_memory};
 }
 
 bool names_xml_file(const std::string& description) {

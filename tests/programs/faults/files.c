@@ -17,7 +17,7 @@ static void check(int is_right) {
 static void* by_descriptor(void* name) {
   const int file = open(name, O_RDWR | O_CREAT, 0600);
   const struct iovec pieces[] = {{buffer, 100}, {buffer, 5000}};
-  for (int i = 0; i < 3000; ++i) {
+  for (long i = 0; i < 3000; ++i) {
     check(write(file, buffer, i * 7) == i * 7);  // planted: write
   }
   check(pwrite(file, buffer, 9000, 3) == 9000 && writev(file, pieces, 2) == 5100 &&
