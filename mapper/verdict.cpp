@@ -79,6 +79,13 @@ Verdict by_time(const Prediction& prediction, const Metrics& before, const Metri
   return {true, "it is predicted to be faster; 'rankfit trial' measures by how much"};
 }
 
+bool has_room_for_gain(const Metrics& before, const Evidence& evidence) {
+  const Prediction* prediction = evidence.prediction;
+  return before.bytes > 0 &&
+         (prediction == nullptr ||
+          (!prediction->is_bound_by_cpus && prediction->change.ceiling < -5 * least_time_at_stake));
+}
+
 }  // namespace
 
 Verdict judge(const Metrics& before, const Metrics& after, const Evidence& evidence) {
@@ -88,6 +95,8 @@ Verdict judge(const Metrics& before, const Metrics& after, const Evidence& evide
   }
   Verdict verdict = evidence.prediction != nullptr ? by_time(*evidence.prediction, before, after)
                                                    : by_cost(before, after, evidence);
+  if (!verdict.use_it && evidence.was_cut_short && has_room_for_gain(before, evidence))
+    return {false, "the search ran out of time before it found a faster placement", true};
   if (!verdict.use_it) return verdict;
   if (const double busy = cores_kept_busy(evidence.loads); busy > 1.25 * evidence.cores_per_rank) {
     return {false,

@@ -54,7 +54,8 @@ Verdict verdict_for(const JobLayout& layout, const Plan& plan) {
   return judge(plan.mapping.baseline_metrics, plan.mapping.metrics,
                {profile.times(), profile.missing_ranks + cut_short,
                 layout.keeps_slots() ? max_cpus_per_node : layout.machine.parts().cores_per_rank,
-                plan.prediction ? &*plan.prediction : nullptr, has_untimed_part(profile.traffic)});
+                plan.prediction ? &*plan.prediction : nullptr, has_untimed_part(profile.traffic),
+                plan.mapping.was_cut_short});
 }
 
 }  // namespace

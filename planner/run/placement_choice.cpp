@@ -61,11 +61,15 @@ PlacementChoice choose_by_search(const JobLayout& layout, const RunOptions& opti
     return {plan.mapping.placement, gain_text(layout, plan, options, context) + origin,
             knows_run_time ? plan.prediction->change.speedup() : std::nullopt, notes, is_shown};
   }
-  if (plan.mapping.was_cut_short && plan.mapping.placement == layout.baseline.placement)
+  if (plan.verdict.lacked_time) {
     return {std::nullopt,
-            fmt::format("the search found nothing in the {} that it had",
-                        duration_text(context.budget.seconds, 2)),
-            std::nullopt, notes, is_shown};
+            fmt::format("{}; it had {}, and {} allows more", plan.verdict.reason,
+                        duration_text(context.budget.seconds, 2), Parameter::time_limit),
+            std::nullopt,
+            notes,
+            is_shown,
+            true};
+  }
   return {std::nullopt, plan.verdict.reason + origin, 1, notes, is_shown};
 }
 

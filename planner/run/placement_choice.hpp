@@ -17,6 +17,7 @@ struct PlacementChoice {
   std::optional<double> predicted_speedup{};
   std::vector<std::string> notes{};
   bool was_shown = false;
+  bool lacked_time = false;
 };
 
 /// Is given the plan of a fresh search, with its lower bound.

@@ -237,7 +237,7 @@ class RunPlanner {
       start(layout, layout.baseline.placement, choice,
             "the ranks keep their default places, and get their devices: " + choice.reason);
     } else {
-      decline((skip_ ? "" : "no gain: ") + choice.reason +
+      decline((skip_ || choice.lacked_time ? "" : "no gain: ") + choice.reason +
               (choice.notes.empty() ? "" : " (" + choice.notes.front() + ")"));
     }
   }

@@ -209,5 +209,16 @@ TEST(Verdict, AsksForAGainThatCanMatter) {
   }
 }
 
+TEST(Verdicts, ASearchThatRanOutOfTimeIsNotReportedAsNoGain) {
+  Metrics same{};
+  same.cost = same.bytes = 1000;
+  EXPECT_FALSE(judge(same, same, {}).lacked_time);
+  const Verdict verdict = judge(same, same, {.loads = {}, .was_cut_short = true});
+  EXPECT_TRUE(verdict.lacked_time && !verdict.use_it);
+  EXPECT_THAT(verdict.reason, HasSubstr("ran out of time"));
+  EXPECT_FALSE(judge({}, {}, {.loads = {}, .was_cut_short = true}).lacked_time)
+      << "silent ranks have nothing to gain";
+}
+
 }  // namespace
 }  // namespace rankfit::test
