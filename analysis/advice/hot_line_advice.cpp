@@ -3,6 +3,7 @@
 #include <fmt/format.h>
 
 #include <algorithm>
+#include <map>
 
 #include "analysis/views.hpp"
 #include "core/parameter.hpp"
@@ -16,12 +17,28 @@ bool has_enough_samples(const RunData& run) {
   return run.sampled_event.empty() && run.sample_count >= least_samples;
 }
 
+/// A line on which the interpreter has much to do makes only tiny calls, as on NumPy's scalars, so those
+/// count too.
+std::vector<ViewRow> interpreted_lines(const RunData& run) {
+  constexpr double least_part = 0.2;
+  const CallTree& tree = run.tree;
+  const auto works = [&](CallTree::Node node) { return !tree.is_waiting(node) && !tree.is_in_io(node); };
+  std::map<std::string, double> surplus;
+  for (const ViewRow& row : lines_where(run, [&](CallTree::Node node) { return tree.is_interpreting(node); }))
+    surplus[line_name(tree, row.node)] = row.share;
+  if (surplus.empty()) return {};
+  for (const ViewRow& row : lines_where(run, works))
+    surplus[line_name(tree, row.node)] -= least_part * row.share;
+  return lines_where(run, [&](CallTree::Node node) {
+    return tree.is_interpreting(node) || (works(node) && surplus[line_name(tree, node)] > 0);
+  });
+}
+
 }  // namespace
 
 void advise_on_python(const RunData& run, std::vector<Advice>& advice) {
   if (!has_enough_samples(run)) return;
-  const std::vector<ViewRow> rows =
-      lines_where(run, [&](CallTree::Node node) { return run.tree.is_interpreting(node); });
+  const std::vector<ViewRow> rows = interpreted_lines(run);
   if (rows.empty()) return;
   double share = 0;
   for (const ViewRow& row : rows) share += row.share;

@@ -40,6 +40,13 @@ TEST_F(Python, ASlowLoopIsNamedWithItsLineAndItsCallers) {
   }
 }
 
+TEST_F(Python, ALoopOverTheElementsOfAnArrayCountsWithItsCalls) {
+  SKIP_UNLESS(run("/usr/bin/python3 -c 'import numpy'").status == 0, "needs Debian's NumPy");
+  profile("--collect samples", script("/usr/bin/python3", "elements"));
+  expect_first_finding("python", planted("slow.py", "elements"), std::nullopt);
+  EXPECT_GT(report().at("advice")[0].at("seconds"), 1.35);
+}
+
 TEST_F(Python, TwoLinesWithOneMachinePathStayApart) {
   for (const std::string& python : interpreters()) {
     profile("--collect io", script(python, "log"));

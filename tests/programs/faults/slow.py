@@ -23,6 +23,15 @@ def loop():
     größe()
 
 
+def elements():
+    import numpy
+
+    values = numpy.ones(20000)
+    end = time.monotonic() + 1.5
+    while time.monotonic() < end:
+        sum(values[i] * values[i] for i in range(20000))  # // planted: elements
+
+
 def log():
     with open("log.txt", "wb", buffering=0) as file:
         for _ in range(300):
