@@ -33,7 +33,9 @@ std::vector<std::string> notes_on_run(const RunData& run) {
   std::vector<std::string> notes = caveats(run.profile, Phases::are_fixed);
   for (const std::string& note : run.notes) notes.push_back(printable(note));
   if (run.has_crowded_cpus || waited_for_cpus(run.profile.loads))
-    notes.emplace_back("busy ranks or threads took turns on CPUs, so the times include waiting for one");
+    notes.emplace_back(
+        "busy ranks or threads took turns on CPUs, so the times include waiting for a CPU, those in MPI most "
+        "of all");
   return notes;
 }
 

@@ -37,8 +37,8 @@ constexpr std::array io_habits{
         [](const IoCount& count) { return count.operation == sync || count.operation == synchronous_write; }},
     IoHabit{
         "the job writes in tiny pieces",
-        "collect the data and write a megabyte or more at a time, as binary rather than text; do not flush "
-        "after each line",
+        "write a megabyte or more at a time, and as binary, since text is slow to format; if each line is "
+        "flushed, stop that",
         200,
         [](const IoCount& count) { return is_tiny(count, small_write, write) || count.operation == flush; }},
     IoHabit{"the job reads in tiny pieces", "read a megabyte or more at a time, as binary rather than text",

@@ -18,7 +18,7 @@ void write_changes(std::ostream& out, const RunDifference& difference, bool scal
                    std::span<const Change> changes, double least_share) {
   constexpr std::size_t most_rows = 10;
   Table table{
-      {title, "", "first", scales ? "ideal" : "", "second", scales ? "lost" : "change", "of the run"}};
+      {title, "", "first", scales ? "ideal" : "", "second", scales ? "lost" : "change", "of the second run"}};
   for (const Change& change : changes) {
     if (table.size() > most_rows || std::abs(difference.share_of(change)) < least_share) continue;
     table.push_back({change.name, change.location, duration_text(change.first),
@@ -36,6 +36,7 @@ void write_diff_text(std::ostream& out, const DiffReport& report) {
   const Scaling scaling = report.scaling;
   constexpr double least_share = 0.005;
   const bool scales = scaling != Scaling::none;
+  if (!report.gaps.empty()) out << "A profile is partial, so the two runs may not have done the same work.\n";
   if (scales) {
     fmt::print(out, "From {} to {} ranks or threads, the {} scaling efficiency is {:.1f}%.\n",
                difference.first_workers, difference.second_workers,

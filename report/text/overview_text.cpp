@@ -56,15 +56,16 @@ std::string efficiency_text(const Efficiency& efficiency) {
                 share_text(efficiency.load_balance > 0 ? efficiency.parallel / efficiency.load_balance : 0);
   return fmt::format("{} = load balance {} × {}{}", share_text(efficiency.overall()),
                      share_text(efficiency.load_balance), rest,
-                     factor("I/O", efficiency.io) + factor("threads", efficiency.threads));
+                     factor("not in I/O", efficiency.io) + factor("threads", efficiency.threads));
 }
 
 void write_node_use(std::ostream& out, const NodeUse& use) {
-  out << labelled("memory", use.host_memory_bytes == 0
-                                ? fmt::format("{} on {}, at the peak", byte_size(use.memory_bytes),
-                                              printable(use.fullest_host))
-                                : fmt::format("{} of the {} of {}, at the peak", byte_size(use.memory_bytes),
-                                              byte_size(use.host_memory_bytes), printable(use.fullest_host)));
+  out << labelled("memory",
+                  use.host_memory_bytes == 0
+                      ? fmt::format("{} on host {}, at the peak", byte_size(use.memory_bytes),
+                                    printable(use.fullest_host))
+                      : fmt::format("{} of the {} of host {}, at the peak", byte_size(use.memory_bytes),
+                                    byte_size(use.host_memory_bytes), printable(use.fullest_host)));
   out << labelled("cores", use.host_cores == 0
                                ? fmt::format("{:.1f} of a host were busy, on average", use.busy_cores)
                                : fmt::format("{:.1f} of a host's {:.0f} were busy, on average",
@@ -75,9 +76,11 @@ void write_placement(std::ostream& out, const Report& report) {
   constexpr double telling_gain = -0.01;
   if (report.what_ifs &&
       std::min(report.what_ifs->network_twice_as_fast, report.what_ifs->perfect_balance) <= telling_gain) {
-    out << labelled("what if", fmt::format("run time {} on a network twice as fast, {} with perfect balance",
-                                           percent(report.what_ifs->network_twice_as_fast),
-                                           percent(report.what_ifs->perfect_balance)));
+    out << labelled(
+        "what if",
+        fmt::format("the run time changes by {} on a network twice as fast, and by {} with perfect balance",
+                    percent(report.what_ifs->network_twice_as_fast),
+                    percent(report.what_ifs->perfect_balance)));
   }
   if (!report.placement.empty()) out << labelled("placement", report.placement);
   if (!report.mapped || !report.mapped->plan.verdict.use_it) return;

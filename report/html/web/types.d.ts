@@ -52,6 +52,7 @@ interface Advice {
   seconds: number;
   share: number;
   location?: string;
+  function?: string;
 }
 
 interface Site {

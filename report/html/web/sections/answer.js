@@ -31,7 +31,7 @@ function efficiencyText({ overall, parallel, load_balance: balance, serialisatio
     ["serialisation", serialisation],
     ["transfer", transfer],
     ["communication", transfer === null ? parallel / (balance || 1) : null],
-    ["I/O", io < 0.9995 ? io : null],
+    ["not in I/O", io < 0.9995 ? io : null],
     ["threads", threads < 0.9995 ? threads : null],
   ];
   const texts = factors.flatMap(([name, value]) => (value === null ? [] : `${name} ${amount(value, "%")}`));
@@ -47,20 +47,20 @@ function nodeText({
   host_cores: cores,
 }) {
   return (
-    `Memory: ${amount(bytes, "B")} ${room ? `of the ${amount(room, "B")} of` : "on"} ${host}, at the peak. ` +
+    `Memory: ${amount(bytes, "B")} ${room ? `of the ${amount(room, "B")} of` : "on"} host ${host}, at the peak. ` +
     `Cores: ${busy.toFixed(1)} of a host${cores ? `'s ${amount(cores, "")}` : ""} were busy, on average.`
   );
 }
 
 /** @param {Advice} advice @param {number} position */
-function adviceItem({ kind, finding, evidence, remedy, seconds, share, location }, position) {
+function adviceItem({ kind, finding, evidence, remedy, seconds, share, location, function: name }, position) {
   const gain =
     kind !== "hang" && seconds > 0 && `at most ${amount(seconds, "s")} (${amount(share, "%")}) to gain`;
   const summary = element(
     "summary",
     {},
     capitalised(finding),
-    location && element("code", { className: "soft" }, ` ${location}`),
+    location && element("code", { className: "soft" }, ` ${location.includes("+0x") ? name : location}`),
     gain && element("span", { className: "gain" }, gain),
   );
   const reasons = [remark(`Evidence: ${evidence}`), remark(`Remedy: ${remedy}`)];
