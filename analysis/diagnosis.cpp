@@ -69,6 +69,13 @@ class Examination {
   }
 
   Loss to_waiting() const {
+    if (const RankLoad* first = rank_that_ended_early(run_)) {
+      return {split_.waiting,
+              {"unfinished", fmt::format("The job did not finish: rank {} was last seen after {}, and the {} "
+                                         "that others went on count as waiting.",
+                                         first->rank.value, duration_text(first->wall_seconds),
+                                         duration_text(run_.seconds() - first->wall_seconds))}};
+    }
     const Advice* cause = first_of("rebalance");
     const bool is_imbalance = cause != nullptr && cause->seconds >= split_.waiting / 2;
     return {split_.waiting - waiting_for_io(),
@@ -110,8 +117,8 @@ class Examination {
         first_of("binding cpus") != nullptr ? std::max(seconds, cause != nullptr ? cause->seconds : 0) : 0,
         {"cpus", cause != nullptr ? fmt::format("The job loses up to {} of the run on too few CPUs{}",
                                                 share(cause->seconds), because(cause))
-                                  : fmt::format("The ranks queue for CPUs for {} of the run: there are too "
-                                                "few, or other processes use them.",
+                                  : fmt::format("The ranks queue for CPUs for {} of the run: a node has too "
+                                                "few CPUs for them, or other processes use those.",
                                                 share(seconds))}};
   }
 
@@ -123,9 +130,8 @@ class Examination {
       return {
           cause->seconds,
           {"python",
-           fmt::format(
-               "The job is bound by Python: the interpreter itself takes {} of the run, most of all in {}.",
-               share(cause->seconds), cause->place->text())}};
+           fmt::format("The job is bound by Python: interpreted lines take {} of the run, most of all in {}.",
+                       share(cause->seconds), cause->place->text())}};
     }
     return {cause->seconds,
             {cause->kind.substr(0, cause->kind.find('-')),

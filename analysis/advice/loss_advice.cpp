@@ -100,9 +100,21 @@ double seconds_without_cpu(const RunData& run) {
   return mean;
 }
 
+const RankLoad* rank_that_ended_early(const RunData& run) {
+  if (run.profile.complete || run.profile.loads.size() < 2) return nullptr;
+  const RankLoad& first = *std::ranges::min_element(run.profile.loads, {}, &RankLoad::wall_seconds);
+  return run.seconds() - first.wall_seconds > run.split.waiting / 2 ? &first : nullptr;
+}
+
 void advise_on_losses(const RunData& run, std::vector<Advice>& advice) {
   const TimeSplit& split = run.split;
-  if (const double queued = seconds_without_cpu(run); !is_explained(queued, advice, "binding")) {
+  const double queued = seconds_without_cpu(run);
+  // Ranks wait in MPI for a partner that has no CPU, which is no fault of the program's.
+  const auto is_from_queues = [&](double seconds) {
+    return queued >= seconds &&
+           run.share_of(queued) >= find_by_name(advice_kinds(), "cpus", "kind of advice", {}).least_share;
+  };
+  if (!is_explained(queued, advice, "binding")) {
     advice.push_back(
         {"cpus", "the ranks queue for CPUs",
          fmt::format("the mean rank is ready to run, and has no CPU, for {}", duration_text(queued)),
@@ -111,13 +123,14 @@ void advise_on_losses(const RunData& run, std::vector<Advice>& advice) {
   }
   if (!is_explained(split.idle, advice, "serial threads lock hot-line")) advice.push_back(idle_advice(run));
   if (run.ranks() < 2) return;
-  advice.push_back(at_longest_call(run, communication_advice(run)));
-  if (is_explained(split.waiting, advice,
+  if (!is_from_queues(split.communication)) advice.push_back(at_longest_call(run, communication_advice(run)));
+  if (is_from_queues(split.waiting) || rank_that_ended_early(run) != nullptr ||
+      is_explained(split.waiting, advice,
                    rank_late_from_io(run) != nullptr ? "rebalance binding io" : "rebalance binding"))
     return;
   advice.push_back(at_longest_call(
       run,
-      {"waiting", "the ranks wait for each other by turns",
+      {"waiting", "now one rank and now another keeps the rest waiting",
        fmt::format("the mean rank waits for {}, though no one rank has that much more to do",
                    duration_text(split.waiting)),
        "give each rank more work, with fewer ranks or a larger problem; or let the ranks meet less often",

@@ -13,6 +13,9 @@ bool is_bound_by_latency(const Traffic& traffic);
 /// That of the mean rank's main thread, which was ready to run.
 double seconds_without_cpu(const RunData& run);
 
+/// Of a job that did not finish: the rank that ended first, if most of the waiting came after that.
+const RankLoad* rank_that_ended_early(const RunData& run);
+
 /// For the time in communication; and for that of waiting ranks, idle threads and queues for a CPU, as far as
 /// the advice so far leaves it unexplained.
 void advise_on_losses(const RunData& run, std::vector<Advice>& advice);

@@ -16,6 +16,7 @@ struct KnownProgram {
   const char* balance;
   const char* communication;
   const char* io;
+  const char* output_code = "";  // a pattern for the call paths that format its output
 };
 
 constexpr std::array known_programs{
@@ -24,7 +25,7 @@ constexpr std::array known_programs{
                  "raise nstxout, nstlog, nstenergy and -cpt"},
     KnownProgram{"lmp*", "LAMMPS", "use 'balance' or 'fix balance'",
                  "print 'thermo' less often, and check the neighbour lists less often with 'neigh_modify'",
-                 "'dump' less often, or to a binary file"},
+                 "'dump' less often, or to a binary file", "*::Dump*"},
     KnownProgram{"*[Ff]oam*", "OpenFOAM", "decompose with 'method scotch'",
                  "keep tens of thousands of cells in each subdomain",
                  "raise writeInterval, and use 'writeFormat binary' and '-fileHandler collated'"},
@@ -38,8 +39,10 @@ void add_program_hints(const RunData& run, std::vector<Advice>& advice) {
   for (const KnownProgram& program : known_programs) {
     if (::fnmatch(program.pattern, name.c_str(), 0) != 0) continue;
     for (Advice& one : advice) {
+      const bool formats_output =
+          one.kind == "hot-line" && ::fnmatch(program.output_code, one.evidence.c_str(), 0) == 0;
       const char* hint = one.kind == "rebalance"                           ? program.balance
-                         : one.kind == "io"                                ? program.io
+                         : one.kind == "io" || formats_output              ? program.io
                          : is_among(one.kind, "latency bandwidth waiting") ? program.communication
                                                                            : nullptr;
       if (hint != nullptr)

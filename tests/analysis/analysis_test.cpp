@@ -4,6 +4,8 @@
 #include <random>
 
 #include "analysis/advice/advice.hpp"
+#include "analysis/advice/program_hints.hpp"
+#include "analysis/diagnosis.hpp"
 #include "analysis/io_groups.hpp"
 #include "analysis/merged_stacks.hpp"
 #include "analysis/timeline/timeline.hpp"
@@ -51,6 +53,36 @@ TEST_F(Analysis, BadBindingsAreNamedWithWhatTheyCost) {
   RunData far = run_on({"0", "4"}, 10);
   far.numa_memory[0] = far.numa_memory[1] = {{0, 1e9}};
   EXPECT_EQ(advise(far, {}, {}).at(0).finding, "the memory of rank 1 is remote");
+}
+
+TEST_F(Analysis, TheWaitForARankThatDiedIsNoFaultOfTheProgram) {
+  RunData data = run_on({"0", "1"}, 10);
+  data.profile.loads[1].wall_seconds = data.profile.loads[1].cpu_seconds = 4;
+  data.profile.loads[0].mpi_seconds = 6;
+  data.profile.complete = false;
+  EXPECT_THAT(advise(data, {}, {}), IsEmpty());
+  EXPECT_THAT(diagnose(data, {}).sentence, HasSubstr("did not finish: rank 1 was last seen after 4 s"));
+  data.profile.complete = true;
+  EXPECT_EQ(advise(data, {}, {}).at(0).kind, "waiting");
+}
+
+TEST_F(Analysis, TimeInMpiThatQueuesForCpusExplainGetsNoAdviceOfItsOwn) {
+  RunData data = run_on({"0", "1"}, 10);
+  for (RankLoad& load : data.profile.loads) load.mpi_seconds = 4;
+  EXPECT_EQ(advise(data, {}, {}).at(0).kind, "waiting");
+  for (RankLoad& load : data.profile.loads) load.cpu_wait_seconds = load.cpu_seconds = 5;
+  EXPECT_THAT(advise(data, {}, {}), testing::ElementsAre(testing::Field(&Advice::kind, "cpus")));
+}
+
+TEST_F(Analysis, TimeSpentFormattingADumpLeadsToTheSettingForIt) {
+  RunData data;
+  data.profile.program = {"lmp"};
+  std::vector<Advice> advice{
+      {"hot-line", "", "LAMMPS_NS::Dump::write > LAMMPS_NS::DumpCustom::convert_string", "", 1},
+      {"hot-line", "", "LAMMPS_NS::PairLJCut::compute", "", 1}};
+  add_program_hints(data, advice);
+  EXPECT_THAT(advice[0].remedy, HasSubstr("'dump' less often"));
+  EXPECT_THAT(advice[1].remedy, IsEmpty());
 }
 
 /// In a run of 10 s, remapping could save 2 s and a lock costs 3 s.
