@@ -81,10 +81,14 @@ test("the flame graph follows the tables and the search, and is reset", async ()
 test("the timeline opens on the part that has data", async () => {
   const [page] = await pageAndFigures("report writer.profile");
   const pane = plot(page, "Timeline").locator(".pane");
-  const start = async () => (await pointAt(pane, 0.03, 0.75))[0];
-  assert.match(await start(), /^MPI_/);
+  const left = async () => {
+    const [, time, unit] = (await pointAt(pane, 0.03, 0.75)).join().match(/, at ([\d.]+) (\S*?)s/);
+    return time * { "": 1, m: 1e-3, µ: 1e-6, n: 1e-9 }[unit];
+  };
+  const opening = await left();
   await plot(page, "Timeline").getByRole("button", { name: "Show all" }).click();
-  assert.match(await start(), /^rank 1/);
+  assert.ok((await left()) < opening, "the start of MPI is left out at first");
+  assert.match((await pointAt(pane, 0.03, 0.75))[0], /^rank 1/);
 });
 
 test("the launch line that a page shows starts the job", async () => {
