@@ -44,8 +44,7 @@ double Search::work(const Problem& problem) const {
 Graph graph_for(const Traffic& traffic, const Machine& machine) {
   Weight distance_sum = 1;
   for (const Level& level : machine.levels()) distance_sum += level.distance;
-  if (const auto& matrix = machine.parts().host_distances)
-    distance_sum += std::ranges::max(matrix->distances);
+  if (const auto& network = machine.parts().host_distances) distance_sum += network->greatest();
   return Graph::from_traffic(traffic, (Weight{1} << 59) / distance_sum);
 }
 

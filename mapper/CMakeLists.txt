@@ -1,6 +1,6 @@
 rankfit_library(mapper
-  SOURCES best_swap.cpp finalists.cpp gpu_arrangement.cpp host_arrangement.cpp mapper.cpp methods.cpp portfolio.cpp
-          search_traffic.cpp time_portfolio.cpp verdict.cpp
+  SOURCES best_swap.cpp finalists.cpp gpu_arrangement.cpp host_arrangement.cpp large_arrangement.cpp mapper.cpp
+          methods.cpp portfolio.cpp search_traffic.cpp time_portfolio.cpp verdict.cpp
           bounds/cut_bound.cpp bounds/lower_bound.cpp
           constraints/constraints.cpp constraints/memory_budget.cpp constraints/pins.cpp constraints/rank_classes.cpp
           constraints/whole_hosts.cpp

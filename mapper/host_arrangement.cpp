@@ -5,6 +5,7 @@
 #include <memory>
 #include <numeric>
 
+#include "mapper/large_arrangement.hpp"
 #include "mapper/methods.hpp"
 #include "topology/machine_description.hpp"
 
@@ -12,6 +13,8 @@ namespace rankfit {
 namespace {
 
 using HostNumbers = std::vector<std::uint32_t>;
+
+constexpr std::size_t most_hosts_in_a_matrix = 4096;
 
 /// The ranks of each host as one vertex, and where those go.
 struct HostGraph {
@@ -66,6 +69,15 @@ Machine machine_of(DistanceMatrix matrix) {
   return Machine(std::move(parts));
 }
 
+/// The traffic is between units, and the slots are positions among the `places`.
+Placement arranged_by_matrix(const Traffic& traffic, const Machine& machine,
+                             std::span<const std::uint32_t> places, const Search& search,
+                             const Placement& start) {
+  const Machine network = machine_of(machine.parts().host_distances->among(places).as_matrix());
+  const Graph graph = graph_for(traffic, network);
+  return methods_for(network).portfolio({traffic, graph, network}, search, {"", start}).front().placement;
+}
+
 }  // namespace
 
 void arrange_hosts(const Problem& problem, const Search& search, Placement& placement) {
@@ -94,10 +106,8 @@ void arrange_hosts(const Problem& problem, const Search& search, Placement& plac
       }
     }
     const Traffic traffic = std::move(builder).finish();
-    const Machine network = machine_of(problem.machine.parts().host_distances->among(places));
-    const Graph graph = graph_for(traffic, network);
-    const Placement best =
-        methods_for(network).portfolio({traffic, graph, network}, search, {"", start}).front().placement;
+    const Placement best = (places.size() <= most_hosts_in_a_matrix ? arranged_by_matrix : arranged_at_large)(
+        traffic, problem.machine, places, search, start);
     const Weight before = hosts.cost();
     for (std::size_t unit = 0; unit < units.size(); ++unit)
       hosts.destination[units[unit]] = places[best[unit].value];
@@ -123,10 +133,13 @@ void anneal_hosts_around(const std::vector<bool>& is_fixed, const Problem& probl
 
   constexpr int stages = 60;
   constexpr double cooling = 0.9;
+  constexpr std::size_t trades_between_looks = 1024;  // at the clock
   const double degree = 1 + static_cast<double>(hosts.graph.arcs()) / hosts.graph.size();
   const auto count = static_cast<double>(class_of_each.size());
   const auto trades =
       static_cast<std::size_t>(std::min(20 * count * count, search.work(problem) / degree / stages / 2)) + 1;
+  // So few trades would hardly come upon the one that helps.
+  if (10.0 * stages * static_cast<double>(trades) < count * count) return;
   Random random(search.seed);
   HostNumbers best = hosts.destination;
   Weight cost = hosts.cost();
@@ -135,7 +148,8 @@ void anneal_hosts_around(const std::vector<bool>& is_fixed, const Problem& probl
   double temperature =
       static_cast<double>(cost) / count * std::min(0.2, static_cast<double>(trades) / count / count / 20);
   for (int stage = 0; stage < stages && !search.expired(); ++stage, temperature *= cooling) {
-    for (std::size_t swap_slots = 0; swap_slots < trades; ++swap_slots) {
+    for (std::size_t trade = 1; trade <= trades && (trade % trades_between_looks != 0 || !search.expired());
+         ++trade) {
       const HostNumbers& like =
           *class_of_each[random.below(static_cast<std::uint32_t>(class_of_each.size()))];
       const std::uint32_t a = like[random.below(static_cast<std::uint32_t>(like.size()))];

@@ -73,18 +73,14 @@ std::map<std::uint32_t, WideCount> members_by_host(const AllToAll& all_to_all, c
 }
 
 WideCount cost_between_hosts(const Traffic& traffic, const Machine& machine, const Placement& placement) {
-  const DistanceMatrix& matrix = *machine.parts().host_distances;
+  const HostDistances& network = *machine.parts().host_distances;
   WideCount cost = 0;
   for (const Flow& flow : traffic.flows)
-    cost += WideCount{flow.volume.bytes} *
-            matrix.at(machine.host_of(placement[flow.from.value]), machine.host_of(placement[flow.to.value]));
-  for (const AllToAll& all_to_all : traffic.all_to_alls) {
-    const auto members = members_by_host(all_to_all, machine, placement);
-    for (const auto& [from, senders] : members) {
-      for (const auto& [to, receivers] : members)
-        cost += senders * receivers * all_to_all.per_pair.bytes * matrix.at(from, to);
-    }
-  }
+    cost += WideCount{flow.volume.bytes} * network.at(machine.host_of(placement[flow.from.value]),
+                                                      machine.host_of(placement[flow.to.value]));
+  for (const AllToAll& all_to_all : traffic.all_to_alls)
+    cost +=
+        network.total_between(members_by_host(all_to_all, machine, placement)) * all_to_all.per_pair.bytes;
   return cost;
 }
 

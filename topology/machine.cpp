@@ -163,7 +163,7 @@ MachineParts Machine::parts_with(const std::function<bool(std::uint32_t index, H
     limited.hosts.push_back(std::move(host));
   }
   if (parts_.host_distances && kept.size() < hosts().size())
-    limited.host_distances = std::make_shared<const DistanceMatrix>(parts_.host_distances->among(kept));
+    limited.host_distances = std::make_shared<const HostDistances>(parts_.host_distances->among(kept));
   if (parts_.distance_matrix && kept_slots.size() < slots())
     limited.distance_matrix =
         std::make_shared<const DistanceMatrix>(parts_.distance_matrix->among(kept_slots));

@@ -11,6 +11,7 @@
 #include "core/ids.hpp"
 #include "topology/allocation/hosts.hpp"
 #include "topology/distance_matrix.hpp"
+#include "topology/network/host_distances.hpp"
 #include "topology/network/network.hpp"
 #include "topology/node/node.hpp"
 #include "topology/speeds.hpp"
@@ -72,7 +73,7 @@ struct MachineParts {
       distance_matrix;  // if there is one, it replaces the levels' distances
   /// Between the hosts of a network that is no tree. The tiers then only stand in for it, and never
   /// overstate.
-  std::shared_ptr<const DistanceMatrix> host_distances;
+  std::shared_ptr<const HostDistances> host_distances;
   std::optional<Torus> torus;                 // that holds all the hosts; its own list of them is empty
   std::uint32_t routers_per_group = 0;        // of a dragonfly
   std::vector<std::uint32_t> static_uplinks;  // as the network has them

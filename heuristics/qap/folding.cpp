@@ -110,17 +110,24 @@ std::optional<Placement> fold_onto_lattice(const Problem& problem, const Search&
   if (!lattice) return std::nullopt;
   const double turns = std::clamp(
       share_for_folding * search.work(problem) / static_cast<double>(problem.graph.arcs()), 100.0, 5000.0);
+  return fold_onto(*lattice, axes, turns, search,
+                   [&](const Placement& placement) { return problem.cost(placement); });
+}
+
+std::optional<Placement> fold_onto(const Lattice& lattice, const std::vector<Axis>& axes, double turns,
+                                   const Search& search,
+                                   const std::function<Weight(const Placement&)>& cost_of) {
   Random random(search.seed);
   Folding folding = prime_digits(axes);
   std::optional<Placement> best;
   Weight best_cost = std::numeric_limits<Weight>::max();
   for (int turn = 0; turn < turns && !search.expired(); ++turn) {
-    if (!draw_directions(folding, lattice->extents, random)) continue;
+    if (!draw_directions(folding, lattice.extents, random)) continue;
     Weight current_cost = std::numeric_limits<Weight>::max();
     for (int left = turns_between_restarts; left > 0 && turn < turns && !search.expired(); --left, ++turn) {
       Folding next = varied(folding, random);
-      Placement placement = folded(next, axes, *lattice);
-      const Weight cost = problem.cost(placement);
+      Placement placement = folded(next, axes, lattice);
+      const Weight cost = cost_of(placement);
       if (cost > current_cost) continue;
       folding = std::move(next);
       current_cost = cost;

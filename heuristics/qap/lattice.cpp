@@ -80,4 +80,27 @@ std::optional<Lattice> recognise_lattice(const DistanceMatrix& matrix) {
   return lattice;
 }
 
+std::optional<Lattice> lattice_of_hosts(const Machine& machine, std::span<const std::uint32_t> hosts) {
+  if (!machine.parts().torus) return std::nullopt;
+  const auto router_of = [&](Slot place) { return machine.hosts()[hosts[place.value]].router; };
+  Lattice lattice{{0}, {}};
+  for (Slot place; place.value < hosts.size(); ++place.value) lattice.slots.push_back(place);
+  std::ranges::stable_sort(lattice.slots, {}, router_of);
+  std::size_t routers = 1;
+  std::uint32_t stride = 1;
+  for (const std::uint32_t extent : machine.parts().torus->dimensions) {
+    std::vector<bool> is_used(extent, false);
+    for (const Slot place : lattice.slots) is_used[router_of(place) / stride % extent] = true;
+    routers *= lattice.extents.emplace_back(std::ranges::count(is_used, true));
+    stride *= extent;
+  }
+  const auto on_each = lattice.extents.front() = static_cast<std::uint32_t>(hosts.size() / routers);
+  if (on_each * routers != hosts.size()) return std::nullopt;
+  for (std::size_t i = 1; i < hosts.size(); ++i) {
+    if ((router_of(lattice.slots[i]) != router_of(lattice.slots[i - 1])) != (i % on_each == 0))
+      return std::nullopt;
+  }
+  return lattice;
+}
+
 }  // namespace rankfit

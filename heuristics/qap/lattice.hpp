@@ -3,7 +3,7 @@
 #include <optional>
 
 #include "heuristics/construct/grid/stencil.hpp"
-#include "topology/distance_matrix.hpp"
+#include "topology/machine.hpp"
 
 namespace rankfit {
 
@@ -16,5 +16,8 @@ struct Lattice {
 };
 
 std::optional<Lattice> recognise_lattice(const DistanceMatrix& matrix);
+
+/// If these hosts fill a box of the machine's torus. Its slots are their positions in the list.
+std::optional<Lattice> lattice_of_hosts(const Machine& machine, std::span<const std::uint32_t> hosts);
 
 }  // namespace rankfit

@@ -5,6 +5,8 @@
 #include <numeric>
 #include <set>
 
+#include "core/statistics/random.hpp"
+
 namespace rankfit {
 namespace {
 
@@ -53,6 +55,40 @@ void split(const DistanceMatrix& matrix, std::span<std::uint32_t> slots, std::sp
   split(matrix, slots.subspan(cut), heights.subspan(cut), heights[cut]);
 }
 
+/// The same from few distances: the hosts are halved between two that are far apart.
+void split(const HostDistances& network, std::span<std::uint32_t> hosts, std::span<double> heights,
+           double ceiling) {
+  constexpr std::size_t samples = 32;
+  if (hosts.size() < 2) return;
+  const auto farthest_from = [&](std::uint32_t from) {
+    return std::ranges::max(hosts, {}, [&](std::uint32_t to) { return network.at(from, to); });
+  };
+  const std::uint32_t first = farthest_from(hosts.front());
+  const std::uint32_t second = farthest_from(first);
+  std::vector<std::pair<std::int64_t, std::uint32_t>> leanings;
+  leanings.reserve(hosts.size());
+  for (const std::uint32_t host : hosts)
+    leanings.emplace_back(std::int64_t{network.at(first, host)} - network.at(second, host), host);
+  const std::size_t cut = hosts.size() / 2;
+  std::ranges::nth_element(leanings, leanings.begin() + static_cast<std::ptrdiff_t>(cut));
+  for (std::size_t i = 0; i < hosts.size(); ++i) hosts[i] = leanings[i].second;
+  for (const std::span half : {hosts.first(cut), hosts.subspan(cut)}) std::ranges::sort(half);
+
+  Random random(hosts.size());
+  const auto any_of = [&](std::span<std::uint32_t> half) {
+    return half[random.below(static_cast<std::uint32_t>(half.size()))];
+  };
+  const std::size_t pairs = std::min(samples, cut);
+  double total = 0;
+  for (std::size_t i = 0; i < pairs; ++i) {
+    const std::uint32_t from = any_of(hosts.first(cut));
+    total += network.at(from, any_of(hosts.subspan(cut)));
+  }
+  heights[cut] = std::min(total / static_cast<double>(pairs), ceiling);
+  split(network, hosts.first(cut), heights.first(cut), heights[cut]);
+  split(network, hosts.subspan(cut), heights.subspan(cut), heights[cut]);
+}
+
 /// The greatest height of each level, ascending. Heights that differ little share a level if there are many.
 std::vector<double> level_heights(std::span<const double> heights) {
   const std::set<double, std::greater<>> distinct(heights.begin(), heights.end());
@@ -66,17 +102,18 @@ std::vector<double> level_heights(std::span<const double> heights) {
   }
 }
 
-Machine tree_over(const DistanceMatrix& matrix, std::vector<std::uint32_t>& order) {
+template <class Distances>
+Machine tree_over(const Distances& distances, std::vector<std::uint32_t>& order) {
   std::iota(order.begin(), order.end(), 0);
-  std::vector<double> heights(matrix.slots, 0);
-  split(matrix, order, heights, max_distance);
+  std::vector<double> heights(order.size(), 0);
+  split(distances, order, heights, max_distance);
   MachineParts parts;
   Node& node = parts.nodes.emplace_back();
-  node.cores.resize(matrix.slots);
+  node.cores.resize(order.size());
   parts.hosts.emplace_back();
-  for (const double top : level_heights(std::span(heights).subspan(matrix.slots > 1 ? 1 : 0))) {
+  for (const double top : level_heights(std::span(heights).subspan(order.size() > 1 ? 1 : 0))) {
     std::vector<std::uint32_t> group_of_slot{0};
-    for (std::size_t i = 1; i < matrix.slots; ++i)
+    for (std::size_t i = 1; i < order.size(); ++i)
       group_of_slot.push_back(group_of_slot.back() + (heights[i] > top ? 1 : 0));
     parts.distances.push_back(static_cast<std::uint32_t>(std::lround(top)));
     node.levels.push_back({"", std::move(group_of_slot), parts.distances.back()});
@@ -92,6 +129,9 @@ SlotTree::SlotTree(const DistanceMatrix& matrix) : order_(matrix.slots), machine
       is_exact_ = is_exact_ && machine_.distance(Slot(a), Slot(b)) == matrix.at(order_[a], order_[b]);
   }
 }
+
+SlotTree::SlotTree(const HostDistances& network, std::uint32_t hosts)
+    : order_(hosts), machine_(tree_over(network, order_)), is_exact_(false) {}
 
 Placement SlotTree::to_matrix(const Placement& on_tree) const {
   Placement placement;

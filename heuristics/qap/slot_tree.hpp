@@ -9,7 +9,12 @@ class SlotTree {
  public:
   explicit SlotTree(const DistanceMatrix& matrix);
 
+  /// For more hosts than a matrix should hold. Each is a slot, and the tree is never taken to be exact.
+  SlotTree(const HostDistances& network, std::uint32_t hosts);
+
   const Machine& machine() const { return machine_; }
+
+  const std::vector<std::uint32_t>& order() const { return order_; }
 
   /// Whether the tree has just the matrix's distances.
   bool is_exact() const { return is_exact_; }

@@ -56,11 +56,10 @@ void add_devices(Fingerprint& print, const MapRequest& request) {
 void add_distances(Fingerprint& print, const Machine& machine) {
   const MachineParts& parts = machine.parts();
   for (const Level& level : machine.levels()) print.add({level.distance});
-  for (const DistanceMatrix* table : {parts.distance_matrix.get(), parts.host_distances.get()}) {
-    if (table == nullptr) continue;
+  if (const DistanceMatrix* table = machine.distance_matrix())
     print.add_text({reinterpret_cast<const char*>(table->distances.data()),
                     table->distances.size() * sizeof(std::uint32_t)});
-  }
+  if (parts.host_distances) parts.host_distances->add_to(print);
   for (const Speeds::Values* values : {&parts.speeds.bandwidths, &parts.speeds.latencies}) {
     for (const auto& [name, value] : *values) print.add({checksum_of(name), bits_of(value)});
   }

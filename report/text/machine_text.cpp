@@ -156,7 +156,7 @@ std::string describe_problem(std::uint32_t ranks, const Machine& machine) {
 std::string describe_machine(const Machine& machine) {
   if (machine.physical_levels().empty())
     return fmt::format("{}; distances from a matrix", counted(machine.slots(), "slot"));
-  const DistanceMatrix* between_hosts = machine.parts().host_distances.get();
+  const HostDistances* between_hosts = machine.parts().host_distances.get();
   std::vector<std::string> distances;
   for (const Level& level :
        std::span(machine.levels())
@@ -164,7 +164,7 @@ std::string describe_machine(const Machine& machine) {
     distances.push_back(fmt::format("{} {}", level.name, level.distance));
   if (between_hosts != nullptr)
     distances.push_back(fmt::format("network {} to {}", machine.levels()[machine.host_level() + 1].distance,
-                                    std::ranges::max(between_hosts->distances)));
+                                    between_hosts->greatest()));
   const std::uint32_t cores = machine.parts().cores_per_rank;
   return fmt::format("{} with {}{}; distances: {}", counted(machine.hosts().size(), "host"),
                      counted(machine.slots(), "slot"), cores == 1 ? "" : fmt::format(" of {} cores", cores),

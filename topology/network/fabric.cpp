@@ -5,7 +5,6 @@
 #include <algorithm>
 #include <numeric>
 
-#include "core/parameter.hpp"
 #include "core/text.hpp"
 #include "topology/network/host_paths.hpp"
 
@@ -21,79 +20,46 @@ struct Grouping {
 };
 
 /// Single linkage, by the shortest tree that spans the sites: one grouping for each length that joins hosts.
-std::vector<Grouping> nested_groups(const HostPaths& paths, std::size_t hosts) {
-  struct Branch {
-    Links length;
-    std::uint32_t from;
-    std::uint32_t to;
-  };
-  std::vector<Branch> branches;
-  branches.reserve(paths.sites());
-  for (std::uint32_t site = 0; site < paths.sites(); ++site)
-    branches.push_back({paths.links(0, site), 0, site});
-  for (auto next = branches.begin() + 1; next != branches.end(); ++next) {
-    std::iter_swap(next, std::ranges::min_element(next, branches.end(), {}, &Branch::length));
-    for (auto other = next + 1; other != branches.end(); ++other) {
-      if (const Links length = paths.links(next->to, other->to); length < other->length)
-        *other = {length, next->to, other->to};
-    }
-  }
-  branches.erase(branches.begin());
-  std::ranges::stable_sort(branches, {}, &Branch::length);
+std::vector<Grouping> nested_groups(const SiteLinks& links, std::size_t hosts) {
+  std::vector<SiteLinks::Branch> branches = links.branches();
+  std::ranges::sort(branches, {}, &SiteLinks::Branch::length);
 
-  std::vector<std::uint32_t> groups(paths.sites());
-  std::iota(groups.begin(), groups.end(), 0);
+  std::vector<std::uint32_t> lower(links.sites());  // another site of the group, or itself for the first
+  std::iota(lower.begin(), lower.end(), 0);
+  const auto first_of = [&](std::uint32_t site) {
+    while (lower[site] != site) site = lower[site] = lower[lower[site]];
+    return site;
+  };
   std::vector<Grouping> nested;
-  if (paths.sites() < hosts || branches.empty()) nested.push_back({0, groups});
-  for (const Branch& branch : branches) {
-    const std::uint32_t kept = std::min(groups[branch.from], groups[branch.to]);
-    std::ranges::replace(groups, std::uint32_t{std::max(groups[branch.from], groups[branch.to])}, kept);
+  const auto close_last = [&] {
+    for (std::uint32_t site = 0; site < links.sites() && !nested.empty(); ++site)
+      nested.back().group_of_site.push_back(first_of(site));
+  };
+  if (links.sites() < hosts || branches.empty()) nested.push_back({0, {}});
+  for (const SiteLinks::Branch& branch : branches) {
+    const auto [kept, joined] = std::minmax({first_of(branch.from), first_of(branch.to)});
+    if (kept == joined) continue;
     // In a deep chain of groups the upper ones become one, at the shortest of their lengths.
-    const bool is_new =
-        nested.empty() || (nested.back().length != branch.length && nested.size() < max_levels);
-    if (is_new) nested.push_back({branch.length, {}});
-    nested.back().group_of_site = groups;
+    if (nested.empty() || (nested.back().length != branch.length && nested.size() < max_levels)) {
+      close_last();
+      nested.push_back({branch.length, {}});
+    }
+    lower[joined] = kept;
   }
+  close_last();
   return nested;
 }
 
-bool is_tree(const HostPaths& paths, const std::vector<Grouping>& nested) {
-  for (std::uint32_t a = 0; a < paths.sites(); ++a) {
+bool is_tree(const SiteLinks& links, const std::vector<Grouping>& nested) {
+  for (std::uint32_t a = 0; a < links.sites(); ++a) {
     for (std::uint32_t b = 0; b < a; ++b) {
       const auto common = std::ranges::find_if(
           nested, [&](const Grouping& level) { return level.group_of_site[a] == level.group_of_site[b]; });
-      if (common->length != paths.links(a, b)) return false;
+      if (common->length != links.between(a, b)) return false;
     }
   }
   return true;
 }
-
-/// Turns lengths into distances. Hosts with no path between them are twice as far apart as any others.
-class Scale {
- public:
-  Scale(const HostPaths& paths, std::span<const std::uint32_t> distances) : distances_(distances) {
-    for (std::uint32_t a = 0; a < paths.sites(); ++a) {
-      for (std::uint32_t b = 0; b < a; ++b) {
-        if (paths.links(a, b) != HostPaths::unreachable) longest_ = std::max(longest_, paths.links(a, b));
-      }
-    }
-  }
-
-  std::uint32_t operator()(Links length) const {
-    const std::uint64_t distance = length == HostPaths::unreachable ? 2 * of_path(longest_) : of_path(length);
-    return static_cast<std::uint32_t>(std::min<std::uint64_t>(distance, max_distance));
-  }
-
- private:
-  std::uint64_t of_path(std::size_t length) const {
-    const std::size_t last = 2 * (distances_.size() - 1);
-    if (length > last) return distances_.back() + (length - last) * distances_.front() / 2;
-    return (std::uint64_t{distances_[length / 2]} + distances_[(length + 1) / 2]) / 2;
-  }
-
-  std::span<const std::uint32_t> distances_;
-  Links longest_ = 0;
-};
 
 Tier tier_of(const HostPaths& paths, const Grouping& level, const std::vector<std::uint32_t>& sites) {
   Tier tier;
@@ -121,23 +87,6 @@ void take_routing(const Network& network, MachineParts& parts) {
   }
 }
 
-DistanceMatrix table_of(const HostPaths& paths, const std::vector<std::uint32_t>& sites, const Scale& scale,
-                        const Network& network) {
-  if (sites.size() > max_matrix_slots) {
-    throw InputError(
-        {network.source},
-        fmt::format("this network is no tree, and then takes at most {} hosts of a job", max_matrix_slots),
-        fmt::format("list only the job's hosts, or give '{} none'", Parameter::network));
-  }
-  DistanceMatrix matrix{static_cast<std::uint32_t>(sites.size()), {}};
-  matrix.distances.reserve(sites.size() * sites.size());
-  for (std::size_t a = 0; a < sites.size(); ++a) {
-    for (std::size_t b = 0; b < sites.size(); ++b)
-      matrix.distances.push_back(a == b ? 0 : scale(paths.links(sites[a], sites[b])));
-  }
-  return matrix;
-}
-
 }  // namespace
 
 void join_network(const Network& network, std::span<const std::uint32_t> distances, MachineParts& parts) {
@@ -149,7 +98,8 @@ void join_network(const Network& network, std::span<const std::uint32_t> distanc
   }
   const std::vector<Host> hosts = parts.hosts;
   const HostPaths paths(network, hosts);
-  const std::vector<Grouping> nested = nested_groups(paths, hosts.size());
+  const SiteLinks& links = *paths.links();
+  const std::vector<Grouping> nested = nested_groups(links, hosts.size());
   // Sites are numbered as the hosts first reach them, so a list that is grouped already keeps its order.
   std::vector<std::uint32_t> order(hosts.size());
   std::iota(order.begin(), order.end(), 0);
@@ -164,7 +114,8 @@ void join_network(const Network& network, std::span<const std::uint32_t> distanc
     parts.hosts[i].router = has_routers ? paths.entry_of(sites.back()) : paths.number_of(order[i]);
   }
 
-  const Scale scale(paths, distances);
+  const Links longest = links.longest();
+  const DistanceScale scale(distances, longest);
   for (const Grouping& level : nested) {
     const std::uint32_t least = parts.tiers.empty() ? 0 : parts.tiers.back().height + 1;
     const std::uint32_t height = level.length == HostPaths::unreachable
@@ -175,10 +126,14 @@ void join_network(const Network& network, std::span<const std::uint32_t> distanc
     parts.distances.push_back(scale(level.length));
   }
   take_routing(network, parts);
-  if (!is_tree(paths, nested))
-    parts.host_distances = std::make_shared<const DistanceMatrix>(table_of(paths, sites, scale, network));
-  const auto cut_off = std::ranges::find_if(
-      sites, [&](std::uint32_t site) { return paths.links(sites.front(), site) == HostPaths::unreachable; });
+  const auto cut_off = std::ranges::find_if(sites, [&](std::uint32_t site) {
+    return links.between(sites.front(), site) == HostPaths::unreachable;
+  });
+  if (!is_tree(links, nested)) {
+    const std::span used = std::span(scale.by_length()).first(longest + (cut_off != sites.end() ? 2 : 1));
+    parts.host_distances =
+        std::make_shared<const HostDistances>(paths.links(), sites, scale, std::ranges::max(used));
+  }
   if (cut_off != sites.end()) {
     parts.origins.notes.push_back(fmt::format(
         "the network has no path from {} to {}; such hosts count as twice as far apart as any others",

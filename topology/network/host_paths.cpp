@@ -30,21 +30,36 @@ HostPaths::HostPaths(const Network& network, const std::vector<Host>& hosts)
   std::iota(from_below_.begin(), from_below_.end(), 0);
   std::ranges::stable_sort(from_below_, {}, [&](std::uint32_t i) { return network.switches[i].height; });
   find_sites(hosts);
-  links_.assign(std::size_t{sites()} * sites(), unreachable);
+  links_ = std::make_shared<const SiteLinks>(network.tori.empty() ? links_by_switches() : links_on_tori());
+}
+
+SiteLinks HostPaths::links_by_switches() const {
+  if (sites() > max_switch_sites) {
+    throw InputError({network_.source},
+                     fmt::format("the hosts are on more than {} switches", max_switch_sites),
+                     fmt::format("list only the job's hosts, or give '{} none'", Parameter::network));
+  }
+  std::vector<Links> table(std::size_t{sites()} * sites(), unreachable);
+  auto least = table.begin();
   for (std::uint32_t from = 0; from < sites(); ++from) {
-    const std::vector<Links> to_switch =
-        network.tori.empty() ? links_to_switches(from) : std::vector<Links>();
-    for (std::uint32_t to = 0; to < sites(); ++to) {
-      Links& least = links_[std::size_t{from} * sites() + to];
-      for (const std::uint32_t exit : entries_[to]) {
-        if (network.tori.empty()) {
-          least = std::min(least, to_switch[exit]);
-          continue;
-        }
-        for (const std::uint32_t entry : entries_[from]) least = std::min(least, links_on_tori(entry, exit));
-      }
+    const std::vector<Links> to_switch = links_to_switches(from);
+    for (const std::vector<std::uint32_t>& exits : entries_) {
+      for (const std::uint32_t exit : exits) *least = std::min(*least, to_switch[exit]);
+      ++least;
     }
   }
+  return {sites(), std::move(table)};
+}
+
+SiteLinks HostPaths::links_on_tori() const {
+  std::vector<std::vector<SiteLinks::Entry>> places(sites());
+  for (std::uint32_t site = 0; site < sites(); ++site) {
+    for (const std::uint32_t router : entries_[site]) {
+      const auto first = std::ranges::upper_bound(first_router_, router) - 1;
+      places[site].push_back({static_cast<std::uint32_t>(first - first_router_.begin()), router - *first});
+    }
+  }
+  return {network_.tori, places};
 }
 
 void HostPaths::find_sites(const std::vector<Host>& hosts) {
@@ -88,11 +103,6 @@ void HostPaths::find_sites(const std::vector<Host>& hosts) {
                      fmt::format("add what is missing, name the job's hosts with {}, or give '{} none'",
                                  Parameter::hosts, Parameter::network));
   }
-  if (sites() > max_sites) {
-    throw InputError({network_.source},
-                     fmt::format("the hosts are on more than {} switches or routers", max_sites),
-                     fmt::format("list only the job's hosts, or give '{} none'", Parameter::network));
-  }
 }
 
 std::vector<HostPaths::Links> HostPaths::climb(std::uint32_t site) const {
@@ -132,21 +142,20 @@ std::vector<HostPaths::Links> HostPaths::links_to_switches(std::uint32_t site) c
   return links;
 }
 
-HostPaths::Links HostPaths::links_on_tori(std::uint32_t from_router, std::uint32_t to_router) const {
-  const auto end = std::ranges::upper_bound(first_router_, from_router);
-  const std::uint32_t first = *(end - 1);
-  if (to_router < first || to_router >= *end) return unreachable;
-  const Torus& torus = network_.tori[end - first_router_.begin() - 1];
-  return static_cast<Links>(std::min(torus.hops(from_router - first, to_router - first), unreachable - 1U));
-}
-
 std::string HostPaths::meeting_point(std::uint32_t from_site, std::uint32_t to_site, Links length) const {
   if (!network_.tori.empty() || length == unreachable) return "";
-  const std::vector<Links> from = climb(from_site);
-  const std::vector<Links> to = climb(to_site);
   std::vector<std::string> names;
-  for (std::size_t i = 0; i < from.size(); ++i) {
-    if (2 * from[i] == length && from[i] == to[i]) names.push_back(network_.switches[i].name);
+  if (length == 0) {
+    for (const std::uint32_t entry : entries_[from_site]) {
+      if (network_.switches[entry].height == 0 && std::ranges::count(entries_[to_site], entry) > 0)
+        names.push_back(network_.switches[entry].name);
+    }
+  } else {
+    const std::vector<Links> from = climb(from_site);
+    const std::vector<Links> to = climb(to_site);
+    for (std::size_t i = 0; i < from.size(); ++i) {
+      if (2 * from[i] == length && from[i] == to[i]) names.push_back(network_.switches[i].name);
+    }
   }
   sort_names(names);
   return compress_host_list(names);

@@ -1,20 +1,22 @@
 #pragma once
 
+#include <memory>
 #include <vector>
 
 #include "topology/allocation/hosts.hpp"
 #include "topology/network/network.hpp"
+#include "topology/network/site_links.hpp"
 
 namespace rankfit {
 
-/// The most places in a network, such as leaf switches or routers, that one job's hosts may have.
-inline constexpr std::size_t max_sites = 8192;
+/// The most leaf switches that one job's hosts may have, as each pair of them has an entry in a table.
+inline constexpr std::size_t max_switch_sites = 16384;
 
-/// How far some hosts are from each other in a network. Those on the same switches share a *site*.
+/// Where some hosts are in a network, and how far that is from each other.
 class HostPaths {
  public:
-  using Links = std::uint16_t;
-  static constexpr Links unreachable = 0xffff;
+  using Links = SiteLinks::Links;
+  static constexpr Links unreachable = SiteLinks::unreachable;
 
   /// Refuses a host that the network lacks.
   HostPaths(const Network& network, const std::vector<Host>& hosts);
@@ -28,10 +30,7 @@ class HostPaths {
   /// How many hosts the switches list before this one.
   std::uint32_t number_of(std::size_t host) const { return number_of_host_[host]; }
 
-  /// The links between switches on the way: 0 under one switch, 2 through one above it, and so on.
-  Links links(std::uint32_t from_site, std::uint32_t to_site) const {
-    return links_[std::size_t{from_site} * sites() + to_site];
-  }
+  const std::shared_ptr<const SiteLinks>& links() const { return links_; }
 
   /// The names of the switches halfway on a path of that many links between two sites.
   std::string meeting_point(std::uint32_t from_site, std::uint32_t to_site, Links length) const;
@@ -41,7 +40,8 @@ class HostPaths {
   /// For each switch, the links to it from the site: by any way in a cabled network, else straight up.
   std::vector<Links> climb(std::uint32_t site) const;
   std::vector<Links> links_to_switches(std::uint32_t site) const;
-  Links links_on_tori(std::uint32_t from_router, std::uint32_t to_router) const;
+  SiteLinks links_by_switches() const;
+  SiteLinks links_on_tori() const;
 
   const Network& network_;
   std::vector<std::uint32_t> first_router_{0};       // of each torus
@@ -49,7 +49,7 @@ class HostPaths {
   std::vector<std::vector<std::uint32_t>> entries_;  // the switches or routers of each site
   std::vector<std::uint32_t> site_of_host_;
   std::vector<std::uint32_t> number_of_host_;
-  std::vector<Links> links_;
+  std::shared_ptr<const SiteLinks> links_;
 };
 
 }  // namespace rankfit

@@ -33,20 +33,6 @@ void Torus::check(const Where& where) const {
   }
 }
 
-std::uint32_t Torus::hops(std::uint32_t from_router, std::uint32_t to_router) const {
-  std::uint32_t total = 0;
-  for (std::size_t axis = 0; axis < dimensions.size(); ++axis) {
-    const std::uint32_t extent = dimensions[axis];
-    const std::uint32_t from = from_router % extent;
-    const std::uint32_t to = to_router % extent;
-    const std::uint32_t apart = from > to ? from - to : to - from;
-    total += periodic[axis] ? std::min(apart, extent - apart) : apart;
-    from_router /= extent;
-    to_router /= extent;
-  }
-  return total;
-}
-
 std::vector<std::string> Network::hosts() const {
   std::vector<std::string> names;
   for (const Switch& one : switches) names.insert(names.end(), one.hosts.begin(), one.hosts.end());

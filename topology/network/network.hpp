@@ -29,7 +29,6 @@ struct Torus {
 
   /// Refuses one that is too large, or has more hosts than places.
   void check(const Where& where) const;
-  std::uint32_t hops(std::uint32_t from_router, std::uint32_t to_router) const;
 };
 
 /// A whole cluster's network. Without switches and tori, all its hosts are equally far apart.
