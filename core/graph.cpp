@@ -19,12 +19,13 @@ void for_each_arc(const Traffic& traffic, Visit visit) {
     if (flow.from != flow.to && flow.volume.bytes > 0)
       visit(flow.from.value, flow.to.value, flow.volume.bytes);
   }
+  const std::size_t most_partners = most_sampled_partners(traffic);
   for (const AllToAll& all_to_all : traffic.all_to_alls) {
     const std::size_t size = all_to_all.members.size();
-    const bool exact = size <= largest_exact_exchange;
+    const bool exact = size <= std::min(largest_exact_exchange, most_partners + 1);
     // Among all ranks it favours no order of them, so a sample would only add noise.
     if (all_to_all.per_pair.bytes == 0 || (!exact && size == traffic.ranks)) continue;
-    const std::size_t partners = exact ? size - 1 : sampled_partners;
+    const std::size_t partners = exact ? size - 1 : std::min(sampled_partners, most_partners);
     const WideCount bytes = WideCount{all_to_all.per_pair.bytes} * (size - 1) / partners;
     Random random(size);
     for (std::size_t partner = 0; partner < partners; ++partner) {

@@ -33,6 +33,14 @@ void for_each_pair(const Traffic& traffic, const std::function<void(const Flow&)
   }
 }
 
+std::size_t most_sampled_partners(const Traffic& traffic) {
+  constexpr std::size_t most_pairs = 1 << 20;
+  constexpr std::size_t least_partners = 3;  // with fewer, the sample may fall apart
+  std::size_t members = 1;
+  for (const AllToAll& all_to_all : traffic.all_to_alls) members += all_to_all.members.size();
+  return std::max(least_partners, most_pairs / members);
+}
+
 TrafficBuilder::TrafficBuilder(std::uint32_t ranks, std::string source)
     : TrafficBuilder(Traffic{ranks, {}, {}}, std::move(source)) {}
 

@@ -48,6 +48,10 @@ struct Traffic {
 /// Visits each talking pair once, in order, with the all-to-alls written out. Holds one row at a time.
 void for_each_pair(const Traffic& traffic, const std::function<void(const Flow&)>& visit);
 
+/// How many partners a member of an all-to-all may have in a sample of its pairs, so that the samples of all
+/// of them stay small together.
+std::size_t most_sampled_partners(const Traffic& traffic);
+
 /// Sums volumes that arrive in any order. Its memory follows the number of distinct pairs.
 class TrafficBuilder {
  public:

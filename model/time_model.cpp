@@ -9,6 +9,9 @@ namespace {
 
 /// In a larger all-to-all, each host's traffic is put on the ways to this many others, evenly spaced.
 constexpr std::size_t most_partner_hosts = 512;
+/// It is fewer where a job's all-to-alls would otherwise follow more than about this many ways each time.
+constexpr std::size_t most_ways = 1 << 23;
+constexpr std::size_t least_partner_hosts = 32;
 
 /// The default distances place each level of a node between one L3 cache, at 1, and two packages, at 10. On
 /// an EPYC, leaving the cache is half of that way.
@@ -63,7 +66,9 @@ void TimeModel::add_all_to_all(const AllToAll& all_to_all, const Placement& plac
   const auto host_of = [&](std::span<Rank> ranks) { return machine_.host_of(slot_of(ranks.front())); };
 
   const std::size_t others = by_host.size() - 1;
-  const std::size_t partners = std::min(others, most_partner_hosts);
+  const std::size_t partners =
+      std::min(others, std::clamp(most_ways / placement.size() * members.size() / by_host.size(),
+                                  least_partner_hosts, most_partner_hosts));
   for (std::size_t i = 0; i < by_host.size(); ++i) {
     const auto senders = static_cast<double>(by_host[i].size());
     double latencies = 0;

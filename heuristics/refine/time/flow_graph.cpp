@@ -16,21 +16,25 @@ constexpr double negligible_traffic = 0.01;
 
 }  // namespace
 
-FlowGraph::FlowGraph(std::uint32_t vertices, const std::vector<Arc>& arcs) {
+template <class Arcs>
+FlowGraph::FlowGraph(std::uint32_t vertices, Arcs for_each_arc) {
   std::vector<std::size_t> ends(vertices + 1, 0);
-  for (const Arc& arc : arcs) ++ends[arc.from + 1];
+  for_each_arc([&](Vertex from, const FlowEdge& /*edge*/) { ++ends[from + 1]; });
   std::partial_sum(ends.begin(), ends.end(), ends.begin());
-  std::vector<FlowEdge> by_vertex(arcs.size());
-  for (const Arc& arc : arcs) by_vertex[ends[arc.from]++] = arc.edge;
+  edges_.resize(ends.back());
+  for_each_arc([&](Vertex from, const FlowEdge& edge) { edges_[ends[from]++] = edge; });
 
-  std::vector<std::size_t> end_of_entry(vertices * turn_pairs, 0);
+  // Few pairs of turns occur, and each needs an entry for every vertex.
+  std::array<std::vector<std::size_t>, turn_pairs> end_of_entry;
+  std::size_t kept = 0;
   for (std::size_t v = 0, next = 0; v < vertices; ++v) {
     for (; next < ends[v]; ++next) {
-      const FlowEdge& more = by_vertex[next];
-      std::size_t& end = end_of_entry[more.with * turn_pairs + more.turns()];
+      const FlowEdge more = edges_[next];
+      end_of_entry[more.turns()].resize(vertices);
+      std::size_t& end = end_of_entry[more.turns()][more.with];
       if (end <= first_.back()) {
-        edges_.push_back(more);
-        end = edges_.size();
+        edges_[kept] = more;
+        end = ++kept;
         continue;
       }
       FlowEdge& sum = edges_[end - 1];
@@ -42,45 +46,52 @@ FlowGraph::FlowGraph(std::uint32_t vertices, const std::vector<Arc>& arcs) {
              sum.turn_out,
              sum.turn_in};
     }
-    first_.push_back(edges_.size());
+    first_.push_back(kept);
   }
+  edges_.resize(kept);
 }
 
 FlowGraph FlowGraph::from_traffic(const Traffic& traffic, const TimeModel& model, double bytes_per_message) {
-  std::vector<Arc> arcs;
-  const auto add = [&](Rank from, Rank to, const Volume& volume, float factor, Turn turn, Turn turn_back) {
-    const float bytes = factor * static_cast<float>(volume.bytes);
-    const float messages = factor * static_cast<float>(volume.messages);
-    arcs.push_back({from.value, {to.value, bytes, 0, messages, 0, turn, turn_back}});
-    arcs.push_back({to.value, {from.value, 0, bytes, 0, messages, turn_back, turn}});
+  const std::size_t most_partners = most_sampled_partners(traffic);
+  const auto is_sampled = [&](const AllToAll& all_to_all) {
+    return all_to_all.members.size() - 1 > std::min(most_exchange_partners, most_partners);
   };
-  for (const Flow& flow : traffic.flows) {
-    const Turns::Timing timing = model.timing_of(flow.from, flow.to);
-    if (flow.from != flow.to)
-      add(flow.from, flow.to, flow.volume, timing.weight, timing.turn,
-          model.timing_of(flow.to, flow.from).turn);
-  }
-  std::vector<const AllToAll*> set_aside;
-  Random random(1);
-  for (const AllToAll& all_to_all : traffic.all_to_alls) {
-    const std::vector<Rank>& members = all_to_all.members;
-    const std::size_t others = members.size() - 1;
-    if (others > most_exchange_partners && members.size() == traffic.ranks) {
-      set_aside.push_back(&all_to_all);
-      continue;
+  const auto is_set_aside = [&](const AllToAll& all_to_all) {
+    return is_sampled(all_to_all) && all_to_all.members.size() == traffic.ranks;
+  };
+  FlowGraph graph(traffic.ranks, [&](auto visit) {
+    const auto add = [&](Rank from, Rank to, const Volume& volume, float factor, Turn turn, Turn turn_back) {
+      const float bytes = factor * static_cast<float>(volume.bytes);
+      const float messages = factor * static_cast<float>(volume.messages);
+      visit(from.value, FlowEdge{to.value, bytes, 0, messages, 0, turn, turn_back});
+      visit(to.value, FlowEdge{from.value, 0, bytes, 0, messages, turn_back, turn});
+    };
+    for (const Flow& flow : traffic.flows) {
+      const Turns::Timing timing = model.timing_of(flow.from, flow.to);
+      if (flow.from != flow.to)
+        add(flow.from, flow.to, flow.volume, timing.weight, timing.turn,
+            model.timing_of(flow.to, flow.from).turn);
     }
-    const std::size_t partners = others > most_exchange_partners ? sampled_exchange_partners : others;
-    for (std::size_t k = 0; k < partners; ++k) {
-      const std::size_t step =
-          1 + k * others / partners + random.below(static_cast<std::uint32_t>(others / partners));
-      for (std::size_t i = 0; i <= others; ++i)
-        add(members[i], members[(i + step) % members.size()], all_to_all.per_pair,
-            static_cast<float>(others) / static_cast<float>(partners), 0, 0);
+    Random random(1);
+    for (const AllToAll& all_to_all : traffic.all_to_alls) {
+      if (is_set_aside(all_to_all)) continue;
+      const std::vector<Rank>& members = all_to_all.members;
+      const std::size_t others = members.size() - 1;
+      const std::size_t partners =
+          is_sampled(all_to_all) ? std::min(sampled_exchange_partners, most_partners) : others;
+      for (std::size_t k = 0; k < partners; ++k) {
+        const std::size_t step =
+            1 + k * others / partners + random.below(static_cast<std::uint32_t>(others / partners));
+        for (std::size_t i = 0; i <= others; ++i)
+          add(members[i], members[(i + step) % members.size()], all_to_all.per_pair,
+              static_cast<float>(others) / static_cast<float>(partners), 0, 0);
+      }
     }
-  }
-  FlowGraph graph(traffic.ranks, arcs);
+  });
   graph.drop_lightest(bytes_per_message);
-  graph.set_aside_ = std::move(set_aside);
+  for (const AllToAll& all_to_all : traffic.all_to_alls) {
+    if (is_set_aside(all_to_all)) graph.set_aside_.push_back(&all_to_all);
+  }
   return graph;
 }
 
@@ -104,17 +115,18 @@ void FlowGraph::drop_lightest(double bytes_per_message) {
     }
   }
   edges_.resize(kept);
+  edges_.shrink_to_fit();
 }
 
 FlowGraph FlowGraph::contracted(std::span<const Vertex> cluster_of, std::uint32_t clusters) const {
-  std::vector<Arc> arcs;
-  for (Vertex v = 0; v < size(); ++v) {
-    for (FlowEdge one : of(v)) {
-      one.with = cluster_of[one.with];
-      if (one.with != cluster_of[v]) arcs.push_back({cluster_of[v], one});
-    }
-  }
-  return {clusters, arcs};
+  return {clusters, [&](auto visit) {
+            for (Vertex v = 0; v < size(); ++v) {
+              for (FlowEdge one : of(v)) {
+                one.with = cluster_of[one.with];
+                if (one.with != cluster_of[v]) visit(cluster_of[v], one);
+              }
+            }
+          }};
 }
 
 }  // namespace rankfit

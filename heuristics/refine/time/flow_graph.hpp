@@ -47,13 +47,9 @@ class FlowGraph {
   std::span<const AllToAll* const> set_aside() const { return set_aside_; }
 
  private:
-  struct Arc {
-    Vertex from;
-    FlowEdge edge;
-  };
-
-  /// Adds up the arcs of each pair and turn.
-  FlowGraph(std::uint32_t vertices, const std::vector<Arc>& arcs);
+  /// Adds up the arcs of each pair and turn. `for_each_arc` gives its visitor each with its vertex.
+  template <class Arcs>
+  FlowGraph(std::uint32_t vertices, Arcs for_each_arc);
   void drop_lightest(double bytes_per_message);
 
   std::vector<std::size_t> first_{0};
