@@ -5,9 +5,13 @@
 
 #include "core/parallel.hpp"
 #include "mapper/bounds/cut_bound.hpp"
+#include "mapper/bounds/grid_bound.hpp"
 
 namespace rankfit {
 namespace {
+
+/// In a larger one, flows take long and prove less than its shape.
+constexpr std::uint32_t largest_grid_for_flows = 4096;
 
 /// The most ranks in a group of the level.
 std::uint32_t capacity_of(const Machine& machine, std::size_t level, std::uint32_t ranks_per_host) {
@@ -32,10 +36,9 @@ WideCount all_to_all_across(const Traffic& traffic, WideCount capacity) {
   return bytes;
 }
 
-/// J is a sum over the levels: the bytes that leave their groups, times the step to the next distance.
-
 }  // namespace
 
+/// J is a sum over the levels: the bytes that leave their groups, times the step to the next distance.
 WideCount bound_on_tree(const Problem& problem, std::uint32_t ranks_per_host, const Search& search) {
   const Traffic& traffic = problem.traffic;
   const std::vector<Level>& levels = problem.machine.levels();
@@ -50,14 +53,17 @@ WideCount bound_on_tree(const Problem& problem, std::uint32_t ranks_per_host, co
   for (std::size_t level = levels.size() - 1; level-- > 0;)
     distances[level] = std::min(distances[level], distances[level + 1]);
 
+  const GridBound grid(graph, search.expired() ? std::vector<Axis>() : recognise_stencil(graph, 1));
   std::vector<WideCount> parts(levels.size(), 0);
   parallel_for(levels.size() - 1, [&](std::size_t level) {
     const std::uint32_t step = distances[level + 1] - distances[level];
     if (step == 0) return;
     const std::uint32_t capacity = capacity_of(problem.machine, level, ranks_per_host);
     const double work = search.work(problem) * step / distances.back();
-    Weight cut =
-        std::max(cut_bound_by_degrees(graph, capacity), cut_bound_by_flows(graph, capacity, work, search));
+    const Weight by_degrees = cut_bound_by_degrees(graph, capacity);
+    Weight cut = std::max(by_degrees, grid.cut(capacity));
+    if (cut == by_degrees || graph.size() <= largest_grid_for_flows)
+      cut = std::max(cut, cut_bound_by_flows(graph, capacity, work, search));
     if (graph.shift() > 0)
       cut = std::max<Weight>(0, cut - static_cast<Weight>(traffic.flows.size()));  // some were rounded up
     parts[level] =
