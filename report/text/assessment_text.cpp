@@ -41,10 +41,11 @@ void write_assessment_text(std::ostream& out, const JobLayout& layout, const Ass
         << describe_prediction(*prediction, compares);
   }
   out << labelled("cost",
-                  with_separators(metrics.cost) + " in bytes × distance" + against_default(&Metrics::cost))
-      << labelled("lower bound", fmt::format("{} ({})", with_separators(assessment.lower_bound),
-                                             gap(assessment.lower_bound, metrics.cost)))
-      << labelled("locally optimal", swaps_as_text(assessment.swaps, metrics.cost));
+                  with_separators(metrics.cost) + " in bytes × distance" + against_default(&Metrics::cost));
+  if (is_telling_bound(assessment.lower_bound, metrics.cost))
+    out << labelled("lower bound", fmt::format("{} ({})", with_separators(assessment.lower_bound),
+                                               gap(assessment.lower_bound, metrics.cost)));
+  out << labelled("locally optimal", swaps_as_text(assessment.swaps, metrics.cost));
   if (!machine.knows_its_hosts()) return;
   out << labelled("off-node bytes",
                   byte_size(metrics.off_node_bytes) + against_default(&Metrics::off_node_bytes))

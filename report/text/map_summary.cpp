@@ -41,7 +41,10 @@ std::string comparison(const Machine& machine, const Mapping& mapping,
          row("cost", with_separators(before.cost), with_separators(after.cost),
              change(before.cost, after.cost) + " in bytes × distance" +
                  (prediction && after.cost > before.cost ? "; the search went by time, not by this" : "")) +
-         row("lower bound", "", with_separators(mapping.lower_bound), gap(mapping.lower_bound, after.cost));
+         (is_telling_bound(mapping.lower_bound, after.cost)
+              ? row("lower bound", "", with_separators(mapping.lower_bound),
+                    gap(mapping.lower_bound, after.cost))
+              : "");
 }
 
 std::vector<std::string> notes_on(const JobLayout& layout, const Mapping& mapping) {

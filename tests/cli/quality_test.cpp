@@ -215,5 +215,17 @@ TEST_F(Quality, TheProjectsOwnSuiteCatchesAWeakerSearch) {
   EXPECT_THAT(result.out, HasSubstr("WORSE"));
 }
 
+using WeakBound = Sandbox;
+
+TEST_F(WeakBound, IsLeftOutOfTheSummaryAndStaysInTheJson) {
+  const std::string grid = " --grid 16x16x8 --hierarchy 32:2:32 ";
+  EXPECT_THAT(run("rankfit map -o boxes" + grid).err, ContainsRegex("lower bound .* gap [0-9]\\.[0-9]%"));
+  EXPECT_THAT(run("rankfit map -o random --heuristic random" + grid).err,
+              AllOf(HasSubstr("cost"), Not(HasSubstr("lower bound"))));
+  EXPECT_THAT(output_of("rankfit evaluate --placement random" + grid), Not(HasSubstr("lower bound")));
+  EXPECT_THAT(output_of("rankfit evaluate --placement random --json" + grid),
+              ContainsRegex("lower_bound.:[1-9]"));
+}
+
 }  // namespace
 }  // namespace rankfit::test

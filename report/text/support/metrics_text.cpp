@@ -14,6 +14,8 @@ std::string labelled(std::string_view label, std::string_view text) {
   return fmt::format("{:<16}{}\n", label, text);
 }
 
+bool is_telling_bound(WideCount lower_bound, WideCount cost) { return 2 * lower_bound >= cost; }
+
 std::string gap(WideCount lower_bound, WideCount cost) {
   if (lower_bound == cost) return "gap 0%: proven optimal";
   const double share = static_cast<double>(cost - lower_bound) / static_cast<double>(cost);
