@@ -13,6 +13,9 @@ namespace {
 
 constexpr std::size_t most_neighbours = 80;  // of a 4-D stencil with every diagonal
 constexpr std::size_t most_remembered = 4096;
+/// Edges and triangles that the search for the axes may look at, beyond a few passes over the graph. A dense
+/// one has many ways to be no grid.
+constexpr std::size_t most_steps = 5'000'000;
 constexpr double clear_ratio = 1.25;  // between two weights of different kinds
 
 /// How to tell a diagonal from the two edges that it cuts short.
@@ -38,8 +41,11 @@ class AxisEdges {
     return entry->second;
   }
 
+  std::size_t steps() const { return steps_; }
+
  private:
   std::vector<Vertex> find_neighbours(Vertex v) const {
+    steps_ += graph_.edges(v).size();
     std::vector<Edge> edges = heavy_edges(v);
     if (diagonals_ != Diagonals::absent && edges.size() <= 2 * most_neighbours) drop_diagonals(v, edges);
     std::ranges::sort(edges, [](const Edge& a, const Edge& b) {
@@ -62,6 +68,7 @@ class AxisEdges {
   /// at `v`: a diagonal is weaker than some neighbour's edge to `v`, and that neighbour is adjacent to its
   /// end.
   void drop_diagonals(Vertex v, std::vector<Edge>& edges) const {
+    steps_ += edges.size() * edges.size();
     std::vector<double> strengths;
     strengths.reserve(edges.size());
     for (const Edge& edge : edges) strengths.push_back(strength(v, edge.to, edge.weight));
@@ -101,6 +108,7 @@ class AxisEdges {
   Weight noise_;
   Diagonals diagonals_;
   mutable std::unordered_map<Vertex, std::vector<Vertex>> remembered_;
+  mutable std::size_t steps_ = 0;
 };
 
 bool contains(const std::vector<Vertex>& vertices, Vertex v) {
@@ -110,7 +118,8 @@ bool contains(const std::vector<Vertex>& vertices, Vertex v) {
 /// Follows each axis through one vertex, and fills in the rest of the grid square by square.
 class GridFitter {
  public:
-  GridFitter(const AxisEdges& axis_edges, std::uint32_t size) : axis_edges_(axis_edges), size_(size) {}
+  GridFitter(const AxisEdges& axis_edges, std::uint32_t size, std::size_t& steps_left)
+      : axis_edges_(axis_edges), size_(size), steps_left_(steps_left) {}
 
   std::vector<Axis> from(Vertex origin) {
     is_placed_.assign(size_, false);
@@ -120,8 +129,9 @@ class GridFitter {
     for (const Vertex first : axis_edges_.neighbours(origin)) {
       if (is_placed_[first] || cells == size_) continue;
       cells *= lines.emplace_back(follow(origin, first)).vertices.size();
-      if (size_ % cells != 0) return {};
+      if (size_ % cells != 0) break;
     }
+    steps_left_ -= std::min(steps_left_, axis_edges_.steps());
     if (cells != size_) return {};
 
     std::vector<Vertex> grid{origin};
@@ -166,7 +176,7 @@ class GridFitter {
   Line follow(Vertex origin, Vertex first) {
     Line line{{origin}};
     const auto walk = [&](std::optional<Vertex> next) {
-      for (Vertex previous = origin; next && !is_placed_[*next];) {
+      for (Vertex previous = origin; next && !is_placed_[*next] && axis_edges_.steps() < steps_left_;) {
         is_placed_[line.vertices.emplace_back(*next)] = true;
         next = straight_on(std::exchange(previous, *next), line.vertices.back());
       }
@@ -201,6 +211,7 @@ class GridFitter {
 
   const AxisEdges& axis_edges_;
   std::uint32_t size_;
+  std::size_t& steps_left_;
   std::vector<bool> is_placed_;
   std::vector<std::uint32_t> parents_;  // for each cell, a neighbouring one that is nearer to the origin
 };
@@ -249,12 +260,14 @@ double weigh_axes(const Graph& graph, std::vector<Axis>& axes) {
 
 std::vector<Axis> recognise_stencil(const Graph& graph, int origins) {
   Random random(graph.size());
+  std::size_t steps_left = most_steps + 4 * graph.arcs();
   for (int tries = 0; tries < origins; ++tries) {
     const Vertex origin = random.below(graph.size());
     for (const Diagonals diagonals : {Diagonals::absent, Diagonals::lighter, Diagonals::less_overlapped}) {
       for (const Weight noise : noise_limits(graph, origin)) {
+        if (steps_left == 0) return {};
         const AxisEdges axis_edges(graph, noise, diagonals);
-        std::vector<Axis> axes = GridFitter(axis_edges, graph.size()).from(origin);
+        std::vector<Axis> axes = GridFitter(axis_edges, graph.size(), steps_left).from(origin);
         // Any path through all vertices passes for a 1-D grid, but then most edges do not follow it.
         if (!axes.empty() && weigh_axes(graph, axes) > (axes.size() == 1 ? 0.8 : 0.5)) return axes;
       }
