@@ -14,6 +14,17 @@ BaselineRun recorded_run(const MapRequest& request, const PredictedTime& baselin
   return {request.loads, baseline, ideal_time};
 }
 
+std::array<PredictedTime, 2> times_of(const MapRequest& request, const TimeModel& model,
+                                      const Placement& first, const Placement& second) {
+  std::array<PredictedTime, 2> times;
+  const bool are_same = first == second;
+  parallel_for(are_same ? 1 : 2, [&](std::size_t i) {
+    times[i] = predicted_time(request.traffic, model, i == 0 ? first : second);
+  });
+  if (are_same) times[1] = times[0];
+  return times;
+}
+
 }  // namespace
 
 FinalistRanking::FinalistRanking(const MapRequest& request, const TimeModel& model, const Mapping& baseline,
@@ -21,10 +32,11 @@ FinalistRanking::FinalistRanking(const MapRequest& request, const TimeModel& mod
     : request_(request),
       model_(model),
       baseline_(baseline),
-      before_(predicted_time(request.traffic, model, baseline.placement)),
+      cheapest_(cheapest.placement),
+      times_(times_of(request, model, baseline.placement, cheapest_)),
       run_(recorded_run(request, before_)) {
   // Where the assumed speeds explain next to nothing of the run, a latency is no reason to send more bytes.
-  plain_ = run_.is_unexplained() ? predicted_time(request.traffic, model, cheapest.placement) : before_;
+  plain_ = run_.is_unexplained() ? times_[1] : before_;
   if (has_clear_gain(before_, plain_)) least_cost_ = cheapest.metrics.cost;
 }
 
@@ -41,7 +53,10 @@ double FinalistRanking::objective_of(const PredictedTime& time, WideCount cost) 
 }
 
 FinalistRanking::Key FinalistRanking::key_of(const Mapping& mapping, double replayed_baseline) const {
-  const PredictedTime time = predicted_time(request_.traffic, model_, mapping.placement);
+  const PredictedTime time = mapping.placement == baseline_.placement ? before_
+                             : mapping.placement == cheapest_
+                                 ? times_[1]
+                                 : predicted_time(request_.traffic, model_, mapping.placement);
   const double objective = objective_of(time, mapping.metrics.cost);
   // Other loads on the links, for no clear gain, can only do harm where the model is wrong.
   const bool shifts_traffic = time.link_bytes != before_.link_bytes && request_.machine.hosts().size() > 1;

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <array>
 #include <span>
 #include <tuple>
 
@@ -30,7 +31,9 @@ class FinalistRanking {
   const MapRequest& request_;
   const TimeModel& model_;
   const Mapping& baseline_;
-  PredictedTime before_;
+  Placement cheapest_;
+  std::array<PredictedTime, 2> times_;  // of the baseline, and of that
+  const PredictedTime& before_ = times_[0];
   BaselineRun run_;
   PredictedTime plain_;
   WideCount least_cost_ = ~WideCount{0};

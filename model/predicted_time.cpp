@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <numeric>
+#include <utility>
 
 #include "model/gpu_paths.hpp"
 
@@ -40,30 +41,54 @@ void add_turn(const LinkMap& map, const std::vector<double>& bytes, PredictedTim
 
 /// What the messages of a placement ask of the links and of their senders.
 struct MessageLoads {
+  struct Bundle {
+    Rank from;
+    Port to{0};
+    Turn turn = 0;
+    double bytes = 0;
+    double messages = 0;
+    double seconds = 0;
+  };
+
   MessageLoads(const TimeModel& time_model, const Placement& slots)
       : model(time_model),
         placement(slots),
         own(slots.size(), 0),
-        bytes_in_turn(model.turn_count(), std::vector<double>(model.links().links().size(), 0)) {}
-
-  bool is_remote(Rank from, Rank to) const {
-    return model.machine().host_of(placement[from.value]) != model.machine().host_of(placement[to.value]);
+        bytes_in_turn(model.turn_count(), std::vector<double>(model.links().links().size(), 0)) {
+    ports.reserve(slots.size());
+    for (const Slot slot : slots) ports.push_back(model.links().port_of(slot));
   }
+
+  bool is_remote(Rank from, Rank to) const { return ports[from.value].host != ports[to.value].host; }
   const TimeModel::Path& path_between(Rank from, Rank to) const {
     return model.path_at(model.machine().common_level(placement[from.value], placement[to.value]));
   }
 
-  /// A `share` of the bytes takes as many messages as all of them.
+  /// A `share` of the bytes takes as many messages as all of them. A rank's flows to one port often follow
+  /// each other, and then take their way together.
   void cross_network(const Flow& flow, double seconds_per_byte, double share = 1) {
-    const LinkMap& map = model.links();
+    const Turn turn = model.timing_of(flow.from, flow.to).turn;
+    if (flow.from != bundle.from || ports[flow.to.value] != bundle.to || turn != bundle.turn) {
+      send_bundle();
+      bundle = {flow.from, ports[flow.to.value], turn};
+    }
     const double bytes = share * static_cast<double>(flow.volume.bytes);
-    own[flow.from.value] += bytes * seconds_per_byte;
-    std::vector<double>& link_bytes = bytes_in_turn[model.timing_of(flow.from, flow.to).turn];
-    map.follow(map.port_of(placement[flow.from.value]), map.port_of(placement[flow.to.value]),
-               [&](std::uint32_t link) {
-                 link_bytes[link] += bytes;
-                 own[flow.from.value] += static_cast<double>(flow.volume.messages) * map.latency_of(link);
-               });
+    bundle.bytes += bytes;
+    bundle.messages += static_cast<double>(flow.volume.messages);
+    bundle.seconds += bytes * seconds_per_byte;
+  }
+
+  void send_bundle() {
+    const Bundle sent = std::exchange(bundle, {});
+    if (sent.bytes == 0 && sent.messages == 0) return;
+    const LinkMap& map = model.links();
+    double* const link_bytes = bytes_in_turn[sent.turn].data();
+    double latency = 0;
+    map.follow(ports[sent.from.value], sent.to, [&](std::uint32_t link) {
+      link_bytes[link] += sent.bytes;
+      latency += map.latency_of(link);
+    });
+    own[sent.from.value] += sent.seconds + sent.messages * latency;
   }
 
   void add(const Flow& flow) {
@@ -105,6 +130,8 @@ struct MessageLoads {
   const Placement& placement;
   std::vector<double> own;
   std::vector<std::vector<double>> bytes_in_turn;
+  std::vector<Port> ports;  // of each rank
+  Bundle bundle;
 };
 
 }  // namespace
@@ -130,6 +157,7 @@ PredictedTime predicted_time(const Traffic& traffic, const TimeModel& model, con
     for (const Flow& flow : traffic.gpu->sends) loads.add(flow, gpus);
     for (const GpuGroup& group : traffic.gpu->groups) loads.add(group, gpus);
   }
+  loads.send_bundle();
   for (const AllToAll& all_to_all : traffic.all_to_alls)
     model.add_all_to_all(all_to_all, placement, loads.bytes_in_turn.front(), loads.own);
   time.own_seconds = std::ranges::max(loads.own);

@@ -6,6 +6,7 @@
 #include <chrono>
 
 #include "core/gpu_traffic.hpp"
+#include "core/parallel.hpp"
 #include "core/parameter.hpp"
 #include "core/text.hpp"
 #include "planner/job_constraints.hpp"
@@ -106,7 +107,9 @@ Plan make_plan(const JobLayout& layout, const PlanOptions& options, const PlanEx
   if (learned && !(extras.later_runs.as_typed.empty() && extras.later_runs.mapped.empty()))
     plan.learned = std::make_shared<LearnedRun>(
         learned->corrected(extras.later_runs, {layout.machine, layout.baseline.placement}, mapped));
-  if (plan.objective == Objective::time) plan.prediction = prediction_for(layout, mapped, plan.learned.get());
+  if (plan.objective == Objective::time)
+    with_threads(options.search.threads,
+                 [&] { plan.prediction = prediction_for(layout, mapped, plan.learned.get()); });
   plan.verdict = verdict_for(layout, plan);
   if (const auto frozen =
           std::ranges::count(request.constraints.frozen_hosts(layout.machine, request.baseline), true))
