@@ -1,5 +1,5 @@
 rankfit_library(mapper
-  SOURCES best_swap.cpp finalists.cpp gpu_arrangement.cpp host_arrangement.cpp large_arrangement.cpp mapper.cpp
+  SOURCES best_swap.cpp finalists.cpp gpu_arrangement.cpp heavy_pairs.cpp host_arrangement.cpp large_arrangement.cpp mapper.cpp
           methods.cpp portfolio.cpp search_traffic.cpp time_portfolio.cpp verdict.cpp
           bounds/cut_bound.cpp bounds/grid_bound.cpp bounds/lower_bound.cpp
           constraints/constraints.cpp constraints/memory_budget.cpp constraints/pins.cpp constraints/rank_classes.cpp

@@ -43,10 +43,15 @@ bool refines_for_time(const MapRequest& request) {
   return request.objective == Objective::time && (last == Role::portfolio || last == Role::refiner);
 }
 
-/// The search for a low cost only provides the start of that for time.
-Search with_half_the_time(const Search& search, const MapRequest& request) {
-  if (!search.deadline || !refines_for_time(request)) return search;
-  return with_reserve(search, (*search.deadline - Clock::now()) / 2);
+/// With less time than this for each rank and pair, a search for time would not get past its set-up.
+bool has_time_to_refine(const Search& search, const Traffic& traffic) {
+  constexpr std::chrono::nanoseconds least_time(1500);
+  return !search.deadline ||
+         Clock::now() + (traffic.ranks + traffic.flows.size()) * least_time < *search.deadline;
+}
+
+Search with_half_the_time(const Search& search) {
+  return search.deadline ? with_reserve(search, (*search.deadline - Clock::now()) / 2) : search;
 }
 
 /// Arranging the hosts and mending pins come after the search, and need some of the time.
@@ -65,16 +70,19 @@ class Mapper {
         constraints_(request.constraints),
         baseline_{std::string(baseline_name), request.baseline,
                   evaluate(request.traffic, request.machine, request.baseline)},
-        // Stopping and checking a result take about three times as long as that evaluation.
-        last_(with_reserve(request.search, (refines_for_time(request) ? 12 : 3) * (Clock::now() - start_) +
+        // Stopping and checking a result take about three times as long as that evaluation, and predicting
+        // twice that.
+        last_(with_reserve(request.search, (refines_for_time(request) ? 8 : 3) * (Clock::now() - start_) +
                                                request.traffic.ranks * time_to_write_a_rank)),
-        finish_(with_half_the_time(last_, request)),
+        is_too_late_(last_.expired() && request.chain.steps.front()->role == Role::portfolio),
+        stand_in_(is_too_late_ ? std::nullopt : traffic_for_search(request)),
+        can_refine_(refines_for_time(request) && has_time_to_refine(last_, searched())),
+        // The search for a low cost only provides the start of that for time.
+        finish_(can_refine_ ? with_half_the_time(last_) : last_),
         search_(with_time_to_finish(finish_, request)),
         space_(constraints_.search_space(request.machine, request.baseline)),
-        stand_in_(traffic_for_search(request)),
-        graph_(search_.expired() && request.chain.steps.front()->role == Role::portfolio
-                   ? graph_for({request.traffic.ranks, {}, {}}, space_)
-                   : graph_for(searched(), space_)),
+        graph_(is_too_late_ ? graph_for({request.traffic.ranks, {}, {}}, space_)
+                            : graph_for(searched(), space_)),
         problem_{searched(), graph_, space_},
         memory_(space_, constraints_.peak_memory),
         is_pinned_(constraints_.fixed_ranks(request.machine, request.baseline)) {}
@@ -82,14 +90,14 @@ class Mapper {
   Mapping run() {
     const std::vector<const Heuristic*>& steps = request_.chain.steps;
     for (const Heuristic* step : steps) require_fit(*step);
-    const WideCount bound = request_.wants_lower_bound && !stand_in_ ? lower_bound() : 0;
+    const WideCount bound = request_.wants_lower_bound ? lower_bound() : 0;
     const bool can_fit_memory = settle_memory_budget();
     Mapping mapping = started_by(*steps.front());
     for (const Heuristic* step : std::span(steps).subspan(1)) mapping = refined(mapping, *step);
     if (search_.effort == Effort::strong && !refines_for_time(request_) &&
         steps.back()->role != Role::baseline && steps.back()->role != Role::external)
       mapping = locally_optimal(std::move(mapping));
-    const bool lacked_time = search_.expired();
+    const bool lacked_time = search_.expired() || can_refine_ != refines_for_time(request_);
     if (refines_for_time(request_)) mapping = fastest_from(std::move(mapping));
     mapping.lower_bound = std::max(bound, optimum_);
     mapping.baseline_metrics = baseline_.metrics;
@@ -102,7 +110,7 @@ class Mapper {
   }
 
  private:
-  const Traffic& searched() const { return stand_in_ ? *stand_in_ : request_.traffic; }
+  const Traffic& searched() const { return stand_in_ ? stand_in_->traffic : request_.traffic; }
 
   void require_fit(const Heuristic& heuristic) const {
     if (heuristic.can_take(problem_.ranks(), space_.slots())) return;
@@ -116,10 +124,11 @@ class Mapper {
   }
 
   WideCount lower_bound() const {
+    if (stand_in_ && !stand_in_->is_part_of_real) return 0;
     Search search = search_.piece(0, share_for_bound);
     if (search.deadline) search.deadline = Clock::now() + (*search.deadline - Clock::now()) / 10;
 
-    return methods_.lower_bound({request_.traffic, graph_, request_.machine},
+    return methods_.lower_bound({searched(), graph_, request_.machine},
                                 constraints_.may_pack ? max_slots : baseline_.metrics.most_ranks_on_a_host,
                                 search);
   }
@@ -148,7 +157,9 @@ class Mapper {
       cost_in_free_order_ =
           std::min(cost_in_free_order_, evaluate(request_.traffic, request_.machine, placement).cost);
     placement = constraints_.conform(request_.machine, std::move(placement));
-    Metrics metrics = evaluate(request_.traffic, request_.machine, placement);
+    Metrics metrics = placement == baseline_.placement
+                          ? baseline_.metrics
+                          : evaluate(request_.traffic, request_.machine, placement);
     return {std::move(made_by), std::move(placement), std::move(metrics)};
   }
 
@@ -234,7 +245,7 @@ class Mapper {
   Mapping best_of_portfolio() {
     Mapping best = baseline_;
     if (!best.fits_memory) best = completed(best.made_by, in_space(best), false);
-    if (search_.expired() || baseline_.metrics.cost == 0) return best;
+    if (is_too_late_ || interrupt_signal() != 0 || baseline_.metrics.cost == 0) return best;
     const bool is_tiny = methods_.is_quick_to_solve(problem_, search_);
     if (is_tiny) best = solved_from(best, search_);
     if (is_tiny && best.metrics.cost == optimum_) return best;
@@ -255,12 +266,11 @@ class Mapper {
   std::vector<Mapping> refined_for_time(Mapping cheapest, std::span<const RankWork> work,
                                         double node_weight) {
     std::vector<Mapping> found{std::move(cheapest)};
-    if (last_.expired()) return found;
+    if (!can_refine_ || last_.expired()) return found;
     std::vector<Candidate> starts{{found.front().made_by, in_space(found.front())}};
     if (request_.chain.steps.front()->role == Role::portfolio) {
       const Candidate baseline{baseline_.made_by, in_space(baseline_)};
-      if (const auto start =
-              start_for_latency(problem_, with_half_the_time(last_, request_).piece(0, 0.3), baseline)) {
+      if (const auto start = start_for_latency(problem_, with_half_the_time(last_).piece(0, 0.3), baseline)) {
         found.push_back(completed(start->made_by, start->placement));
         starts.insert(starts.begin(), {start->made_by, in_space(found.back())});
       }
@@ -297,12 +307,14 @@ class Mapper {
   const Constraints& constraints_;
   const Methods& methods_ = methods_for(request_.machine);
   Mapping baseline_;
-  Search last_;                      // until the end
-  Search finish_;                    // until the placement of low cost is due
-  Search search_;                    // until its heuristics must stop
-  Machine space_;                    // the slots that the heuristics may use
-  std::optional<Traffic> stand_in_;  // for the traffic, in the heuristics; it bounds and proves nothing
-  Graph graph_;                      // without edges if no time is left to use it
+  Search last_;       // until the end
+  bool is_too_late_;  // for any search
+  std::optional<SearchTraffic> stand_in_;
+  bool can_refine_;  // for time
+  Search finish_;    // until the placement of low cost is due
+  Search search_;    // until its heuristics must stop
+  Machine space_;    // the slots that the heuristics may use
+  Graph graph_;      // without edges if no time is left to use it
   Problem problem_;
   MemoryBudget memory_;
   std::vector<bool> is_pinned_;  // empty if none is

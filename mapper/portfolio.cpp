@@ -23,7 +23,7 @@ constexpr double for_moving_groups = 0.03;
 /// What is left of it once a grid has been tiled exactly, which is seldom beaten.
 constexpr double after_exact_tiling = 0.1;
 /// Less work than this is too little to try.
-constexpr double least_work_per_rank = 500;
+constexpr double least_work_per_rank = 1200;
 
 /// One pass over a tree, at one effort.
 class Pass {
@@ -111,16 +111,19 @@ std::vector<Candidate> run_on_tree(const Problem& full, Search search, const Can
   Pool pool(full);
   pool.add(baseline.made_by, baseline.placement);
   const std::vector<Axis> axes = recognise_stencil(problem.graph, search.by_effort(1, 4, 4));
-  if (!axes.empty() && !search.expired()) {
+  bool is_done = false;
+  // Boxes are quick and often best, so they are tried even when the time is up.
+  if (!axes.empty()) {
     Tiling tiling = tile_with_boxes(problem, search, axes);
     pool.add("grid", std::move(tiling.placement));
     if (tiling.is_exact) {
       search.share *= after_exact_tiling;
-      if (search.work(problem) < least_work_per_rank * problem.ranks()) {
-        pool.keep_best(1);
-        return pool.candidates();
-      }
+      is_done = search.work(problem) < least_work_per_rank * problem.ranks();
     }
+  }
+  if (is_done || search.expired()) {
+    pool.keep_best(1);
+    return pool.candidates();
   }
   const auto best_at = [&](Effort effort) {
     return Pass(problem, {search.seed, effort, search.deadline, search.share}, pool)

@@ -4,6 +4,8 @@
 #include <map>
 
 #include "core/gpu_traffic.hpp"
+#include "mapper/heavy_pairs.hpp"
+#include "mapper/time_portfolio.hpp"
 
 namespace rankfit {
 namespace {
@@ -36,12 +38,21 @@ Traffic with_hosts_bound_together(Traffic traffic, const MapRequest& request) {
 
 }  // namespace
 
-std::optional<Traffic> traffic_for_search(const MapRequest& request) {
-  if (!follows_placement(request.traffic) && !request.constraints.keeps_hosts_whole) return std::nullopt;
-  Traffic traffic = follows_placement(request.traffic) ? with_members_in_runs(request) : request.traffic;
-  traffic.gpu.reset();
-  return request.constraints.keeps_hosts_whole ? with_hosts_bound_together(std::move(traffic), request)
-                                               : traffic;
+std::optional<SearchTraffic> traffic_for_search(const MapRequest& request) {
+  if (follows_placement(request.traffic) || request.constraints.keeps_hosts_whole) {
+    Traffic traffic = follows_placement(request.traffic) ? with_members_in_runs(request) : request.traffic;
+    traffic.gpu.reset();
+    if (request.constraints.keeps_hosts_whole)
+      traffic = with_hosts_bound_together(std::move(traffic), request);
+    return SearchTraffic{std::move(traffic), false};
+  }
+  if (request.chain.steps.front()->role != Role::portfolio || request.search.effort == Effort::strong)
+    return std::nullopt;
+  const bool counts_messages = request.objective == Objective::time;
+  std::optional<Traffic> heavy =
+      heavy_pairs_of(request.traffic,
+                     counts_messages ? shared_bytes_per_message(request.machine, request.traffic.ranks) : 0);
+  return heavy ? std::optional(SearchTraffic{std::move(*heavy), true}) : std::nullopt;
 }
 
 }  // namespace rankfit

@@ -13,11 +13,13 @@ double bytes_per_message(const Machine& machine) {
   return machine.parts().speeds.latency(part) * machine.parts().speeds.bandwidth(part);
 }
 
+double shared_bytes_per_message(const Machine& machine, std::uint32_t ranks) {
+  return bytes_per_message(machine) * static_cast<double>(machine.hosts().size()) / ranks;
+}
+
 std::optional<Candidate> start_for_latency(const Problem& problem, const Search& search,
                                            const Candidate& baseline) {
-  // The ranks of a host share its NIC, but wait for their latencies at the same time.
-  const double price = bytes_per_message(problem.machine) *
-                       static_cast<double>(problem.machine.hosts().size()) / problem.ranks();
+  const double price = shared_bytes_per_message(problem.machine, problem.ranks());
   const auto weighed = [&](const Volume& volume) {
     return static_cast<double>(volume.bytes) + price * static_cast<double>(volume.messages);
   };

@@ -188,7 +188,7 @@ WideCount least_cost(const Traffic& traffic, const Machine& machine, std::uint32
       for (const Flow& flow : flows) {
         if (std::max(flow.from.value, flow.to.value) == rank)
           added += WideCount{flow.volume.bytes} *
-                   machine.distance(placement[flow.from.value], placement[flow.to.value]);
+                   machine.exact_distance(placement[flow.from.value], placement[flow.to.value]);
       }
       extend(cost + added);
       --crowd;
@@ -202,8 +202,8 @@ WideCount least_cost(const Traffic& traffic, const Machine& machine, std::uint32
 WideCount plain_cost(const Traffic& traffic, const Machine& machine, const Placement& placement) {
   WideCount cost = 0;
   for_each_pair(traffic, [&](const Flow& flow) {
-    cost +=
-        WideCount{flow.volume.bytes} * machine.distance(placement[flow.from.value], placement[flow.to.value]);
+    cost += WideCount{flow.volume.bytes} *
+            machine.exact_distance(placement[flow.from.value], placement[flow.to.value]);
   });
   return cost;
 }

@@ -69,6 +69,8 @@ Placement anneal_time(const Machine& machine, TimeState& state, HostConstraints 
   constexpr int bluntest = 2;
   constexpr int sharpest = 5;
   constexpr double updates_of_a_proposal = 20;
+  constexpr std::size_t proposals_between_looks = 256;  // at the clock
+  std::size_t proposals = 0;
   Random random(search.seed);
   Placement best = state.placement();
   const auto merit_now = [&, first_cost = state.value().cost] {
@@ -88,6 +90,7 @@ Placement anneal_time(const Machine& machine, TimeState& state, HostConstraints 
     for (double turn = 0; turn < schedule.proposals / stages &&
                           static_cast<double>(state.updates()) + turn * updates_of_a_proposal < end;
          ++turn) {
+      if (++proposals % proposals_between_looks == 0 && search.expired()) break;
       const std::optional<Swap> swap = propose(random);
       if (!swap) continue;
       const Vertex other = state.occupant(swap->slot);
