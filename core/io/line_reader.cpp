@@ -57,8 +57,7 @@ bool LineReader::read_line(Line& line) {
     while (line.is_unterminated && has_bytes()) {
       const char* const start = bytes_.data() + used_bytes_;
       const char* const end = bytes_.data() + bytes_.size();
-      const char* const stop =
-          std::find_if(start, end, [](char c) { return c == '\n' || c == '\r' || c == 0; });
+      const char* const stop = start + std::strcspn(start, "\n\r");  // or at a null, as after the last byte
       if (line.text.size() + (stop - start) > max_line_bytes)
         throw InputError({path_, line.number},
                          fmt::format("the line is longer than {} MiB", max_line_bytes >> 20),

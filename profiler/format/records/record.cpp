@@ -14,6 +14,14 @@ std::string shown(JsonValue value) {
   return quote(value.is_string() ? std::string(value.get_string().value()) : simdjson::minify(value));
 }
 
+/// A quotation mark is far too common to search for.
+bool names_a_kind(std::string_view text) {
+  for (std::size_t at = 0; (at = text.find("kind\"", at + 1)) != std::string_view::npos;) {
+    if (text[at - 1] == '"') return true;
+  }
+  return false;
+}
+
 }  // namespace
 
 Record::Record(std::string_view line, const LineReader& lines) : lines_(lines), line_(line) {
@@ -117,7 +125,7 @@ Record read_records(LineReader& lines, const KindSet& unwanted,
   const auto can_skip = [&](std::string_view line) {
     const std::optional<schema::Kind> kind = leading_kind(line);
     return kind && unwanted.contains(*kind) && line.ends_with('}') &&
-           line.find(R"("kind")", schema::record_prefix.size()) == std::string_view::npos;
+           !names_a_kind(line.substr(schema::record_prefix.size() - 1));
   };
   while (const auto line = lines.next()) {
     if (can_skip(*line)) continue;
