@@ -83,10 +83,7 @@ TimedRun time_launch(const LaunchPlan& plan, const JobLayout& layout, const RunO
   if (plan.new_ranks.empty()) return stopwatch.time(plan.launch, log, deadline);
   const auto answer = [&](const std::function<std::string()>& await_processes) {
     const std::vector<Process> processes = parse_processes(await_processes());
-    const auto is_same = [](const Process& a, const Process& b) {
-      return a.host == b.host && a.cpus == b.cpus && a.program == b.program;
-    };
-    if (!std::ranges::equal(processes, layout.processes, is_same))
+    if (!std::ranges::equal(processes, layout.processes, {}, ProcessPlace::of))
       throw Declined("the launcher has given it other slots, or arguments, than before");
     return Renumbering::Answer{plan.new_ranks};
   };

@@ -5,6 +5,7 @@
 #include <algorithm>
 #include <map>
 #include <set>
+#include <unordered_set>
 
 #include "core/parameter.hpp"
 #include "core/process/environment.hpp"
@@ -169,10 +170,10 @@ MachineDescription machine_of_processes(const PlanOptions& options, const Profil
   const bool are_named = take_named_hosts(description, options.machine);
   const std::vector<std::string> names = host_names_of(processes);
   std::vector<std::string> distinct;
-  std::set<std::string> seen;
+  std::unordered_set<std::string> seen;
   std::string addresses;
   for (std::size_t i = 0; i < names.size(); ++i) {
-    if (!seen.insert(host_key(names[i])).second) continue;
+    if ((i > 0 && names[i] == names[i - 1]) || !seen.insert(host_key(names[i])).second) continue;
     distinct.push_back(names[i]);
     if (!processes[i].switch_address.empty()) addresses += processes[i].switch_address + "\n";
   }

@@ -7,6 +7,7 @@
 #include <optional>
 #include <set>
 #include <tuple>
+#include <unordered_map>
 
 #include "profiler/parts/node_kind.hpp"
 #include "topology/node/hwloc_node.hpp"
@@ -18,12 +19,12 @@ namespace {
 struct HostTraits {
   const Node* described = nullptr;
   std::uint64_t kind = 0;
-  std::set<std::uint32_t> cpus;
+  std::vector<std::uint32_t> cpu_sets;  // numbers that stand for the processes' lists, ascending
   std::uint32_t processes = 0;
 
   bool operator<(const HostTraits& other) const {
-    return std::tie(described, kind, cpus, processes) <
-           std::tie(other.described, other.kind, other.cpus, other.processes);
+    return std::tie(described, kind, cpu_sets, processes) <
+           std::tie(other.described, other.kind, other.cpu_sets, other.processes);
   }
 };
 
@@ -32,11 +33,8 @@ class NodeFinder {
   NodeFinder(const Profile& profile, std::string described_by)
       : profile_(profile), described_by_(std::move(described_by)) {}
 
-  Node node_for(const HostTraits& host) {
-    const auto fits = [&](const Node& node) {
-      const std::vector<std::uint32_t> cpus(host.cpus.begin(), host.cpus.end());
-      return node.restricted_to(cpus).cpu_count() == cpus.size();
-    };
+  Node node_for(const HostTraits& host, const std::vector<std::uint32_t>& cpus) {
+    const auto fits = [&](const Node& node) { return node.restricted_to(cpus).cpu_count() == cpus.size(); };
     if (host.described != nullptr && fits(*host.described)) return from(described_by_, *host.described);
     // Unlike a profile's node, this one has its devices. A batch job's hosts are taken to be alike.
     if (host.kind == 0 || host.kind == own_kind_) {
@@ -48,7 +46,7 @@ class NodeFinder {
       if (host.kind == own_kind_) node.take_gpus_of(*own_node_);
       if (fits(node)) return from("the profile", std::move(node));
     }
-    return from("the ranks' CPUs alone", flat_node(std::max(host.processes, *host.cpus.rbegin() + 1)));
+    return from("the ranks' CPUs alone", flat_node(std::max(host.processes, cpus.back() + 1)));
   }
 
   std::string origins() const { return fmt::to_string(fmt::join(origins_, " and ")); }
@@ -71,23 +69,35 @@ class NodeFinder {
 void add_nodes_of(std::span<const Process> processes, const Profile& profile,
                   MachineDescription& description) {
   const std::vector<std::string> names = host_names_of(processes);
-  std::map<std::string, std::uint64_t> kind_of;
-  for (const Process& process : processes)
-    kind_of[process.host] = std::max(kind_of[process.host], process.node_kind);
-  std::map<std::string, HostTraits> hosts;
+  std::unordered_map<std::string_view, std::uint64_t> kind_of;
+  for (const Process& process : processes) {
+    if (process.node_kind != 0) kind_of[process.host] = std::max(kind_of[process.host], process.node_kind);
+  }
+  std::unordered_map<std::string_view, std::uint32_t> set_numbers;
+  std::vector<std::vector<std::uint32_t>> cpu_sets;
+  std::unordered_map<std::string_view, HostTraits> hosts;
   for (std::size_t i = 0; i < processes.size(); ++i) {
     HostTraits& host = hosts[names[i]];
     if (host.processes++ == 0) host = {description.nodes.find(names[i]), kind_of[processes[i].host], {}, 1};
-    if (i > 0 && names[i] == names[i - 1] && processes[i].cpus == processes[i - 1].cpus) continue;
-    for (const std::uint32_t cpu : cpus_of(processes[i])) host.cpus.insert(cpu);
+    const auto [number, is_new] = set_numbers.try_emplace(processes[i].cpus, cpu_sets.size());
+    if (is_new) cpu_sets.push_back(cpus_of(processes[i]));
+    host.cpu_sets.push_back(number->second);
   }
   std::map<HostTraits, std::vector<std::string>> alike;
-  for (auto& [name, host] : hosts) alike[std::move(host)].push_back(name);
+  for (auto& [name, host] : hosts) {
+    std::ranges::sort(host.cpu_sets);
+    alike[std::move(host)].emplace_back(name);
+  }
 
   NodeFinder finder(profile,
                     description.origins.nodes.empty() ? "the machine file" : description.origins.nodes);
   NodeCatalog found;
-  for (const auto& [host, same] : alike) found.set(same, finder.node_for(host));
+  for (const auto& [host, same] : alike) {
+    std::set<std::uint32_t> cpus;
+    for (const std::uint32_t number : host.cpu_sets)
+      cpus.insert(cpu_sets[number].begin(), cpu_sets[number].end());
+    found.set(same, finder.node_for(host, {cpus.begin(), cpus.end()}));
+  }
   description.nodes = std::move(found);
   description.origins.nodes = finder.origins();
 }

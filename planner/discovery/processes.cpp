@@ -1,8 +1,8 @@
 #include "planner/discovery/processes.hpp"
 
 #include <algorithm>
-#include <map>
 #include <numeric>
+#include <unordered_map>
 
 #include "core/error.hpp"
 #include "core/process/environment.hpp"
@@ -31,7 +31,7 @@ bool have_equal_room(std::span<const Host> hosts) {
 }
 
 std::vector<std::uint32_t> host_numbers(std::span<const Process> processes) {
-  std::map<std::string, std::uint32_t> numbers;
+  std::unordered_map<std::string, std::uint32_t> numbers;
   std::vector<std::uint32_t> each;
   for (const std::string& name : host_names_of(processes))
     each.push_back(numbers.try_emplace(name, numbers.size()).first->second);
@@ -42,6 +42,7 @@ std::vector<std::uint32_t> host_numbers(std::span<const Process> processes) {
 
 std::vector<Process> parse_processes(std::string_view lines) {
   std::vector<Process> processes;
+  processes.reserve(std::ranges::count(lines, '\n') + 1);
   for (const std::string_view line : words(lines, "\n")) {
     std::optional<Process> process = Process::from_line(line);
     if (!process) throw InputError({"the ranks' report"}, "it is damaged", "check the file system");
@@ -60,8 +61,10 @@ std::vector<Process> recorded_processes(const Profile& profile) {
 
 std::vector<std::string> host_names_of(std::span<const Process> processes) {
   // Other launchers hand down the Slurm name of the host that they were started on.
-  std::map<std::string_view, std::string_view> host_of;
+  std::unordered_map<std::string_view, std::string_view> host_of;
   const bool has_slurm_names = std::ranges::all_of(processes, [&](const Process& one) {
+    if (&one != processes.data() && one.host == (&one - 1)->host && one.slurm_name == (&one - 1)->slurm_name)
+      return true;
     return !one.slurm_name.empty() && host_of.try_emplace(one.slurm_name, one.host).first->second == one.host;
   });
   std::vector<std::string> names;

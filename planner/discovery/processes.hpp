@@ -17,6 +17,16 @@ namespace rankfit {
 
 using renumber::Process;
 
+/// What tells a process's slot from the others.
+struct ProcessPlace {
+  static ProcessPlace of(const Process& process) { return {process.host, process.cpus, process.program}; }
+  bool operator==(const ProcessPlace&) const = default;
+
+  std::string host;
+  std::string cpus;
+  std::uint64_t program;
+};
+
 /// One on each line that is not empty. Throws InputError if one is damaged.
 std::vector<Process> parse_processes(std::string_view lines);
 

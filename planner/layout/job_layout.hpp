@@ -41,7 +41,7 @@ struct JobLayout {
   Baseline baseline;
   Delivery delivery;
   /// As typed, if the machine's slots are theirs. Those of one kind may trade their ranks.
-  std::vector<Process> processes{};
+  std::vector<ProcessPlace> processes{};
   std::vector<std::uint32_t> kinds{};
   std::vector<std::vector<std::uint32_t>> cores_of_slot{};  // by hwloc's logical numbers
 };

@@ -2,6 +2,7 @@
 #include <map>
 #include <numeric>
 #include <tuple>
+#include <unordered_map>
 #include <utility>
 
 #include "planner/discovery/machine_choice.hpp"
@@ -67,7 +68,7 @@ ProcessNode node_of_processes(const Node& real, std::span<const Process* const> 
 /// A rank with threads must not get fewer CPUs, and none must lose its GPUs.
 std::vector<std::uint32_t> kinds_of(std::span<const Process> processes, const Profile& profile) {
   const bool may_have_threads = profile.loads.empty() || recorded_threads(profile) > 1;
-  std::map<std::string, std::size_t> widths;
+  std::unordered_map<std::string_view, std::size_t> widths;
   std::map<std::tuple<std::uint64_t, std::uint64_t, std::size_t>, std::uint32_t> numbers;
   std::vector<std::uint32_t> kinds;
   for (const Process& process : processes) {
@@ -87,30 +88,36 @@ JobLayout lay_out_processes(const Job& job, LaunchOptions line, Profile profile,
   const HostIndex index(parts.hosts);
   const std::vector<std::string> names = host_names_of(typed.processes);
   std::vector<std::vector<const Process*>> on_host(parts.hosts.size());
-  for (std::size_t rank = 0; rank < names.size(); ++rank)
-    on_host[index.find(names[rank], {typed.origin})].push_back(&typed.processes[rank]);
+  for (std::size_t rank = 0, host = 0; rank < names.size(); ++rank) {
+    if (rank == 0 || names[rank] != names[rank - 1]) host = index.find(names[rank], {typed.origin});
+    on_host[host].push_back(&typed.processes[rank]);
+  }
 
   const std::vector<Node> real_nodes = std::exchange(parts.nodes, {});
   std::vector<ProcessNode> shapes;
   std::map<std::string, std::uint32_t> shape_numbers;
   Placement placement(names.size());
   std::vector<std::vector<std::uint32_t>> cores_of_slot;
+  std::uint32_t slots = 0;
   for (std::size_t host = 0; host < on_host.size(); ++host) {
     std::string key = std::to_string(parts.hosts[host].node);
     for (const Process* process : on_host[host])
-      key += " " + process->cpus + ":" + std::to_string(process->gpus);
+      key.append(" ").append(process->cpus).append(":").append(std::to_string(process->gpus));
     const auto [number, is_new] = shape_numbers.try_emplace(std::move(key), shapes.size());
     if (is_new)
       parts.nodes.push_back(
           shapes.emplace_back(node_of_processes(real_nodes[parts.hosts[host].node], on_host[host])).node);
     const ProcessNode& shape = shapes[parts.hosts[host].node = number->second];
     for (std::size_t i = 0; i < on_host[host].size(); ++i)
-      placement[on_host[host][i] - typed.processes.data()] =
-          Slot(static_cast<std::uint32_t>(cores_of_slot.size()) + shape.core_of_process[i]);
-    cores_of_slot.insert(cores_of_slot.end(), shape.real_cores.begin(), shape.real_cores.end());
+      placement[on_host[host][i] - typed.processes.data()] = Slot(slots + shape.core_of_process[i]);
+    slots += static_cast<std::uint32_t>(on_host[host].size());
+    if (delivery == Delivery::by_reordering)
+      cores_of_slot.insert(cores_of_slot.end(), shape.real_cores.begin(), shape.real_cores.end());
   }
 
   std::vector<std::uint32_t> kinds = kinds_of(typed.processes, profile);
+  std::vector<ProcessPlace> places(typed.processes.size());
+  std::ranges::transform(typed.processes, places.begin(), ProcessPlace::of);
   return with_gpus({std::move(profile),
                     job,
                     std::move(line),
@@ -118,7 +125,7 @@ JobLayout lay_out_processes(const Job& job, LaunchOptions line, Profile profile,
                     Machine(std::move(parts)),
                     {std::move(placement), "as typed", {}},
                     delivery,
-                    std::move(typed.processes),
+                    std::move(places),
                     std::move(kinds),
                     std::move(cores_of_slot)},
                    options);

@@ -46,8 +46,11 @@ std::optional<Doubt> doubt_about_words(std::span<const std::string> words,
 bool have_variables_by_rank(std::span<const Process> processes) {
   const std::vector<std::string> hosts = host_names_of(processes);
   std::map<std::pair<std::string_view, std::uint64_t>, std::vector<std::uint64_t>> on_host;
-  for (std::size_t i = 0; i < processes.size(); ++i)
-    on_host[{hosts[i], processes[i].program}].push_back(processes[i].environment);
+  auto entry = on_host.end();
+  for (std::size_t i = 0; i < processes.size(); ++i) {
+    entry = on_host.try_emplace(entry, {hosts[i], processes[i].program});
+    entry->second.push_back(processes[i].environment);
+  }
   std::map<std::pair<std::uint64_t, std::size_t>, std::uint64_t> usual;
   const bool is_one_host = std::ranges::count(hosts, hosts.front()) == std::ssize(hosts);
   for (const auto& [key, sums] : on_host) {
