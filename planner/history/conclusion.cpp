@@ -14,6 +14,7 @@
 #include "planner/identity/files_read.hpp"
 #include "planner/mending/evidence.hpp"
 #include "planner/store/placement_cache.hpp"
+#include "planner/store/traffic_cache.hpp"
 #include "topology/speeds.hpp"
 
 namespace rankfit {
@@ -192,6 +193,9 @@ class RunConcluder {
       for (const RecordingName& name : known.kin) remove_recording(store_, name);
     }
     add_recording(store_, recording, path, fmt::format("{}-{}", run_.program, run_.ranks));
+    if (const fs::path kept = store_.folder() / recording.name.profile;
+        recording.flaw.empty() && is_large_profile(kept))
+      TrafficCache(store_, kept).save(profile_.traffic);
     measured_.is_variant = false;
     run_.campaign.clear();
     count_for(recording.name);

@@ -6,7 +6,7 @@
 
 #include "planner/history/loose_profiles.hpp"
 #include "planner/history/recognition.hpp"
-#include "profiler/format/profile.hpp"
+#include "planner/store/traffic_cache.hpp"
 
 namespace rankfit {
 namespace {
@@ -56,9 +56,8 @@ StoreLookup look_up_job(const Store& store, JobInputs& job) {
     if (!lookup.skip_reason) lookup.skip_reason = reason_not_to_plan(lookup.runs);
     lookup.flaw = known.recording->flaw;
   } else if (const auto loose = known.outdated.empty() ? loose_profile_of(store, job) : std::nullopt) {
-    LineReader lines(store.folder() / *loose);
     note.source = RunNote::Source::loose;
-    note.expected = signature_of(read_profile(lines).traffic);
+    note.expected = signature_of(read_profile_by(store, store.folder() / *loose).traffic);
     note.run.profile = *loose;
   } else {
     note.run.action = Action::recorded;

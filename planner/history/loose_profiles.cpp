@@ -7,6 +7,7 @@
 
 #include "planner/evidence/flaws.hpp"
 #include "planner/store/recordings.hpp"
+#include "planner/store/traffic_cache.hpp"
 #include "profiler/format/profile.hpp"
 
 namespace rankfit {
@@ -45,14 +46,13 @@ std::optional<fs::file_time_type> last_change(const Store& store, const JobInput
   return last;
 }
 
-bool is_good_profile_of(const fs::path& path, const Identity& job) try {
+bool is_good_profile_of(const Store& store, const fs::path& path, const Identity& job) try {
   LineReader start(path);
   const ProfileHeader header = read_profile_header(start);
   if (header.ranks != job.ranks ||
       (!header.launch.empty() && std::ranges::count(header.launch, job.words.front()) == 0))
     return false;
-  LineReader lines(path);
-  const Profile profile = read_profile(lines);
+  const Profile profile = read_profile_by(store, path);
   const Command words = program_words(RecordedJob(
       job.ranks, profile.launch.empty() ? profile.program : profile.launch, {}, profile.library()));
   return words == job.words &&
@@ -92,7 +92,7 @@ std::optional<std::string> loose_profile_of(const Store& store, const JobInputs&
   const auto changed = newest_first.empty() ? std::nullopt : last_change(store, job);
   for (const auto& [written, name] : newest_first) {
     if (!changed || written < *changed) break;
-    if (is_good_profile_of(store.folder() / name, job.identity())) return name;
+    if (is_good_profile_of(store, store.folder() / name, job.identity())) return name;
   }
   return std::nullopt;
 } catch (const fs::filesystem_error&) {

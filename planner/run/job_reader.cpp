@@ -15,6 +15,7 @@
 #include "planner/discovery/survey.hpp"
 #include "planner/eligibility.hpp"
 #include "planner/layout/layout_steps.hpp"
+#include "planner/store/traffic_cache.hpp"
 #include "profiler/format/input.hpp"
 #include "profiler/parts/output_name.hpp"
 #include "profiler/parts/variable_values.hpp"
@@ -77,12 +78,32 @@ std::optional<Store> JobReader::store() const {
   return Store(parts::expand_output_name(*input.file, {std::to_string(::getpid())}));
 }
 
-Profile JobReader::read(const std::optional<std::string>& stored) {
+Profile JobReader::read(const std::optional<std::string>& stored, const std::optional<Store>& cache) {
+  return read_to(Extent::whole, stored, cache);
+}
+
+Profile JobReader::read_outline(const std::optional<std::string>& stored, const std::optional<Store>& cache) {
+  return read_to(Extent::outline, stored, cache);
+}
+
+Profile JobReader::whole(Profile profile) const { return read_whole_ ? read_whole_() : std::move(profile); }
+
+Profile JobReader::read_to(Extent extent, const std::optional<std::string>& stored,
+                           const std::optional<Store>& cache) {
   decline_for(options_.fault);
   InputOptions input = options_.input;
   if (stored) input.file = stored;
   input_name_ = input.name();
-  Profile profile = read_beside_job(input);
+  const bool is_large = cache && input.file && !input.matrix.ranks && is_large_profile(*input.file);
+  const auto read_large = [=](Extent wanted) {
+    Selection selection = input.selection;
+    selection.wants_events = true;
+    selection.extent = wanted;
+    return read_profile_by(*cache, *input.file, selection);
+  };
+  read_whole_ = nullptr;
+  if (is_large && extent != Extent::whole) read_whole_ = [=] { return read_large(Extent::whole); };
+  Profile profile = is_large ? read_large(extent) : read_beside_job(input);
   job_ = StartingJob(options_.launch, profile.library());
   job_.ranks = profile.traffic.ranks;
   line_ = launch_options_of(job_);
@@ -135,21 +156,22 @@ Route JobReader::route(const Profile& profile, const std::optional<Store>& memor
   return route;
 }
 
-JobLayout JobReader::layout_for_binding(const Profile& profile) const {
+JobLayout JobReader::layout_for_binding(const Profile& outline) const {
   decline_for(launcher_obstacle(job_));
   decline_for(line_obstacle(line_, options_.forces));
   decline_for(program_obstacle(job_, line_));
+  Profile profile = whole(outline);
   MachineParts machine = parts_of(choose_machine(options_.plan, profile, job_));
   require_ranks(profile, line_.ranks ? *line_.ranks
                                      : default_rank_count(Machine(machine),
                                                           own_format(job_)->launcher->policy(job_), line_));
   decline_for(allocation_obstacle(job_, line_, static_cast<std::uint32_t>(machine.hosts.size())));
-  JobLayout layout = lay_out_starting(job_, profile, std::move(machine), options_.plan);
+  JobLayout layout = lay_out_starting(job_, std::move(profile), std::move(machine), options_.plan);
   if (!options_.forces) decline_for(layout_obstacle(layout));
   return layout;
 }
 
-JobLayout JobReader::layout_for_launcher(const Profile& profile, const std::optional<Doubt>& doubt) const {
+JobLayout JobReader::layout_for_launcher(const Profile& outline, const std::optional<Doubt>& doubt) const {
   using Slots = Reorderer::Slots;
   decline_for(launcher_obstacle(job_));
   decline_for(reordering_obstacle(line_));
@@ -164,6 +186,7 @@ JobLayout JobReader::layout_for_launcher(const Profile& profile, const std::opti
   if (is(Doubt::Kind::binding) && !options_.via)
     throw Declined("it also chooses CPUs or devices, which ranks might share in another order");
 
+  Profile profile = whole(outline);
   TypedProcesses typed{{}, "a short run of the launch line"};
   const bool is_surveyed = reorderer.slots == Slots::surveyed || reorderer.slots == Slots::rehearsed;
   if (is_surveyed && options_.plan.machine.may_reach_hosts) {
@@ -179,7 +202,8 @@ JobLayout JobReader::layout_for_launcher(const Profile& profile, const std::opti
                                  own_format(job_)->launcher->program));
     typed = {std::move(expected.processes), expected_origin(line_)};
   }
-  return lay_out_processes(job_, line_, profile, std::move(typed), options_.plan, Delivery::by_reordering);
+  return lay_out_processes(job_, line_, std::move(profile), std::move(typed), options_.plan,
+                           Delivery::by_reordering);
 }
 
 JobLayout JobReader::layout_of(Profile profile, std::vector<Process> processes,

@@ -41,8 +41,15 @@ class JobReader {
   const StartingJob& job() const { return job_; }
   const LaunchOptions& line() const { return line_; }
 
-  /// That profile, or else the user's input. Throws the reason if it does not suit the job.
-  Profile read(const std::optional<std::string>& stored);
+  /// That profile, or else the user's input. Throws the reason if it does not suit the job. `cache` speeds up
+  /// the reading of a large profile.
+  Profile read(const std::optional<std::string>& stored, const std::optional<Store>& cache = std::nullopt);
+
+  /// The same, but of a large profile only the outline, which is all that renumbering needs before the
+  /// launch.
+  Profile read_outline(const std::optional<std::string>& stored, const std::optional<Store>& cache);
+  /// With all that the outline lacks.
+  Profile whole(Profile profile) const;
 
   /// Throws the reason if there is none. `memory` may know what the ranks of an earlier run have found.
   Route route(const Profile& profile, const std::optional<Store>& memory, const PreloadCheck& check_preload);
@@ -56,14 +63,16 @@ class JobReader {
   JobLayout expected_layout(Profile profile) const;
 
  private:
+  Profile read_to(Extent extent, const std::optional<std::string>& stored, const std::optional<Store>& cache);
   void require_ranks(const Profile& profile, std::size_t ranks) const;
-  JobLayout layout_for_binding(const Profile& profile) const;
-  JobLayout layout_for_launcher(const Profile& profile, const std::optional<Doubt>& doubt) const;
+  JobLayout layout_for_binding(const Profile& outline) const;
+  JobLayout layout_for_launcher(const Profile& outline, const std::optional<Doubt>& doubt) const;
 
   const RunOptions& options_;
   StartingJob job_;
   LaunchOptions line_;
   std::string input_name_;
+  std::function<Profile()> read_whole_;  // if only an outline has been read
   std::uint32_t expected_ranks_;
 };
 

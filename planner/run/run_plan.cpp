@@ -21,6 +21,7 @@
 #include "planner/mending/evidence.hpp"
 #include "planner/mending/mending.hpp"
 #include "planner/run/job_reader.hpp"
+#include "planner/run/planning_clock.hpp"
 #include "planner/store/placement_cache.hpp"
 #include "planner/store/recordings.hpp"
 #include "profiler/parts/output_name.hpp"
@@ -70,13 +71,16 @@ class RunPlanner {
   RunPlan complete(RunPlan begun, const std::function<std::string()>& await_processes) && {
     plan_ = std::move(begun);
     plan_.remarks.clear();
-    const std::optional<std::string> stored = std::exchange(plan_.deferred, std::nullopt).value().profile;
+    const DeferredPlan deferred = std::exchange(plan_.deferred, std::nullopt).value();
+    clock_ = PlanningClock(deferred.seconds_spent);
     if (!plan_.store.empty()) store_ = Store(plan_.store);
     if (plan_.note.source == RunNote::Source::recording) runs_ = runs_of(store_.value(), plan_.note.kin);
     keep_runs_bound_alike();
     const auto renumber = [&] {
-      Profile profile = reader_.read(stored);
-      place(reader_.layout_of(std::move(profile), parse_processes(await_processes()), store_), stored);
+      Profile profile = reader_.read(deferred.profile, store_);
+      std::vector<Process> processes = parse_processes(clock_.without_waits(await_processes));
+      const JobLayout layout = reader_.layout_of(std::move(profile), std::move(processes), store_);
+      place(layout, deferred.profile);
     };
     if (const auto fault = failure_of(renumber)) decline(*fault);
     return std::move(plan_);
@@ -180,12 +184,13 @@ class RunPlanner {
   }
 
   void map(const std::optional<std::string>& stored) {
-    Profile profile = reader_.read(stored);
+    Profile profile = reader_.read_outline(stored, store_);
     plan_.note.run.ranks = profile.traffic.ranks;
     if (!stored && !profile.loads.empty()) expect_given(profile), check_given_binding(profile);
     if (plan_.note.was_mended && context_.is_dry)
       return decline("a dry run does not plan on the new binding");
-    const Route route = reader_.route(profile, store_, context_.check_preload);
+    const Route route =
+        clock_.without_waits([&] { return reader_.route(profile, store_, context_.check_preload); });
     if (route.layout && plan_.note.was_mended) {
       if (!route.may_fall_back) return decline("a mended job is mapped only by renumbering");
     } else if (route.layout) {
@@ -199,8 +204,8 @@ class RunPlanner {
     // The library itself may be why the job has failed, so it is then left out.
     if (!options_.forces) skip_ = skip_reason_by_failures(runs_);
     if (skip_) return decline(skip_->reason);
-    if (context_.is_dry) return foresee(std::move(profile), stored);
-    plan_.deferred = {stored, options_.via.has_value()};
+    if (context_.is_dry) return foresee(reader_.whole(std::move(profile)), stored);
+    plan_.deferred = {stored, options_.via.has_value(), "", clock_.seconds()};
     if (stored && reader_.job().program.empty() && !profile.program.empty())
       plan_.deferred->program = file_name_of(profile.program.front());
   }
@@ -222,6 +227,7 @@ class RunPlanner {
 
   void place(const JobLayout& layout, const std::optional<std::string>& stored) {
     RunNote& note = plan_.note;
+    if (!stored && !layout.profile.loads.empty() && note.length_key.empty()) expect_given(layout.profile);
     note.run.nodes = layout.machine.hosts_used(layout.baseline.placement);
     if (!skip_ && !options_.forces) skip_ = skip_reason_by_runs(runs_, note.run.nodes);
 
@@ -246,6 +252,10 @@ class RunPlanner {
     if (skip_)
       return {std::nullopt, skip_->reason, skip_->is_for_comparison ? std::nullopt : std::optional(1.0)};
     SearchContext search{input, std::nullopt, budget_for(layout.profile), context_.show};
+    const double limit = options_.plan.search.time_limit.value_or(longest_search_seconds);
+    constexpr double share_for_planning = 0.95;  // the rest is for telling the ranks
+    search.budget.seconds =
+        std::clamp(share_for_planning * limit - clock_.seconds(), 0.0, search.budget.seconds);
     if (store_) search.cache = PlanCache{.store = *store_, .is_written = !context_.is_dry};
     if (plan_.note.source == RunNote::Source::recording && options_.input.selection.phases.is_default())
       search.later_runs = later_runs_of(runs_, plan_.note.kin.front().id, plan_.note.run.nodes);
@@ -293,6 +303,7 @@ class RunPlanner {
   const RunOptions& options_;
   const PlanFiles& files_;
   const RunContext& context_;
+  PlanningClock clock_;
   JobReader reader_;
   std::optional<Store> store_;
   RunPlan plan_;

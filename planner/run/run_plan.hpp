@@ -32,6 +32,7 @@ struct DeferredPlan {
   std::optional<std::string> profile;  // from the store
   bool is_forced = false;              // by the user, who answers for its safety
   std::string program{};               // that was recorded, where a script may start several
+  double seconds_spent = 0;            // of the time limit
 };
 
 /// How `run` starts a job.

@@ -1,12 +1,11 @@
 #include "planner/store/placement_cache.hpp"
 
-#include <unistd.h>
-
 #include <bit>
 #include <filesystem>
 
 #include "core/digest.hpp"
 #include "core/gpu_traffic.hpp"
+#include "core/statistics/random.hpp"
 #include "core/text.hpp"
 #include "planner/store/stored_json.hpp"
 
@@ -28,9 +27,12 @@ NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(StoredPlacement, made_by, slots, cut_short_af
 std::uint64_t bits_of(double number) { return std::bit_cast<std::uint64_t>(number); }
 
 void add_job(Fingerprint& print, const MapRequest& request) {
+  std::uint64_t sum = 0;  // whose terms need not wait for each other
   for (const Flow& flow : request.traffic.flows)
-    print.add(
-        {std::uint64_t{flow.from.value} << 32 | flow.to.value, flow.volume.bytes, flow.volume.messages});
+    sum += Random::derive(
+        Random::derive(std::uint64_t{flow.from.value} << 32 | flow.to.value, flow.volume.bytes),
+        flow.volume.messages);
+  print.add({sum});
   for (const AllToAll& all_to_all : request.traffic.all_to_alls) {
     for (const Rank rank : all_to_all.members) print.add({rank.value});
     print.add({all_to_all.per_pair.bytes, all_to_all.per_pair.messages});
@@ -81,27 +83,12 @@ std::string key_of(const MapRequest& request) {
   return print.text();
 }
 
-/// Keeps the most recently used.
-void forget_oldest(const fs::path& folder) {
-  std::multimap<double, fs::path> by_age;
-  for (const std::string& name : names_in(folder))
-    by_age.emplace(seconds_unused(folder / name), folder / name);
-  std::size_t count = 0;
-  std::uint64_t bytes = 0;
-  for (const auto& [age, path] : by_age) {
-    std::error_code error;
-    const std::uint64_t size = fs::file_size(path, error);
-    if (count++ >= most_placements || bytes > most_placement_bytes) ::unlink(path.c_str());
-    bytes += error ? 0 : size;
-  }
-}
-
 void keep(const Store& store, const fs::path& path, std::string_view kind,
           const nlohmann::json& content) try {
   const bool is_new = seconds_unused(path) < 0;
   store.prepare(store.placements());
   write_stored(path, kind, content);
-  if (is_new) forget_oldest(store.placements());
+  if (is_new) forget_oldest(store.placements(), most_placements, most_placement_bytes);
 } catch (const InputError&) {
   return;
 }

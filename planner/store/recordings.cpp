@@ -8,7 +8,6 @@
 #include <fstream>
 
 #include "core/digest.hpp"
-#include "core/process/environment.hpp"
 #include "core/text.hpp"
 #include "planner/store/schema.hpp"
 #include "profiler/format/profile.hpp"
@@ -20,7 +19,6 @@ namespace {
 namespace fs = std::filesystem;
 
 constexpr std::size_t most_recordings = 1000;
-constexpr std::uint64_t usual_megabytes = 1000;
 constexpr std::size_t kept_runs = 16;  // of each kind
 constexpr const char* job_file = "job.json";
 
@@ -68,10 +66,7 @@ void write_recording(const Store& store, const Recording& recording) {
 
 /// Those that have gone unused for longest give way, and enough of them that this is seldom needed.
 void make_room(const Store& store, const RecordingName& kept) {
-  const std::uint64_t most_bytes =
-      std::min<std::uint64_t>(UINT32_MAX,
-                              parse_digits(environment("RANKFIT_STORE_MB")).value_or(usual_megabytes)) *
-      1'000'000;
+  const std::uint64_t most_bytes = most_store_bytes();
   const std::vector<RecordingName> names = recordings_in(store);
   std::size_t count = names.size();
   std::uint64_t bytes = 0;

@@ -8,10 +8,12 @@
 #include <algorithm>
 #include <chrono>
 #include <cstring>
+#include <map>
 #include <random>
 
 #include "core/error.hpp"
 #include "core/process/environment.hpp"
+#include "core/text.hpp"
 
 namespace rankfit {
 namespace {
@@ -90,6 +92,26 @@ std::vector<std::string> names_in(const fs::path& folder) {
 }
 
 void touch(const fs::path& path) { ::utimensat(AT_FDCWD, path.c_str(), nullptr, 0); }
+
+void forget_oldest(const fs::path& folder, std::size_t most_files, std::uint64_t most_bytes) {
+  std::multimap<double, fs::path> by_age;
+  for (const std::string& name : names_in(folder))
+    by_age.emplace(seconds_unused(folder / name), folder / name);
+  std::size_t count = 0;
+  std::uint64_t bytes = 0;
+  for (const auto& [age, path] : by_age) {
+    std::error_code error;
+    const std::uint64_t size = fs::file_size(path, error);
+    if (count++ >= most_files || bytes > most_bytes) ::unlink(path.c_str());
+    bytes += error ? 0 : size;
+  }
+}
+
+std::uint64_t most_store_bytes() {
+  constexpr std::uint64_t usual_megabytes = 1000;
+  const std::uint64_t megabytes = parse_digits(environment("RANKFIT_STORE_MB")).value_or(usual_megabytes);
+  return std::min<std::uint64_t>(UINT32_MAX, megabytes) * 1'000'000;
+}
 
 double seconds_unused(const fs::path& path) {
   std::error_code error;

@@ -29,10 +29,11 @@ class Store {
   std::filesystem::path placements() const { return records_ / "placements"; }
   std::filesystem::path runs() const { return records_ / "runs"; }
   std::filesystem::path running() const { return records_ / "running"; }
+  std::filesystem::path traffic() const { return records_ / "traffic"; }
 
   bool is_own() const;
 
-  /// Makes one of those four, for the owner alone. Throws InputError if it cannot.
+  /// Makes one of those five, for the owner alone. Throws InputError if it cannot.
   void prepare(const std::filesystem::path& part) const;
 
  private:
@@ -49,7 +50,13 @@ std::vector<std::string> names_in(const std::filesystem::path& folder);
 /// Marks a file or folder as just used.
 void touch(const std::filesystem::path& path);
 
-/// Since that; negative if it is gone.
+/// Keeps the files that were used last, until they are so many or have more than so many bytes.
+void forget_oldest(const std::filesystem::path& folder, std::size_t most_files, std::uint64_t most_bytes);
+
+/// For the profiles of a store together.
+std::uint64_t most_store_bytes();
+
+/// Since it was marked; negative if it is gone.
 double seconds_unused(const std::filesystem::path& path);
 
 }  // namespace rankfit

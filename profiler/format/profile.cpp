@@ -28,10 +28,12 @@ class ProfileReader {
         kind_(selection.kind),
         ranks_(header.ranks),
         traffic_(ranks_, file),
-        has_record_(ranks_, false),
-        phase_times_(ranks_) {
+        has_record_(ranks_, false) {
     if (!selection.wants_files) unwanted_.add(schema::Kind::files);
     if (!selection.wants_events) unwanted_.add(schema::Kind::events);
+    for (const auto& named : schema::kinds) {
+      if (!is_within_extent(named.value)) unwanted_.add(named.value);
+    }
     profile_.complete = header.complete;
     // Earlier releases stored the values.
     profile_.launch = parts::without_private_values(header.launch);
@@ -42,6 +44,7 @@ class ProfileReader {
   const KindSet& unwanted() const { return unwanted_; }
 
   void read(schema::Kind kind, const Record& record) {
+    if (!is_within_extent(kind)) return;
     switch (kind) {
       case schema::Kind::rank:
         return read_rank(record);
@@ -82,13 +85,26 @@ class ProfileReader {
     }
   }
 
+  Profile outline(LineReader& lines) && {
+    constexpr int first_records = 10'000;
+    for (int left = first_records; left > 0 && lines.next(); --left) {
+      const Record record(lines.whole_line(), lines);
+      if (const auto kind = record.kind(); kind == schema::Kind::job || kind == schema::Kind::unrecorded)
+        read(*kind, record);
+      if (!profile_.mpi_library.empty() && lines.line_number() > ranks_looked_at) break;
+    }
+    profile_.traffic.ranks = ranks_;
+    return std::move(profile_);
+  }
+
   Profile finish(const Record& end) && {
     if (const std::uint32_t promised = ranks_ - profile_.missing_ranks; profile_.loads.size() != promised) {
       end.fail(fmt::format("the profile has records of {} ranks, not the {} that its header names",
                            profile_.loads.size(), promised));
     }
     check_phase_names(end.where().source);
-    std::ranges::sort(profile_.loads, {}, &RankLoad::rank);
+    if (!std::ranges::is_sorted(profile_.loads, {}, &RankLoad::rank))
+      std::ranges::sort(profile_.loads, {}, &RankLoad::rank);
     const double longest = std::max(decode::seconds_per_ns, longest_seconds(profile_.loads));
     for (double& seconds : profile_.snapshot_coverage) seconds /= longest;
     for (RankLoad& load : profile_.loads) {
@@ -122,6 +138,11 @@ class ProfileReader {
     TrafficBuilder traffic;
     Collectives collectives;
   };
+
+  bool is_within_extent(schema::Kind kind) const {
+    return selection_.extent == Extent::whole ||
+           (kind != schema::Kind::traffic && kind != schema::Kind::collective);
+  }
 
   /// Null unless the phases are split.
   Phase* split_phase(const std::string& name, const Record& record) {
@@ -159,6 +180,7 @@ class ProfileReader {
   }
 
   void read_phase(const Record& record) {
+    phase_times_.resize(ranks_);
     std::optional<decode::Times>& sum = phase_times_[decode::rank(record, ranks_).value];
     if (!sum) sum.emplace();
     if (!is_selected(decode::phase(record))) return;
@@ -171,6 +193,7 @@ class ProfileReader {
 
   /// CPU time and counters are not recorded by phase, and are shared out by wall time.
   void keep_to_phases(RankLoad& load) const {
+    if (phase_times_.empty()) return;
     const std::optional<decode::Times>& times = phase_times_[load.rank.value];
     if (!times || profile_.phases_left_out.empty() || load.wall_seconds == 0) return;
     load.cpu_seconds_left_out = load.cpu_seconds * (1 - times->wall_seconds / load.wall_seconds);
@@ -186,6 +209,9 @@ class ProfileReader {
     has_record_[rank.value] = true;
     decode::RankSummary summary = decode::rank_summary(record, ranks_);
     if (summary.is_snapshot) profile_.snapshot_coverage.push_back(summary.load.wall_seconds);
+    // The header may claim more ranks than there are.
+    if (const std::size_t count = profile_.loads.size(); count == profile_.loads.capacity())
+      profile_.loads.reserve(std::min<std::size_t>(ranks_, 16 * count + 16));
     profile_.loads.push_back(std::move(summary.load));
   }
 
@@ -298,6 +324,7 @@ ProfileHeader read_profile_header(LineReader& lines) { return decode::header(rea
 
 Profile read_profile(LineReader& lines, const Selection& selection) {
   ProfileReader reader(read_profile_header(lines), lines.path(), selection);
+  if (selection.extent == Extent::outline) return std::move(reader).outline(lines);
   const Record end =
       read_records(lines, reader.unwanted(), [&](std::optional<schema::Kind> kind, const Record& record) {
         if (kind) reader.read(*kind, record);

@@ -32,6 +32,13 @@ struct TrafficKind {
 /// The first is all of it.
 std::span<const TrafficKind> traffic_kinds();
 
+/// How much of a profile to read.
+enum class Extent {
+  outline,      ///< The job and its gaps, as far as the first records tell them.
+  all_but_mpi,  ///< All but the traffic of MPI, which takes longest.
+  whole,
+};
+
 /// Which traffic to read.
 struct Selection {
   TrafficKind kind = traffic_kinds().front();
@@ -40,6 +47,7 @@ struct Selection {
   bool wants_files = false;
   bool wants_events = false;
   bool wants_threads = false;
+  Extent extent = Extent::whole;
 };
 
 /// A file as it was when a rank first opened it.

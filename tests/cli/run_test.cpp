@@ -41,6 +41,46 @@ TEST_F(Run, StartsTheJobOnceWithItsPlacementAndLeavesNothing) {
   EXPECT_THAT(files(), ElementsAre("m.mtx", "placed", "starts"));
 }
 
+TEST_F(Run, ALargeProfilesTrafficIsKeptInTheStoreAndNeverTrustedBlindly) {
+  // 1,024 ranks in 22 MB. Those of one parity send each other most, or else those of one half.
+  write("profile.awk", R"(BEGIN {
+    print "{\"format\":\"rankfit-profile\",\"version\":1,\"ranks\":1024,\"recorded_ranks\":0,\"complete\":true,\"launch\":[]}"
+    print "{\"kind\":\"collective\",\"rank\":1,\"op\":\"alltoall\",\"members\":[[1,300,2]],\"series\":[[0,900000000,100]]}"
+    for (r = 0; r < 1024; ++r) {
+      printf "{\"kind\":\"rank\",\"rank\":%d,\"complete\":true,\"host\":\"h\",\"cpus\":\"0\",\"wall_ns\":9,\"mpi_ns\":5,", r
+      print "\"user_ns\":0,\"system_ns\":0,\"peak_memory_bytes\":1}"
+      printf "{\"kind\":\"traffic\",\"rank\":%d,\"channel\":\"send\",\"peers\":[", r
+      for (p = 0; p < 1024; ++p) printf "%s[%d,%d,1000]", p ? "," : "", p, int(p / step) % 2 == int(r / step) % 2 ? 900000000 : 100000000
+      print "]}"
+    }
+    print "{\"kind\":\"end\"}" })");
+  const auto record = [&](int step) {
+    output_of(
+        fmt::format("awk -v step={} -f profile.awk | sed '1s/ranks.:0/ranks\":1024/' >big.profile", step));
+  };
+  const auto said = [&] {
+    return in_job(
+               "RANKFIT_STORE=store rankfit run big.profile --node core:512 --network none --via renumber "
+               "--dry-run "
+               "--force --heuristic cyclic --time-limit 100 -- srun -n 1024 true")
+        .err;
+  };
+  const std::string copy = "store/records/traffic/*";
+  record(1);
+  const std::string first = said();
+  EXPECT_THAT(first, HasSubstr("off-node bytes 52.4 TB instead of 282.4 TB"));
+  const std::string kept = output_of("stat -c %i " + copy + "; cksum " + copy);
+  EXPECT_EQ(said(), first);
+  EXPECT_EQ(output_of("stat -c %i " + copy + "; cksum " + copy), kept) << "it is used, and not written again";
+  for (const std::string damage : {"truncate -s -9 ", "sed -i 's/a/b/; s/\\x07/\\x06/' "}) {
+    output_of(damage + copy);
+    EXPECT_EQ(said(), first) << damage;
+    EXPECT_THAT(kept, HasSubstr(output_of("cksum " + copy))) << damage;
+  }
+  record(512);
+  EXPECT_THAT(said(), HasSubstr("off-node bytes 262.1 TB instead of 72.7 TB"));
+}
+
 struct Obstacle {
   std::string name;
   std::string arguments;
