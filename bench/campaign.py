@@ -6,16 +6,15 @@ Slurm and LAMMPS are real. The links are emulated, and slow on purpose. Nothing 
 
 import argparse
 import json
-import os
 import re
 import subprocess
-import tempfile
 import time
 from dataclasses import dataclass
 from pathlib import Path
 from statistics import median
 
-ROOT = Path(__file__).resolve().parents[1]
+from scratch import ROOT, scratch_folder
+
 NODES = 4
 TYPED_RUNS = 3
 SCRIPT = f"""#!/bin/bash
@@ -121,10 +120,7 @@ def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--only-short", action="store_true", help="leave out the campaign itself")
     options = parser.parse_args()
-    with tempfile.TemporaryDirectory() as work:
-        os.chdir(work)
-        os.environ["PATH"] = f"{ROOT}/build/bin:{ROOT}/tests/testbed:{os.environ['PATH']}"
-        os.environ.update(TESTBED_STATE=f"{work}/state", RANKFIT_STORE=f"{work}/store", OMP_NUM_THREADS="1")
+    with scratch_folder(OMP_NUM_THREADS="1"):
         Path("job.sh").write_text(SCRIPT)
         try:
             shell(f"cluster up {NODES} >/dev/null; cluster slurm >/dev/null; cluster shape 10mbit")

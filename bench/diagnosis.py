@@ -6,11 +6,10 @@ python  what sampling adds to a Python program, with its frames
 """
 
 import argparse
-import os
-import tempfile
 from pathlib import Path
 from statistics import median
 
+from scratch import scratch_folder
 from testbed import ROOT, shell
 
 # Twenty frames deep. The least time of a short round would miss the samples, so the rounds are long.
@@ -60,10 +59,7 @@ def main() -> None:
     parser.add_argument("--interpreter", default="/usr/bin/python3")
     parser.add_argument("--runs", type=int, default=5)
     options = parser.parse_args()
-    with tempfile.TemporaryDirectory() as work:
-        os.chdir(work)
-        os.environ["PATH"] = f"{ROOT}/build/bin:{os.environ['PATH']}"
-        os.environ.update(OMPI_ALLOW_RUN_AS_ROOT="1", OMPI_ALLOW_RUN_AS_ROOT_CONFIRM="1")
+    with scratch_folder():
         if options.what == "io":
             io(options.runs)
         else:

@@ -9,11 +9,11 @@ ring     an all-reduce over sockets, on emulated hosts that alternate between tw
 import argparse
 import os
 import re
-import tempfile
 import time
 from pathlib import Path
 from statistics import median
 
+from scratch import scratch_folder
 from testbed import ROOT, on_cluster, shell
 
 STAND_INS = f"{ROOT}/build/tests/stand-ins"
@@ -86,11 +86,7 @@ def main() -> None:
     parser.add_argument("--real", action="store_true")
     parser.add_argument("--runs", type=int, default=5)
     options = parser.parse_args()
-    with tempfile.TemporaryDirectory() as work:
-        os.chdir(work)
-        os.environ["PATH"] = f"{ROOT}/build/bin:{ROOT}/tests/testbed:{os.environ['PATH']}"
-        os.environ.update(OMPI_ALLOW_RUN_AS_ROOT="1", OMPI_ALLOW_RUN_AS_ROOT_CONFIRM="1")
-        os.environ.update(TESTBED_STATE=f"{work}/testbed", RANKFIT_STORE=f"{work}/store")
+    with scratch_folder():
         if options.what == "kernels":
             kernels(options.runs, options.real)
         else:

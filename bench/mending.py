@@ -5,11 +5,10 @@ It needs two idle cores, Open MPI and Debian's gromacs. The times are those of t
 """
 
 import argparse
-import os
-import tempfile
 import time
 from statistics import median
 
+from scratch import scratch_folder
 from testbed import GROMACS_SETUP, ROOT, shell
 
 JOBS = {
@@ -29,10 +28,7 @@ def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--runs", type=int, default=3)
     runs = parser.parse_args().runs
-    with tempfile.TemporaryDirectory() as work:
-        os.chdir(work)
-        os.environ["PATH"] = f"{ROOT}/build/bin:{os.environ['PATH']}"
-        os.environ.update(OMP_NUM_THREADS="2", OMPI_ALLOW_RUN_AS_ROOT="1", OMPI_ALLOW_RUN_AS_ROOT_CONFIRM="1")
+    with scratch_folder(OMP_NUM_THREADS="2"):
         shell(GROMACS_SETUP)
         for name, line in JOBS.items():
             typed, first, second = [], [], []

@@ -2,7 +2,6 @@
 """Measures what renumbering inside MPI costs and gains. The parts 'start' and 'gain' need root, for tests/testbed."""
 
 import argparse
-import os
 import re
 import subprocess
 import tempfile
@@ -10,7 +9,8 @@ import time
 from pathlib import Path
 from statistics import median
 
-ROOT = Path(__file__).resolve().parents[1]
+from scratch import ROOT, scratch_folder
+
 BENCH = ROOT / "build/bench"
 SMALL_NODES = "8 --leaves 2 --node 'package:1 core:4 pu:1'"
 # The cluster, its links, the box, and the CPUs in the order in which a site's wrapper lists them.
@@ -82,16 +82,12 @@ def main() -> None:
     parser.add_argument("--runs", type=int, default=3)
     parser.add_argument("--only", choices=parts, action="append")
     options = parser.parse_args()
-    with tempfile.TemporaryDirectory() as work:
-        os.chdir(work)
-        os.environ["PATH"] = f"{ROOT}/build/bin:{ROOT}/tests/testbed:{os.environ['PATH']}"
-        os.environ.update(TESTBED_STATE=f"{work}/state", RANKFIT_STORE=f"{work}/store", OMP_NUM_THREADS="1")
-        os.environ.update(OMPI_ALLOW_RUN_AS_ROOT="1", OMPI_ALLOW_RUN_AS_ROOT_CONFIRM="1")
+    with scratch_folder(OMP_NUM_THREADS="1"):
         try:
             for name in options.only or parts:
                 parts[name](options.runs)
         finally:
-            if Path(work, "state").exists():
+            if Path("state").exists():
                 shell("cluster down")
 
 
