@@ -1,5 +1,6 @@
 #pragma once
 
+#include <algorithm>
 #include <map>
 #include <optional>
 #include <set>
@@ -52,6 +53,9 @@ struct RunData {
   /// Threads that are in MPI at the same time share that time.
   double share_of(const CallCount& call) const {
     return share_of(call.seconds * mpi_overlap / recorded_ranks());
+  }
+  bool has_samples_of_threads() const {
+    return std::ranges::any_of(samples, [](const Sample& sample) { return sample.thread != 0; });
   }
   /// Of the phases that count.
   MessageSizes message_sizes() const;

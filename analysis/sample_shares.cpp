@@ -71,8 +71,7 @@ void share_out_samples(RunData& run) {
     scale_of(sample).sampled += sample.share;
   }
   // With threads, a weight stays their sum, which is more than the time that has passed.
-  const bool has_threads =
-      std::ranges::any_of(run.samples, [](const Sample& sample) { return sample.thread != 0; });
+  const bool has_threads = run.has_samples_of_threads();
   for (Sample& sample : run.samples) {
     sample.share *= scale_of(sample).factor() / whole;
     if (!has_threads) sample.weight = sample.share * whole;

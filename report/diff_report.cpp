@@ -2,21 +2,12 @@
 
 #include <fmt/format.h>
 
-#include <filesystem>
-
 #include "analysis/run_input.hpp"
 #include "core/parameter.hpp"
 #include "core/text.hpp"
 #include "profiler/format/input.hpp"
 
 namespace rankfit {
-namespace {
-
-std::string program_name(const RunData& run) {
-  return run.profile.program.empty() ? "" : std::filesystem::path(run.profile.program.front()).filename();
-}
-
-}  // namespace
 
 DiffReport diff_report(NamedRun first, NamedRun second, Scaling scaling) {
   DiffReport report{{first.path, second.path}, scaling};
@@ -35,9 +26,10 @@ DiffReport diff_report(NamedRun first, NamedRun second, Scaling scaling) {
         fmt::format("name the smaller run first, or leave out {}; threads count if both runs have samples",
                     Parameter::scaling));
   }
-  if (program_name(first.data) != program_name(second.data))
-    report.notes.push_back(fmt::format("the programs differ: {} and {}", quote(program_name(first.data)),
-                                       quote(program_name(second.data))));
+  if (program_name(first.data.profile) != program_name(second.data.profile))
+    report.notes.push_back(fmt::format("the programs differ: {} and {}",
+                                       quote(program_name(first.data.profile)),
+                                       quote(program_name(second.data.profile))));
   if (difference.lines.empty())
     report.notes.emplace_back(
         fmt::format("lines are compared if both runs were recorded with {} samples", Parameter::collect));

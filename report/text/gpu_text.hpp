@@ -6,7 +6,7 @@
 
 namespace rankfit {
 
-/// "busy for 61.0% of the run, and idle for 39.0%".
+/// "at work for 61.0% of the run, and idle for 39.0%".
 std::string gpu_use_text(const GpuSummary& summary);
 
 /// The kernels, the copies and the idle time; in full, also the kernels by line, and the waits.

@@ -171,8 +171,7 @@ void write_view(std::ostream& out, const RunData& run, const View& view, const V
   const auto amount = [&](double weight) {
     return run.sampled_event.empty() ? duration_text(weight) : fmt::format("{:.3g}", weight);
   };
-  const bool has_threads =
-      std::ranges::any_of(run.samples, [](const Sample& sample) { return sample.thread != 0; });
+  const bool has_threads = run.has_samples_of_threads();
   Table table{{std::string(view.title), "", run.sampled_event.empty() ? "of the run" : "share",
                view.has_self ? "self" : "", has_threads ? "all threads" : "mean"}};
   if (run.ranks() > 1) table.front().insert(table.front().end(), {"least", "most", "in rank"});
