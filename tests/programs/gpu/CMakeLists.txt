@@ -5,7 +5,7 @@ function(rankfit_stand_in name version folder)
   target_link_libraries(${name}_stand_in PRIVATE pthread ${CMAKE_DL_LIBS} ${ARGN})
   target_compile_options(${name}_stand_in PRIVATE -O2)
   set_target_properties(${name}_stand_in PROPERTIES OUTPUT_NAME ${name} SOVERSION ${version} EXPORT_COMPILE_COMMANDS OFF
-                        LIBRARY_OUTPUT_DIRECTORY "${PROJECT_BINARY_DIR}/tests/${folder}")
+                        UNITY_BUILD OFF LIBRARY_OUTPUT_DIRECTORY "${PROJECT_BINARY_DIR}/tests/${folder}")
 endfunction()
 
 rankfit_stand_in(nccl 2 stand-ins)
