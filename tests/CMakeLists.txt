@@ -86,7 +86,7 @@ rankfit_tests(gpu_tests SOURCES gpu/cuda_test.cpp gpu/nccl_test.cpp PROPERTIES L
 add_dependencies(gpu_tests cupti_stand_in nccl_stand_in)
 rankfit_tests(cluster_tests SOURCES cluster/nccl_test.cpp cluster/applications_test.cpp cluster/launchers_test.cpp cluster/own_slots_test.cpp cluster/run_test.cpp cluster/store_test.cpp
   cluster/collectors_test.cpp cluster/manual_test.cpp cluster/layouts_test.cpp cluster/time_test.cpp
-  PROPERTIES LABELS heavy RUN_SERIAL ON)
+  PROPERTIES LABELS heavy-cluster RUN_SERIAL ON)
 
 foreach(name comparisons gpus inputs real_jobs report)
   add_test(NAME Page.${name} COMMAND "${CMAKE_CURRENT_SOURCE_DIR}/page/run" $<TARGET_FILE:rankfit> ${name}.test.js)
