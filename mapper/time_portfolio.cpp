@@ -48,10 +48,14 @@ std::vector<Candidate> run_time_portfolio(const TimeProblem& task, const Search&
   // A small job is cheap to melt and start again; a large one needs all the work for one careful run.
   constexpr std::array heats{8.0, 1.0, 3.0, 0.3};
   const std::size_t runs = task.flows.size() > 256 ? 2 : search.by_effort(2, 8, 16);
+  // Each step of it takes far longer than one for cost, and a fast search of a large job must still end soon.
+  constexpr double most_fast_work = 2e7;
+  const double share =
+      search.effort == Effort::fast ? std::min(1.0, most_fast_work / search.work(task.problem)) : 1;
   std::vector<Candidate> results(runs);
   parallel_for(runs, [&](std::size_t i) {
     Candidate& result = results[i] = starts[i < heats.size() ? 0 : (i + i / heats.size()) % starts.size()];
-    refine_for_time(task, search.piece(i, 2.0 / static_cast<double>(runs)), heats[i % heats.size()],
+    refine_for_time(task, search.piece(i, 2 * share / static_cast<double>(runs)), heats[i % heats.size()],
                     result.placement);
     result.made_by += "+time";
   });
