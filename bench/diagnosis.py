@@ -9,8 +9,7 @@ import argparse
 from pathlib import Path
 from statistics import median
 
-from scratch import scratch_folder
-from testbed import ROOT, shell
+from scratch import ROOT, scratch_folder, shell
 
 # Twenty frames deep. The least time of a short round would miss the samples, so the rounds are long.
 PYTHON_PROGRAM = """

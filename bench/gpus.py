@@ -13,8 +13,8 @@ import time
 from pathlib import Path
 from statistics import median
 
-from scratch import scratch_folder
-from testbed import ROOT, on_cluster, shell
+from scratch import ROOT, scratch_folder, shell
+from testbed import on_cluster
 
 STAND_INS = f"{ROOT}/build/tests/stand-ins"
 NCCL_JOB = (

@@ -8,8 +8,8 @@ import argparse
 import time
 from statistics import median
 
-from scratch import scratch_folder
-from testbed import GROMACS_SETUP, ROOT, shell
+from scratch import ROOT, scratch_folder, shell
+from testbed import GROMACS_SETUP
 
 JOBS = {
     "tests/programs/hybrid.c, short": f"mpirun -n 1 {ROOT}/build/tests/openmpi4/hybrid 4000",

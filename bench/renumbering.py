@@ -3,13 +3,12 @@
 
 import argparse
 import re
-import subprocess
 import tempfile
 import time
 from pathlib import Path
 from statistics import median
 
-from scratch import ROOT, scratch_folder
+from scratch import ROOT, scratch_folder, shell
 
 BENCH = ROOT / "build/bench"
 SMALL_NODES = "8 --leaves 2 --node 'package:1 core:4 pu:1'"
@@ -19,13 +18,6 @@ CASES = {
     "slab, slow uplinks": (SMALL_NODES, "100mbit 5mbit", (16, 44, 12), "3,1,0,2"),
     "bar, slow uplinks": (SMALL_NODES, "100mbit 5mbit", (13, 13, 52), "3,1,0,2"),
 }
-
-
-def shell(command: str) -> str:
-    done = subprocess.run(["bash", "-ec", command], stdin=subprocess.DEVNULL, capture_output=True, text=True)
-    if done.returncode != 0:
-        raise RuntimeError(f"{command}\n{done.stdout[-2000:]}{done.stderr[-2000:]}")
-    return done.stdout + done.stderr
 
 
 def calls(runs: int) -> None:

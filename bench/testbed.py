@@ -10,7 +10,6 @@ import fnmatch
 import json
 import os
 import re
-import subprocess
 import tempfile
 import time
 from dataclasses import dataclass, field
@@ -18,7 +17,8 @@ from pathlib import Path
 from statistics import mean, median
 from typing import Any
 
-ROOT = Path(__file__).resolve().parents[1]
+from scratch import ROOT, shell
+
 LAMMPS = f"lmp -log none -in {ROOT}/bench/"
 LOOP_TIME = r"Loop time of (\S+)"
 
@@ -87,13 +87,6 @@ CONTROLS = ["lammps-bar", "gromacs-pme", "halo", *SLEEPERS]
 class Timing:
     own: float  # by the program's timer, or else the wall time
     run: float  # from MPI_Init to MPI_Finalize, which is what a prediction is of
-
-
-def shell(command: str) -> str:
-    done = subprocess.run(["bash", "-ec", command], stdin=subprocess.DEVNULL, capture_output=True, text=True)
-    if done.returncode != 0:
-        raise RuntimeError(f"{command}\n{done.stdout[-2000:]}{done.stderr[-2000:]}")
-    return done.stdout + done.stderr
 
 
 def on_cluster(command: str) -> str:
