@@ -7,7 +7,7 @@
 
 namespace rankfit {
 
-/// As docs/history.md describes it.
+/// As docs/store.md describes it.
 nlohmann::ordered_json history_json(const History& history);
 
 }  // namespace rankfit
