@@ -10,7 +10,7 @@
 namespace rankfit {
 
 /// The bandwidths and latencies that the user has given or `calibrate` has measured, by the names in
-/// docs/time.md. What is missing has a default.
+/// docs/machines.md. What is missing has a default.
 class Speeds {
  public:
   using Values = std::map<std::string, double, std::less<>>;
