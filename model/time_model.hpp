@@ -19,7 +19,7 @@ struct RankWork {
 
 inline constexpr double efficiency_core_slowness = 1.6;
 
-/// What each thing that a placement decides costs in time. docs/time.md has the model.
+/// What each thing that a placement decides costs in time. docs/prediction.md has the model.
 class TimeModel {
  public:
   /// Between two slots of one host.

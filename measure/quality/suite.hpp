@@ -26,7 +26,7 @@ enum class CostChange { same, better, worse, not_stored };
 
 CostChange cost_change_of(const SuiteCase& entry, WideCount cost);
 
-/// Cases with their stored costs; docs/quality.md has the format.
+/// Cases with their stored costs; docs/mapping.md has the format.
 class Suite {
  public:
   explicit Suite(const std::string& path);

@@ -12,7 +12,7 @@ struct ReplayedTime {
   double ratio() const { return recorded > 0 ? replayed / recorded : 1; }
 };
 
-/// Runs the stretch again, with its computing and its dependencies. docs/replay.md has the rules.
+/// Runs the stretch again, with its computing and its dependencies. docs/prediction.md has the rules.
 ReplayedTime replay(const Stretch& stretch, const Routes& routes, const Slowness& slowness);
 
 /// When a message left, when it arrived, and when its receiver began to wait for it. Negative if never.
