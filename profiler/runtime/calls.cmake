@@ -65,7 +65,7 @@ set(rankfit_call_table
   # Local queries and bookkeeping take less time than timing them would, and are left alone.
   "(T|Type|Group|Info|Status|Op|Errhandler|Keyval|Attr|Add|Remove|Error|Query|Session|Abi|Grequest|Delete|GPU)_.*"  none
   "Get_.*|Initialized|Finalized|Is_thread_main|Address|Dims_create|Test_cancelled|Topo_test"             none
-  ".*_(attr|keyval|errhandler|name|size|rank|group|compare|inter|parent|toint)"                          none
+  ".*_(attr|keyval|errhandler(_x)?|name|size|rank|group|compare|inter|parent|toint)"                     none
   "Cart(dim)?_(get|coords|shift|map)|Graph(dims)?_(get|map)|.*_neighbors(_count)?"                       none
   "File_.*"                                      FileCall<after_file_call>
   ".*"                                           Timed)
