@@ -48,8 +48,10 @@ TEST_P(Harmless, AHelperWithStubMpiFunctionsRunsAsAlone) {
 }
 
 TEST_P(Harmless, AStepWithoutMpiPassesThroughQuietly) {
+  // Open MPI 5 complains at times if a rank has ended before its input is passed on.
+  const std::string input = mpi().is_open_mpi() ? "--stdin none" : "";
   for (const int ranks : {1, 2})
-    EXPECT_THAT(run(fmt::format("rankfit run p/ -- {} true", mpi().launcher(ranks))),
+    EXPECT_THAT(run(fmt::format("rankfit run p/ -- {} {} true", mpi().launcher(ranks), input)),
                 testing::FieldsAre(0, "", ""));
   EXPECT_THAT(run("rankfit run p/ -- sh -c 'echo out; exit 4'"), testing::FieldsAre(4, "out\n", ""));
   EXPECT_EQ(run("find p -type f").out, "");
