@@ -70,6 +70,7 @@ foreach(mpi IN LISTS RANKFIT_MPIS)
   add_dependencies(command_tests tests_${mpi}_endings tests_${mpi}_pattern tests_${mpi}_where)
 endforeach()
 rankfit_tests(runtime_tests SOURCES 
+  profiler/direct_calls_test.cpp
   profiler/events_test.cpp profiler/harmless_test.cpp profiler/hints_test.cpp profiler/languages_test.cpp profiler/other_tools_test.cpp profiler/runtime_test.cpp profiler/survival_test.cpp
   PROPERTIES LABELS heavy)
 rankfit_tests(store_tests SOURCES store/folder_test.cpp store/known_job_test.cpp store/watching_test.cpp

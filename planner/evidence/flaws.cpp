@@ -19,7 +19,7 @@ constexpr double least_messages = 200;
 
 bool hides_traffic(const Unrecorded& missing) {
   return missing.gap != parts::Gap::further_phases && missing.gap != parts::Gap::further_topologies &&
-         missing.gap != parts::Gap::nccl_within_hosts;
+         missing.gap != parts::Gap::nccl_within_hosts && missing.gap != parts::Gap::early_pointers;
 }
 
 }  // namespace

@@ -19,6 +19,7 @@ enum class Gap : std::uint8_t {
   nested_calls,
   freed_handles,
   foreign_launcher,
+  early_pointers,
   // From here on, traffic between GPUs.
   nccl_within_hosts,
   nccl_not_collected,
@@ -45,6 +46,7 @@ inline constexpr std::array gap_names{
     "messages sent from inside other MPI calls, as by callbacks, or after an error handler jumped out",
     "calls whose communicator or datatype another thread freed meanwhile",
     "the other ranks: each ran alone, as the launcher belongs to another MPI library",
+    "any calls through pointers that the program took from the MPI library before MPI_Init, as with ctypes",
     "any NCCL operations within a host that a CUDA graph or a copy engine ran",
     "the traffic of NCCL or RCCL, which was not collected",
     "the traffic of NCCL or RCCL, since its one profiler plugin was another",

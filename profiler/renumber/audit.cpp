@@ -1,8 +1,6 @@
 #include "profiler/renumber/audit.hpp"
 
 #include <dlfcn.h>
-#include <sys/mman.h>
-#include <unistd.h>
 
 #include <algorithm>
 #include <cctype>
@@ -14,6 +12,7 @@
 #include "profiler/renumber/functions.hpp"
 #include "profiler/renumber/launcher_rank.hpp"
 #include "profiler/runtime/system/loaded_objects.hpp"
+#include "profiler/runtime/system/redirection.hpp"
 
 namespace rankfit::renumber {
 namespace {
@@ -188,13 +187,16 @@ std::string doubt_about(const LoadedObject& object, const Objects& objects) {
       .append(newer);
 }
 
-/// As after RTLD_DEEPBIND.
+/// As after RTLD_DEEPBIND. Its calls of the C functions may have been redirected, but not those of getenv or
+/// of Fortran's functions for attributes.
 std::string bypass_in(const LoadedObject& object, const Objects& objects) {
   for (const auto& relocations : {object.data_relocations, object.call_relocations}) {
     for (const runtime::ElfRelocation& relocation : relocations) {
       const std::string_view name = object.name_of(object.symbol_of(relocation));
-      if (find_wrapped(name) != nullptr &&
-          objects.is_in_mpi(*runtime::at<void*>(object.base + relocation.r_offset)))
+      if (find_wrapped(name) == nullptr) continue;
+      void* const bound = *runtime::at<void*>(object.base + relocation.r_offset);
+      // Any search for PMPI_X finds the wrapper to which it is redirected.
+      if (objects.is_in_mpi(name.starts_with('P') ? bound : runtime::without_redirection(name, bound)))
         return called(object).append(" calls ").append(name).append(" past any preloaded library");
     }
   }
@@ -227,44 +229,14 @@ void audit_start(std::size_t own_objects, Process& process) {
   }
 }
 
-bool redirect_library_symbols() {
+void note_tools_below() {
   const Objects objects(0);
-  const LoadedObject& library = objects.core();
-  const std::span<const ElfSymbol> symbols = library.symbol_table();
-  const auto segment = std::ranges::find_if(library.segments, [&](const runtime::ElfSegment& one) {
-    return one.p_type == PT_LOAD &&
-           reinterpret_cast<runtime::Address>(symbols.data()) - library.base - one.p_vaddr < one.p_memsz;
-  });
-  const int usual = PROT_READ | ((segment->p_flags & PF_W) != 0 ? PROT_WRITE : 0) |
-                    ((segment->p_flags & PF_X) != 0 ? PROT_EXEC : 0);
-  const runtime::Address page = ::getpagesize();
-  const runtime::Address begin = reinterpret_cast<runtime::Address>(symbols.data()) / page * page;
-  const std::size_t size = reinterpret_cast<runtime::Address>(symbols.data() + symbols.size()) - begin;
-
-  // Our own wrappers must know the real functions first, or they would find themselves.
-  std::vector<std::pair<const ElfSymbol*, const WrappedFunction*>> found;
-  for (const ElfSymbol& symbol : symbols) {
-    const WrappedFunction* function = is_import(symbol) ? nullptr : find_wrapped(library.name_of(symbol));
-    if (function == nullptr) continue;
-    runtime::LateSymbol& next =
-        library.name_of(symbol).starts_with('P') ? *function->next_profiling : *function->next;
-    if (next.if_known() == nullptr) next.look_up();
-    const LoadedObject* holder = objects.holder_of(next.if_known());
-    if (holder == nullptr || holder->file_name().starts_with("librankfit-renumber"))
-      next.set(runtime::at<void>(library.base + symbol.st_value));
-    else if (&next == function->next && holder != &library)
-      *function->comes_back = imports(*holder, function->next_profiling->name());
-    found.emplace_back(&symbol, function);
+  for (const WrappedFunction& function : wrapped_functions()) {
+    if (function.next->if_known() == nullptr) function.next->look_up();
+    const LoadedObject* holder = objects.holder_of(function.next->if_known());
+    if (holder != nullptr && holder != &objects.core())
+      *function.comes_back = imports(*holder, "P" + std::string(function.name));
   }
-  if (::mprotect(runtime::at<void>(begin), size, usual | PROT_WRITE) != 0) return false;
-  for (const auto& entry : found) {
-    // So might another tool that stands between us and the library.
-    if (library.contains(entry.second->next_profiling->if_known()))
-      const_cast<ElfSymbol*>(entry.first)->st_value =
-          reinterpret_cast<runtime::Address>(entry.second->profiling_entry) - library.base;
-  }
-  ::mprotect(runtime::at<void>(begin), size, usual);
-  return true;
 }
 
 }  // namespace rankfit::renumber

@@ -16,8 +16,7 @@ void audit_code(std::size_t own_objects, Process& process);
 /// The same from what this process has done so far.
 void audit_start(std::size_t own_objects, Process& process);
 
-/// Makes the MPI library's own table of symbols name our wrappers, so that a later dlsym in that library, or
-/// a plug-in with RTLD_DEEPBIND, finds them too. Returns whether it could.
-bool redirect_library_symbols();
+/// Finds the other tools that stand between this library and MPI, and call back through the PMPI_ names.
+void note_tools_below();
 
 }  // namespace rankfit::renumber

@@ -12,8 +12,6 @@ namespace rankfit::renumber {
 struct WrappedFunction {
   std::string_view name;  // without the P
   runtime::LateSymbol* next;
-  runtime::LateSymbol* next_profiling;
-  void (*profiling_entry)();  // ours
   /// Whether `next` is a tool that calls the PMPI_ name. It then gets the program's own arguments.
   bool* comes_back;
 };

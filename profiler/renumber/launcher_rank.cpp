@@ -11,6 +11,7 @@
 #include <string_view>
 
 #include "profiler/renumber/scripts.hpp"
+#include "profiler/runtime/system/loaded_objects.hpp"
 #include "profiler/runtime/system/process.hpp"
 #include "profiler/runtime/system/symbols.hpp"
 
@@ -88,6 +89,20 @@ void mark_if_script_reads_rank(std::span<char*> words) {
   }
 }
 
+/// An MPI library that is only preloaded does not count, since shells and interpreters then have it too.
+bool links_mpi() {
+  const void* function = ::dlsym(RTLD_NEXT, "PMPI_Get_library_version");
+  ::dlerror();
+  if (function == nullptr) return false;
+  for (const runtime::LoadedObject& object : runtime::loaded_objects()) {
+    if (object.contains(function)) continue;
+    for (const std::string_view name : object.needed()) {
+      if (name.substr(name.rfind('/') + 1).starts_with("libmpi")) return true;
+    }
+  }
+  return false;
+}
+
 [[gnu::constructor]] void note_start(int count, char** words) {
   next_getenv.look_up();
   if (std::getenv(folder_variable) == nullptr) return;
@@ -96,8 +111,7 @@ void mark_if_script_reads_rank(std::span<char*> words) {
     if (std::ranges::none_of(own_prefixes, [&](const char* prefix) { return setting.starts_with(prefix); }))
       environment_at_start += std::hash<std::string_view>()(setting);
   }
-  has_mpi_at_start = ::dlsym(RTLD_NEXT, "PMPI_Get_library_version") != nullptr;
-  ::dlerror();
+  has_mpi_at_start = links_mpi();
   if (!has_mpi_at_start) mark_if_script_reads_rank({words, static_cast<std::size_t>(count)});
 }
 

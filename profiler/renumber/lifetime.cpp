@@ -20,6 +20,7 @@
 #include "profiler/renumber/world.hpp"
 #include "profiler/runtime/system/loaded_objects.hpp"
 #include "profiler/runtime/system/process.hpp"
+#include "profiler/runtime/system/redirection.hpp"
 
 namespace rankfit::renumber {
 namespace {
@@ -144,8 +145,12 @@ Process described(const Member& member, const Agreement& agreement, std::size_t 
   broadcast(&first_group, sizeof first_group);
   if (member.rank == 0 || (agreement.has_led && member.group != first_group))
     audit_code(own_objects, process);
-  if (!redirect_library_symbols() && process.doubt.empty())
+  note_tools_below();
+  if (!runtime::redirect_mpi_symbols(runtime::Moment::mpi_start) && process.doubt.empty())
     process.doubt = "this system forbids the change that would cover the program's plug-ins";
+  if (runtime::was_mpi_opened_by_name())
+    process.obstacle =
+        "the program has opened the MPI library itself, and may call it past any preloaded library";
   if (!fortran_passes_through_us())
     process.obstacle = "the Fortran bindings call MPI past any preloaded library";
   if (has_session) process.obstacle = "the program has begun an MPI session before MPI_Init";
@@ -186,6 +191,12 @@ void start_report() {
   reinterpret_cast<int (*)(Word, int*)>(next_PMPI_Comm_rank.get())(comm, &rank);
   report = new Report{environment(verify_variable), report_file(rank), Process::here().line() + "\n"};
   put_file(report->folder, report->file, report->start);
+}
+
+/// Before the program can take a pointer from the library.
+[[gnu::constructor]] void redirect_linked_library() {
+  if (is_set(folder_variable) && runtime::links_library_of_our_abi())
+    runtime::redirect_mpi_symbols(runtime::Moment::program_start);
 }
 
 }  // namespace

@@ -6,8 +6,7 @@
 
 #include "profiler/runtime/mpi/mpi.hpp"
 
-/// The function that the wrapper of this one calls. Unlike with REAL(), no later change to the library's
-/// table of symbols can lead back to us.
+/// The function that the wrapper of this one calls.
 #define BELOW(function) (reinterpret_cast<decltype(&(function))>(::rankfit::renumber::next_##function.get()))
 
 // The stand-in: a communicator with the ranks in their new order, which MPI gets wherever the program says

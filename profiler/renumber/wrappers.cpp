@@ -85,7 +85,6 @@ int get_process_set(LateSymbol& next, Word session, Word name, Word group) {
   extern "C" [[gnu::visibility("default")]] int entry_##symbol parameters __asm__(#symbol); \
   int entry_##symbol parameters { return action(next_##symbol RANKFIT_APPEND arguments); }
 
-// The alias is this library's own function, whichever other defines the name first.
 #define RANKFIT_CALL(name, action, parameters, arguments, words)                        \
   constinit LateSymbol next_##name(#name);                                              \
   static bool comes_back_##name = false;                                                \
@@ -94,8 +93,7 @@ int get_process_set(LateSymbol& next, Word session, Word name, Word group) {
     return comes_back_##name ? forward(next_##name RANKFIT_APPEND words)                \
                              : action(next_##name RANKFIT_APPEND arguments);            \
   }                                                                                     \
-  RANKFIT_ENTRY(P##name, action, parameters, arguments)                                 \
-  static int own_##name parameters __attribute__((alias("P" #name)));
+  RANKFIT_ENTRY(P##name, action, parameters, arguments)
 #define RANKFIT_DECLARED(name)
 #include "renumber_calls.inc"
 #undef RANKFIT_CALL
@@ -147,8 +145,7 @@ RANKFIT_ENTRY(MPII_Keyval_set_proxy, forward, (Word a1, Word a2, Word a3),
 #endif
 
 std::span<const WrappedFunction> wrapped_functions() {
-#define RANKFIT_CALL(name, ...) \
-  {#name, &next_##name, &next_P##name, reinterpret_cast<void (*)()>(own_##name), &comes_back_##name},
+#define RANKFIT_CALL(name, ...) {#name, &next_##name, &comes_back_##name},
 #define RANKFIT_DECLARED(name)
   static const WrappedFunction functions[] = {
 #include "renumber_calls.inc"

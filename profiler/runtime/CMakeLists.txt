@@ -37,9 +37,9 @@ endfunction()
 add_library(rankfit_glibc_additions OBJECT system/old_glibc.cpp)
 rankfit_runtime_settings(rankfit_glibc_additions)
 
-# These have no state, so each library may have a copy.
+# These have no state of their own, so each library may have a copy.
 add_library(rankfit_runtime_tools STATIC recording/part_file.cpp resources/probe.cpp system/loaded_objects.cpp
-  system/process.cpp system/symbols.cpp)
+  system/process.cpp system/redirection.cpp system/symbols.cpp)
 target_link_libraries(rankfit_runtime_tools PUBLIC rankfit_parts ${CMAKE_DL_LIBS} pthread rt)
 rankfit_runtime_settings(rankfit_runtime_tools)
 

@@ -173,7 +173,7 @@ TEST_P(Runtime, ExportsLittleAndNeedsNoCppLibrary) {
   // All else replaces a function of MPI or of the C library. The two of C23 came with glibc 2.38.
   EXPECT_EQ(output_of("export LC_ALL=C; comm -23 " + exports(mpi().runtime()) + " " + exports(libc) +
                       " | grep -vE '^(P?MPI[XR]?_|__isoc23_)'"),
-            "__asan_default_options\nrankfit_nccl_sink_1\n");
+            "__asan_default_options\nrankfit_nccl_sink_1\nrankfit_redirections_1\n");
   EXPECT_THAT(run("ldd " + mpi().runtime()).out,
               AllOf(HasSubstr("libc.so"), Not(HasSubstr("libstdc++")), Not(HasSubstr("libmpi"))));
 }

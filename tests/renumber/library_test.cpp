@@ -144,6 +144,40 @@ TEST_F(RenumberingOnOpenMpi, Mpi4py) {
   EXPECT_THAT(first_process().doubt, HasSubstr("interpreter"));
 }
 
+TEST_F(RenumberingOnOpenMpi, CtypesSeesTheNewRanksOrIsAnObstacle) {
+  SKIP_UNLESS(run("/usr/bin/python3 -c 'import mpi4py'").status == 0, "needs Debian's python3-mpi4py");
+  const std::string opening = "import ctypes, os\nrank_of = ctypes.CDLL('libmpi.so.40').MPI_Comm_rank\n";
+  const std::string start = "from mpi4py import MPI\n";
+  write("late.py", start + opening +
+                       "rank = ctypes.c_int()\n"
+                       "rank_of(ctypes.c_void_p(MPI._handleof(MPI.COMM_WORLD)), ctypes.byref(rank))\n"
+                       "os.write(1, f'{rank.value} {os.environ[\"PMIX_RANK\"]}\\n'.encode())\n");
+  EXPECT_EQ(renumbered("/usr/bin/python3 late.py"), rotated);
+  EXPECT_EQ(first_process().obstacle, "");
+
+  prepare("");
+  write("early.py", opening + start);
+  renumbered("/usr/bin/python3 early.py");
+  EXPECT_THAT(first_process().obstacle, HasSubstr("has opened the MPI library itself"));
+}
+
+TEST_F(RenumberingOnOpenMpi, APreloadedMpiLibraryCoversAPluginHostWhichStaysInDoubt) {
+  ASSERT_THAT(run(fmt::format("mpicc.openmpi -shared -fPIC {} -o deep.so && cc {} -o host",
+                              source_path("tests/programs/languages/exchange.c"),
+                              source_path("tests/programs/languages/deep_host.c"))),
+              Succeeds());
+  renumbered("./host ./deep.so start ./deep.so finish", ":libmpi.so.40");
+  EXPECT_THAT(first_process().doubt, HasSubstr("loads MPI as a plug-in"));
+}
+
+TEST_F(RenumberingOnOpenMpi, TheProfilerSeesTheProgramsRanks) {
+  const Mpi mpi = system_open_mpi().value();
+  sorted_output(mpi.launcher(3) + preload(mpi.runtime() + ":" + library_for(mpi)) +
+                "RANKFIT_OUTPUT=rankfit.profile " + mpi.program("traps"));
+  EXPECT_THAT(read("talk/outcome"), testing::StartsWith("renumbered"));
+  EXPECT_EQ(pairs("p2p"), (Pairs{{{0, 1}, {4, 1}}, {{1, 2}, {4, 1}}, {{2, 0}, {4, 1}}}));
+}
+
 TEST_F(RenumberingOnOpenMpi, AnotherToolSeesTheProgramsRanksAndCommunicator) {
   write("tool.c",
         "#include <mpi.h>\n#include <stdio.h>\nint MPI_Comm_rank(MPI_Comm c, int* r) { PMPI_Comm_rank(c, r); "

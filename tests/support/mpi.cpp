@@ -2,6 +2,7 @@
 
 #include <fmt/format.h>
 
+#include <filesystem>
 #include <fstream>
 
 #include "core/text.hpp"
@@ -10,6 +11,12 @@ namespace rankfit::test {
 
 std::string Mpi::tool(const std::string& tool_name) const {
   return shell_word(std::string(compiler).replace(compiler.rfind("mpicc"), 5, tool_name));
+}
+
+std::string Mpi::c_compiler() const {
+  const std::string prefix = std::filesystem::path(compiler).parent_path().parent_path();
+  return fmt::format("env OMPI_CC=cc MPICH_CC=cc {} -Wl,--allow-shlib-undefined,-rpath,{}/lib", tool("mpicc"),
+                     shell_word(prefix));
 }
 
 std::string Mpi::launcher(int ranks) const {

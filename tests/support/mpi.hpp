@@ -24,6 +24,8 @@ struct Mpi {
   std::string launcher(int ranks) const;
   /// The command for one of its tools, such as "mpif90".
   std::string tool(const std::string& tool_name) const;
+  /// The command that builds a C program, which then finds this library by itself.
+  std::string c_compiler() const;
   std::string program(const std::string& file) const { return build_path("tests/" + built_as + "/" + file); }
   std::string halo() const { return build_path("bench/" + built_as + "/halo"); }
   std::string runtime() const { return build_path("lib/rankfit/librankfit-" + built_as + ".so"); }

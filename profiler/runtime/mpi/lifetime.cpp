@@ -1,4 +1,5 @@
 #include <dlfcn.h>
+#include <unistd.h>
 
 #include <algorithm>
 #include <cstdio>
@@ -17,14 +18,16 @@
 #include "profiler/runtime/recording/recording.hpp"
 #include "profiler/runtime/system/exit_handlers.hpp"
 #include "profiler/runtime/system/loaded_objects.hpp"
+#include "profiler/runtime/system/redirection.hpp"
 
-// Nothing happens before MPI has started, so shells and daemons that inherit the preload are left alone.
+// Nothing happens in a process without MPI, so shells and daemons that inherit the preload are left alone.
 namespace rankfit::runtime {
 namespace {
 
 Recording* recording = nullptr;
 std::mutex lifetime_mutex;
-bool has_world = false;  // between MPI_Init and MPI_Finalize
+pid_t unstarted_process = 0;  // this one, until it starts MPI through a wrapper
+bool has_world = false;       // between MPI_Init and MPI_Finalize
 #ifdef MPI_SESSION_NULL
 std::vector<MPI_Session>& sessions() {
   static auto& open = *new std::vector<MPI_Session>;
@@ -69,6 +72,8 @@ void start() {
   REAL(PMPI_Group_size)(world, &ranks);
   REAL(PMPI_Group_free)(&world);
   note_unwrapped_functions();
+  redirect_mpi_symbols(Moment::mpi_start);
+  if (was_mpi_opened_by_name()) note_gap(Gap::early_pointers);
   note_earlier_communicators();
   note_inherited_files();
   for (const char* variable : {"OMPI_COMM_WORLD_SIZE", "PMI_SIZE"}) {
@@ -117,9 +122,32 @@ void warn_no_profile(const std::exception& error) {
   std::fprintf(stderr, "rankfit: warning: no profile (%s)\n", error.what());
 }
 
+/// Before the program can take a pointer from the library.
+[[gnu::constructor]] void redirect_linked_library() {
+  unstarted_process = ::getpid();
+  if (links_library_of_our_abi() && Recording::is_wanted()) redirect_mpi_symbols(Moment::program_start);
+}
+
+/// A program that loads MPI late, and takes even MPI_Init from the library itself, never reaches a wrapper.
+[[gnu::destructor]] void notice_unseen_start() noexcept try {
+  if (unstarted_process != ::getpid()) return;
+  const std::vector<LoadedObject> objects = loaded_objects();
+  const auto library = std::ranges::find_if(objects, [](const LoadedObject& object) {
+    return object.definition_of("PMPI_Get_library_version") != nullptr;
+  });
+  if (library == objects.end() || library->path.empty() || !Recording::is_wanted() || !library_has_our_abi())
+    return;
+  int is_initialised = 0;
+  REAL(PMPI_Initialized)(&is_initialised);
+  if (is_initialised != 0) Recording::report_unseen_start(std::string(library->path));
+} catch (const std::exception& error) {
+  warn_no_profile(error);
+}
+
 }  // namespace
 
 bool matches_library_abi() noexcept try {
+  unstarted_process = 0;
   // The stubs of a serial library, such as MUMPS's, have no profiling interface.
   if (!Recording::is_wanted() || find_symbol("PMPI_Get_library_version") == nullptr) return false;
   if (library_has_our_abi()) return true;

@@ -9,6 +9,8 @@
 #include <mpi-ext.h>
 #endif
 
+#include <dlfcn.h>
+
 #include <cstdint>
 
 #include "profiler/runtime/system/symbols.hpp"
@@ -35,6 +37,13 @@ inline bool library_has_our_abi() {
   // MPICH's handles are integers; the standard ABI, which has this function, has pointers.
   return !is_open_mpi && library_defines("MPIR_Dup_fn");
 #endif
+}
+
+/// Cheap in a process without MPI.
+inline bool links_library_of_our_abi() {
+  const bool links_mpi = ::dlsym(RTLD_NEXT, "PMPI_Get_library_version") != nullptr;
+  ::dlerror();
+  return links_mpi && library_has_our_abi();
 }
 
 /// Not if a stub's MPI_Init stands before that of the real library, and not in a job that was spawned.

@@ -68,6 +68,15 @@ void Recording::report_abi_mismatch(const std::string& mpi_library) {
                mpi_library.c_str());
 }
 
+void Recording::report_unseen_start(const std::string& path) {
+  if (!is_first_by({"PMIX_RANK", "PMI_RANK", "SLURM_PROCID"})) return;
+  std::fprintf(
+      stderr,
+      "rankfit: warning: the program's MPI calls are not recorded, as it has started MPI past any "
+      "preloaded library (through ctypes or RTLD_DEEPBIND, say); to record them, add %s to LD_PRELOAD\n",
+      path.c_str());
+}
+
 Recording::Recording(const Setup& setup)
     : rank_(setup.rank),
       ranks_(setup.ranks),

@@ -23,6 +23,9 @@ class Recording {
   /// Tells a user who chose the runtime by hand that it is the wrong one.
   static void report_abi_mismatch(const std::string& mpi_library);
 
+  /// Says that the program has started this MPI library past the wrappers.
+  static void report_unseen_start(const std::string& path);
+
   /// A process without MPI is the only rank of a world of its own, unless it has others through NCCL.
   struct Setup {
     int rank = 0;

@@ -1,6 +1,8 @@
 #include "profiler/runtime/system/loaded_objects.hpp"
 
 #include <dlfcn.h>
+#include <sys/mman.h>
+#include <unistd.h>
 
 #include <algorithm>
 #include <string>
@@ -42,17 +44,63 @@ bool LoadedObject::contains(const void* address) const {
   });
 }
 
+std::span<const std::uint32_t> LoadedObject::gnu_buckets() const {
+  return {gnu_hash_ + 4 + gnu_hash_[2] * sizeof(Address) / sizeof(std::uint32_t), gnu_hash_[0]};
+}
+
 /// Only the hash tables tell how many there are. In GNU's, the last bucket's chain ends with the last symbol.
 std::span<const ElfSymbol> LoadedObject::symbol_table() const {
   if (gnu_hash_ == nullptr) return {symbols, hash_ == nullptr ? 0 : hash_[1]};
   const std::uint32_t first_hashed = gnu_hash_[1];
-  const std::span buckets(gnu_hash_ + 4 + gnu_hash_[2] * sizeof(Address) / sizeof(std::uint32_t),
-                          gnu_hash_[0]);
+  const std::span<const std::uint32_t> buckets = gnu_buckets();
   std::uint32_t last = std::ranges::max(buckets);
   if (last < first_hashed) return {symbols, first_hashed};
   const std::uint32_t* chains = buckets.data() + buckets.size();
   while (chains[last - first_hashed] % 2 == 0) ++last;
   return {symbols, std::size_t{last} + 1};
+}
+
+const ElfSymbol* LoadedObject::definition_of(std::string_view name) const {
+  const auto is_it = [&](std::uint32_t i) {
+    return symbols[i].st_shndx != SHN_UNDEF && name_of(symbols[i]) == name;
+  };
+  if (gnu_hash_ != nullptr) {
+    std::uint32_t hash = 5381;
+    for (const unsigned char letter : name) hash = hash * 33 + letter;
+    const std::span<const std::uint32_t> buckets = gnu_buckets();
+    const std::uint32_t first_hashed = gnu_hash_[1];
+    const std::uint32_t* chains = buckets.data() + buckets.size();
+    for (std::uint32_t i = buckets[hash % buckets.size()]; i != 0; ++i) {
+      const std::uint32_t entry = chains[i - first_hashed];
+      if (entry / 2 == hash / 2 && is_it(i)) return &symbols[i];
+      if (entry % 2 != 0) break;
+    }
+  } else if (hash_ != nullptr) {
+    std::uint32_t hash = 0;
+    for (const unsigned char letter : name) {
+      hash = (hash << 4) + letter;
+      hash = (hash ^ ((hash >> 24) & 0xf0)) & 0x0fffffff;
+    }
+    const std::span buckets(hash_ + 2, hash_[0]);
+    const std::uint32_t* chains = buckets.data() + buckets.size();
+    for (std::uint32_t i = buckets[hash % buckets.size()]; i != 0; i = chains[i]) {
+      if (is_it(i)) return &symbols[i];
+    }
+  }
+  return nullptr;
+}
+
+void LoadedObject::overwrite(Address slot, void* value) const {
+  const Address size = ::getpagesize();
+  // The loader has made such a page read-only.
+  const bool is_protected = std::ranges::any_of(segments, [&](const ElfSegment& segment) {
+    const Address begin = base + segment.p_vaddr;
+    return segment.p_type == PT_GNU_RELRO && slot >= begin && slot < (begin + segment.p_memsz) / size * size;
+  });
+  void* page = at<void>(slot / size * size);
+  if (is_protected && ::mprotect(page, size, PROT_READ | PROT_WRITE) != 0) return;
+  *at<void*>(slot) = value;
+  if (is_protected) ::mprotect(page, size, PROT_READ);
 }
 
 std::vector<std::string_view> LoadedObject::needed() const {

@@ -33,6 +33,12 @@ struct LoadedObject {
   /// All of its dynamic symbols, defined or not.
   std::span<const ElfSymbol> symbol_table() const;
 
+  /// Its own symbol of this name; null if it defines none. Unlike a search by the loader, this takes no lock.
+  const ElfSymbol* definition_of(std::string_view name) const;
+
+  /// Changes a pointer that the loader has set, if the system allows that.
+  void overwrite(Address slot, void* value) const;
+
   /// What it exports under this name, in whichever scope it was loaded; null if nothing.
   void* find(const char* name) const;
   template <class Signature>
@@ -54,6 +60,8 @@ struct LoadedObject {
   bool patches_code = false;
 
  private:
+  std::span<const std::uint32_t> gnu_buckets() const;
+
   const std::uint32_t* hash_ = nullptr;
   const std::uint32_t* gnu_hash_ = nullptr;
 };

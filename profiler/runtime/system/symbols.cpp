@@ -9,6 +9,8 @@
 #include <string_view>
 #include <vector>
 
+#include "profiler/runtime/system/redirection.hpp"
+
 namespace rankfit::runtime {
 namespace {
 
@@ -26,7 +28,8 @@ void* find_in_local_scopes(const char* name) {
     void* handle = ::dlopen(library.c_str(), RTLD_LAZY | RTLD_NOLOAD);
     if (handle == nullptr) continue;
     // The handle stays open, so that the address stays valid.
-    if (void* address = ::dlsym(handle, name); address != nullptr && !is_in_a_runtime(address))
+    if (void* address = without_redirection(name, ::dlsym(handle, name));
+        address != nullptr && !is_in_a_runtime(address))
       return address;
     ::dlclose(handle);
   }
@@ -51,7 +54,7 @@ void* find_symbol(const char* name) {
   // A program has copies of the library's variables that it names, and those are the ones in use.
   const bool is_variable = std::string_view(name).starts_with("ompi_");
   void* address = ::dlsym(is_variable ? RTLD_DEFAULT : RTLD_NEXT, name);
-  if (address != nullptr) return address;
+  if (address != nullptr) return next_without_redirection(name, address);
   address = find_in_local_scopes(name);
   ::dlerror();  // our failed searches are not the program's
   return address;
@@ -70,7 +73,7 @@ bool library_defines(const char* name) {
 void LateSymbol::look_up() {
   void* address = version_ != nullptr ? ::dlvsym(RTLD_NEXT, name_, version_) : ::dlsym(RTLD_NEXT, name_);
   if (address == nullptr) ::dlerror();
-  address_.store(address, std::memory_order_relaxed);
+  address_.store(next_without_redirection(name_, address), std::memory_order_relaxed);
 }
 
 /// Stands in for an MPI function in a process that has no MPI library.

@@ -2,10 +2,6 @@
 // weak references to our wrappers. Those that no MPI library stands behind become null again, before the
 // program starts.
 
-#include <sys/mman.h>
-#include <unistd.h>
-
-#include <algorithm>
 #include <string_view>
 
 #include "profiler/runtime/system/loaded_objects.hpp"
@@ -18,19 +14,6 @@ bool is_mpi_name(std::string_view name) {
   return name.starts_with("MPI") || name.starts_with("PMPI") || name.starts_with("mpi_");
 }
 
-void clear(const LoadedObject& object, Address slot) {
-  const Address size = ::getpagesize();
-  // The loader has made such a page read-only.
-  const bool is_protected = std::ranges::any_of(object.segments, [&](const ElfSegment& segment) {
-    const Address begin = object.base + segment.p_vaddr;
-    return segment.p_type == PT_GNU_RELRO && slot >= begin && slot < (begin + segment.p_memsz) / size * size;
-  });
-  void* page = at<void>(slot / size * size);
-  if (is_protected && ::mprotect(page, size, PROT_READ | PROT_WRITE) != 0) return;
-  *at<void*>(slot) = nullptr;
-  if (is_protected) ::mprotect(page, size, PROT_READ);
-}
-
 [[gnu::constructor]] void clear_weak_references() {
   for (const LoadedObject& object : loaded_objects()) {
     if (object.patches_code) continue;
@@ -40,7 +23,7 @@ void clear(const LoadedObject& object, Address slot) {
       const Address slot = object.base + relocation.r_offset;
       const std::string_view name = object.name_of(symbol);
       if (is_mpi_name(name) && is_in_a_runtime(*at<void*>(slot)) && !is_defined_elsewhere(name.data()))
-        clear(object, slot);
+        object.overwrite(slot, nullptr);
     }
   }
 }

@@ -110,19 +110,27 @@ static void check_session(void) {
 #endif
 }
 
+typedef int RankFunction(MPI_Comm, int*);
+
 /* As ctypes does, and the loader for a plug-in with RTLD_DEEPBIND. */
-static void check_search_in_library(void) {
+static RankFunction* search_in_library(const char* name) {
   Dl_info library;
-  int (*rank_of)(MPI_Comm, int*) = NULL;
-  int other = -1;
+  RankFunction* rank_of = NULL;
   dladdr(dlsym(RTLD_DEFAULT, "PMPI_Get_library_version"), &library);
-  *(void**)&rank_of = dlsym(dlopen(library.dli_fname, RTLD_NOW), "MPI_Comm_rank");
-  CHECK(rank_of(MPI_COMM_WORLD, &other) == MPI_SUCCESS && other == rank);
+  *(void**)&rank_of = dlsym(dlopen(library.dli_fname, RTLD_NOW), name);
+  return rank_of;
+}
+
+static void check_search_in_library(RankFunction* found_before_init) {
+  int other = -1;
+  CHECK(found_before_init(MPI_COMM_WORLD, &other) == MPI_SUCCESS && other == rank);
+  CHECK(search_in_library("PMPI_Comm_rank")(MPI_COMM_WORLD, &other) == MPI_SUCCESS && other == rank);
 }
 
 int main(int argc, char** argv) {
   /* On one host this is the launcher's rank, and it belongs to the process. */
   const char* local = getenv(getenv("MPI_LOCALRANKID") ? "MPI_LOCALRANKID" : "OMPI_COMM_WORLD_LOCAL_RANK");
+  RankFunction* found_before_init = search_in_library("MPI_Comm_rank");
   MPI_Init(&argc, &argv);
   MPI_Comm_rank(MPI_COMM_WORLD, &rank);
   MPI_Comm_size(MPI_COMM_WORLD, &size);
@@ -130,7 +138,7 @@ int main(int argc, char** argv) {
   check_attributes();
   check_errors();
   check_session();
-  check_search_in_library();
+  check_search_in_library(found_before_init);
   MPI_Finalize();
   printf("%s %d %s\n", local, rank, deletions);
   return 0;
