@@ -1,11 +1,11 @@
-# Finds the MPI libraries to build a runtime for. Sets RANKFIT_MPIS to names such as "openmpi4;mpich4", and
-# for each NAME: RANKFIT_MPI_<NAME>_COMPILER, _INCLUDE_DIR and _HEADER (mpi.h, preprocessed).
+# Finds the MPI libraries to build a runtime for. Sets RANKFIT_MPIS to names such as "openmpi4;mpich4;abi1",
+# and for each NAME: RANKFIT_MPI_<NAME>_COMPILER, _INCLUDE_DIR and _HEADER (mpi.h, preprocessed).
 
 set(RANKFIT_MPICC "" CACHE STRING "MPI compiler wrappers to build a runtime for; by default, those on the PATH")
 
 set(compilers ${RANKFIT_MPICC})
 if(NOT compilers)
-  foreach(name mpicc mpicc.openmpi mpicc.mpich)
+  foreach(name mpicc mpicc.openmpi mpicc.mpich mpicc_abi)
     find_program(found_${name} ${name} NO_CACHE)
     if(found_${name})
       list(APPEND compilers "${found_${name}}")
@@ -29,7 +29,10 @@ foreach(compiler IN LISTS compilers)
   set(include_dir "${CMAKE_MATCH_1}")
   string(REGEX REPLACE "\n#[^\n]*" "" header "${header}")
   if(NOT header MATCHES "rankfit_mpi_is[ \n]+([a-z]+)[ \n\"]+([0-9]+)")
-    message(FATAL_ERROR "${compiler} belongs to an MPI library with neither Open MPI's ABI nor MPICH's")
+    if(NOT RANKFIT_MPICC AND compiler MATCHES "_abi$")
+      continue()  # it has a draft of the standard ABI
+    endif()
+    message(FATAL_ERROR "${compiler} belongs to an MPI library with neither Open MPI's ABI, nor MPICH's, nor that of MPI 5")
   endif()
   set(name "${CMAKE_MATCH_1}${CMAKE_MATCH_2}")
   if(NOT name IN_LIST RANKFIT_MPIS)
@@ -43,6 +46,15 @@ endforeach()
 if(NOT RANKFIT_MPIS)
   message(FATAL_ERROR "No mpicc was found. Load your MPI module, install libopenmpi-dev, or set RANKFIT_MPICC.")
 endif()
+
+# Lets a target include that MPI's header, and what has been generated from it.
+function(rankfit_mpi_headers target mpi)
+  target_include_directories(${target} SYSTEM PRIVATE "${CMAKE_CURRENT_BINARY_DIR}/${mpi}" "${RANKFIT_MPI_${mpi}_INCLUDE_DIR}")
+  if(mpi MATCHES "^abi")
+    # MPICH has one mpi.h for both of its ABIs, and chooses by MPI_ABI.
+    target_compile_definitions(${target} PRIVATE MPI_ABI RANKFIT_STANDARD_ABI)
+  endif()
+endfunction()
 
 # rankfit_mpi_program(MPI OUTPUT SOURCE [flag...]): a C program, built by that MPI's own compiler wrapper.
 function(rankfit_mpi_program mpi output source)

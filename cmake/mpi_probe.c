@@ -6,4 +6,6 @@
 rankfit_mpi_is openmpi OMPI_MAJOR_VERSION
 #elif defined(MPICH_VERSION) && !defined(MPI_ABI_VERSION)
 rankfit_mpi_is mpich MPICH_VERSION
+#elif !defined(MPICH_VERSION) && MPI_ABI_VERSION == 1
+rankfit_mpi_is abi MPI_ABI_VERSION
 #endif

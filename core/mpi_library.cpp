@@ -47,6 +47,7 @@ std::optional<MpiLibrary> MpiLibrary::from_file_name(std::string_view linked_nam
   const bool is_cray = is_built_as("cray gnu intel nvidia aocc amd");
   if (stem.size() > 1 && !is_cray && !is_built_as("abi ibm")) return std::nullopt;
 
+  if (linked_name == "libmpi_abi.so.1") return MpiLibrary{Vendor::unknown, Abi::standard};
   const bool has_mpich_abi = linked_name.ends_with(".so.12");
   if (is_cray) return MpiLibrary{Vendor::cray, has_mpich_abi ? Abi::mpich : Abi::unknown};
   if (has_mpich_abi) return MpiLibrary{Vendor::mpich, Abi::mpich};
@@ -61,9 +62,14 @@ std::optional<MpiLibrary> MpiLibrary::from_file_name(std::string_view linked_nam
 }
 
 std::string MpiLibrary::abi_text() const {
+  if (abi == Abi::standard) return "the MPI 5 standard ABI";
   return abi != Abi::open_mpi ? "MPICH or its kin"
          : version > 0        ? fmt::format("Open MPI {}", version)
                               : "Open MPI";
+}
+
+bool MpiLibrary::may_offer_standard_abi() const {
+  return (abi == Abi::mpich && version >= 5) || (abi == Abi::open_mpi && version >= 6);
 }
 
 }  // namespace rankfit

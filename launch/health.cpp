@@ -93,7 +93,8 @@ HealthCheck check_program(const std::string& program) {
             "run ldd on it, and load the modules that it was built with"};
   const std::string finding = fmt::format("{} links {}", name, library->abi_text());
   if (const MpiLibrary loaded = launcher_library({});
-      loaded.abi != MpiLibrary::Abi::unknown && loaded.abi != library->abi)
+      loaded.abi != MpiLibrary::Abi::unknown && loaded.abi != library->abi &&
+      !(library->abi == MpiLibrary::Abi::standard && loaded.may_offer_standard_abi()))
     return {HealthCheck::problem, "program",
             fmt::format("{}, but mpirun is that of {}", finding, loaded.abi_text()),
             "load the MPI module that it was built with, or start it with that MPI's own launcher"};

@@ -3,6 +3,8 @@ include(GoogleTest)
 
 add_library(test_support STATIC support/generators.cpp support/mpi.cpp support/sandbox.cpp)
 target_link_libraries(test_support PUBLIC rankfit_heuristics GTest::gmock GTest::gtest_main)
+# The standard ABI has no Fortran bindings, and so has a few tests of its own in place of all those for each MPI.
+list(REMOVE_ITEM RANKFIT_MPIS abi1)
 set(mpi_compilers "")
 foreach(mpi IN LISTS RANKFIT_MPIS)
   string(APPEND mpi_compilers "{\"${mpi}\",\"${mpi}\",\"${RANKFIT_MPI_${mpi}_COMPILER}\"},")
@@ -19,7 +21,8 @@ endif()
 set(RANKFIT_TEST_MPICH "" CACHE PATH "The prefix of a newer MPICH, whose launcher is tested too")
 set(RANKFIT_TEST_GLIBC "" CACHE PATH "The sysroot of an old glibc, to run ranks with")
 target_compile_definitions(test_support PRIVATE "NEWER_MPICH=\"${RANKFIT_TEST_MPICH}\"" "OLD_GLIBC=\"${RANKFIT_TEST_GLIBC}\""
-  "SOURCE_DIR=\"${PROJECT_SOURCE_DIR}\"" "BUILD_DIR=\"${PROJECT_BINARY_DIR}\"" "MPI_COMPILERS=${mpi_compilers}")
+  "SOURCE_DIR=\"${PROJECT_SOURCE_DIR}\"" "BUILD_DIR=\"${PROJECT_BINARY_DIR}\"" "MPI_COMPILERS=${mpi_compilers}"
+  "STANDARD_ABI_COMPILER=\"${RANKFIT_MPI_abi1_COMPILER}\"")
 target_compile_options(test_support PRIVATE -O0)
 rankfit_expose_headers(test_support)
 rankfit_warnings(test_support)
@@ -70,7 +73,7 @@ foreach(mpi IN LISTS RANKFIT_MPIS)
   add_dependencies(command_tests tests_${mpi}_endings tests_${mpi}_pattern tests_${mpi}_where)
 endforeach()
 rankfit_tests(runtime_tests SOURCES 
-  profiler/direct_calls_test.cpp
+  profiler/direct_calls_test.cpp profiler/standard_abi_test.cpp
   profiler/events_test.cpp profiler/harmless_test.cpp profiler/hints_test.cpp profiler/languages_test.cpp profiler/other_tools_test.cpp profiler/runtime_test.cpp profiler/survival_test.cpp
   PROPERTIES LABELS heavy)
 rankfit_tests(store_tests SOURCES store/folder_test.cpp store/known_job_test.cpp store/watching_test.cpp

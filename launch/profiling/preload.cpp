@@ -52,7 +52,7 @@ Launch with_preload(const Launch& launch, const Command& programs, Preload prelo
   }
   // The profiler comes first, and so sees the program's ranks.
   std::vector<std::string> libraries = std::move(preload.collectors);
-  const std::vector<Runtime> runtimes = runtimes_for(linked.value_or(job.mpirun));
+  const std::vector<Runtime> runtimes = linked ? runtimes_for(*linked) : runtimes_for_launcher(job.mpirun);
   if (preload.has_profiler) std::ranges::transform(runtimes, std::back_inserter(libraries), &Runtime::path);
   // What the sampler does around a read or a write is part of that call's time.
   std::stable_partition(libraries.begin(), libraries.end(),

@@ -33,6 +33,10 @@ std::vector<std::string> runtime_names();
 /// built for.
 std::vector<Runtime> runtimes_for(const MpiLibrary& library);
 
+/// For a program that does not show its library: the same for the launcher's, and that for the standard ABI
+/// if the launcher's library may offer it.
+std::vector<Runtime> runtimes_for_launcher(const MpiLibrary& launcher);
+
 /// The path of the library that renumbers the ranks of that runtime's MPI. Refuses one that is missing.
 std::string renumbering_library(const Runtime& runtime);
 

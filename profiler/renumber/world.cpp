@@ -23,6 +23,8 @@ int descent_key = 0;
 MPI_Fint in_fortran(MPI_Comm comm) {
 #ifdef OPEN_MPI
   return REAL(PMPI_Comm_c2f)(comm);
+#elif defined(RANKFIT_STANDARD_ABI)
+  return REAL(PMPI_Comm_toint)(comm);
 #else
   return comm;
 #endif
@@ -117,7 +119,7 @@ void take_ranks(std::span<const int> new_ranks) {
   int end_key = 0;
   BELOW(PMPI_Comm_create_keyval)(copy_mark, keep_mark, &descent_key, nullptr);
   BELOW(PMPI_Comm_create_keyval)(copy_mark, free_stand_in, &end_key, nullptr);
-#ifdef OPEN_MPI
+#if defined(OPEN_MPI) || defined(RANKFIT_STANDARD_ABI)
   // MPICH answers for the predefined attributes on any communicator.
   BELOW(PMPI_Comm_set_attr)(stand_in, descent_key, nullptr);
 #endif
@@ -171,8 +173,11 @@ void reorder_like_world(MPI_Group& group) {
 }
 
 Word hiding_stand_in(Word callback, Passing passing) {
+  // In the standard ABI, predefined callbacks such as MPI_COMM_DUP_FN are small numbers.
+  constexpr Word least_address = 4096;
+  if (callback < least_address) return callback;
   // A Fortran binding, or another tool, may pass ours on through a second wrapper.
-  if (callback == 0 || std::ranges::count(thunks, runtime::at<Callback>(callback)) > 0) return callback;
+  if (std::ranges::count(thunks, runtime::at<Callback>(callback)) > 0) return callback;
   const std::scoped_lock lock(callbacks_mutex);
   for (std::size_t i = 0; i < most_callbacks; ++i) {
     if (callbacks[i].callback == 0) callbacks[i] = {callback, passing};

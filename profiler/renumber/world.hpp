@@ -21,6 +21,9 @@ namespace rankfit::renumber {
 
 /// Arguments are passed on as machine words, so a library of the wrong ABI changes nothing.
 using Word = std::uintptr_t;
+#ifdef RANKFIT_STANDARD_ABI
+using MPI_Fint = int;  // as from MPI_Comm_toint
+#endif
 using Handle = std::conditional_t<std::is_pointer_v<MPI_Comm>, Word, std::uint32_t>;
 
 /// All are 0 while there is no stand-in.

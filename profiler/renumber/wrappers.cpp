@@ -135,7 +135,7 @@ RANKFIT_FORTRAN(comm_create_keyval, keyval_create, forward, (Word a1, Word a2, W
 RANKFIT_FORTRAN(comm_create_errhandler, errhandler_create, forward, (Word a1, Word a2, Word a3),
                 (fortran_callback(a1), a2, a3))
 
-#ifndef OPEN_MPI
+#ifdef MPICH_VERSION
 // MPICH's C++ bindings make the callback's object of the handle in functions that they register with these.
 RANKFIT_ENTRY(MPII_Errhandler_set_cxx, forward, (Word a1, Word a2),
               (a1, hiding_stand_in(a2, Passing::second_by_pointer)))

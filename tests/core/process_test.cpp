@@ -73,6 +73,7 @@ TEST(MpiLibrary, IsKnownByItsFile) {
               IsLibrary(Vendor::open_mpi, Abi::open_mpi, 5U));
   EXPECT_THAT(of("libmpi_gnu_123.so.12").value(), IsLibrary(Vendor::cray, Abi::mpich, 0U));
   EXPECT_THAT(of("libmpich.so.12").value(), IsLibrary(Vendor::mpich, Abi::mpich, 0U));
+  EXPECT_THAT(of("libmpi_abi.so.1").value(), IsLibrary(Vendor::unknown, Abi::standard, 0U));
   EXPECT_THAT(of("libmpi_abi.so.0").value(), IsLibrary(Vendor::unknown, Abi::unknown, 0U));
   for (const char* name : {"libmpi_mpifh.so.40", "libmpi_gtl_hsa.so.0", "libmpifort.so.12", "libmpiseq.so"})
     EXPECT_FALSE(of(name)) << name;

@@ -72,10 +72,10 @@ using Choice = MpiSandbox;
 
 TEST_F(Choice, ALibraryOfAnotherAbiIsRefusedByNameBeforeTheJob) {
   write("main.c", "int main(void) { return 0; }");
-  ASSERT_THAT(run("gcc -shared main.c -o libmpi_abi.so.1 -Wl,-soname,libmpi_abi.so.1 && "
-                  "gcc main.c -o app -Wl,--no-as-needed,-rpath,$PWD libmpi_abi.so.1"),
+  ASSERT_THAT(run("gcc -shared main.c -o libmpi_abi.so.0 -Wl,-soname,libmpi_abi.so.0 && "
+                  "gcc main.c -o app -Wl,--no-as-needed,-rpath,$PWD libmpi_abi.so.0"),
               Succeeds());
-  EXPECT_THAT(run("rankfit profile -- env ./app"), IsRefusedWith("its MPI library 'libmpi_abi.so.1'"));
+  EXPECT_THAT(run("rankfit profile -- env ./app"), IsRefusedWith("its MPI library 'libmpi_abi.so.0'"));
 }
 
 TEST_F(Choice, ALibraryWithoutARuntimeIsRefusedByNameBeforeTheJob) {

@@ -118,6 +118,16 @@ TEST_F(RenumberingLibrary, ANewerMpichRunsWithTheLibraryOfAnOlderOne) {
             "the program calls MPI_Comm_flush_buffer, which this build of rankfit does not cover");
 }
 
+TEST_F(RenumberingLibrary, TheStandInNeverShowsUnderTheStandardAbi) {
+  const std::optional<Mpi> mpi = standard_abi();
+  SKIP_UNLESS(mpi, "needs MPICH 5's mpicc_abi in RANKFIT_MPICC");
+  ASSERT_THAT(run(mpi->c_compiler() + " -o traps " + source_path("tests/programs/renumbering/traps.c")),
+              Succeeds());
+  // A job whose MPI is not known gets a library for each ABI.
+  expect_no_trap(mpi->launcher(3), library_for(mpis().front()) + ":" + library_for(*mpi), "./traps");
+  EXPECT_EQ(first_process().doubt + first_process().obstacle, "");
+}
+
 class RenumberingOnOpenMpi : public RenumberingLibrary {
  protected:
   void SetUp() override { SKIP_UNLESS(system_open_mpi(), "needs Debian's Open MPI"); }

@@ -47,6 +47,15 @@ TEST_F(Renumbered, PartnersComeToShareAHostAndNothingIsLeft) {
   EXPECT_EQ(output_of("ls $RANKFIT_STORE/records/running"), "");
 }
 
+TEST_F(Renumbered, SoDoThoseOfAProgramForTheStandardAbi) {
+  const std::optional<Mpi> abi = standard_abi();
+  SKIP_UNLESS(abi, "needs MPICH 5's mpicc_abi in RANKFIT_MPICC");
+  ASSERT_THAT(run(abi->c_compiler() + " -o where " + source_path("tests/programs/renumbering/where.c")),
+              Succeeds());
+  EXPECT_THAT(sorted("MPI_LAUNCHER=" + shell_word(abi->tool("mpiexec") + " -n") + " job ./where"),
+              IsRenumbered());
+}
+
 TEST_F(Renumbered, AnyWrapperOrDriverIsAsGoodAsTheLauncher) {
   write_program("ibrun", "# Site wrappers mention $SLURM_PROCID.\nsrun -n 4 \"$@\"");
   write_program("pick-gpu",

@@ -10,7 +10,9 @@
 namespace rankfit::test {
 
 std::string Mpi::tool(const std::string& tool_name) const {
-  return shell_word(std::string(compiler).replace(compiler.rfind("mpicc"), 5, tool_name));
+  const std::size_t name_at = compiler.rfind("mpicc");
+  const bool is_shared = tool_name == "mpiexec" && compiler.ends_with("mpicc_abi");
+  return shell_word(std::string(compiler).replace(name_at, is_shared ? std::string::npos : 5, tool_name));
 }
 
 std::string Mpi::c_compiler() const {
@@ -38,6 +40,11 @@ const std::vector<Mpi>& mpis() {
 }
 
 std::string newer_mpich() { return NEWER_MPICH; }
+
+std::optional<Mpi> standard_abi() {
+  const Mpi mpi{"abi1", "abi1", STANDARD_ABI_COMPILER};
+  return mpi.compiler.empty() ? std::nullopt : std::optional(mpi);
+}
 
 std::string old_glibc() { return OLD_GLIBC; }
 

@@ -39,6 +39,9 @@ std::optional<Mpi> system_open_mpi();
 /// The prefix of a later MPICH than Debian's, for its launcher; empty if there is none.
 std::string newer_mpich();
 
+/// A library with the MPI 5 standard ABI. It is not among `mpis()`, and a test builds its own programs.
+std::optional<Mpi> standard_abi();
+
 /// The root folder of an old glibc; empty if there is none.
 std::string old_glibc();
 

@@ -78,7 +78,8 @@ void stamp_by_file(Module& module) {
 
 Module::Owner owner_of(std::string_view path) {
   const std::string_view name = path.substr(path.rfind('/') + 1);
-  if (name.starts_with("librankfit-openmpi") || name.starts_with("librankfit-mpich"))
+  if (name.starts_with("librankfit-openmpi") || name.starts_with("librankfit-mpich") ||
+      name.starts_with("librankfit-abi"))
     return Module::Owner::mpi_runtime;
   return name.starts_with("librankfit-") ? Module::Owner::collectors : Module::Owner::program;
 }

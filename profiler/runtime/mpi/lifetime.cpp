@@ -113,8 +113,8 @@ int leave_world(MPI_Comm /*self*/, int /*key*/, void* /*value*/, void* /*extra*/
 void finish_in_finalize() {
   int key = 0;
   REAL(PMPI_Comm_create_keyval)
-  ([](MPI_Comm, int, void*, void*, void*, int* copied) { return *copied = 0, MPI_SUCCESS; }, leave_world,
-   &key, nullptr);
+  ([](MPI_Comm, int, void*, void*, void*, int* copied) -> int { return *copied = 0, MPI_SUCCESS; },
+   leave_world, &key, nullptr);
   REAL(PMPI_Comm_set_attr)(MPI_COMM_SELF, key, nullptr);
 }
 

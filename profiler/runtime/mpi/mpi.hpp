@@ -28,14 +28,27 @@ std::uintptr_t number_of(Handle handle) {
   return (std::uintptr_t)handle;  // an integer or a pointer, by the library
 }
 
+/// A library with an ABI of its own may have this function too, and then answers -1.
+inline int version_of_standard_abi() {
+  int major = -1;
+  int minor = -1;
+  if (library_defines("PMPI_Abi_get_version"))
+    reinterpret_cast<int (*)(int*, int*)>(RANKFIT_SYMBOL(PMPI_Abi_get_version))(&major, &minor);
+  return major;
+}
+
 /// With the handles and constants of another ABI, a wrapper would crash the program or miscount.
 inline bool library_has_our_abi() {
+#ifdef RANKFIT_STANDARD_ABI
+  return version_of_standard_abi() == MPI_ABI_VERSION;
+#else
+  if (version_of_standard_abi() > 0) return false;
   const bool is_open_mpi = library_defines("ompi_mpi_comm_world");
 #ifdef OPEN_MPI
   return is_open_mpi;
 #else
-  // MPICH's handles are integers; the standard ABI, which has this function, has pointers.
   return !is_open_mpi && library_defines("MPIR_Dup_fn");
+#endif
 #endif
 }
 

@@ -45,7 +45,11 @@ static void check_ranks(void) {
                MPI_COMM_WORLD, &status);
   CHECK(before == (rank + size - 1) % size && status.MPI_SOURCE == before);
   CHECK(PMPI_Comm_rank(MPI_COMM_WORLD, &other) == MPI_SUCCESS && other == rank);
+#ifdef MPI_ABI_VERSION
+  CHECK(MPI_Comm_fromint(MPI_Comm_toint(MPI_COMM_WORLD)) == MPI_COMM_WORLD);
+#else
   CHECK(MPI_Comm_f2c(MPI_Comm_c2f(MPI_COMM_WORLD)) == MPI_COMM_WORLD);
+#endif
 
   MPI_Group group;
   MPI_Comm_group(MPI_COMM_WORLD, &group);
@@ -65,13 +69,17 @@ static void check_ranks(void) {
 }
 
 static void check_attributes(void) {
-  int key, is_found = 0, *number = NULL;
+  int key, plain_key, is_found = 0, *number = NULL;
   char* text = NULL;
   MPI_Comm copy;
   MPI_Comm_create_keyval(note_copy, note_deletion, &key, &copies);
   MPI_Comm_set_attr(MPI_COMM_WORLD, key, "w");
   MPI_Comm_set_attr(MPI_COMM_SELF, key, "s");
+  MPI_Comm_create_keyval(MPI_COMM_DUP_FN, MPI_COMM_NULL_DELETE_FN, &plain_key, NULL);
+  MPI_Comm_set_attr(MPI_COMM_WORLD, plain_key, "p");
   MPI_Comm_dup(MPI_COMM_WORLD, &copy);
+  MPI_Comm_get_attr(copy, plain_key, &text, &is_found);
+  CHECK(is_found && strcmp(text, "p") == 0);
   MPI_Comm_get_attr(copy, key, &text, &is_found);
   CHECK(copies == 1 && is_found && strcmp(text, "w") == 0);
   for (int i = 0; i < 2; ++i) {
