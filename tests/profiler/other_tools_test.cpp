@@ -46,6 +46,16 @@ TEST_F(OtherTools, ATraceInScorePsLayoutIsTranslated) {
               IsRefusedWith("cannot be opened as an OTF2 trace"));
 }
 
+TEST_F(OtherTools, ATruncatedFileOfATraceIsNamed) {
+  SKIP_UNLESS(is_built_with("OTF2"), "needs OTF2");
+  ASSERT_THAT(run("cc " + source_path("tests/programs/scorep_like_trace.c") + " -lotf2 && ./a.out"),
+              Succeeds());
+  for (const std::string file : {"traces/1.evt", "traces/1.def", "traces.def"}) {
+    EXPECT_THAT(run("truncate -s -5 scorep/" + file + "; rankfit export scorep/"),
+                IsRefusedWith(file + ": this file of the trace is truncated"));
+  }
+}
+
 TEST_F(OtherTools, OpenMpisMonitoringGivesWhatOurOwnProfileDoes) {
   const auto mpi = system_open_mpi();
   SKIP_UNLESS(mpi, "needs the system's Open MPI");

@@ -3,13 +3,23 @@
 #include <fmt/format.h>
 
 #include <algorithm>
+#include <array>
 #include <cmath>
+#include <filesystem>
+#include <fstream>
 
 #include "core/error.hpp"
 
 namespace rankfit {
 
 static Otf2Definitions& definitions_in(void* data) { return *static_cast<Otf2Definitions*>(data); }
+
+static bool has_end_mark(const std::filesystem::path& file) {
+  constexpr std::array<char, 2> mark{2, 1};
+  std::array<char, 2> end{};
+  std::ifstream(file).seekg(-std::ssize(end), std::ios::end).read(end.data(), std::ssize(end));
+  return end == mark;
+}
 
 Otf2Definitions::Otf2Definitions(const std::string& anchor) : path(anchor) {
   ::OTF2_Error_RegisterCallback([](void*, const char*, std::uint64_t, const char*, OTF2_ErrorCode code,
@@ -34,6 +44,20 @@ void Otf2Definitions::fail(std::string_view cause) const {
   throw InputError(
       {path}, cause,
       "give the whole trace of an MPI run: the .otf2 file, the .def file and the folder beside them");
+}
+
+/// libotf2 does not notice where a file ends. It goes on in what its buffer held before, and may never stop.
+void Otf2Definitions::read_file(
+    std::string_view ending, const std::function<OTF2_ErrorCode(std::uint64_t, std::uint64_t*)>& read) const {
+  const std::filesystem::path file = std::filesystem::path(path).replace_extension() += ending;
+  std::uint64_t count = 0;
+  std::error_code error;
+  const std::uint64_t bytes = std::filesystem::file_size(file, error);
+  if (error) return check(read(UINT64_MAX, &count));  // SIONlib keeps the files in containers
+  constexpr std::string_view remedy = "copy the trace again, or record it anew";
+  if (!has_end_mark(file)) throw InputError({file}, "this file of the trace is truncated", remedy);
+  check(read(bytes, &count));
+  if (count >= bytes) throw InputError({file}, "this file of the trace is damaged", remedy);
 }
 
 std::int64_t Otf2Definitions::time_of(OTF2_TimeStamp ticks) const {
@@ -126,8 +150,9 @@ void Otf2Definitions::read() {
   OTF2_GlobalDefReader* file = ::OTF2_Reader_GetGlobalDefReader(reader());
   if (file == nullptr) fail("the trace's definitions cannot be opened");
   check(::OTF2_Reader_RegisterGlobalDefCallbacks(reader(), file, calls.get(), this));
-  std::uint64_t count = 0;
-  check(::OTF2_Reader_ReadAllGlobalDefinitions(reader(), file, &count));
+  read_file(".def", [&](std::uint64_t most, std::uint64_t* count) {
+    return ::OTF2_Reader_ReadGlobalDefinitions(reader(), file, most, count);
+  });
 }
 
 void Otf2Definitions::resolve() {

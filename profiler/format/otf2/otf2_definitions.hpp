@@ -2,6 +2,7 @@
 
 #include <otf2/otf2.h>
 
+#include <functional>
 #include <map>
 #include <memory>
 #include <string>
@@ -28,6 +29,11 @@ class Otf2Definitions {
   OTF2_Reader* reader() const { return reader_.get(); }
   void check(OTF2_ErrorCode code) const;
   [[noreturn]] void fail(std::string_view cause) const;
+
+  /// Reads one of the trace's files, whose path is the anchor's with this ending. `read` gets the most
+  /// records that it may take, and says how many it took.
+  void read_file(std::string_view ending,
+                 const std::function<OTF2_ErrorCode(std::uint64_t most, std::uint64_t* count)>& read) const;
 
   /// Nanoseconds from the start of the trace.
   std::int64_t time_of(OTF2_TimeStamp ticks) const;

@@ -46,19 +46,7 @@ class Otf2Events {
       positions_.clear();
       is_main_thread_ = trace_.main_threads[rank.value].location == location;
       timeline_.emplace(rank, sampling_);
-      OTF2_EvtReader* events = ::OTF2_Reader_GetEvtReader(reader, location);
-      if (events == nullptr) trace_.fail(fmt::format("the events of rank {} cannot be opened", rank.value));
-      std::uint64_t count = 0;
-      // These turn the location's own numbers into the global ones.
-      if (OTF2_DefReader* own = ::OTF2_Reader_GetDefReader(reader, location)) {
-        trace_.check(::OTF2_Reader_ReadAllLocalDefinitions(reader, own, &count));
-        trace_.check(::OTF2_Reader_CloseDefReader(reader, own));
-      }
-      trace_.check(::OTF2_Reader_RegisterEvtCallbacks(reader, events, calls.get(), this));
-      const OTF2_ErrorCode code = ::OTF2_Reader_ReadAllLocalEvents(reader, events, &count);
-      if (failure_) std::rethrow_exception(failure_);
-      trace_.check(code);
-      trace_.check(::OTF2_Reader_CloseEvtReader(reader, events));
+      read_location(location, calls.get());
       if (is_main_thread_) keep_timeline();
     }
     expand_collectives();
@@ -80,6 +68,26 @@ class Otf2Events {
     bool has_messages = false;
   };
   using Callbacks = std::unique_ptr<OTF2_EvtReaderCallbacks, decltype(&::OTF2_EvtReaderCallbacks_Delete)>;
+
+  void read_location(OTF2_LocationRef location, const OTF2_EvtReaderCallbacks* calls) {
+    OTF2_Reader* reader = trace_.reader();
+    OTF2_EvtReader* events = ::OTF2_Reader_GetEvtReader(reader, location);
+    if (events == nullptr) trace_.fail(fmt::format("the events of rank {} cannot be opened", rank_.value));
+    // These turn the location's own numbers into the global ones.
+    if (OTF2_DefReader* own = ::OTF2_Reader_GetDefReader(reader, location)) {
+      trace_.read_file(fmt::format("/{}.def", location), [&](std::uint64_t most, std::uint64_t* count) {
+        return ::OTF2_Reader_ReadLocalDefinitions(reader, own, most, count);
+      });
+      trace_.check(::OTF2_Reader_CloseDefReader(reader, own));
+    }
+    trace_.check(::OTF2_Reader_RegisterEvtCallbacks(reader, events, calls, this));
+    trace_.read_file(fmt::format("/{}.evt", location), [&](std::uint64_t most, std::uint64_t* count) {
+      const OTF2_ErrorCode code = ::OTF2_Reader_ReadLocalEvents(reader, events, most, count);
+      if (failure_) std::rethrow_exception(failure_);
+      return code;
+    });
+    trace_.check(::OTF2_Reader_CloseEvtReader(reader, events));
+  }
 
   /// The callback that hands an event's own fields to `handle`. No exception may pass through the library.
   template <auto handle, class... Fields>
