@@ -110,6 +110,14 @@ TEST_F(Topology, ASlurmJobGivesItsHosts) {
               ElementsAre(host_with_slots("n1", 4), host_with_slots("n2", 4), host_with_slots("n3", 3)));
 }
 
+TEST_F(Topology, AnAbsurdAmountOfMemoryIsNoLimit) {
+  ::setenv("SLURM_JOB_NODELIST", "n1", 1);
+  ::setenv("SLURM_MEM_PER_NODE", "2048", 1);
+  EXPECT_EQ(present_allocation().value().hosts.at(0).memory_bytes, std::uint64_t{1} << 31);
+  ::setenv("SLURM_MEM_PER_NODE", "17592186044416", 1);
+  EXPECT_EQ(present_allocation().value().hosts.at(0).memory_bytes, std::nullopt);
+}
+
 TEST_F(Topology, AMachineFileFindsItsNeighbours) {
   std::filesystem::create_directory("site");
   write("site/hosts", "x\ny\n");

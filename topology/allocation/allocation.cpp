@@ -39,13 +39,19 @@ std::vector<std::uint32_t> slurm_counts(const std::string& variable, std::size_t
   return counts;
 }
 
+/// 0 stands for no limit. So does an amount that no node has, which could overflow as bytes.
+std::uint64_t slurm_mebibytes(const std::string& variable) {
+  const std::uint64_t amount = parse_digits(environment(variable)).value_or(0);
+  return amount <= INT32_MAX ? amount : 0;
+}
+
 Allocation slurm_allocation() {
   Allocation job{BatchSystem::slurm, parse_hosts(environment(slurm_hosts), {slurm_hosts})};
   job.cpus = slurm_counts("SLURM_JOB_CPUS_PER_NODE", job.hosts.size());
   const std::string tasks_variable = "SLURM_TASKS_PER_NODE";
   const std::vector<std::uint32_t> tasks = slurm_counts(tasks_variable, job.hosts.size());
-  const std::uint64_t per_node = parse_digits(environment("SLURM_MEM_PER_NODE")).value_or(0);
-  const std::uint64_t per_cpu = parse_digits(environment("SLURM_MEM_PER_CPU")).value_or(0);
+  const std::uint64_t per_node = slurm_mebibytes("SLURM_MEM_PER_NODE");
+  const std::uint64_t per_cpu = slurm_mebibytes("SLURM_MEM_PER_CPU");
   for (std::size_t i = 0; i < job.hosts.size(); ++i) {
     Host& host = job.hosts[i];
     if (!tasks.empty()) host = {host.name, tasks[i], {tasks_variable}};
