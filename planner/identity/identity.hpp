@@ -1,5 +1,6 @@
 #pragma once
 
+#include <algorithm>
 #include <map>
 #include <string>
 
@@ -38,6 +39,12 @@ struct Identity {
   std::map<std::string, std::uint16_t> variables;
   std::uint64_t libraries = 0;  // a fingerprint of those that the program links
   std::map<InputPlace, FileState> inputs;
+
+  /// One from a damaged record may lack its program, or the word that names an input.
+  bool is_consistent() const {
+    return !words.empty() &&
+           std::ranges::all_of(inputs, [&](const auto& input) { return input.first.word < words.size(); });
+  }
 };
 
 /// The part of a word that may name a file: what follows its last '=', if it has one.

@@ -35,6 +35,21 @@ fs::path folder_for(const Store& store, const RunNote& note) {
 /// It lies beside the folder, so that one listing shows all marks.
 fs::path stop_mark(fs::path folder) { return folder += stop_ending; }
 
+/// Files are written and removed by these names, so none may lead out of the store.
+bool has_plain_names(const RunNote& note) {
+  std::string names = note.run.id + note.length_key;
+  if (note.source == RunNote::Source::loose) names += note.run.profile;
+  for (const RecordingName& name : note.kin) names += name.text();
+  for (const RecordingName& name : note.outdated) names += name.text();
+  return names.find('/') == std::string::npos && names.find('\0') == std::string::npos;
+}
+
+bool can_be_concluded(const RunNote& note) {
+  const bool is_of_recording = note.source == RunNote::Source::recording;
+  if ((is_of_recording || note.source == RunNote::Source::loose) && !note.expected) return false;
+  return !(is_of_recording && note.kin.empty()) && note.identity.is_consistent() && has_plain_names(note);
+}
+
 }  // namespace
 
 fs::path PendingRun::parts_folder_for(const Store& store, const RunNote& note) {
@@ -89,7 +104,7 @@ std::vector<std::unique_ptr<PendingRun>> PendingRun::take_over(const Store& stor
         (lock == Lock::unsupported && !is_silent && seconds_unused(stop_mark(folder)) < longest_conclusion))
       continue;
     if (const auto note = read_stored_as<RunNote>(folder / note_file, "note");
-        note && !note->identity.words.empty()) {
+        note && can_be_concluded(*note)) {
       run->note_ = *note;
       runs.push_back(std::move(run));
     } else if (is_silent) {

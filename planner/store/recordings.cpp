@@ -128,12 +128,7 @@ std::vector<RecordingName> recordings_in(const Store& store) {
 
 std::optional<Recording> read_recording(const Store& store, const RecordingName& name) {
   auto recording = read_stored_as<Recording>(store.jobs() / name.text() / job_file, "job");
-  if (!recording) return std::nullopt;
-  const auto lacks_its_word = [&](const auto& input) {
-    return input.first.word >= recording->identity.words.size();
-  };
-  if (recording->identity.words.empty() || std::ranges::any_of(recording->identity.inputs, lacks_its_word))
-    return std::nullopt;
+  if (!recording || !recording->identity.is_consistent()) return std::nullopt;
   recording->name = name;
   return recording;
 }

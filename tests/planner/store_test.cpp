@@ -130,6 +130,17 @@ TEST_F(StoreLibrary, OnlyARunThatHasLostItsRankfitIsTakenOver) {
   EXPECT_THAT(names_in(store_.running()), IsEmpty());
 }
 
+TEST_F(StoreLibrary, ANoteThatContradictsItselfOrLeadsOutOfTheStoreIsNotTakenOver) {
+  std::vector<RunNote> notes{note_for("1"), note_for("2"), note_for("3"), note_for("4")};
+  notes[0].source = RunNote::Source::recording;
+  notes[0].expected = TrafficSignature();
+  notes[1].source = RunNote::Source::loose;
+  notes[2].outdated = {{"id", "0", "0", "0", 1, "../results"}};
+  notes[3].identity.inputs[{InputPlace::Anchor::word, 9}] = {};
+  for (const RunNote& note : notes) PendingRun::begin(store_, note)->mark_stopped();
+  EXPECT_THAT(PendingRun::take_over(store_, 10), IsEmpty());
+}
+
 TEST_F(StoreLibrary, NamesNeedNotBeText) {
   record("\xff%41\n", 5000);
   EXPECT_TRUE(look_up("\xff%41\n").recording);
