@@ -22,10 +22,19 @@ void write_stored(const std::filesystem::path& path, std::string_view kind, nloh
 /// Null if the file is gone or damaged, or of another kind or a later version.
 nlohmann::json read_stored(const std::filesystem::path& path, std::string_view kind);
 
+/// With 0.0 for each number that is not written as a whole one.
+nlohmann::json with_zeroed_fractions(nlohmann::json content);
+
+/// Whether the content has a whole number wherever the model has one.
+bool has_whole_numbers_of(const nlohmann::json& model, const nlohmann::json& content);
+
 template <class T>
 std::optional<T> read_stored_as(const std::filesystem::path& path, std::string_view kind) try {
   const nlohmann::json content = read_stored(path, kind);
-  return content.is_null() ? std::nullopt : std::optional(content.get<T>());
+  // The library casts any number to a member's type, even 1e308 to an integer. A dry run shows those types.
+  if (content.is_null() || !has_whole_numbers_of(with_zeroed_fractions(content).get<T>(), content))
+    return std::nullopt;
+  return content.get<T>();
 } catch (const nlohmann::json::exception&) {
   return std::nullopt;
 }

@@ -141,6 +141,20 @@ TEST_F(StoreLibrary, ANoteThatContradictsItselfOrLeadsOutOfTheStoreIsNotTakenOve
   EXPECT_THAT(PendingRun::take_over(store_, 10), IsEmpty());
 }
 
+TEST_F(StoreLibrary, ARecordWithAFractionForACountIsDamaged) {
+  record("1", 5000);
+  const std::string path = store_.runs() / names_in(store_.runs()).at(0);
+  const std::string whole = read(path);
+  const std::string key = R"("ranks":)";
+  const auto runs_with = [&](const std::string& ranks) {
+    write(path, std::string(whole).replace(whole.find(key) + key.size(), 1, ranks));
+    return read_run_log(store_).runs.size();
+  };
+  EXPECT_EQ(runs_with("8"), 1);
+  EXPECT_EQ(runs_with("1e308"), 0);
+  EXPECT_EQ(runs_with(std::string(100'000, '[') + std::string(100'000, ']')), 0);
+}
+
 TEST_F(StoreLibrary, NamesNeedNotBeText) {
   record("\xff%41\n", 5000);
   EXPECT_TRUE(look_up("\xff%41\n").recording);
