@@ -60,6 +60,15 @@ TEST_F(Nodes, XmlThatIsTooNewIsRefusedWithTheRemedy) {
               AllOf(HasSubstr("new.xml:3: XML version '9.0'"), HasSubstr("--export-xml-flags v2")));
 }
 
+TEST_F(Nodes, AnObjectWithoutItsSetsIsRefusedBeforeHwlocCrashes) {
+  const std::string whole = read(sample);
+  const std::string set = R"(complete_cpuset="0x41")";
+  for (const char* other : {"", R"(complete_cpuset="")"}) {
+    write("node.xml", std::string(whole).replace(whole.find(set), set.size(), other));
+    EXPECT_THAT(refusal([] { load_node("node.xml", {}); }), HasSubstr("node.xml:7: a set of CPUs"));
+  }
+}
+
 TEST_F(Nodes, EfficiencyCoresAreTakenLast) {
   EXPECT_THAT(cores_of_slots(cluster(sample, "a:4")),
               ElementsAre(ElementsAre(0), ElementsAre(1), ElementsAre(3), ElementsAre(4)));

@@ -2,6 +2,7 @@
 
 #include <fmt/format.h>
 #include <hwloc.h>
+#include <pugixml.hpp>
 
 #include <algorithm>
 #include <filesystem>
@@ -140,8 +141,31 @@ Node shape_of(hwloc_topology_t topology, const Where& where) {
   return node;
 }
 
+/// hwloc relies on these in a file of version 2, and crashes without them.
+bool lacks_a_set(const pugi::xml_node& element) {
+  for (const std::string name : {"cpuset", "nodeset"}) {
+    const pugi::xml_attribute set = element.attribute(name.c_str());
+    if (set.empty()) continue;
+    const pugi::xml_attribute complete = element.attribute(("complete_" + name).c_str());
+    if (*set.value() == '\0' || (std::string_view(element.name()) == "object" && *complete.value() == '\0'))
+      return true;
+  }
+  return false;
+}
+
+/// Where in the text the first such element is.
+std::optional<std::ptrdiff_t> find_missing_set(const std::string& xml) {
+  pugi::xml_document document;
+  document.load_buffer(xml.data(), xml.size());
+  const pugi::xml_node root = document.child("topology");
+  const pugi::xml_node found = root.find_node(lacks_a_set);
+  if (found.empty() || root.attribute("version").as_int() != 2) return std::nullopt;
+  return found.offset_debug();
+}
+
 bool load_text(const Topology& topology, const std::string& xml) {
-  return hwloc_topology_set_xmlbuffer(topology.get(), xml.c_str(), static_cast<int>(xml.size() + 1)) == 0 &&
+  return !find_missing_set(xml) &&
+         hwloc_topology_set_xmlbuffer(topology.get(), xml.c_str(), static_cast<int>(xml.size() + 1)) == 0 &&
          hwloc_topology_load(topology.get()) == 0;
 }
 
@@ -150,7 +174,9 @@ Node read_xml(LineReader& lines) {
   std::string text;
   Where root{path};
   std::string version;
+  std::map<std::ptrdiff_t, std::size_t> line_starts;
   while (const auto line = lines.next()) {
+    line_starts[std::ssize(text)] = lines.where().line;
     if (text.append(*line).append("\n").size() > max_description_bytes)
       lines.fail(fmt::format("the file is larger than {} MiB", max_description_bytes >> 20),
                  "give the XML of one node");
@@ -167,6 +193,10 @@ Node read_xml(LineReader& lines) {
 
   const Topology topology = new_topology();
   if (!load_text(topology, text)) {
+    if (const std::optional<std::ptrdiff_t> offset = find_missing_set(text)) {
+      throw InputError({path, std::prev(line_starts.upper_bound(*offset))->second},
+                       "a set of CPUs or NUMA nodes is empty or missing here", remedy);
+    }
     if (parse_digits(split(version, '.').front()) > HWLOC_VERSION_MAJOR) {
       throw InputError(root,
                        fmt::format("XML version {} is too new for hwloc {}", quote(version), HWLOC_VERSION),
