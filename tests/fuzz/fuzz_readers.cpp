@@ -1,10 +1,4 @@
-#include <fmt/format.h>
-#include <sys/mman.h>
-#include <unistd.h>
-
 #include <array>
-#include <filesystem>
-#include <regex>
 #include <sstream>
 
 #include "analysis/run_data.hpp"
@@ -15,8 +9,12 @@
 #include "emitters/launcher_queries.hpp"
 #include "emitters/line/shown_line.hpp"
 #include "measure/quality/suite.hpp"
+#include "planner/discovery/processes.hpp"
 #include "profiler/format/nccl/inspector.hpp"
+#include "tests/fuzz/scratch.hpp"
+#include "tests/fuzz/targets.hpp"
 #include "topology/allocation/host_list.hpp"
+#include "topology/distance_matrix.hpp"
 #include "topology/machine_file.hpp"
 #include "topology/network/network_file.hpp"
 #include "topology/node/hwloc_node.hpp"
@@ -27,43 +25,23 @@
 namespace rankfit {
 namespace {
 
-void require(bool holds) {
-  if (!holds) std::abort();
-}
-
-/// Its folder has nothing else that the text could name, such as a pipe among the descriptors.
-std::string as_file(const std::string& text) {
-  static const int file = ::memfd_create("input", 0);
-  static const std::string link = [] {
-    const std::filesystem::path folder = fmt::format("fuzz-{}", environment("RANKFIT_FUZZ"));
-    std::filesystem::remove_all(folder);
-    std::filesystem::create_directory(folder);
-    std::filesystem::create_symlink(fmt::format("/proc/self/fd/{}", file), folder / "input");
-    return (folder / "input").string();
-  }();
-  require(::ftruncate(file, 0) == 0 && ::pwrite(file, text.data(), text.size(), 0) == std::ssize(text));
-  return link;
-}
-
-void check(const Traffic& traffic) {
-  require(traffic.ranks > 0 && traffic.ranks <= max_ranks);
-  for (const Flow& flow : traffic.flows)
-    require(flow.from.value < traffic.ranks && flow.to.value < traffic.ranks);
-}
-
-MachineDescription on_hosts(const std::string& hosts) {
-  static const Node node = load_node("package:2 core:2 pu:2", {});
-  MachineDescription description;
-  description.nodes.set_default(node);
-  description.hosts = parse_hosts(hosts, {});
-  return description;
-}
-
 void fuzz_matrix(const std::string& text) {
+  const std::size_t choice = text.size() / 3;
+  const std::size_t known = input_formats().size();
   MatrixOptions options;
-  if (text.size() % 3 == 0) options = {input_formats()[text.size() / 3 % 4], text.size() / 12 % 2, {}};
+  if (text.size() % 3 == 0) options = {input_formats()[choice % known], choice / known % 2, {}};
   LineReader lines("input", text);
   check(read_matrix_file(lines, options).traffic);
+}
+
+void fuzz_distances(const std::string& text) {
+  const DistanceMatrix matrix = read_distance_matrix(as_file(text));
+  require(matrix.distances.size() == std::size_t{matrix.slots} * matrix.slots);
+}
+
+void fuzz_inspector(const std::string& text) {
+  LineReader lines("input", text);
+  if (is_inspector_dump(lines)) check(read_inspector_dumps(lines).traffic);
 }
 
 void fuzz_profile(const std::string& text) {
@@ -91,23 +69,32 @@ void fuzz_machine(const std::string& text) {
   write_machine_file(out, description);
 }
 
+void fuzz_node(const std::string& text) {
+  MachineDescription description = on_hosts("a,b");
+  description.nodes.set_default(node_from_xml(text, {"input"}));
+  build_machine(parts_of(description));
+}
+
 void fuzz_gpus(const std::string& text) {
   static const Node node = load_node("package:2 core:2 pu:2", {});
   LineReader lines("input", text);
-  if (is_inspector_dump(lines)) return check(read_inspector_dumps(lines).traffic);
   const Node described = read_gpu_topology(lines).added_to(node);
   for (const GpuLink& link : described.gpu_links) require(link.a < link.b && link.b < described.gpus.size());
 }
 
 void fuzz_placement(const std::string& text) {
-  static const Machine machine = build_machine(parts_of(on_hosts("a,b")));
+  const Machine& machine = two_hosts();
   if (text.starts_with("rankfit-bind")) return void(placement_in(read_bind_table(as_file(text)), machine, 4));
   LineReader lines("input", text);
   for (const Slot slot : detect_format(lines).read(lines, machine, 4)) require(slot.value < machine.slots());
 }
 
-/// Host files, suites and launch lines are simple enough to share their time.
+/// Host files, suites, the ranks' reports and recorded launch lines are simple enough to share their time.
 void fuzz_lines(const std::string& text) {
+  if (text.ends_with("\tend\n")) {
+    for (const Process& process : parse_processes(text)) cpus_of(process);
+    return;
+  }
   if (text.starts_with("version")) return void(Suite(as_file(text)));
   RecordedJob job(
       4, {}, {"./app"},
@@ -115,8 +102,7 @@ void fuzz_lines(const std::string& text) {
   for (const std::string_view word : words(text)) job.launch.emplace_back(word);
   shown_line(job.launch);
   if (own_format(job) != nullptr) return void(launch_options_of(job));
-  static const std::regex long_range("-[0-9]{4}");
-  if (std::regex_search(text, long_range)) return;  // a million hosts take seconds
+  if (has_long_range(text)) return;
   const std::vector<std::string> names = names_of(read_hostfile(as_file(text)));
   require(expand_host_list(compress_host_list(names), {}) == names);
 }
@@ -127,9 +113,18 @@ struct Reader {
 };
 
 constexpr std::array readers{
-    Reader{"matrix", fuzz_matrix},   Reader{"profile", fuzz_profile},     Reader{"network", fuzz_network},
-    Reader{"machine", fuzz_machine}, Reader{"placement", fuzz_placement}, Reader{"lines", fuzz_lines},
-    Reader{"gpus", fuzz_gpus}};
+#ifdef RANKFIT_HAS_OTF2
+    Reader{"otf2", fuzz_otf2},           Reader{"otf2-bytes", fuzz_otf2_bytes},
+#endif
+    Reader{"matrix", fuzz_matrix},       Reader{"distances", fuzz_distances},
+    Reader{"profile", fuzz_profile},     Reader{"report", fuzz_report},
+    Reader{"replay", fuzz_replay},       Reader{"parts", fuzz_parts},
+    Reader{"inspector", fuzz_inspector}, Reader{"network", fuzz_network},
+    Reader{"machine", fuzz_machine},     Reader{"node", fuzz_node},
+    Reader{"gpus", fuzz_gpus},           Reader{"placement", fuzz_placement},
+    Reader{"lines", fuzz_lines},         Reader{"batch", fuzz_batch},
+    Reader{"launch", fuzz_launch},       Reader{"trial", fuzz_trial},
+    Reader{"store", fuzz_store}};
 
 }  // namespace
 }  // namespace rankfit
