@@ -53,6 +53,13 @@ Json first_record(const std::string& path) {
   return Json::parse(text.substr(0, text.find('\n')), nullptr, false);
 }
 
+/// A value of another type counts as absent here; the profile's reader refuses it with its line.
+bool flag_in(const Json& record, const char* key) { return record.contains(key) && record[key] == true; }
+
+double number_in(const Json& record, const char* key) {
+  return record.contains(key) && record[key].is_number() ? record[key].get<double>() : 0;
+}
+
 /// The suffix is empty for any other file.
 PartName parse_name(const std::string& name) {
   PartName part{name, name.substr(0, name.find('.')), 0, 0, ""};
@@ -95,11 +102,11 @@ std::vector<World> find_worlds(const std::string& folder) {
       continue;
     }
     world.paths[part.number] = path;
-    world.finished += record.value("complete", false) ? 1 : 0;
-    world.killed += record.value("snapshot", false) ? 1 : 0;
+    world.finished += flag_in(record, "complete") ? 1 : 0;
+    world.killed += flag_in(record, "snapshot") ? 1 : 0;
     // A process that only waits for its children lasts longer than they do.
-    const double wall_ns = record.value("wall_ns", 0.0);
-    const double cpu_ns = record.value("user_ns", 0.0) + record.value("system_ns", 0.0);
+    const double wall_ns = number_in(record, "wall_ns");
+    const double cpu_ns = number_in(record, "user_ns") + number_in(record, "system_ns");
     world.rank_seconds += (world.is_non_mpi() ? cpu_ns + wall_ns / 10 : wall_ns) * 1e-9;
   }
   std::vector<World> worlds;

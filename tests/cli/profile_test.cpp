@@ -78,5 +78,16 @@ TEST_P(Loop, AnInstallationWorksWhereverItIsMoved) {
   EXPECT_EQ(records("rank").size(), 2) << result;
 }
 
+using DamagedParts = Sandbox;
+
+TEST_F(DamagedParts, AValueOfAnotherTypeIsNamedAndEndsNoProgram) {
+  output_of("mkdir job.profile.parts-1");
+  write("job.profile.parts-1/job.1.0.part",
+        R"({"kind":"rank","rank":0,"complete":true,"host":"a","cpus":"0","wall_ns":null})"
+        "\n");
+  EXPECT_THAT(run("rankfit assemble job.profile.parts-1 -o job.profile && rankfit export job.profile"),
+              AllOf(testing::Field(&Result::status, 2), testing::Field(&Result::err, HasSubstr("wall_ns"))));
+}
+
 }  // namespace
 }  // namespace rankfit::test
