@@ -86,7 +86,11 @@ Profile JobReader::read_outline(const std::optional<std::string>& stored, const 
   return read_to(Extent::outline, stored, cache);
 }
 
-Profile JobReader::whole(Profile profile) const { return read_whole_ ? read_whole_() : std::move(profile); }
+Profile JobReader::whole(Profile profile) const {
+  if (read_whole_) profile = read_whole_();
+  decline_for(profile_obstacle(profile));
+  return profile;
+}
 
 Profile JobReader::read_to(Extent extent, const std::optional<std::string>& stored,
                            const std::optional<Store>& cache) {
@@ -101,6 +105,7 @@ Profile JobReader::read_to(Extent extent, const std::optional<std::string>& stor
     selection.extent = wanted;
     return read_profile_by(*cache, *input.file, selection);
   };
+  if (!input.selection.phases.is_default()) extent = Extent::whole;  // to check their names
   read_whole_ = nullptr;
   if (is_large && extent != Extent::whole) read_whole_ = [=] { return read_large(Extent::whole); };
   Profile profile = is_large ? read_large(extent) : read_beside_job(input);

@@ -79,6 +79,10 @@ TEST_F(Run, ALargeProfilesTrafficIsKeptInTheStoreAndNeverTrustedBlindly) {
   }
   record(512);
   EXPECT_THAT(said(), HasSubstr("off-node bytes 262.1 TB instead of 72.7 TB"));
+  output_of(
+      R"(sed -i '2000a {"kind":"unrecorded","what":"traffic with spawned or connected jobs"}' big.profile)");
+  EXPECT_THAT(said(), AllOf(HasSubstr("as typed"), HasSubstr("further processes")))
+      << "a gap counts wherever it stands";
 }
 
 struct Obstacle {
