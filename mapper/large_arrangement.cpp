@@ -9,22 +9,26 @@
 namespace rankfit {
 namespace {
 
+/// Nothing unless that beats the start.
 std::optional<Placement> folded_grid(const Graph& graph, const Lattice& lattice, const HostDistances& network,
-                                     const Search& search) {
+                                     const Search& search, const Placement& start) {
   constexpr double most_foldings = 1000;
   constexpr std::uint32_t sampled_units = 1024;
   const std::vector<Axis> axes = recognise_stencil(graph, 1);
   if (axes.empty()) return std::nullopt;
-  return fold_onto(lattice, axes, most_foldings, search, [&](const Placement& placement) {
+  const std::uint32_t stride = std::max(1U, graph.size() / sampled_units);
+  const auto cost_of = [&](const Placement& placement) {
     Random random(1);
     Weight cost = 0;
-    for (std::uint32_t left = sampled_units; left > 0; --left) {
-      const Vertex unit = random.below(graph.size());
+    for (Vertex first = 0; first + stride <= graph.size(); first += stride) {
+      const Vertex unit = first + random.below(stride);
       for (const Edge& edge : graph.edges(unit))
-        cost += edge.weight / sampled_units * network.at(placement[unit].value, placement[edge.to].value);
+        cost += edge.weight * network.at(placement[unit].value, placement[edge.to].value);
     }
     return cost;
-  });
+  };
+  std::optional<Placement> folded = fold_onto(lattice, axes, most_foldings, search, cost_of);
+  return folded && cost_of(*folded) < cost_of(start) ? folded : std::nullopt;
 }
 
 /// The tree does not say which sides of two halves face each other. So a unit tries the slots around its
@@ -76,7 +80,7 @@ Placement arranged_at_large(const Traffic& traffic, const Machine& machine,
   const HostDistances network = machine.parts().host_distances->among(places);
   const Graph graph = graph_for(traffic, machine);
   const std::optional<Lattice> lattice = lattice_of_hosts(machine, places);
-  if (auto folded = lattice ? folded_grid(graph, *lattice, network, search) : std::nullopt)
+  if (auto folded = lattice ? folded_grid(graph, *lattice, network, search, start) : std::nullopt)
     return std::move(*folded);
   if (search.expired()) return start;
 

@@ -111,6 +111,9 @@ TEST(ComputedTorus, TakesMoreRoutersThanATableShouldHold) {
   const Torus shape{{26, 26, 26}, {true, true, true}, 1, {}};
   const std::vector<GridAxis> cube(3, {26, true});
   EXPECT_LE(mean_hops_once_mapped(grid_traffic(cube), on_torus(shape, "n[0-17575]")), 1.5);
+  // A grid of another shape, whose heavy axis is worth keeping short however light it is in bytes.
+  const std::vector<GridAxis> slab{{52, true, 1}, {26, true, 2}, {13, true, 8}};
+  EXPECT_LE(mean_hops_once_mapped(grid_traffic(slab), on_torus(shape, "n[0-17575]")), 2.2);
   const std::vector<GridAxis> plane{{70}, {60}};
   EXPECT_LE(mean_hops_once_mapped(grid_traffic(plane), on_torus(shape, "n[100-2199,9000-11099]")), 4);
 }
