@@ -46,8 +46,10 @@ std::uint32_t SiteLinks::longest_possible() const {
 }
 
 SiteLinks::Links SiteLinks::longest() const {
-  // A job on much of a torus has such a pair among its first.
+  constexpr std::uint32_t most_sites_compared = 4096;
   const std::uint32_t possible = longest_possible();
+  if (!tori_.empty() && sites_ > most_sites_compared)
+    return static_cast<Links>(std::min(possible, unreachable - 1U));
   Links longest = 0;
   for (std::uint32_t from = 0; from < sites_ && longest < possible; ++from) {
     for (std::uint32_t to = from + 1; to < sites_; ++to) {

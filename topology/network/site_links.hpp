@@ -48,7 +48,7 @@ class SiteLinks {
     return static_cast<Links>(least);
   }
 
-  /// Of the sites that have a path between them.
+  /// Of the sites that have a path between them. For thousands of routers, it is that of the box around them.
   Links longest() const;
 
   /// Pairs of sites among which there is a shortest tree that spans them all.
