@@ -136,16 +136,13 @@ Traffic decode_traffic(const std::filesystem::path& path, std::uint64_t file_byt
 
 /// Another release may expand the collectives in another way.
 std::string key_of_profile(const std::string& path) {
-  constexpr std::streamsize sampled_bytes = 1 << 16;
   struct stat file {};
   ::stat(path.c_str(), &file);
-  std::string start(sampled_bytes, '\0');
-  std::ifstream(path, std::ios::binary).read(start.data(), sampled_bytes);
   Fingerprint print;
-  print.add_text(RANKFIT_VERSION + start);
+  print.add_text(RANKFIT_VERSION + std::filesystem::path(path).filename().string());
   print.add({file.st_ino, static_cast<std::uint64_t>(file.st_size),
-             static_cast<std::uint64_t>(file.st_mtim.tv_sec),
-             static_cast<std::uint64_t>(file.st_mtim.tv_nsec)});
+             static_cast<std::uint64_t>(file.st_ctim.tv_sec),
+             static_cast<std::uint64_t>(file.st_ctim.tv_nsec)});
   return print.text();
 }
 
@@ -163,7 +160,9 @@ bool is_large_profile(const std::string& path) try {
 }
 
 TrafficCache::TrafficCache(Store store, const std::string& profile)
-    : store_(std::move(store)), path_(store_.traffic() / key_of_profile(profile)) {}
+    : store_(std::move(store)), profile_(profile), path_(store_.traffic() / key_of_profile(profile)) {}
+
+bool TrafficCache::is_current() const { return path_.filename() == key_of_profile(profile_); }
 
 std::optional<Traffic> TrafficCache::load() const try {
   std::error_code error;
@@ -176,7 +175,7 @@ std::optional<Traffic> TrafficCache::load() const try {
 }
 
 void TrafficCache::save(const Traffic& traffic) const try {
-  if (traffic.gpu || traffic.flows.size() < least_cached_pairs) return;
+  if (traffic.gpu || traffic.flows.size() < least_cached_pairs || !is_current()) return;
   store_.prepare(store_.traffic());
   write_output(
       path_, [&](std::ostream& out) { encode(traffic, out); }, Readers::owner);
@@ -186,11 +185,11 @@ void TrafficCache::save(const Traffic& traffic) const try {
 }
 
 Profile read_profile_by(const Store& store, const std::string& path, Selection selection) {
+  const TrafficCache cache(store, path);
   LineReader lines(path);
   if (!is_large_profile(path) || selection.extent != Extent::whole || !selection.phases.is_default() ||
       selection.kind.name != traffic_kinds().front().name)
     return read_profile(lines, selection);
-  const TrafficCache cache(store, path);
   Profile profile;
   if (cache.has_copy()) {
     std::optional<Traffic> traffic;
@@ -201,7 +200,7 @@ Profile read_profile_by(const Store& store, const std::string& path, Selection s
         if (part == 1) profile = read_profile(lines, selection);
       });
     });
-    if (traffic && traffic->ranks == profile.traffic.ranks) {
+    if (traffic && traffic->ranks == profile.traffic.ranks && cache.is_current()) {
       profile.traffic = std::move(*traffic);
       return profile;
     }

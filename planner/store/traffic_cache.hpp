@@ -19,6 +19,8 @@ class TrafficCache {
   /// For the profile as it is now.
   TrafficCache(Store store, const std::string& profile);
 
+  /// Whether the profile is still that.
+  bool is_current() const;
   bool has_copy() const { return seconds_unused(path_) >= 0; }
   std::optional<Traffic> load() const;
 
@@ -27,6 +29,7 @@ class TrafficCache {
 
  private:
   Store store_;
+  std::string profile_;
   std::filesystem::path path_;
 };
 
