@@ -54,7 +54,7 @@ class ExportCommand final : public Subcommand {
           "the hosts keep their own clocks, as the ranks never met in MPI_Barrier or MPI_Allreduce");
     } else if (clocks.uncertainty() > 0) {
       notes.push_back(
-          fmt::format("the hosts' clocks are aligned to within {}", duration_text(*clocks.uncertainty(), 2)));
+          fmt::format("the hosts' clocks are aligned to within {}", duration_text(*clocks.uncertainty())));
     }
     print_notes(notes);
   }

@@ -68,7 +68,7 @@ PlacementChoice choose_by_search(const JobLayout& layout, const RunOptions& opti
   if (plan.verdict.lacked_time) {
     return {std::nullopt,
             fmt::format("{}; it had {}, and {} allows more", plan.verdict.reason,
-                        duration_text(context.budget.seconds, 2), Parameter::time_limit),
+                        duration_text(context.budget.seconds), Parameter::time_limit),
             std::nullopt,
             notes,
             is_shown,
