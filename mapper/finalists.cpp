@@ -34,10 +34,10 @@ FinalistRanking::FinalistRanking(const MapRequest& request, const TimeModel& mod
       baseline_(baseline),
       cheapest_(cheapest.placement),
       times_(times_of(request, model, baseline.placement, cheapest_)),
-      run_(recorded_run(request, before_)) {
+      run_(recorded_run(request, before())) {
   // Where the assumed speeds explain next to nothing of the run, a latency is no reason to send more bytes.
-  plain_ = run_.is_unexplained() ? times_[1] : before_;
-  if (has_clear_gain(before_, plain_)) least_cost_ = cheapest.metrics.cost;
+  plain_ = run_.is_unexplained() ? times_[1] : before();
+  if (has_clear_gain(before(), plain_)) least_cost_ = cheapest.metrics.cost;
 }
 
 std::size_t FinalistRanking::best_of(std::span<const Mapping> finalists) const {
@@ -48,22 +48,23 @@ std::size_t FinalistRanking::best_of(std::span<const Mapping> finalists) const {
 }
 
 double FinalistRanking::objective_of(const PredictedTime& time, WideCount cost) const {
-  return objective_value(time.communication(), node_weight() * (time.node_seconds() - before_.node_seconds()),
+  return objective_value(time.communication(),
+                         node_weight() * (time.node_seconds() - before().node_seconds()),
                          static_cast<double>(cost), static_cast<double>(baseline_.metrics.cost));
 }
 
 FinalistRanking::Key FinalistRanking::key_of(const Mapping& mapping, double replayed_baseline) const {
-  const PredictedTime time = mapping.placement == baseline_.placement ? before_
+  const PredictedTime time = mapping.placement == baseline_.placement ? before()
                              : mapping.placement == cheapest_
                                  ? times_[1]
                                  : predicted_time(request_.traffic, model_, mapping.placement);
   const double objective = objective_of(time, mapping.metrics.cost);
   // Other loads on the links, for no clear gain, can only do harm where the model is wrong.
-  const bool shifts_traffic = time.link_bytes != before_.link_bytes && request_.machine.hosts().size() > 1;
+  const bool shifts_traffic = time.link_bytes != before().link_bytes && request_.machine.hosts().size() > 1;
   if (replayed_baseline <= 0) {
     return {!mapping.fits_memory,
-            (shifts_traffic && !has_clear_gain(before_, time)) ||
-                predicted_change(run_, before_, time).is_risky(),
+            (shifts_traffic && !has_clear_gain(before(), time)) ||
+                predicted_change(run_, before(), time).is_risky(),
             mapping.metrics.cost > least_cost_ && time.link_seconds > plain_.link_seconds,
             static_cast<float>(objective)};
   }
@@ -72,8 +73,8 @@ FinalistRanking::Key FinalistRanking::key_of(const Mapping& mapping, double repl
   const double replayed = mapping.placement == baseline_.placement
                               ? replayed_baseline
                               : request_.replay->time_of(mapping.placement);
-  const double change = replayed / replayed_baseline - 1 + node_change(run_, before_, time);
-  const double usual = objective_of(before_, baseline_.metrics.cost);
+  const double change = replayed / replayed_baseline - 1 + node_change(run_, before(), time);
+  const double usual = objective_of(before(), baseline_.metrics.cost);
   const double at_stake = std::max(0.0, 1 - request_.replay->ideal_time / replayed_baseline);
   const bool has_gain = change < -least_gain * at_stake;
   return {!mapping.fits_memory, change > 0 || (shifts_traffic && !has_gain), false,

@@ -16,7 +16,7 @@ class FinalistRanking {
                   const Mapping& cheapest);
 
   /// What a second of computing counts for in the search, against one of communication.
-  double node_weight() const { return run_.node_weight(before_); }
+  double node_weight() const { return run_.node_weight(before()); }
 
   /// The position of the best, and of the first on a tie.
   std::size_t best_of(std::span<const Mapping> finalists) const;
@@ -25,6 +25,7 @@ class FinalistRanking {
   /// Whether it overfills a host's memory, may do harm, or trusts the latencies too far; and then its time.
   using Key = std::tuple<bool, bool, bool, float>;
 
+  const PredictedTime& before() const { return times_[0]; }
   Key key_of(const Mapping& mapping, double replayed_baseline) const;
   double objective_of(const PredictedTime& time, WideCount cost) const;
 
@@ -33,7 +34,6 @@ class FinalistRanking {
   const Mapping& baseline_;
   Placement cheapest_;
   std::array<PredictedTime, 2> times_;  // of the baseline, and of that
-  const PredictedTime& before_ = times_[0];
   BaselineRun run_;
   PredictedTime plain_;
   WideCount least_cost_ = ~WideCount{0};

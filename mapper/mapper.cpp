@@ -30,7 +30,7 @@ namespace {
 using Clock = std::chrono::steady_clock;
 
 constexpr std::string_view baseline_name = "default";
-constexpr std::chrono::nanoseconds time_to_write_a_rank(1500);
+constexpr std::chrono::nanoseconds time_to_write_a_rank(800);
 
 Search with_reserve(Search search, Clock::duration reserve) {
   if (search.deadline) *search.deadline -= reserve;
@@ -70,9 +70,9 @@ class Mapper {
         constraints_(request.constraints),
         baseline_{std::string(baseline_name), request.baseline,
                   evaluate(request.traffic, request.machine, request.baseline)},
-        // Stopping and checking a result take about three times as long as that evaluation, and predicting
-        // twice that.
-        last_(with_reserve(request.search, (refines_for_time(request) ? 8 : 3) * (Clock::now() - start_) +
+        // Stopping and checking a result take about three times as long as that evaluation; predicting takes
+        // longer.
+        last_(with_reserve(request.search, (refines_for_time(request) ? 12 : 3) * (Clock::now() - start_) +
                                                request.traffic.ranks * time_to_write_a_rank)),
         is_too_late_(last_.expired() && request.chain.steps.front()->role == Role::portfolio),
         stand_in_(is_too_late_ ? std::nullopt : traffic_for_search(request)),

@@ -10,6 +10,7 @@
 
 #include "core/digest.hpp"
 #include "core/gpu_traffic.hpp"
+#include "core/io/quantities.hpp"
 #include "core/parameter.hpp"
 #include "core/process/environment.hpp"
 #include "core/process/linked_libraries.hpp"
@@ -77,7 +78,7 @@ class RunPlanner {
     if (plan_.note.source == RunNote::Source::recording) runs_ = runs_of(store_.value(), plan_.note.kin);
     keep_runs_bound_alike();
     const auto renumber = [&] {
-      Profile profile = reader_.read(deferred.profile, store_);
+      Profile profile = read_in_time(reader_.read(deferred.profile, store_));
       std::vector<Process> processes = parse_processes(clock_.without_waits(await_processes));
       const JobLayout layout = reader_.layout_of(std::move(profile), std::move(processes), store_);
       place(layout, deferred.profile);
@@ -95,6 +96,7 @@ class RunPlanner {
   void look_up() {
     JobInputs inputs(reader_.job(), state_of_stream(context_.standard_input));
     if (context_.before_lookup) context_.before_lookup(*store_, inputs.identity());
+    clock_ = PlanningClock();
     StoreLookup lookup = look_up_job(*store_, inputs);
     plan_.note = std::move(lookup.note);
     runs_ = std::move(lookup.runs);
@@ -133,7 +135,9 @@ class RunPlanner {
       return;
     }
     Mending mending;
-    if (const auto obstacle = failure_of([&] { mending = plan_mending(reader_.job(), threads, files_); })) {
+    if (const auto obstacle = failure_of([&] {
+          mending = clock_.without_waits([&] { return plan_mending(reader_.job(), threads, files_); });
+        })) {
       note.was_planned = true;
       return warn_of_crowding(*obstacle, remedy_for_crowding(reader_.job(), threads));
     }
@@ -204,7 +208,7 @@ class RunPlanner {
     // The library itself may be why the job has failed, so it is then left out.
     if (!options_.forces) skip_ = skip_reason_by_failures(runs_);
     if (skip_) return decline(skip_->reason);
-    if (context_.is_dry) return foresee(reader_.whole(std::move(profile)), stored);
+    if (context_.is_dry) return foresee(read_in_time(reader_.whole(std::move(profile))), stored);
     plan_.deferred = {stored, options_.via.has_value(), "", clock_.seconds()};
     if (stored && reader_.job().program.empty() && !profile.program.empty())
       plan_.deferred->program = file_name_of(profile.program.front());
@@ -248,14 +252,28 @@ class RunPlanner {
     }
   }
 
+  double seconds_left() const {
+    constexpr double share_for_planning = 0.95;  // the rest is for telling the ranks
+    const double limit = options_.plan.search.time_limit.value_or(longest_search_seconds);
+    return std::max(0.0, share_for_planning * limit - clock_.seconds());
+  }
+
+  /// Laying out a large job, and judging a placement, would take over a third as long again.
+  Profile read_in_time(Profile profile) const {
+    if (clock_.seconds() > 1 && seconds_left() < clock_.seconds() / 3 && !options_.forces)
+      throw Declined(fmt::format("the search ran out of time, as reading the input took {}; {} allows more",
+                                 duration_text(clock_.seconds()), Parameter::time_limit));
+    return profile;
+  }
+
   PlacementChoice choose(const JobLayout& layout, const std::optional<std::string>& input) const {
     if (skip_)
       return {std::nullopt, skip_->reason, skip_->is_for_comparison ? std::nullopt : std::optional(1.0)};
     SearchContext search{input, std::nullopt, budget_for(layout.profile), context_.show};
-    const double limit = options_.plan.search.time_limit.value_or(longest_search_seconds);
-    constexpr double share_for_planning = 0.95;  // the rest is for telling the ranks
+    // What has been costly to read is worth searching for as long, or the reading would be for nothing.
+    constexpr double search_for_reading = 1.5;
     search.budget.seconds =
-        std::clamp(share_for_planning * limit - clock_.seconds(), 0.0, search.budget.seconds);
+        std::min(seconds_left(), std::max(search.budget.seconds, search_for_reading * clock_.seconds()));
     if (store_) search.cache = PlanCache{.store = *store_, .is_written = !context_.is_dry};
     if (plan_.note.source == RunNote::Source::recording && options_.input.selection.phases.is_default())
       search.later_runs = later_runs_of(runs_, plan_.note.kin.front().id, plan_.note.run.nodes);

@@ -125,9 +125,7 @@ PlacementCache::PlacementCache(Store store, const MapRequest& request, double se
 
 std::optional<Mapping> PlacementCache::load() const {
   const auto stored = read_stored_as<StoredPlacement>(path_, "search");
-  if (!stored || stored->slots.size() != request_.traffic.ranks ||
-      (stored->cut_short_after && seconds_ >= 2 * *stored->cut_short_after))
-    return std::nullopt;
+  if (!stored || stored->slots.size() != request_.traffic.ranks) return std::nullopt;
   Mapping mapping{stored->made_by, {}, {}};
   std::vector<bool> is_taken(request_.machine.slots(), false);
   for (const std::uint32_t slot : stored->slots) {
@@ -135,6 +133,9 @@ std::optional<Mapping> PlacementCache::load() const {
     is_taken[slot] = true;
     mapping.placement.emplace_back(slot);
   }
+  // A search that was cut short before it found anything is sooner worth another try.
+  const double more_time = mapping.placement == request_.baseline ? 1.25 : 2;
+  if (stored->cut_short_after && seconds_ >= more_time * *stored->cut_short_after) return std::nullopt;
   mapping.metrics = evaluate(request_.traffic, request_.machine, mapping.placement);
   mapping.baseline_metrics = evaluate(request_.traffic, request_.machine, request_.baseline);
   mapping.was_cut_short = stored->cut_short_after.has_value();
