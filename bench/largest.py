@@ -2,7 +2,7 @@
 """Times 'rankfit run' for the largest jobs and machines, from its start until the ranks have their answer.
 
 The profiles are generated. A script stands in for srun: it tells rankfit where the ranks are, as rank 0 does in MPI_Init,
-and waits for their new numbers. A job "from the store" is first recorded, by a script that hands in each rank's records.
+and waits for their new numbers. Each job runs twice. The second run searches anew, but finds the traffic in the store.
 """
 
 import argparse
@@ -25,10 +25,6 @@ from workloads import shuffled, stencil, write
 
 RANKFIT = ROOT / "build/bin/rankfit"
 SRUN = """#!/bin/bash
-if [[ -z $RANKFIT_RENUMBER ]]; then
-  [[ ! -d parts ]] || mv -T parts "$RANKFIT_PARTS"
-  exit
-fi
 ln processes "$RANKFIT_RENUMBER"
 until [[ -e $RANKFIT_RENUMBER/ranks ]]; do sleep 0.02; done
 echo $EPOCHREALTIME >answered
@@ -100,15 +96,14 @@ class Job:
     ranks_per_host: int
     node: str
     network: dict[str, object]
-    is_stored: bool = False
-    limits: tuple[int | None, ...] = (None,)
+    limits: tuple[int | None, ...] = (None, None)
 
 
 EPYC = "package:2 numa:4 core:16 pu:1"
 FAT_TREE: dict[str, object] = {"type": "fat-tree", "fan_out": [32, 16]}
 JOBS = {
-    "stencil": Job(halo((160, 80, 80), 3), 8000, 128, EPYC, FAT_TREE, is_stored=True),
-    "all-to-all": Job(uneven_all_to_all(4096), 32, 128, EPYC, {"type": "fat-tree", "fan_out": [8]}, limits=(None, 60)),
+    "stencil": Job(halo((160, 80, 80), 3), 8000, 128, EPYC, FAT_TREE),
+    "all-to-all": Job(uneven_all_to_all(4096), 32, 128, EPYC, {"type": "fat-tree", "fan_out": [8]}, limits=(None, None, 60)),
     "pencils-256": Job(pencils(256), 512, 128, EPYC, FAT_TREE),
     "pencils-512": Job(pencils(512), 2048, 128, EPYC, FAT_TREE),
     "fugaku": Job(
@@ -152,12 +147,6 @@ def prepare(job: Job) -> None:
         + f'{{"kind":"calls","rank":{rank},"calls":{CALLS}}}\n{traffic}'
         for rank, ((host, cpus), traffic) in enumerate(zip(places, job.records()))
     )
-    if job.is_stored:
-        Path("parts").mkdir()
-        for rank, text in enumerate(parts):
-            Path(f"parts/job.{ranks}.{rank}.part").write_text(text)
-        run(job, [])
-        return
     header = {"format": "rankfit-profile", "version": 1, "ranks": ranks, "recorded_ranks": ranks, "complete": True}
     with open("job.profile", "w") as file:
         file.write(json.dumps(header | {"launch": ["srun", "./app"]}) + "\n")
@@ -174,7 +163,7 @@ def run(job: Job, arguments: list[str]) -> tuple[str, float]:
         "SLURM_JOB_NODELIST": f"n[0-{job.hosts - 1}]",
     }
     launch = ["srun", "-n", str(job.hosts * job.ranks_per_host), "./app"]
-    command = ["/usr/bin/time", "-o", "usage", "-f", "%M", str(RANKFIT), "run", *arguments, "--", *launch]
+    command = ["/usr/bin/time", "-o", "usage", "-f", "%M", str(RANKFIT), "run", "job.profile", *arguments, "--", *launch]
     messages = subprocess.run(command, env=variables, check=True, capture_output=True, text=True).stderr
     return messages, int(Path("usage").read_text()) / 1000
 
@@ -182,11 +171,11 @@ def run(job: Job, arguments: list[str]) -> tuple[str, float]:
 def time_job(name: str, job: Job) -> None:
     if not Path("app").exists():
         prepare(job)
+    subprocess.run(["rm", "-rf", "store"], check=True)
     for limit in job.limits:
         subprocess.run(["rm", "-rf", "answered", "store/records/placements"], check=True)
         start = time.time()
-        arguments = [f"--time-limit={limit}"] if limit else []
-        messages, megabytes = run(job, arguments if job.is_stored else ["job.profile", *arguments])
+        messages, megabytes = run(job, [f"--time-limit={limit}"] if limit else [])
         answered = float(Path("answered").read_text()) if Path("answered").exists() else time.time()
         print(f"{name}{f', with {limit} s' if limit else ''}: {answered - start:.1f} s, {megabytes:,.0f} MB")
         print("   ", messages.splitlines()[0], flush=True)
