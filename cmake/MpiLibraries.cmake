@@ -61,6 +61,11 @@ function(rankfit_mpi_program mpi output source)
   cmake_path(ABSOLUTE_PATH source)
   cmake_path(GET output PARENT_PATH folder)
   file(MAKE_DIRECTORY "${folder}")
+  if(mpi MATCHES "^abi")
+    # mpicc_abi does not record where its library is.
+    cmake_path(REPLACE_FILENAME RANKFIT_MPI_${mpi}_INCLUDE_DIR lib OUTPUT_VARIABLE libraries)
+    list(APPEND ARGN "-Wl,--enable-new-dtags,-rpath,${libraries}")
+  endif()
   add_custom_command(
     OUTPUT "${output}" DEPENDS "${source}" VERBATIM
     COMMAND "${CMAKE_COMMAND}" -E env "OMPI_CC=${CMAKE_C_COMPILER}" "MPICH_CC=${CMAKE_C_COMPILER}"
