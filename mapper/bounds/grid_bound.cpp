@@ -70,7 +70,7 @@ Weight GridBound::cut(std::uint32_t capacity) const {
         const double most = std::min(axis.extent, capacity);
         const double ideal = std::clamp(price > 0 ? axis.weight / price : most, 1.0, most);
         const double members =
-            std::ranges::min({std::floor(ideal), std::ceil(ideal), most}, {},
+            std::ranges::min(std::array{std::floor(ideal), std::ceil(ideal), most}, {},
                              [&](double count) { return cut_of(count) + price * std::log(count); });
         cut += cut_of(members);
         excess += std::log(members);
