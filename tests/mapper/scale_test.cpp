@@ -126,7 +126,8 @@ TEST(GridBound, NeverExceedsTheOptimum) {
   Random random(73);
   const std::vector<std::vector<std::uint32_t>> shapes{{12}, {4, 3}, {5, 2}, {6, 2}, {3, 2, 2}, {3, 3}};
   for (int round = 0; round < 120; ++round) {
-    Stencil stencil{shapes[round % shapes.size()], {}, random.below(2) == 0, random.below(2) * 30};
+    Stencil stencil{
+        shapes[round % shapes.size()], {}, random.below(2) == 0, std::uint64_t{30} * random.below(2)};
     for (std::size_t i = 0; i < stencil.extents.size(); ++i)
       stencil.bytes.push_back(1000 + random.below(3000));
     Traffic traffic = shuffled_stencil(random, stencil);
