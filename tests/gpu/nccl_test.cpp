@@ -8,8 +8,9 @@ namespace {
 class Nccl : public Faults {
  protected:
   void SetUp() override {
-    if (real_gpus() == 1) GTEST_SKIP() << "NCCL needs two GPUs";
-    ASSERT_THAT(run(nccl_job_build(mpis().front().compiler)), Succeeds());
+    const Result built = run(nccl_job_build(mpis().front().compiler));
+    if (real_gpus() > 0 && built.err.find("nccl.h") != std::string::npos) GTEST_SKIP() << "needs NCCL";
+    ASSERT_THAT(built, Succeeds());
   }
 
   static std::string job(int ranks, const std::string& mode) {

@@ -104,7 +104,14 @@ int main(int argc, char** argv) {
   MPI_Bcast(&id, sizeof id, MPI_BYTE, 0, MPI_COMM_WORLD);
 #endif
 #ifdef REAL_GPUS
-  cudaSetDevice(rank);
+  int gpus = 0;
+  cudaGetDeviceCount(&gpus);
+  cudaSetDevice(rank % gpus);
+  // NCCL refuses two ranks on one GPU of a host, so those that share one are on hosts of different names.
+  char host[32];
+  snprintf(host, sizeof host, "host%d", rank / gpus);
+  setenv("NCCL_HOSTID", host, 1);
+  setenv("NCCL_SOCKET_IFNAME", "lo", 1);
   cudaMalloc((void**)&from, most_bytes);
   cudaMalloc((void**)&to, most_bytes);
 #endif
