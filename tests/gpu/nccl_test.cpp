@@ -102,6 +102,18 @@ TEST_F(Nccl, ProcessesWithoutMpiAreRanksToo) {
   EXPECT_THAT(output_of("rankfit report rankfit.profile"), HasSubstr("4 ranks on 1 host"));
 }
 
+TEST_F(Nccl, WhatSuchAProcessDoesBeforeItIsARankIsLeftOutOfAllItsTimes) {
+  STAND_IN_ONLY();
+  SKIP_UNLESS(is_built_with("libunwind"), "needs libunwind");
+  ASSERT_THAT(run(nccl_job_build("gcc -g -DWITHOUT_MPI")), Succeeds());
+  profile("--collect nccl,samples",
+          "sh -c 'for r in 0 1; do SLOW_START=1 RANK=$r WORLD_SIZE=2 ./app mixed & done; wait'");
+  EXPECT_THAT(output_of("rankfit report --full rankfit.profile"), Not(HasSubstr("start_slowly")));
+  for (const json& io : records("io")) {
+    for (const json& entry : io.at("entries")) EXPECT_LT(entry.at(2), 1000) << entry;
+  }
+}
+
 TEST_F(Nccl, RunRecordsItUnasked) {
   STAND_IN_ONLY();
   ASSERT_THAT(run("rankfit run -- " + job(3, "mixed")), Succeeds());

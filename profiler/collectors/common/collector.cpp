@@ -18,7 +18,7 @@
 
 namespace rankfit::collectors {
 
-std::atomic<std::int64_t> mpi_started_at = 0;
+std::atomic<std::int64_t> rank_started_at = 0;
 
 namespace {
 
@@ -46,7 +46,7 @@ bool is_launcher_or_shell(std::string_view name) {
 
 const runtime::TraceHooks* join(const runtime::MpiState& state) {
   withdraw_non_mpi_recording();
-  mpi_started_at = runtime::precise_now();
+  rank_started_at = runtime::precise_now();
   mpi = &state;
   const runtime::TraceHooks* trace = nullptr;
   for (const Collector& collector : loaded_collectors())

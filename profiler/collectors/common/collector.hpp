@@ -66,9 +66,10 @@ bool is_collecting();
 /// Whether the present phase counts.
 bool is_measured();
 
-/// When MPI_Init ended, or else 0. The profile of an MPI program starts then.
-extern std::atomic<std::int64_t> mpi_started_at;
-inline std::int64_t mpi_start() { return mpi_started_at; }
+/// When the process became a rank, by MPI_Init or its first NCCL communicator, or else 0. Its profile starts
+/// then.
+extern std::atomic<std::int64_t> rank_started_at;
+inline std::int64_t rank_start() { return rank_started_at; }
 
 /// Those of the calling thread.
 OpenCall current_mpi_call();

@@ -76,6 +76,7 @@ bool record_as_nccl_rank(const runtime::CollectorHooks& collectors) {
     const auto place = rank_and_ranks();
     if (!place || place->second == 1 || runtime::environment(parts::folder_variable).empty()) return;
     withdraw_non_mpi_recording();
+    rank_started_at = runtime::precise_now();
     start_recording({.rank = place->first, .ranks = place->second, .collectors = &collectors});
   });
   return recording != nullptr;

@@ -12,8 +12,8 @@ namespace rankfit::collectors::cuda {
 
 /// A call path, and whether MPI had started. The profile of an MPI program has only what came after.
 struct Origin {
-  static Origin at(Path path) { return {2 * path + (mpi_start() != 0 ? 1U : 0U)}; }
-  bool counts() const { return (word % 2 != 0) == (mpi_start() != 0); }
+  static Origin at(Path path) { return {2 * path + (rank_start() != 0 ? 1U : 0U)}; }
+  bool counts() const { return (word % 2 != 0) == (rank_start() != 0); }
   Path path() const { return word / 2; }
 
   std::uint32_t word;

@@ -16,7 +16,7 @@ struct Key {
   std::uint64_t file : 16;
   std::uint64_t interface : 8;
   std::uint64_t operation : 8;
-  std::uint64_t is_after_mpi_init : 16;
+  std::uint64_t is_after_rank_start : 16;
 };
 
 constinit TextTable<1 << 13, 1 << 20> files;
@@ -30,7 +30,7 @@ void note_call(const runtime::IoCall& call) {
   if (thread == nullptr) return;
   const Key key{static_cast<std::uint16_t>(thread->number), static_cast<std::uint16_t>(call.file),
                 static_cast<std::uint8_t>(call.interface), static_cast<std::uint8_t>(call.operation),
-                mpi_start() != 0};
+                rank_start() != 0};
   const Path path = path_of_frequent_call(call.function);
   const auto word = std::bit_cast<std::uint64_t>(key);
   std::uint32_t& entry = latest_entries[key.operation];
@@ -49,7 +49,7 @@ void write(runtime::PartFile& out) {
   for (std::uint32_t number = 1, count = totals.size(); number <= count; ++number) {
     const auto& [path, word, value] = totals[number];
     const auto key = std::bit_cast<Key>(word);
-    if (value.calls.get() == 0 || (key.is_after_mpi_init != 0) != (mpi_start() != 0)) continue;
+    if (value.calls.get() == 0 || (key.is_after_rank_start != 0) != (rank_start() != 0)) continue;
     out << std::exchange(comma, ",") << "[" << std::uint64_t{key.thread} << "," << path << ","
         << std::uint64_t{key.file} << ",\"" << schema::io_interfaces[key.interface].name << "\",\""
         << schema::io_operations[key.operation].name << "\"," << value.calls.get() << "," << value.bytes.get()

@@ -44,7 +44,7 @@ struct Totals {
 };
 
 constinit std::array<Source, most_threads> sources{};
-constinit SharedTable<Totals, 1 << 18> totals;  // by thread, and by path with a bit for 'after MPI_Init'
+constinit SharedTable<Totals, 1 << 18> totals;  // by thread, and by path with a bit for 'as a rank'
 std::atomic<std::uint64_t> dropped = 0;
 std::atomic<std::uint64_t> threads_without = 0;
 std::int64_t chosen_period = 0;
@@ -56,7 +56,7 @@ std::array<char, 256> counter_fault{};
 
 std::int64_t period_at(std::int64_t now) {
   if (chosen_period != 0) return chosen_period;
-  return now - std::max(started_at, mpi_start()) < early_span ? early_period : usual_period;
+  return now - std::max(started_at, rank_start()) < early_span ? early_period : usual_period;
 }
 
 std::int64_t random_below(Source& source, std::int64_t limit) {
@@ -88,7 +88,7 @@ void take_sample(const Thread& thread, const ucontext_t& context, std::int64_t n
                                                              : current_io_call());
   is_taking_sample = false;
   const std::uint32_t entry =
-      path != 0 ? totals.find(thread.number, path * 2 + (mpi_start() != 0 ? 1 : 0)) : 0;
+      path != 0 ? totals.find(thread.number, path * 2 + (rank_start() != 0 ? 1 : 0)) : 0;
   if (entry == 0) return void(++dropped);
   totals[entry].value.samples.add(1);
   totals[entry].value.weight.add(weight);
@@ -101,7 +101,7 @@ void on_timer(Source& source, const Thread& thread, const ucontext_t& context) {
   // What another collector is doing is charged to the next sample.
   if (now < source.due || thread_context.is_inside)
     return arm(source, std::max(source.due, now + early_period / 10));
-  const std::int64_t since_start = mpi_start() != 0 ? now - mpi_start() + early_period : INT64_MAX;
+  const std::int64_t since_start = rank_start() != 0 ? now - rank_start() + early_period : INT64_MAX;
   const std::int64_t weight = std::min(advance(source, now), std::max(since_start, period_at(now)));
   if (is_measured()) take_sample(thread, context, now, weight);
   // However slow unwinding is, the program gets most of the time.
@@ -218,7 +218,7 @@ void write(runtime::PartFile& out) {
   std::string_view comma;
   for (std::uint32_t number = 1, count = totals.size(); number <= count; ++number) {
     const auto& [thread, key, value] = totals[number];
-    if (value.samples.get() == 0 || (key % 2 != 0) != (mpi_start() != 0)) continue;
+    if (value.samples.get() == 0 || (key % 2 != 0) != (rank_start() != 0)) continue;
     out << std::exchange(comma, ",") << "[" << thread << "," << key / 2 << "," << value.samples.get() << ","
         << value.weight.get() << "]";
   }

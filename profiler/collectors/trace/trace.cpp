@@ -70,8 +70,8 @@ class Buffer {
       out << R"(,"dropped":)" << (first == 0 ? dropped_.get() : 0) << ",\"" << track.field << "\":[";
       std::string_view comma;
       for (const Event& event : events.subspan(first, std::min(events_per_record, events.size() - first))) {
-        if (event.end < mpi_start()) continue;
-        const std::int64_t begin = std::max({event.begin, origin, mpi_start()});
+        if (event.end < rank_start()) continue;
+        const std::int64_t begin = std::max({event.begin, origin, rank_start()});
         out << std::exchange(comma, ",") << "[" << begin - origin << ","
             << std::max<std::int64_t>(0, event.end - begin) << ",";
         // NOLINTNEXTLINE(*-int-to-ptr)

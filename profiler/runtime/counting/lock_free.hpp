@@ -11,6 +11,7 @@ namespace rankfit::runtime {
 class Counter {
  public:
   void add(std::uint64_t amount) { value_.store(get() + amount, std::memory_order_relaxed); }
+  void reset() { value_.store(0, std::memory_order_relaxed); }
   std::uint64_t get() const { return value_.load(std::memory_order_relaxed); }
 
  private:

@@ -1,5 +1,6 @@
 #include "profiler/runtime/counting/phases.hpp"
 
+#include <algorithm>
 #include <mutex>
 
 #include "profiler/parts/parts.hpp"
@@ -50,6 +51,12 @@ std::int64_t Phase::wall_ns() const {
 }
 
 void begin_phases(bool with_startup) {
+  // A process that becomes a rank through NCCL has been recorded on its own until then.
+  entered_at = precise_now();
+  all.for_each([](Phase& phase) {
+    phase.past_ns.reset();
+    for (auto& interface : phase.io) std::ranges::for_each(interface, &IoTotals::reset);
+  });
   in_startup = with_startup;
   enter_phase(parts::main_phase);
 }

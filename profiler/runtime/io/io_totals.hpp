@@ -14,6 +14,10 @@ struct IoTotals {
     nanoseconds.add(duration);
   }
 
+  void reset() {
+    for (Counter* counter : {&calls, &bytes, &nanoseconds}) counter->reset();
+  }
+
   Counter calls;
   Counter bytes;
   Counter nanoseconds;

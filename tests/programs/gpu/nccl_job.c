@@ -86,6 +86,13 @@ static void work(const char* mode, int count, size_t bytes, ncclComm_t world) {
   }
 }
 
+#ifdef WITHOUT_MPI
+/// As a script does that imports its modules.
+__attribute__((noinline)) static void start_slowly(void) {
+  for (const double end = now() + 0.5; now() < end;) fclose(fopen("app", "r"));
+}
+#endif
+
 int main(int argc, char** argv) {
   ncclUniqueId id = {"job"};
   if (strcmp(argv[1], "early") == 0) {
@@ -96,6 +103,7 @@ int main(int argc, char** argv) {
 #ifdef WITHOUT_MPI
   rank = atoi(getenv("RANK"));
   ranks = atoi(getenv("WORLD_SIZE"));
+  if (getenv("SLOW_START")) start_slowly();
 #else
   MPI_Init(&argc, &argv);
   MPI_Comm_rank(MPI_COMM_WORLD, &rank);
