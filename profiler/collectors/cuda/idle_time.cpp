@@ -12,9 +12,12 @@ namespace {
 /// A kernel is reported when it has ended, and so after shorter ones that ran beside it.
 constexpr std::int64_t longest_delay = 10'000'000'000;
 
+/// A longer sample stands for a call that held the signal back, and is taken when that has ended.
+constexpr std::int64_t longest_periodic_sample = 10'000'000;
+
 struct WaitingSample {
   std::atomic<std::int64_t> time;  // 0 until it is written
-  std::uint32_t nanoseconds;
+  std::int64_t nanoseconds;
   Origin origin;
 };
 
@@ -32,6 +35,10 @@ std::map<std::int64_t, std::int64_t>& recent_work() {
   static auto& work = *new std::map<std::int64_t, std::int64_t>;
   return work;
 }
+
+/// What has left `recent_work`: from the first work to the end of the last, and the sum of the work.
+constinit Interval forgotten{};
+std::int64_t forgotten_busy = 0;
 
 void blame(Origin origin, std::int64_t nanoseconds) {
   totals.add(schema::GpuWork::idle, "", origin, nanoseconds);
@@ -51,17 +58,40 @@ void add_interval(Interval interval) {
   busy.fetch_add(interval.end - interval.begin - known, std::memory_order_relaxed);
 }
 
+std::int64_t overlap(Interval one, Interval other) {
+  return std::max<std::int64_t>(0, std::min(one.end, other.end) - std::max(one.begin, other.begin));
+}
+
+/// The forgotten work is taken to have been spread evenly.
+std::int64_t busy_within(Interval span) {
+  const auto& work = recent_work();
+  std::int64_t sum = 0;
+  for (auto later = work.upper_bound(span.end); later != work.begin() && (--later)->second > span.begin;)
+    sum += overlap(span, {later->first, later->second});
+  const double part = static_cast<double>(overlap(span, forgotten)) /
+                      static_cast<double>(std::max<std::int64_t>(1, forgotten.end - forgotten.begin));
+  return sum + static_cast<std::int64_t>(part * static_cast<double>(forgotten_busy));
+}
+
+std::int64_t idle_part(std::int64_t time, std::int64_t nanoseconds) {
+  if (nanoseconds > longest_periodic_sample) return nanoseconds - busy_within({time - nanoseconds, time});
+  return busy_within({time - 1, time}) == 0 ? nanoseconds : 0;
+}
+
 void judge_samples_before(std::int64_t horizon) {
-  auto& work = recent_work();
   for (; judged < written; ++judged) {
     WaitingSample& sample = ring[judged % ring.size()];
     const std::int64_t time = sample.time.load(std::memory_order_acquire);
     if (time == 0 || time > horizon) break;
-    const auto later = work.upper_bound(time);
-    if (later == work.begin() || std::prev(later)->second < time) blame(sample.origin, sample.nanoseconds);
+    if (const std::int64_t idle = idle_part(time, sample.nanoseconds); idle > 0) blame(sample.origin, idle);
     sample.time = 0;
   }
-  while (!work.empty() && work.begin()->second < horizon) work.erase(work.begin());
+  for (auto& work = recent_work(); !work.empty() && work.begin()->second < horizon;
+       work.erase(work.begin())) {
+    const auto [begin, end] = *work.begin();
+    forgotten = {forgotten.begin != 0 ? forgotten.begin : begin, std::max(forgotten.end, end)};
+    forgotten_busy += end - begin;
+  }
 }
 
 }  // namespace
@@ -71,7 +101,7 @@ void note_sample(const Thread& thread, std::int64_t time, std::int64_t nanosecon
   for (std::uint64_t place = written; has_started && place - judged < ring.size();) {
     if (!written.compare_exchange_weak(place, place + 1)) continue;
     WaitingSample& sample = ring[place % ring.size()];
-    sample.nanoseconds = static_cast<std::uint32_t>(std::min<std::int64_t>(nanoseconds, UINT32_MAX));
+    sample.nanoseconds = nanoseconds;
     sample.origin = Origin::at(path);
     return sample.time.store(time, std::memory_order_release);
   }

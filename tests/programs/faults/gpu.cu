@@ -121,6 +121,24 @@ double threads(bool varies) {
   return 0;
 }
 
+/// The GPU is idle before the threads start, and has four kernels at once while the main thread waits for
+/// them.
+double workers() {
+  for (const double end = now() + 0.2; now() < end;)
+    for (int i = 0; i < 20000; ++i) sink = sink + 1;  // planted: before the workers
+  std::vector<std::thread> team;
+  for (int i = 0; i < 4; ++i) {
+    team.emplace_back([] {
+      cudaStream_t stream;
+      cudaStreamCreate(&stream);
+      for (int step = 0; step < 10; ++step) LAUNCH(solve, stream, 60 * millisecond);
+      cudaStreamSynchronize(stream);
+    });
+  }
+  for (std::thread& thread : team) thread.join();
+  return 0;
+}
+
 /// For the benchmark: so many kernels of this length. It prints its time.
 void steady(int kernels, long nanoseconds) {
   const double start = now();
@@ -142,7 +160,7 @@ int main(int argc, char** argv) {
   const std::string_view mode = argv[1];
   const double start = now();
   int gpus = 1;
-  cudaGetDeviceCount(&gpus);
+  cudaGetDeviceCount(&gpus);  // planted: start
   cudaSetDevice(rank / 2 % gpus);
   cudaDeviceSynchronize();
   if (mode == "steady") steady(std::atoi(argv[2]), std::atol(argv[3]));
@@ -151,6 +169,7 @@ int main(int argc, char** argv) {
                          : mode == "tiny"                        ? tiny_kernels()
                          : mode == "graph"                       ? graph()
                          : mode == "copies"                      ? copies()
+                         : mode == "workers"                     ? workers()
                          : mode == "threads" || mode == "alloca" ? threads(mode == "alloca")
                                                                  : 0;
   if (rank == 0 && mode != "steady") std::printf("%f\n", seconds / (now() - start));
