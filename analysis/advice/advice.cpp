@@ -6,7 +6,7 @@
 #include <array>
 #include <charconv>
 #include <cmath>
-#include <set>
+#include <map>
 
 #include "analysis/advice/balance_advice.hpp"
 #include "analysis/advice/binding_advice.hpp"
@@ -82,10 +82,12 @@ std::vector<Advice> by_priority(const RunData& run, std::vector<Advice> advice,
   });
   std::ranges::stable_sort(advice, std::greater(),
                            [](const Advice& one) { return std::pair(one.kind == "hang", one.priority); });
-  // A line is hot for the reason that is given already.
-  std::set<std::string> places;
+  // A line is hot, or keeps the GPU idle, for the reason that is given already.
+  std::map<std::string, std::string> first_kinds;
   std::erase_if(advice, [&](const Advice& one) {
-    return one.place && !places.insert(one.place->name()).second && one.kind == "hot-line";
+    if (!one.place) return false;
+    const auto [first, is_new] = first_kinds.emplace(one.place->name(), one.kind);
+    return !is_new && (one.kind == "hot-line" || (one.kind == "gpu-idle" && first->second == "python"));
   });
   return advice;
 }

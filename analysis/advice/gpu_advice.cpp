@@ -19,6 +19,12 @@ using schema::GpuWork;
 /// A launch takes the CPU about half as long as this.
 constexpr double tiny_kernel_seconds = 10e-6;
 
+/// Such as cudaMalloc or cuInit.
+bool is_cuda_function(std::string_view name) {
+  const std::size_t prefix = name.starts_with("cuda") ? 4 : 2;
+  return name.starts_with("cu") && name.size() > prefix && name[prefix] >= 'A' && name[prefix] <= 'Z';
+}
+
 class GpuAdviser {
  public:
   GpuAdviser(const RunData& run, GpuSummary summary, std::vector<Advice>& advice)
@@ -48,29 +54,44 @@ class GpuAdviser {
   double percent_of_run(double seconds) const { return 100 * seconds / run_.seconds(); }
   const CodeFrame& place_of(CallTree::Node node) const { return run_.tree.frame(run_.tree.owner(node)); }
 
+  /// Work in several streams overlaps, and then adds up to more than the time for which the GPU is busy.
+  double without_overlap(const GpuGroupTotals& group) const {
+    double sum = 0;
+    for (const auto* groups : {&summary_.kernels, &summary_.copies}) {
+      for (const GpuGroupTotals& one : *groups) sum += one.seconds;
+    }
+    return sum > summary_.busy_seconds ? group.seconds * summary_.busy_seconds / sum : group.seconds;
+  }
+
   void on_kernel(const GpuGroupTotals& kernel) {
+    const double seconds = without_overlap(kernel);
     advice_.push_back(
         {"gpu-kernel",
-         fmt::format("the kernel {} takes {:.1f}% of the time", kernel.name, percent_of_run(kernel.seconds)),
+         fmt::format("the kernel {} takes {:.1f}% of the time", kernel.name, percent_of_run(seconds)),
          fmt::format("it ran {} times, for {} each time, mostly from {}", with_separators(kernel.count),
                      duration_text(mean_seconds(kernel)), run_.tree.path_text(kernel.node)),
-         "make it faster, or launch it less often; Nsight Compute shows what holds a kernel up",
-         kernel.seconds, place_of(kernel.node)});
+         "make it faster, or launch it less often; Nsight Compute shows what holds a kernel up", seconds,
+         place_of(kernel.node)});
+  }
+
+  const char* remedy_for_idling(CallTree::Node node) const {
+    if (run_.tree.is_in_mpi(node))
+      return "launch the kernels that need no messages first, so that they run during the communication";
+    if (is_cuda_function(run_.tree.callee(node)))
+      return "CUDA itself takes this time, as when it starts or allocates: make the call less often, or do "
+             "more work in each run";
+    return "move this work to the GPU, or launch the next kernels before it, so that both run at once";
   }
 
   void on_idle_time(const GpuGroupTotals& line) {
     const std::string callee = run_.tree.callee(line.node);
-    advice_.push_back(
-        {"gpu-idle",
-         fmt::format("the GPU stands idle for {:.1f}% of the time while the CPU is {}",
-                     percent_of_run(line.seconds), callee.empty() ? "here" : "in " + callee),
-         fmt::format("it is idle for {} of {} in all; the heaviest path is {}",
-                     duration_text(summary_.idle_seconds), duration_text(summary_.seconds),
-                     run_.tree.path_text(line.node)),
-         run_.tree.is_in_mpi(line.node)
-             ? "launch the kernels that need no messages first, so that they run during the communication"
-             : "move this work to the GPU, or launch the next kernels before it, so that both run at once",
-         line.seconds, place_of(line.node)});
+    advice_.push_back({"gpu-idle",
+                       fmt::format("the GPU stands idle for {:.1f}% of the time while the CPU is {}",
+                                   percent_of_run(line.seconds), callee.empty() ? "here" : "in " + callee),
+                       fmt::format("it is idle for {} of {} in all; the heaviest path is {}",
+                                   duration_text(summary_.idle_seconds), duration_text(summary_.seconds),
+                                   run_.tree.path_text(line.node)),
+                       remedy_for_idling(line.node), line.seconds, place_of(line.node)});
   }
 
   /// Returns the lines that launch them, whose idle time it accounts for.
@@ -103,16 +124,17 @@ class GpuAdviser {
   }
 
   void on_copy(const GpuGroupTotals& copy) {
+    const double seconds = without_overlap(copy);
     advice_.push_back(
         {"gpu-copies",
          fmt::format("copies {} the GPU take {:.1f}% of the time",
-                     copy.work == GpuWork::to_gpu ? "to" : "from", percent_of_run(copy.seconds)),
+                     copy.work == GpuWork::to_gpu ? "to" : "from", percent_of_run(seconds)),
          fmt::format("{} of them moved {}, at {}/s", with_separators(copy.count), byte_size(copy.bytes),
                      byte_size(static_cast<WideCount>(copy.bytes_per_second(summary_.ranks)))),
          copy.name == schema::pageable_copy
              ? "keep the data on the GPU, or pin the host's buffer with cudaMallocHost or cudaHostRegister"
              : "keep the data on the GPU, or copy in a stream of its own while kernels run",
-         copy.seconds, place_of(copy.node)});
+         seconds, place_of(copy.node)});
   }
 
   static bool is_far_from_its_gpu(const RankLoad& load) {

@@ -61,6 +61,23 @@ TEST_F(Cuda, AnIdleGpuIsBlamedOnTheLineThatRanMeanwhile) {
   expect_first_finding("gpu-idle", line("idle GPU"), unless_real(collect("idle")));
 }
 
+TEST_F(Cuda, NeitherKernelsSideBySideNorALongWaitCountForMoreThanTheirTime) {
+  build_app();
+  collect("workers");
+  const json all = report();
+  EXPECT_NEAR(all.at("gpus").at("kernels").at(0).at("seconds"), 2.4, 0.01);
+  EXPECT_NEAR(entry_with(all.at("advice"), "kind", "gpu-kernel").at("seconds"),
+              all.at("gpus").at("busy_seconds"), 0.001);
+  const json idle = all.at("gpus").at("idle");
+  EXPECT_GT(at_line(idle, "before the workers").at("seconds"), 0.15) << idle;
+}
+
+TEST_F(Cuda, NobodyIsToldToMoveCudasOwnStartToTheGpu) {
+  build_app();
+  profile("--collect cuda", with_cupti("STAND_IN_SLOW=1") + "./app graph");
+  EXPECT_THAT(at_line(report().at("advice"), "start").at("remedy"), HasSubstr("CUDA itself takes this time"));
+}
+
 TEST_F(Cuda, TheCodeThatNvccWrapsALaunchInIsLookedThrough) {
   if (!has_program("nvcc")) GTEST_SKIP() << "needs nvcc";
   for (const char* optimisation : {"-O0", "-O2"}) {

@@ -2,6 +2,7 @@
 // is due.
 //   STAND_IN_GPUS     how many there are; by default 1
 //   STAND_IN_OLD      if set, the driver is that of CUDA 12
+//   STAND_IN_SLOW     if set, it takes 0.2 s to start, as a real one does
 #include "cuda_stand_in.h"
 
 #include <dlfcn.h>
@@ -45,6 +46,8 @@ void start() {
     if (const char* path = getenv("CUDA_INJECTION64_PATH"))
       if (void* tool = dlopen(path, RTLD_NOW))
         reinterpret_cast<int (*)()>(dlsym(tool, "InitializeInjection"))();
+    for (const std::uint64_t end = gpu_now() + 200'000'000; getenv("STAND_IN_SLOW") && gpu_now() < end;) {
+    }
   });
 }
 
