@@ -149,6 +149,13 @@ class Examination {
               fmt::format(
                   "The job {}; record it with {} samples to see how much of that is Python's interpreter.",
                   computes, Parameter::collect)};
+    if (run_.gpu_busy_seconds.empty() && std::ranges::any_of(run_.profile.loads, [](const RankLoad& load) {
+          return load.gpus.main() != nullptr;
+        }))
+      return {"computing",
+              fmt::format(
+                  "The job {}, which includes its waits for the GPUs; record it with {} cuda to see those.",
+                  computes, Parameter::collect)};
     if (!run_.profile.complete)
       return {"computing",
               fmt::format("The job did not finish; as far as it was recorded, it {}.", computes)};

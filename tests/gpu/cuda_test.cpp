@@ -159,6 +159,12 @@ TEST_F(Cuda, TheProfileSaysWhichGpuEachRankUsed) {
   EXPECT_EQ(report().at("gpus").at("kernels").at(0).at("count"), 4 * 150);
 }
 
+TEST_F(Cuda, AJobIsNotCalledHealthyWhileItsGpuIsUnseen) {
+  build_app(mpis().front().tool("mpicxx") + " -x c++", "-O2 -DWITH_MPI");
+  profile("", with_cupti() + mpis().front().launcher(1) + " ./app graph");
+  EXPECT_THAT(output_of("rankfit report rankfit.profile"), HasSubstr("includes its waits for the GPUs"));
+}
+
 TEST_F(Cuda, AKilledJobKeepsItsEarlierKernelsAndTheRestIsNotCalledIdle) {
   STAND_IN_ONLY();
   build_app();
