@@ -2,7 +2,9 @@
 
 #include <unistd.h>
 
+#include <array>
 #include <string_view>
+#include <utility>
 
 namespace rankfit {
 namespace {
@@ -22,8 +24,15 @@ void flip_settings(char** environment, bool hidden) {
   }
 }
 
+/// Our idle threads would spin, and take the CPUs from the busy ones and from the job's ranks.
+constinit std::array own_setting = std::to_array("OMP_WAIT_POLICY=passive");
+/// The environment cannot grow this early, so its first entry makes way for that one.
+char* displaced_setting = nullptr;
+
 void hide_settings(int /*count*/, char** /*arguments*/, char** environment) {
   flip_settings(environment, false);
+  if (*environment == nullptr) return;
+  displaced_setting = std::exchange(*environment, own_setting.data());
 }
 
 /// Runs before the constructors of shared libraries.
@@ -31,6 +40,12 @@ void hide_settings(int /*count*/, char** /*arguments*/, char** environment) {
 
 }  // namespace
 
-void restore_openmp_settings() { flip_settings(environ, true); }
+void restore_openmp_settings() {
+  // A library's constructor may have moved the entries.
+  for (char** entry = environ; *entry != nullptr; ++entry) {
+    if (*entry == own_setting.data()) *entry = displaced_setting;
+  }
+  flip_settings(environ, true);
+}
 
 }  // namespace rankfit
