@@ -196,7 +196,9 @@ bool speak_for_group(const Member& member, NodeSocket& socket) {
 
 }  // namespace
 
-Seconds pause_after(Seconds waited, Seconds longest) { return std::clamp<Seconds>(waited / 8, 1ms, longest); }
+Seconds pause_after(Seconds waited, Seconds longest) {
+  return std::clamp<Seconds>(waited / 24, 1ms, longest);
+}
 
 Agreement agree(const Member& member) {
   if (member.rank == 0)
