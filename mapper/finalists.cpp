@@ -14,17 +14,6 @@ BaselineRun recorded_run(const MapRequest& request, const PredictedTime& baselin
   return {request.loads, baseline, ideal_time};
 }
 
-std::array<PredictedTime, 2> times_of(const MapRequest& request, const TimeModel& model,
-                                      const Placement& first, const Placement& second) {
-  std::array<PredictedTime, 2> times;
-  const bool are_same = first == second;
-  parallel_for(are_same ? 1 : 2, [&](std::size_t i) {
-    times[i] = predicted_time(request.traffic, model, i == 0 ? first : second);
-  });
-  if (are_same) times[1] = times[0];
-  return times;
-}
-
 }  // namespace
 
 FinalistRanking::FinalistRanking(const MapRequest& request, const TimeModel& model, const Mapping& baseline,
@@ -33,7 +22,7 @@ FinalistRanking::FinalistRanking(const MapRequest& request, const TimeModel& mod
       model_(model),
       baseline_(baseline),
       cheapest_(cheapest.placement),
-      times_(times_of(request, model, baseline.placement, cheapest_)),
+      times_(predicted_times(request.traffic, model, baseline.placement, model, cheapest_)),
       run_(recorded_run(request, before())) {
   // Where the assumed speeds explain next to nothing of the run, a latency is no reason to send more bytes.
   plain_ = run_.is_unexplained() ? times_[1] : before();

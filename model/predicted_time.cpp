@@ -4,6 +4,7 @@
 #include <numeric>
 #include <utility>
 
+#include "core/parallel.hpp"
 #include "model/gpu_paths.hpp"
 
 namespace rankfit {
@@ -170,6 +171,19 @@ PredictedTime predicted_time(const Traffic& traffic, const TimeModel& model, con
     if (seconds_on(link) > seconds_on(time.busiest_link)) time.busiest_link = link;
   }
   return time;
+}
+
+std::array<PredictedTime, 2> predicted_times(const Traffic& traffic, const TimeModel& first_model,
+                                             const Placement& first, const TimeModel& second_model,
+                                             const Placement& second) {
+  std::array<PredictedTime, 2> times;
+  const bool are_same = &first_model == &second_model && first == second;
+  parallel_for(are_same ? 1 : 2, [&](std::size_t i) {
+    times[i] =
+        i == 0 ? predicted_time(traffic, first_model, first) : predicted_time(traffic, second_model, second);
+  });
+  if (are_same) times[1] = times[0];
+  return times;
 }
 
 }  // namespace rankfit

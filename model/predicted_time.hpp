@@ -1,5 +1,6 @@
 #pragma once
 
+#include <array>
 #include <vector>
 
 #include "model/time_model.hpp"
@@ -40,5 +41,10 @@ bool gives_rates(const LinkMap& map, const Machine& machine);
 
 /// Works from the whole traffic, without the search's sampling and its incremental updates.
 PredictedTime predicted_time(const Traffic& traffic, const TimeModel& model, const Placement& placement);
+
+/// Of two placements at once; and only once, if they are the same under one model.
+std::array<PredictedTime, 2> predicted_times(const Traffic& traffic, const TimeModel& first_model,
+                                             const Placement& first, const TimeModel& second_model,
+                                             const Placement& second);
 
 }  // namespace rankfit

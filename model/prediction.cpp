@@ -4,7 +4,6 @@
 #include <cmath>
 
 #include "core/io/quantities.hpp"
-#include "core/parallel.hpp"
 #include "core/statistics/median.hpp"
 
 namespace rankfit {
@@ -160,16 +159,12 @@ Prediction predict(const Traffic& traffic, std::span<const RankLoad> loads, Plac
   const std::vector<RankWork> work = work_of(loads, traffic.ranks, baseline.machine.parts().speeds);
   const Turns* turns = learned != nullptr ? &learned->turns() : nullptr;
   const TimeModel model(first ? *first : baseline.machine, work, turns);
-  PredictedTime before;
-  PredictedTime after;
-  const bool is_default = &other.machine == &baseline.machine && other.placement == baseline.placement;
-  parallel_for(is_default ? 1 : 2, [&](std::size_t i) {
-    if (i == 0) before = predicted_time(traffic, model, baseline.placement);
-    if (i == 1)
-      after =
-          predicted_time(traffic, TimeModel(second ? *second : other.machine, work, turns), other.placement);
-  });
-  if (is_default) after = before;
+  std::optional<TimeModel> other_model;
+  if (&other.machine != &baseline.machine) other_model.emplace(second ? *second : other.machine, work, turns);
+  const std::array times = predicted_times(traffic, model, baseline.placement,
+                                           other_model ? *other_model : model, other.placement);
+  const PredictedTime& before = times[0];
+  const PredictedTime& after = times[1];
   BaselineRun run(loads, before, learned != nullptr ? std::optional(learned->ideal_time()) : std::nullopt);
   PredictedChange change = predicted_change(run, before, after);
   if (learned != nullptr) {
