@@ -72,7 +72,8 @@ void Separator::split(std::string_view line, Cells& cells) const {
     while (!cell.empty() && is_blank(cell.back())) cell.remove_suffix(1);
     if (cell.size() >= 2 && cell.front() == '"' && cell.back() == '"')
       cell = trim(cell.substr(1, cell.size() - 2));
-    cells.push_back(cell);
+    // A spreadsheet's accounting format shows zero as a dash.
+    cells.push_back(cell == "-" && mark != ' ' ? cell.substr(1) : cell);
     if (at == end) return;
   }
 }

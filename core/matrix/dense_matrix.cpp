@@ -3,6 +3,7 @@
 #include <fmt/format.h>
 
 #include <algorithm>
+#include <cmath>
 #include <cstdlib>
 #include <numeric>
 #include <set>
@@ -123,6 +124,7 @@ class DenseTable {
         add_kept(0, column, first_row_[column]);
     }
     for (std::size_t row = 1; row < rows && !has_side; ++row) add_kept(row, 0, first_column_[row]);
+    refuse_totals(size, has_top_row, has_side);
     Entries entries(lines_.path());
     for (const Cell& cell : cells_)
       entries.add(Rank(senders[positions[cell.row - (has_top_row ? 1 : 0)]]),
@@ -275,6 +277,29 @@ class DenseTable {
     const bool has_names = !looks_like_number(first_column_.back()) && !is_gap(first_column_.back());
     const bool counts_rows = are_ranks(first_column_);
     return has_names || counts_rows || (used_ == rows + 1 && empty_rows_before_.back() == 0);
+  }
+
+  /// By their values, since totals may have any label, or none.
+  void refuse_totals(std::size_t size, bool has_top_row, bool has_side) const {
+    constexpr double rounding = 1e-4;
+    if (size < 3) return;
+    for (const std::size_t edge : {size - 1, std::size_t{0}}) {
+      std::vector<double> excess(2 * size, 0);  // of each row, and each column, over its cell in the edge
+      double corner = 0;
+      for (const Cell& cell : cells_) {
+        const std::size_t row = cell.row - (has_top_row ? 1 : 0);
+        const std::size_t column = cell.column - (has_side ? 1 : 0);
+        const double value = static_cast<double>(cell.value.whole) + cell.value.fraction;
+        excess[row] += column == edge ? -value : value;
+        excess[size + column] += row == edge ? -value : value;
+        if (row == edge && column == edge) corner = value;
+      }
+      if (corner > 0 && std::ranges::all_of(excess, [&](double rest) {
+            return std::abs(rest) <= rounding * corner / static_cast<double>(size);
+          }))
+        fail(fmt::format("the {} row and column hold the sums of the others", edge == 0 ? "first" : "last"),
+             "give each rank one row and one column, and leave out totals");
+    }
   }
 
   std::vector<std::uint32_t> order_of(const Labels& labels, std::size_t size, std::string_view what) const {

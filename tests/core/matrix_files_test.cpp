@@ -63,6 +63,11 @@ class MatrixFiles : public Sandbox {
   }
 };
 
+TEST_F(MatrixFiles, ADashIsNoTraffic) {
+  EXPECT_EQ(sends_in(",Rank 0,Rank 1,Rank 2\nRank 0,-,1500,-\nRank 1,-,-,7\nRank 2,9,-,-\n"),
+            sends_in("0 1500 0\n0 0 7\n9 0 0\n"));
+}
+
 TEST_F(MatrixFiles, EveryProgramsFileGivesTheSameTrafficHoweverItIsSaved) {
   int count = 0;
   for (const auto& file : std::filesystem::directory_iterator(source_file("tests/data/matrices"))) {
@@ -195,6 +200,8 @@ TEST_F(MatrixFiles, FaultsAreNamedAndNeverSkipped) {
       {"1 2 3 4 5\n9 2 3 4 5\n", "no square matrix"},
       {",0,1,3\n0,0,5,0\n1,0,0,0\n3,7,0,0\n", "are not the numbers of 3 ranks"},
       {",0,1,Total\n0,0,5,5\n1,7,0,7\nTotal,7,5,12\n", "leave out totals"},
+      {",a,b,Gesamt\na,0,5,5\nb,7,0,7\nGesamt,7,5,12\n", "the last row and column hold the sums"},
+      {"21 7 5 9 0\n5 0 5 0 0\n7 7 0 0 0\n0 0 0 0 0\n9 0 0 9 0\n", "the first row and column hold the sums"},
       {",a,c,b\na,0,5,0\nb,0,0,0\nc,7,0,0\n", "another order"},
       {"3 2 1\n2 5\n1 6 3 7\n2 7\n", "vertex 1 has an edge to 2, but 2 has none of that weight"},
       {"3 2 1\n2 5\n1 5 3 7\n", "lists 3 neighbours, and its header calls for 4"},
