@@ -85,17 +85,18 @@ class Examination {
   }
 
   Loss to_communication() const {
+    if (is_from_queues(run_, split_.communication) && first_of("binding cpus") != nullptr) return {};
     if (!does_traffic_explain(run_))
       return {split_.communication,
               {"waiting", fmt::format("MPI calls take {} of the run, though they move next to no data.",
                                       share(split_.communication))}};
-    const bool is_latency = is_bound_by_latency(run_.profile.traffic);
+    const bool is_latency = is_bound_by_latency(run_);
     return {
         split_.communication,
         {is_latency ? "latency" : "bandwidth",
-         fmt::format(
-             "Communication takes {} of the run, and is bound by {}.", share(split_.communication),
-             is_latency ? "latency: the messages are many and small" : "bandwidth: the messages are large")}};
+         fmt::format("Communication takes {} of the run, and is bound by {}.", share(split_.communication),
+                     is_latency ? "latency: the messages are many and small"
+                                : "bandwidth: the ranks exchange much data")}};
   }
 
   Loss to_idle_threads() const {

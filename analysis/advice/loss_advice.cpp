@@ -51,7 +51,7 @@ Advice communication_advice(const RunData& run) {
             "look at what those calls wait for, such as making communicators or windows, or another job",
             run.split.communication};
   }
-  if (is_bound_by_latency(run.profile.traffic)) {
+  if (is_bound_by_latency(run)) {
     return {"latency", "the ranks send many small messages",
             fmt::format("a rank sends {} a second, of {} on average",
                         with_separators(static_cast<WideCount>(total.messages * per_second)), mean),
@@ -87,10 +87,15 @@ bool does_traffic_explain(const RunData& run) {
   return total.messages * longest_latency + total.bytes / least_bandwidth >= run.split.communication;
 }
 
-bool is_bound_by_latency(const Traffic& traffic) {
+bool is_bound_by_latency(const RunData& run) {
   constexpr double bytes_in_one_latency = 16'000;  // about the same in a node and on today's networks
-  const Amount total = total_of(traffic);
-  return total.bytes <= bytes_in_one_latency * total.messages;
+  // A message that takes longer than any network's latency, and is not tiny, has met a slow or a shared link.
+  constexpr double longest_usual_latency = 200e-6;
+  constexpr double tiny_message = 1000;
+  const Amount total = total_of(run.profile.traffic);
+  const bool is_slow =
+      run.split.communication * run.recorded_ranks() > longest_usual_latency * total.messages;
+  return total.bytes <= (is_slow ? tiny_message : bytes_in_one_latency) * total.messages;
 }
 
 double seconds_without_cpu(const RunData& run) {
@@ -98,6 +103,13 @@ double seconds_without_cpu(const RunData& run) {
   for (const RankLoad& load : run.profile.loads)
     mean += std::min(load.cpu_wait_seconds, load.wall_seconds) / run.recorded_ranks();
   return mean;
+}
+
+bool is_from_queues(const RunData& run, double seconds) {
+  constexpr double most_of_it = 0.8;
+  const double queued = seconds_without_cpu(run);
+  return queued >= most_of_it * seconds &&
+         run.share_of(queued) >= find_by_name(advice_kinds(), "cpus", "kind of advice", {}).least_share;
 }
 
 const RankLoad* rank_that_ended_early(const RunData& run) {
@@ -109,11 +121,6 @@ const RankLoad* rank_that_ended_early(const RunData& run) {
 void advise_on_losses(const RunData& run, std::vector<Advice>& advice) {
   const TimeSplit& split = run.split;
   const double queued = seconds_without_cpu(run);
-  // Ranks wait in MPI for a partner that has no CPU, which is no fault of the program's.
-  const auto is_from_queues = [&](double seconds) {
-    return queued >= seconds &&
-           run.share_of(queued) >= find_by_name(advice_kinds(), "cpus", "kind of advice", {}).least_share;
-  };
   if (!is_explained(queued, advice, "binding")) {
     advice.push_back(
         {"cpus", "the ranks queue for CPUs",
@@ -123,8 +130,9 @@ void advise_on_losses(const RunData& run, std::vector<Advice>& advice) {
   }
   if (!is_explained(split.idle, advice, "serial threads lock hot-line")) advice.push_back(idle_advice(run));
   if (run.ranks() < 2) return;
-  if (!is_from_queues(split.communication)) advice.push_back(at_longest_call(run, communication_advice(run)));
-  if (is_from_queues(split.waiting) || rank_that_ended_early(run) != nullptr ||
+  if (!is_from_queues(run, split.communication))
+    advice.push_back(at_longest_call(run, communication_advice(run)));
+  if (is_from_queues(run, split.waiting) || rank_that_ended_early(run) != nullptr ||
       is_explained(split.waiting, advice,
                    rank_late_from_io(run) != nullptr ? "rebalance binding io" : "rebalance binding"))
     return;

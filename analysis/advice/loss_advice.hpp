@@ -8,7 +8,11 @@ namespace rankfit {
 bool does_traffic_explain(const RunData& run);
 
 /// Whether a message is so small, on average, that starting it takes longer than moving its bytes.
-bool is_bound_by_latency(const Traffic& traffic);
+bool is_bound_by_latency(const RunData& run);
+
+/// Whether that much time in MPI is mostly a wait for partners that have no CPU, which is no fault of the
+/// program's.
+bool is_from_queues(const RunData& run, double seconds);
 
 /// That of the mean rank's main thread, which was ready to run.
 double seconds_without_cpu(const RunData& run);

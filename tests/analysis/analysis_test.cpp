@@ -74,6 +74,21 @@ TEST_F(Analysis, TimeInMpiThatQueuesForCpusExplainGetsNoAdviceOfItsOwn) {
   EXPECT_THAT(advise(data, {}, {}), testing::ElementsAre(testing::Field(&Advice::kind, "cpus")));
 }
 
+TEST_F(Analysis, MessagesOfAFewKilobytesAreBoundByBandwidthIfEachTakesMilliseconds) {
+  const auto diagnosis = [&](std::uint64_t size, std::uint64_t messages, double queued = 0) {
+    RunData data = run_on({"0", "1"}, 10 - queued);
+    for (RankLoad& load : data.profile.loads) load.mpi_seconds = 9.6, load.cpu_wait_seconds = queued;
+    data.profile.traffic.flows = {{Rank(0), Rank(1), {size * messages, messages}},
+                                  {Rank(1), Rank(0), {size * messages, messages}}};
+    const std::vector<Advice> advice = advise(data, {}, {});
+    return diagnose(data, advice).kind;
+  };
+  EXPECT_EQ(diagnosis(8000, 1500), "bandwidth");
+  EXPECT_EQ(diagnosis(8000, 1'500'000), "latency");
+  EXPECT_EQ(diagnosis(8, 1500), "latency");
+  EXPECT_EQ(diagnosis(8000, 1500, 9.2), "cpus");
+}
+
 TEST_F(Analysis, TimeSpentFormattingADumpLeadsToTheSettingForIt) {
   RunData data;
   data.profile.program = {"lmp"};
