@@ -32,6 +32,8 @@ std::optional<std::string> value_of(char pattern, const NameDefaults& defaults) 
       return job + "." + step;
     case 's':
       return step;
+    case 'L':
+      return defaults.job;
     case 'A':
       return first_set({"SLURM_ARRAY_JOB_ID", "PBS_ARRAY_ID"}, job);
     case 'a':

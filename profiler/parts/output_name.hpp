@@ -15,7 +15,7 @@ std::string batch_job_id();
 
 /// What stands for the patterns that the ranks of one launch may not agree on.
 struct NameDefaults {
-  std::string job;  // outside a batch job
+  std::string job;  // the launch's own name, which stands for the job outside a batch job
   bool has_host = true;
   bool has_step = true;
 };
