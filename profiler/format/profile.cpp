@@ -68,6 +68,8 @@ class ProfileReader {
         if (selection_.wants_files)
           std::ranges::move(decode::files(record), std::back_inserter(profile_.files));
         return;
+      case schema::Kind::local_file:
+        return profile_.local_files.push_back(decode::local_file(record, ranks_));
       case schema::Kind::events:
         if (selection_.wants_events) events_.push_back(decode::events(record, ranks_, selection_.phases));
         return;

@@ -58,6 +58,13 @@ struct OpenedFile {
   bool is_output;
 };
 
+/// A file on the disk of a rank's own host.
+struct LocalFile {
+  Rank rank;
+  std::string path;
+  std::optional<std::uint64_t> digest;  // if it was there to be read; else the rank has left it behind
+};
+
 /// Something that the profile lacks.
 struct Unrecorded {
   static Unrecorded of(parts::Gap gap) { return {name_of(gap), gap}; }
@@ -89,7 +96,8 @@ struct Profile {
   std::uint32_t missing_ranks = 0;
   std::vector<double> snapshot_coverage;  // of each rank that was killed: the share of the run that it saved
   std::set<Unrecorded> unrecorded;
-  std::vector<OpenedFile> files;   // if they were wanted; rank by rank
+  std::vector<OpenedFile> files;  // if they were wanted; rank by rank
+  std::vector<LocalFile> local_files;
   std::vector<std::string> notes;  // on how a file of another program was read
   std::set<std::string> phases_read;
   std::set<std::string> phases_left_out;

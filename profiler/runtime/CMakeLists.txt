@@ -52,7 +52,7 @@ rankfit_runtime_settings(rankfit_preload_start)
 add_library(rankfit_runtime_common OBJECT
   counting/call_timer.cpp counting/event_log.cpp counting/phases.cpp counting/sampler.cpp counting/statistics.cpp
   gpu/gpu_libraries.cpp gpu/gpu_use.cpp gpu/nccl_counts.cpp
-  io/io_counts.cpp io/open_calls.cpp io/opened_files.cpp io/posix_calls.cpp io/stdio_calls.cpp
+  io/io_counts.cpp io/local_disks.cpp io/open_calls.cpp io/opened_files.cpp io/posix_calls.cpp io/stdio_calls.cpp
   recording/event_records.cpp recording/periodic_thread.cpp recording/recording.cpp recording/records.cpp
   recording/settings.cpp recording/stack_service.cpp
   resources/affinity.cpp resources/counters.cpp system/exit_handlers.cpp)

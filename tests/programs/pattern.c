@@ -6,7 +6,10 @@
  *   pause                  the milliseconds that a step takes beside that
  *   status                 the exit status, after MPI_Finalize
  *   read=FILE              more settings; "-" is the standard input
- *   write=FILE             an output, which is another in each run */
+ *   write=FILE             an output, which is another in each run
+ *
+ * Each rank first does with the file $OWN_FILE what $OWN_USE says: "r", "w", or "t" to write and remove it. A
+ * %d at the end of the name stands for the rank. */
 #include <mpi.h>
 #include <stdio.h>
 #include <stdlib.h>
@@ -31,6 +34,17 @@ static void take(const char* word) {
   if (file != NULL) fclose(file);
 }
 
+static void use_own_file(const char* name, const char* use, int rank) {
+  char path[256];
+  const char* const mark = strstr(name, "%d");
+  snprintf(path, sizeof path, mark != NULL ? "%.*s%d" : "%.*s", (int)strcspn(name, "%"), name, rank);
+  FILE* file = fopen(path, *use == 'r' ? "r" : "w");
+  if (file == NULL) MPI_Abort(MPI_COMM_WORLD, 3);
+  if (*use != 'r') fprintf(file, "of %d\n", rank);
+  fclose(file);
+  if (*use == 't') remove(path);
+}
+
 int main(int argc, char** argv) {
   int rank, ranks;
   MPI_Init(&argc, &argv);
@@ -41,6 +55,7 @@ int main(int argc, char** argv) {
     for (int i = 1; i < argc; ++i) take(argv[i]);
     if (getenv("PATTERN") != NULL) take(getenv("PATTERN"));
   }
+  if (getenv("OWN_FILE") != NULL) use_own_file(getenv("OWN_FILE"), getenv("OWN_USE"), rank);
   MPI_Bcast(&settings, sizeof settings, MPI_BYTE, 0, MPI_COMM_WORLD);
   const int partner = (rank ^ settings.partner) < ranks ? rank ^ settings.partner : MPI_PROC_NULL;
   char* buffer = calloc(settings.bytes, 1);

@@ -399,6 +399,11 @@ std::vector<OpenedFile> files(const Record& record) {
   return files;
 }
 
+LocalFile local_file(const Record& record, std::uint32_t ranks) {
+  return {rank(record, ranks), name_in(record, record.field("path")),
+          record.has("digest") ? std::optional(record.number("digest")) : std::nullopt};
+}
+
 Unrecorded unrecorded(const Record& record) {
   const std::string_view text = record.text_view("what");
   return {std::string(text), parts::gap_named(text)};

@@ -80,6 +80,7 @@ PeerTraffic traffic(const Record& record, std::uint32_t ranks);
 CollectiveCalls collective(const Record& record, std::uint32_t ranks);
 RankEvents events(const Record& record, std::uint32_t ranks, const PhaseSelection& phases);
 std::vector<OpenedFile> files(const Record& record);
+LocalFile local_file(const Record& record, std::uint32_t ranks);
 NcclCounts nccl_counts(const Record& record, std::uint32_t ranks);
 RankCuda cuda(const Record& record, const RankCode& code);
 RankGpus gpus(const Record& record);

@@ -8,11 +8,15 @@
 #include <atomic>
 #include <cerrno>
 #include <cstdlib>
+#include <ctime>
 #include <span>
+#include <utility>
 
 #include "profiler/format/schema.hpp"
 #include "profiler/parts/parts.hpp"
+#include "profiler/runtime/counting/call_timer.hpp"
 #include "profiler/runtime/io/descriptor_path.hpp"
+#include "profiler/runtime/io/local_disks.hpp"
 
 namespace rankfit::runtime {
 namespace {
@@ -21,6 +25,9 @@ namespace {
 struct OpenedFile {
   std::atomic<bool> is_ready;
   std::atomic<bool> is_output;
+  std::atomic<bool> is_mpis;  // opened inside an MPI call, as its shared memory is
+  bool may_be_local;
+  std::uint32_t digest;         // of one that may be local
   std::atomic<int> descriptor;  // while it is open for both reading and writing; else -1
   dev_t device;
   ino_t inode;
@@ -36,7 +43,19 @@ std::atomic<int> files_held = 0;
 std::array<char, 128 << 10> paths;
 std::atomic<std::size_t> paths_used = 0;
 
-[[gnu::constructor]] void read_setting() { is_noting_files = std::getenv(parts::watch_variable) != nullptr; }
+bool is_watched = false;
+std::int64_t start_ns = 0;
+/// Each look costs a system call, and only 'rankfit run' needs to know all files.
+std::atomic<int> looks_left = 2000;
+
+[[gnu::constructor]] void read_settings() {
+  is_watched = std::getenv(parts::watch_variable) != nullptr;
+  is_noting_files = is_watched || std::getenv(parts::folder_variable) != nullptr ||
+                    std::getenv(parts::output_variable) != nullptr;
+  timespec now{};
+  ::clock_gettime(CLOCK_REALTIME, &now);
+  start_ns = now.tv_sec * 1'000'000'000 + now.tv_nsec;
+}
 
 std::span<OpenedFile> noted_files() {
   return std::span(files).first(std::min(files_used.load(), files.size()));
@@ -49,11 +68,11 @@ std::int64_t modified_ns(const struct stat& file) {
 /// The system's files, our own, and the hundreds of modules that an interpreter has installed, would crowd
 /// out the job's.
 bool belongs_to_system(std::string_view path) {
-  constexpr std::array starts{"/proc/", "/sys/", "/dev/",    "/etc/",
-                              "/run/",  "/lib/", "/usr/lib", "/usr/share/"};
-  constexpr std::array pieces{"/lib/python3",  "/lib64/python3", "/.julia/",
-                              "/share/julia/", "/.cache/",       ".parts/"};
-  return std::ranges::any_of(starts, [&](const char* start) { return path.starts_with(start); }) ||
+  constexpr std::array starts{"/proc/", "/sys/", "/etc/", "/lib/", "/usr/lib", "/usr/share/"};
+  constexpr std::array pieces{"/lib/python3", "/lib64/python3", "/.julia/", "/share/julia/",
+                              "/.cache/",     "/ComputeCache/", ".parts/"};
+  return (path.starts_with("/dev/") && !path.starts_with("/dev/shm/")) ||
+         std::ranges::any_of(starts, [&](const char* start) { return path.starts_with(start); }) ||
          std::ranges::any_of(pieces, [&](const char* piece) { return path.find(piece) != path.npos; });
 }
 
@@ -77,6 +96,9 @@ void add(const struct stat& file, std::string_view folder, std::string_view path
   noted.size = file.st_size;
   noted.modified_ns = modified_ns(file);
   noted.path = {paths.data() + start, size};
+  noted.is_mpis = is_within_mpi;
+  noted.may_be_local = descriptor >= 0 && may_be_local_data(descriptor, file, noted.path);
+  noted.digest = noted.may_be_local && !noted.is_output ? digest_of(descriptor, file) : 0;
   noted.is_ready = true;
 }
 
@@ -94,11 +116,48 @@ bool has_changed(const OpenedFile& noted, const struct stat& now) {
 }
 
 /// By its path, since the thread that takes snapshots has descriptors of its own.
-bool is_being_written(const OpenedFile& noted) {
+bool find_again(const OpenedFile& noted, struct stat& now) {
   PathBuffer path{};
   noted.path.copy(path.data(), path.size() - 1);
+  return ::stat(path.data(), &now) == 0;
+}
+
+bool is_written(const OpenedFile& noted) {
   struct stat now {};
-  return noted.descriptor >= 0 && ::stat(path.data(), &now) == 0 && has_changed(noted, now);
+  return noted.is_output || (noted.descriptor >= 0 && find_again(noted, now) && has_changed(noted, now));
+}
+
+void write_all_files(PartFile& out, int rank) {
+  begin_record(out, schema::Kind::files) << R"(,"rank":)" << rank << R"(,"files":[)";
+  std::string_view comma;
+  for (const OpenedFile& noted : noted_files()) {
+    // Those in memory come and go with each job.
+    if (!noted.is_ready || noted.path.starts_with("/run/") || noted.path.starts_with("/dev/")) continue;
+    write_text(out << std::exchange(comma, ",") << "[", noted.path);
+    out << "," << noted.size << "," << noted.modified_ns
+        << (is_written(noted) ? R"(,"written"])" : R"(,"read"])");
+  }
+  out << "]}\n";
+}
+
+/// Those that the rank has found, or leaves behind. The ranks share the file system of their parts, of
+/// whatever kind it is.
+void write_local_files(PartFile& out, int rank, const char* folder) {
+  constexpr int most_files = 16;
+  struct stat shared {};
+  if (::stat(folder, &shared) != 0) return;
+  int count = 0;
+  for (const OpenedFile& noted : noted_files()) {
+    if (!noted.is_ready || !noted.may_be_local || noted.is_mpis || noted.device == shared.st_dev) continue;
+    struct stat now {};
+    const bool is_output = is_written(noted);
+    if (is_output ? !find_again(noted, now) || now.st_size == 0 : noted.modified_ns > start_ns) continue;
+    write_text(begin_record(out, schema::Kind::local_file) << R"(,"rank":)" << rank << R"(,"path":)",
+               noted.path);
+    if (!is_output) out << R"(,"digest":)" << noted.digest;
+    out << "}\n";
+    if (++count == most_files) return;
+  }
 }
 
 }  // namespace
@@ -108,7 +167,8 @@ void resume_noting_files() { is_paused = false; }
 
 void note_opened(int descriptor, int folder, const char* path, int flags) noexcept {
   if (is_paused || descriptor < 0 || path == nullptr || files_used >= files.size() ||
-      (flags & (O_PATH | O_DIRECTORY)) != 0 || belongs_to_system(path))
+      (flags & (O_PATH | O_DIRECTORY)) != 0 || belongs_to_system(path) ||
+      (!is_watched && (looks_left <= 0 || --looks_left < 0)))
     return;
   const int error = errno;
   if (struct stat file{}; ::fstat(descriptor, &file) == 0 && is_new(file)) {
@@ -133,8 +193,16 @@ void note_closing(int descriptor) noexcept {
   errno = error;
 }
 
+void note_mpi_file(const char* path) noexcept {
+  struct stat file {};
+  if (!is_noting_files || path == nullptr || ::stat(path, &file) != 0) return;
+  for (OpenedFile& noted : noted_files()) {
+    if (is_same(noted, file)) noted.is_mpis = false;
+  }
+}
+
 void note_inherited_files() noexcept {
-  if (!is_noting_files) return;
+  if (!is_watched) return;
   for (const auto& [link, flags] : {std::pair("/proc/self/exe", O_RDONLY),
                                     {"/proc/self/fd/0", O_RDONLY},
                                     {"/proc/self/fd/1", O_WRONLY},
@@ -145,20 +213,12 @@ void note_inherited_files() noexcept {
   }
 }
 
-void write_opened_files(PartFile& out, int rank, int ranks) {
+void write_opened_files(PartFile& out, int rank, int ranks, const char* folder) {
   // The ranks of a large job read the same few files, and each its own piece of the rest.
   constexpr int sample = 64;
-  if (!is_noting_files || (rank >= sample && rank % (ranks / sample) != 0)) return;
-  begin_record(out, schema::Kind::files) << R"(,"rank":)" << rank << R"(,"files":[)";
-  std::string_view comma;
-  for (const OpenedFile& noted : noted_files()) {
-    if (!noted.is_ready) continue;
-    write_text(out << comma << "[", noted.path);
-    out << "," << noted.size << "," << noted.modified_ns
-        << (noted.is_output || is_being_written(noted) ? R"(,"written"])" : R"(,"read"])");
-    comma = ",";
-  }
-  out << "]}\n";
+  if (rank >= sample && rank % (ranks / sample) != 0) return;
+  if (is_watched) write_all_files(out, rank);
+  write_local_files(out, rank, folder);
 }
 
 }  // namespace rankfit::runtime

@@ -3,7 +3,8 @@
 #include "profiler/runtime/recording/part_file.hpp"
 
 // Many programs name no input on their command line, so 'rankfit run' knows a job by the files that it opens.
-// The functions that note one neither allocate nor lock, since anything may open a file.
+// They also show whether a rank depends on its host's own disk. The functions that note one neither allocate
+// nor lock, since anything may open a file.
 namespace rankfit::runtime {
 
 inline bool is_noting_files = false;
@@ -16,10 +17,13 @@ void resume_noting_files();
 void note_opened(int descriptor, int folder, const char* path, int flags) noexcept;
 void note_closing(int descriptor) noexcept;
 
+/// MPI has just opened it for the program.
+void note_mpi_file(const char* path) noexcept;
+
 /// The program's own file, and those on its standard streams.
 void note_inherited_files() noexcept;
 
-/// Writes the record of the files, for a sample of the ranks.
-void write_opened_files(PartFile& out, int rank, int ranks);
+/// Writes the records of the files, for a sample of the ranks. `folder` is that of the parts.
+void write_opened_files(PartFile& out, int rank, int ranks, const char* folder);
 
 }  // namespace rankfit::runtime

@@ -2,6 +2,7 @@
 #include <mutex>
 
 #include "profiler/runtime/io/io_counts.hpp"
+#include "profiler/runtime/io/opened_files.hpp"
 #include "profiler/runtime/mpi/hooks.hpp"
 
 namespace rankfit::runtime {
@@ -48,6 +49,7 @@ void after_file_open(Recorder& /*recorder*/, Unused, const char* name, Unused, U
                      const MPI_File* handle) {
   const File file = io::mpi_file_named(name);
   count_file_call(IoOperation::open, file);
+  note_mpi_file(name);
   const std::scoped_lock lock(files_mutex);
   open_files()[*handle] = file.number;
 }

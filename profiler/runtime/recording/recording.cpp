@@ -186,7 +186,7 @@ void Recording::write_part(SaveReason reason) {
   write_gpu_use(file, rank_);
   file << affinity_records_;
   counters_->write(file, rank_);
-  if (write_files_ != nullptr) write_files_(file, rank_, ranks_);
+  if (write_files_ != nullptr) write_files_(file, rank_, ranks_, settings_.folder.c_str());
   if (collectors_ != nullptr) collectors_->write(file, rank_);
   error_ = file.commit();
 }

@@ -33,7 +33,7 @@ class Recording {
     std::string mpi_library{};
     const MpiState* mpi = nullptr;
     const CollectorHooks* collectors = nullptr;  // null unless they were preloaded
-    void (*write_files)(PartFile& out, int rank, int ranks) = nullptr;
+    void (*write_files)(PartFile& out, int rank, int ranks, const char* folder) = nullptr;
   };
 
   /// Starts to take snapshots.
