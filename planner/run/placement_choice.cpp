@@ -45,11 +45,7 @@ PlacementChoice choose_by_search(const JobLayout& layout, const RunOptions& opti
                                  const SearchContext& context, std::optional<Objective> objective) {
   PlanOptions asked = options.plan;
   asked.search.time_limit = context.budget.seconds;
-  // The usual effort would be cut short for so many ranks, and is then worth less than a fast one that ends.
-  constexpr std::uint32_t many_ranks = 50'000;
-  const bool is_large = layout.job.ranks >= many_ranks && !options.plan.search.time_limit;
-  if ((context.budget.is_short || is_large) && asked.search.effort == Effort::standard)
-    asked.search.effort = Effort::fast;
+  if (context.budget.is_short && asked.search.effort == Effort::standard) asked.search.effort = Effort::fast;
   if (objective && std::ranges::count(objectives_of(layout.machine), *objective) > 0)
     asked.search.objective = objective;
   const bool is_shown = context.show != nullptr;

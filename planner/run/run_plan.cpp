@@ -269,11 +269,7 @@ class RunPlanner {
   PlacementChoice choose(const JobLayout& layout, const std::optional<std::string>& input) const {
     if (skip_)
       return {std::nullopt, skip_->reason, skip_->is_for_comparison ? std::nullopt : std::optional(1.0)};
-    SearchContext search{input, std::nullopt, budget_for(layout.profile), context_.show};
-    // What has been costly to read is worth searching for as long, or the reading would be for nothing.
-    constexpr double search_for_reading = 1.5;
-    search.budget.seconds =
-        std::min(seconds_left(), std::max(search.budget.seconds, search_for_reading * clock_.seconds()));
+    SearchContext search{input, std::nullopt, budget_in_time(layout.profile), context_.show};
     if (store_) search.cache = PlanCache{.store = *store_, .is_written = !context_.is_dry};
     if (plan_.note.source == RunNote::Source::recording && options_.input.selection.phases.is_default())
       search.later_runs = later_runs_of(runs_, plan_.note.kin.front().id, plan_.note.run.nodes);
@@ -287,6 +283,17 @@ class RunPlanner {
     key.add({static_cast<std::uint64_t>(traffic.messages), profile.traffic.ranks});
     for (const std::string& word : plan_.note.identity.words) key.add_text(word);
     plan_.note.length_key = key.text();
+  }
+
+  SearchBudget budget_in_time(const Profile& profile) const {
+    // What has been costly to read is worth a search of that order, or the reading would be for nothing.
+    constexpr double search_for_reading = 1.5;
+    // The usual effort would be cut short for so many ranks, and is then worth less than a fast one that
+    // ends.
+    constexpr std::uint32_t many_ranks = 50'000;
+    const SearchBudget worth = budget_for(profile);
+    return {std::min(seconds_left(), std::max(worth.seconds, search_for_reading * clock_.seconds())),
+            worth.is_short || (profile.traffic.ranks >= many_ranks && !options_.plan.search.time_limit)};
   }
 
   SearchBudget budget_for(const Profile& profile) const {
