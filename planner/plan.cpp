@@ -9,6 +9,7 @@
 #include "core/parallel.hpp"
 #include "core/parameter.hpp"
 #include "core/text.hpp"
+#include "planner/evidence/flaws.hpp"
 #include "planner/job_constraints.hpp"
 #include "planner/learning.hpp"
 #include "planner/store/placement_cache.hpp"
@@ -33,14 +34,15 @@ Objective objective_for(const Machine& machine, std::optional<Objective> chosen)
   return chosen.value_or(objectives.front());
 }
 
-MapRequest request_on(const Machine& machine, const JobLayout& layout, const PlanOptions& options) {
+MapRequest request_on(const Machine& machine, const JobLayout& layout, const PlanOptions& options,
+                      Constraints constraints) {
   return {.traffic = layout.profile.traffic,
           .machine = machine,
           .baseline = layout.baseline.placement,
           .chain = options.search.chain,
           .search = search_for(options.search),
           .threads = options.search.threads,
-          .constraints = constraints_for(layout, options),
+          .constraints = std::move(constraints),
           .objective = objective_for(layout.machine, options.search.objective),
           .loads = layout.profile.times()};
 }
@@ -62,18 +64,26 @@ Verdict verdict_for(const JobLayout& layout, const Plan& plan) {
 }  // namespace
 
 Plan make_plan(const JobLayout& layout, const PlanOptions& options, const PlanExtras& extras) {
+  const MapRequest as_given = request_for(layout, options);
+  const bool may_learn =
+      as_given.objective == Objective::time && can_afford_replay(layout.profile, options.search.time_limit);
+  // A mapper of the user's own may have changed since the last search.
+  std::optional<PlacementCache> cache;
+  if (extras.cache && as_given.chain.program.empty())
+    cache.emplace(extras.cache->store, as_given, may_learn, options.search.time_limit.value_or(HUGE_VAL));
+  std::optional<Mapping> cached = cache && extras.cache->is_read ? cache->load() : std::nullopt;
+
   const auto start = std::chrono::steady_clock::now();
+  const bool has_nothing_to_judge = cached && cached->placement == layout.baseline.placement;
   const std::shared_ptr<const LearnedRun> learned =
-      objective_for(layout.machine, options.search.objective) == Objective::time &&
-              can_afford_replay(layout.profile, options.search.time_limit)
-          ? learn_from_profile(layout, options.search.threads)
-          : nullptr;
+      may_learn && !has_nothing_to_judge ? learn_from_profile(layout, options.search.threads) : nullptr;
   const auto learning = std::chrono::steady_clock::now() - start;
   const bool is_guided = learned && learned->can_guide_search();
   const std::optional<Machine> at_learned_speeds =
       is_guided ? std::optional(layout.machine.with_speeds(learned->speeds_of(layout.machine)))
                 : std::nullopt;
-  MapRequest request = request_on(at_learned_speeds ? *at_learned_speeds : layout.machine, layout, options);
+  MapRequest request = request_on(at_learned_speeds ? *at_learned_speeds : layout.machine, layout, options,
+                                  as_given.constraints);
   if (is_guided) {
     request.replay = {[&](const Placement& placement) {
                         return learned->time_of({layout.machine, placement});
@@ -81,13 +91,6 @@ Plan make_plan(const JobLayout& layout, const PlanOptions& options, const PlanEx
                       learned->ideal_time(), &learned->turns()};
   }
   request.wants_lower_bound = extras.wants_lower_bound;
-
-  // A mapper of the user's own may have changed since the last search.
-  std::optional<PlacementCache> cache;
-  if (extras.cache && request.chain.program.empty())
-    cache.emplace(extras.cache->store, request, options.search.time_limit.value_or(HUGE_VAL));
-  std::optional<Mapping> cached = cache && extras.cache->is_read ? cache->load() : std::nullopt;
-  request.search = search_for(options.search);
   if (learned && request.search.deadline) {
     // The replays after the search take about as long as the learning before it. A short search keeps its
     // time.
@@ -123,7 +126,7 @@ Plan make_plan(const JobLayout& layout, const PlanOptions& options, const PlanEx
 }
 
 MapRequest request_for(const JobLayout& layout, const PlanOptions& options) {
-  return request_on(layout.machine, layout, options);
+  return request_on(layout.machine, layout, options, constraints_for(layout, options));
 }
 
 std::vector<Objective> objectives_of(const Machine& machine) {

@@ -67,7 +67,7 @@ void add_distances(Fingerprint& print, const Machine& machine) {
   }
 }
 
-std::string key_of(const MapRequest& request) {
+std::string key_of(const MapRequest& request, bool learns) {
   Fingerprint print;
   print.add_text(RANKFIT_VERSION + allocation_fingerprint(request));
   add_job(print, request);
@@ -79,7 +79,7 @@ std::string key_of(const MapRequest& request) {
   }
   for (const Heuristic* step : request.chain.steps) print.add_text(step->name);
   print.add({request.search.seed, static_cast<std::uint64_t>(request.search.effort),
-             static_cast<std::uint64_t>(request.objective)});
+             static_cast<std::uint64_t>(request.objective), learns ? 1U : 0U});
   return print.text();
 }
 
@@ -117,11 +117,11 @@ std::string allocation_fingerprint(const MapRequest& request) {
   return print.text();
 }
 
-PlacementCache::PlacementCache(Store store, const MapRequest& request, double seconds)
+PlacementCache::PlacementCache(Store store, const MapRequest& request, bool learns, double seconds)
     : store_(std::move(store)),
       request_(request),
       seconds_(seconds),
-      path_(store_.placements() / (key_of(request) + ".json")) {}
+      path_(store_.placements() / (key_of(request, learns) + ".json")) {}
 
 std::optional<Mapping> PlacementCache::load() const {
   const auto stored = read_stored_as<StoredPlacement>(path_, "search");

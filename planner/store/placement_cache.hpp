@@ -13,8 +13,9 @@ std::string allocation_fingerprint(const MapRequest& request);
 /// remembered as the default placement.
 class PlacementCache {
  public:
-  /// `seconds` are what a search may take now.
-  PlacementCache(Store store, const MapRequest& request, double seconds);
+  /// `seconds` are what a search may take now. `request` has the speeds as given, and `learns` says whether
+  /// the search has those of the profile.
+  PlacementCache(Store store, const MapRequest& request, bool learns, double seconds);
 
   /// Nothing if the earlier search ran out of time, and there is now much more.
   std::optional<Mapping> load() const;

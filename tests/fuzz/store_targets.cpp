@@ -61,7 +61,7 @@ void use_history(const std::string& text) {
 
 void use_search(const std::string& text) {
   const Store store(empty_folder());
-  const PlacementCache cache(store, small_request(), 1);
+  const PlacementCache cache(store, small_request(), false, 1);
   cache.save({});
   write_file(first_in(store.placements()), text);
   cache.load();

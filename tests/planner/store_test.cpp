@@ -176,13 +176,13 @@ TEST_F(StoreLibrary, ASearchIsRememberedForALikeAllocationUnderOtherNames) {
   const MapRequest request = request_on(first);
   Mapping mapping = find_mapping(request);
   mapping.was_cut_short = true;
-  PlacementCache(store_, request, 1).save(mapping);
+  PlacementCache(store_, request, false, 1).save(mapping);
 
   const Machine like = machine_of("x,y", "core:2");
   const Machine other = machine_of("a,b", "core:3");
-  EXPECT_EQ(PlacementCache(store_, request_on(like), 1).load().value().placement, mapping.placement);
-  EXPECT_FALSE(PlacementCache(store_, request_on(other), 1).load());
-  EXPECT_FALSE(PlacementCache(store_, request, 5).load()) << "there is time for a better search";
+  EXPECT_EQ(PlacementCache(store_, request_on(like), false, 1).load().value().placement, mapping.placement);
+  EXPECT_FALSE(PlacementCache(store_, request_on(other), false, 1).load());
+  EXPECT_FALSE(PlacementCache(store_, request, false, 5).load()) << "there is time for a better search";
 }
 
 TEST_F(StoreLibrary, HistoryRanksTheJobsOfSeveralFoldersByNodeHoursToGain) {
