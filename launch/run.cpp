@@ -13,11 +13,13 @@
 
 #include "core/process/environment.hpp"
 #include "core/process/subprocess.hpp"
+#include "core/text.hpp"
 #include "emitters/launcher_queries.hpp"
 #include "emitters/line/shown_line.hpp"
 #include "launch/renumbering.hpp"
 #include "launch/verification.hpp"
 #include "launch/watch.hpp"
+#include "planner/store/placement_cache.hpp"
 #include "planner/store/schema.hpp"
 #include "profiler/renumber/protocol.hpp"
 
@@ -154,6 +156,7 @@ class RunningJob {
       for (const std::string& line : watch_->conclude(ended, mode_.began, plan_.remarks)) say(line);
     }
     for (const std::string& line : verification.lines) say(line);
+    if (ended.exit_status != 0 && ended.asked_to_stop == 0 && !plan_.is_declined) explain_rank_numbers();
     if (mode_.is_strict && !verification.all_as_planned && ended.exit_status == 0)
       ended.exit_status = failed_verification_status;
     if (was_refused_ && ended.asked_to_stop == 0) ended = {renumber::refused_status};
@@ -163,6 +166,16 @@ class RunningJob {
 
   void say_remarks() {
     for (const std::string& remark : std::exchange(plan_.remarks, {})) say(remark);
+  }
+
+  /// The launcher has just blamed a rank, by its own number.
+  void explain_rank_numbers() const {
+    if (plan_.start.new_ranks.empty() || plan_.store.empty()) return;
+    if (const auto path = store_rank_numbers(Store(plan_.store), plan_.note.run.id, plan_.start.new_ranks))
+      say(
+          fmt::format("the job has failed with its ranks renumbered; where the launcher names a rank, {} has "
+                      "the program's number for it",
+                      printable(path->string())));
   }
 
   void prepare_folder(const RunPlanning& planning) {

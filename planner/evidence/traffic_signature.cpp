@@ -46,12 +46,14 @@ class SignatureBuilder {
   double log_sizes_ = 0;
 };
 
+bool has_sizes_within(const TrafficSignature& a, const TrafficSignature& b, double ratio) {
+  return a.message_size <= ratio * b.message_size && b.message_size <= ratio * a.message_size;
+}
+
 /// `distance` is twice the share of the traffic that has moved to other pairs, or a quarter of the mean
 /// square of the pairs' relative changes.
-bool is_within(const TrafficSignature& a, const TrafficSignature& b, double distance, double size_ratio) {
-  if (a.partners.size() != b.partners.size() || a.message_size > size_ratio * b.message_size ||
-      b.message_size > size_ratio * a.message_size)
-    return false;
+bool has_partners_within(const TrafficSignature& a, const TrafficSignature& b, double distance) {
+  if (a.partners.size() != b.partners.size()) return false;
   double sum = 0;
   for (std::size_t i = 0; i < a.partners.size(); ++i)
     sum += std::pow((static_cast<double>(a.partners[i]) - b.partners[i]) / resolution, 2);
@@ -80,11 +82,15 @@ TrafficSignature signature_of(const Traffic& traffic) {
 }
 
 bool is_same_traffic(const TrafficSignature& a, const TrafficSignature& b) {
-  return is_within(a, b, 0.0025, 1.03);
+  return has_partners_within(a, b, 0.0025) && has_sizes_within(a, b, 1.03);
 }
 
 bool is_like_traffic(const TrafficSignature& a, const TrafficSignature& b) {
-  return is_within(a, b, 0.05, 1.5);
+  return has_like_partners(a, b) && has_sizes_within(a, b, 1.5);
+}
+
+bool has_like_partners(const TrafficSignature& a, const TrafficSignature& b) {
+  return has_partners_within(a, b, 0.05);
 }
 
 }  // namespace rankfit

@@ -27,4 +27,7 @@ bool is_same_traffic(const TrafficSignature& a, const TrafficSignature& b);
 /// Near enough for one placement to serve both.
 bool is_like_traffic(const TrafficSignature& a, const TrafficSignature& b);
 
+/// The same, with messages of any size, as a small test and the real job may have.
+bool has_like_partners(const TrafficSignature& a, const TrafficSignature& b);
+
 }  // namespace rankfit

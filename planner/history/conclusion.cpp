@@ -108,6 +108,8 @@ class RunConcluder {
     const bool is_expected = note_.expected && is_like_traffic(*note_.expected, traffic_);
     if (note_.source == RunNote::Source::given) {
       if (!note_.length_key.empty()) store_length(store_, note_.length_key, measured_.mpi_seconds);
+      if (note_.expected && !note_.length_key.empty())
+        note_partners(store_, note_.length_key, !has_like_partners(*note_.expected, traffic_));
       if (note_.expected && !is_expected)
         tell(fmt::format("warning: the traffic of this run was not that of {}; record the job anew",
                          printable(run_.profile)));

@@ -5,6 +5,7 @@
 
 #include "core/digest.hpp"
 #include "core/gpu_traffic.hpp"
+#include "core/io/output_file.hpp"
 #include "core/statistics/random.hpp"
 #include "core/text.hpp"
 #include "planner/store/stored_json.hpp"
@@ -155,6 +156,34 @@ std::optional<double> load_length(const Store& store, const std::string& key) {
 
 void store_length(const Store& store, const std::string& key, double seconds) {
   keep(store, store.placements() / (key + ".length.json"), "length", seconds);
+}
+
+bool had_other_partners(const Store& store, const std::string& key) {
+  return read_stored_as<bool>(store.placements() / (key + ".partners.json"), "other_partners")
+      .value_or(false);
+}
+
+void note_partners(const Store& store, const std::string& key, bool are_others) {
+  if (are_others || had_other_partners(store, key))
+    keep(store, store.placements() / (key + ".partners.json"), "other_partners", are_others);
+}
+
+std::optional<fs::path> store_rank_numbers(const Store& store, const std::string& run_id,
+                                           std::span<const std::uint32_t> new_ranks) try {
+  const fs::path path = store.placements() / (run_id + ".ranks.txt");
+  store.prepare(store.placements());
+  write_output(
+      path,
+      [&](std::ostream& out) {
+        out << "launcher program\n";
+        for (std::size_t rank = 0; rank < new_ranks.size(); ++rank)
+          out << rank << ' ' << new_ranks[rank] << '\n';
+      },
+      Readers::owner);
+  forget_oldest(store.placements(), most_placements, most_placement_bytes);
+  return path;
+} catch (const InputError&) {
+  return std::nullopt;
 }
 
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(StoredDoubt, is_binding, reason)

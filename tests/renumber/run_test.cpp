@@ -47,6 +47,14 @@ TEST_F(Renumbered, PartnersComeToShareAHostAndNothingIsLeft) {
   EXPECT_EQ(output_of("ls $RANKFIT_STORE/records/running"), "");
 }
 
+TEST_F(Renumbered, AFailedJobGetsTheTableOfItsRanks) {
+  const Result failed = script("STORE=m.mtx; job ./app status=1");
+  EXPECT_THAT(failed, testing::FieldsAre(1, "", HasSubstr(".ranks.txt has the program's number for it")));
+  EXPECT_EQ(output_of("cat $RANKFIT_STORE/records/placements/*.ranks.txt"),
+            "launcher program\n0 0\n1 2\n2 1\n3 3\n");
+  EXPECT_THAT(script("STORE=m.mtx; job ./app").err, Not(HasSubstr("ranks.txt")));
+}
+
 TEST_F(Renumbered, SoDoThoseOfAProgramForTheStandardAbi) {
   const std::optional<Mpi> abi = standard_abi();
   SKIP_UNLESS(abi, "needs MPICH 5's mpicc_abi in RANKFIT_MPICC");
