@@ -52,6 +52,7 @@ Verdict verdict_for(const JobLayout& layout, const Plan& plan) {
   for (const Unrecorded& missing : profile.unrecorded) {
     if (missing.gap && rules_out_mapping(*missing.gap)) return {false, "the profile lacks " + missing.text};
   }
+  if (const std::optional<std::string> tie = tie_to_hosts(profile)) return {false, *tie};
   const auto cut_short = static_cast<std::uint32_t>(
       std::ranges::count_if(profile.snapshot_coverage, [](double coverage) { return coverage < 0.5; }));
   return judge(plan.mapping.baseline_metrics, plan.mapping.metrics,

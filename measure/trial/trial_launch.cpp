@@ -7,6 +7,7 @@
 #include "launch/profiling/preload.hpp"
 #include "launch/renumbering.hpp"
 #include "launch/run.hpp"
+#include "planner/evidence/flaws.hpp"
 #include "planner/history/lookup.hpp"
 #include "planner/run/job_reader.hpp"
 
@@ -64,6 +65,7 @@ JobLayout trial_layout(RunOptions& options, const Stopwatch& stopwatch, TrialDea
     options.input.file = stored = *lookup.profile;
   }
   const Profile profile = reader.read(stored);
+  if (const std::optional<std::string> tie = tie_to_hosts(profile)) throw Declined(*tie);
   Route route = reader.route(profile, std::nullopt, check_renumbering_preload);
   if (route.layout) return std::move(*route.layout);
   try {

@@ -3,6 +3,8 @@
 #include <fmt/format.h>
 
 #include <algorithm>
+#include <map>
+#include <set>
 
 #include "core/text.hpp"
 #include "profiler/parts/gaps.hpp"
@@ -60,6 +62,27 @@ std::optional<std::string> flaw_of_traffic(const Profile& profile, const Traffic
   const double ranks = profile.traffic.ranks;
   if (ranks > 1 && signature.bytes < least_bytes * ranks && signature.messages < least_messages * ranks)
     return "the ranks sent each other no more than a start-up takes";
+  return std::nullopt;
+}
+
+std::optional<std::string> tie_to_hosts(const Profile& profile) {
+  if (profile.local_files.empty() || std::ranges::all_of(profile.loads, [&](const RankLoad& load) {
+        return load.host == profile.loads.front().host;
+      }))
+    return std::nullopt;
+  std::map<std::pair<std::string_view, std::uint64_t>, std::set<std::string_view>> hosts_with_copy;
+  for (const LocalFile& file : profile.local_files) {
+    const auto load = std::ranges::lower_bound(profile.loads, file.rank, {}, &RankLoad::rank);
+    if (file.digest && load != profile.loads.end())
+      hosts_with_copy[{file.path, *file.digest}].insert(load->host);
+  }
+  for (const LocalFile& file : profile.local_files) {
+    // Rank 0 stays on the first host anyway.
+    if (file.rank.value == 0 || (file.digest && hosts_with_copy[{file.path, *file.digest}].size() > 1))
+      continue;
+    return fmt::format("rank {} {} {} on its host's own disk, and would miss it on another host",
+                       file.rank.value, file.digest ? "reads" : "leaves", printable(file.path));
+  }
   return std::nullopt;
 }
 

@@ -31,4 +31,7 @@ std::optional<std::string> flaw_of_run(const Profile& profile, Outcome outcome);
 /// Why the traffic of a good run is nothing to map by.
 std::optional<std::string> flaw_of_traffic(const Profile& profile, const TrafficSignature& signature);
 
+/// Why the ranks must stay on their hosts, whatever another placement would gain.
+std::optional<std::string> tie_to_hosts(const Profile& profile);
+
 }  // namespace rankfit

@@ -233,7 +233,7 @@ class RunPlanner {
     RunNote& note = plan_.note;
     if (!stored && !layout.profile.loads.empty() && note.length_key.empty()) expect_given(layout.profile);
     note.run.nodes = layout.machine.hosts_used(layout.baseline.placement);
-    if (!skip_ && !options_.forces) skip_ = skip_reason_by_runs(runs_, note.run.nodes);
+    if (!skip_ && !options_.forces) skip_ = reason_to_skip(layout.profile);
 
     const PlacementChoice choice = choose(layout, stored ? stored : options_.input.file);
     if (!note.was_mended) note.run.predicted_speedup = choice.predicted_speedup;
@@ -250,6 +250,16 @@ class RunPlanner {
       decline((skip_ || choice.lacked_time ? "" : "no gain: ") + choice.reason +
               (choice.notes.empty() ? "" : " (" + choice.notes.front() + ")"));
     }
+  }
+
+  std::optional<SkipReason> reason_to_skip(const Profile& profile) const {
+    const RunNote& note = plan_.note;
+    if (const std::optional<std::string> tie = tie_to_hosts(profile)) return SkipReason{*tie};
+    if (store_ && !note.length_key.empty() && had_other_partners(*store_, note.length_key))
+      return SkipReason{
+          fmt::format("in this job's last run, the ranks had other partners than in {}; record the job anew",
+                      printable(note.run.profile))};
+    return skip_reason_by_runs(runs_, note.run.nodes);
   }
 
   double seconds_left() const {

@@ -31,6 +31,51 @@ TEST_F(StoreOnCluster, LammpsIsMappedOnlyFromTheProfileOfItsOwnBox) {
       << "whole slabs, as by the cost";
 }
 
+TEST_F(StoreOnCluster, RanksThatKeepFilesOnTheirHostsOwnDiskStayThere) {
+  bring_up("2 --node 'package:1 core:2 pu:1'");
+  if (IsSkipped() || HasFatalFailure()) return;
+  ASSERT_THAT(cluster("shape 100mbit"), Succeeds());
+  int stores = 0;
+  const auto second_run = [&](const std::string& file, const std::string& use,
+                              const std::string& prefix = "") {
+    const std::string launch =
+        fmt::format("mpirun --hostfile hosts -x OWN_FILE=/run/tmp/{} -x OWN_USE={} -n 4 {}", file, use,
+                    system_open_mpi()->program("pattern"));
+    const Result result = on_node0(
+        prefix.empty() ? fmt::format("rankfit run s{0}/ -- {1} && rankfit run s{0}/ -- {1}", ++stores, launch)
+                       : fmt::format("rankfit profile -o p -- {0} && rankfit {1} -- {0}", launch, prefix));
+    return result.err;
+  };
+  EXPECT_THAT(second_run("part.%d", "w"),
+              HasSubstr("as typed: rank 1 leaves /run/tmp/part.1 on its host's own disk"));
+  EXPECT_THAT(second_run("part.%d", "r"), HasSubstr("as typed: rank 1 reads /run/tmp/part.1"));
+  EXPECT_THAT(second_run("part.%d", "r", "run p"), HasSubstr("as typed: rank 1 reads /run/tmp/part.1"));
+  EXPECT_THAT(second_run("part.%d", "r", "trial p"), HasSubstr("no run was timed"));
+  EXPECT_THAT(second_run("scratch.%d", "t"), HasSubstr("mapped 4 ranks"));
+  for (const char* host : {"node0", "node1"})
+    ASSERT_THAT(cluster(fmt::format("on {} sh -c 'echo same >/run/tmp/copy; hostname >/run/tmp/own'", host)),
+                Succeeds());
+  EXPECT_THAT(second_run("copy", "r"), HasSubstr("mapped 4 ranks"));
+  EXPECT_THAT(second_run("own", "r"), HasSubstr("as typed: rank 1 reads /run/tmp/own"));
+}
+
+TEST_F(StoreOnCluster, TheSitesPrologKeepsEachLaunchOfAScript) {
+  SKIP_UNLESS(has_program("srun"), "needs Slurm");
+  bring_up("2 --node 'package:1 core:2 pu:1'");
+  if (IsSkipped() || HasFatalFailure()) return;
+  ASSERT_THAT(cluster("slurm"), Succeeds());
+  ASSERT_THAT(run(fmt::format("mkdir site; sed -n '/^#!.bin.sh/,/RANKFIT_OUTPUT/p' {} | sed "
+                              "\"s,/site/rankfit,$PWD/site,; s,/opt/rankfit,{},\" >prolog; chmod +x prolog",
+                              source_path("docs/site.md"), build_path(""))),
+              Succeeds());
+  // Slurm runs a task prolog for the batch script too.
+  write("script", fmt::format(R"sh(export SLURM_JOB_USER=$(id -un); eval "$(./prolog)"
+      for launch in 'mpirun -n 2' 'mpirun -n 2' 'mpirun -n 4' 'srun -n 4' 'srun -n 4'; do $launch {} || exit; done)sh",
+                              system_open_mpi()->program("pattern")));
+  ASSERT_THAT(on_node0("salloc -Q -N 2 --ntasks-per-node=2 bash script"), Succeeds());
+  EXPECT_EQ(output_of("ls site/* | grep -c 'profile$'"), "5\n") << output_of("ls -R site");
+}
+
 class StoreWithApplications : public MpiSandbox {
  protected:
   void SetUp() override { SKIP_UNLESS(system_open_mpi(), "needs Debian's Open MPI"); }
