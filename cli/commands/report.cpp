@@ -6,6 +6,7 @@
 #include <algorithm>
 #include <charconv>
 #include <chrono>
+#include <filesystem>
 
 #include "analysis/run_input.hpp"
 #include "cli/options/layout_flags.hpp"
@@ -17,6 +18,7 @@
 #include "cli/subcommand.hpp"
 #include "core/parallel.hpp"
 #include "core/text.hpp"
+#include "planner/store/store.hpp"
 #include "report/html/result_pages.hpp"
 #include "report/json/json_output.hpp"
 #include "report/json/report_json.hpp"
@@ -76,7 +78,12 @@ class ReportCommand final : public Subcommand {
   }
 
   Command command_for(const std::string& command) {
-    Command line{"rankfit", command, input_};
+    // A store notices when the job changes, which a named profile cannot.
+    const std::filesystem::path folder = std::filesystem::path(input_).parent_path() / "";
+    std::error_code ignored;
+    const bool names_store =
+        command != "map" && !folder.empty() && std::filesystem::exists(Store(folder).jobs(), ignored);
+    Command line{"rankfit", command, names_store ? folder.string() : input_};
     add_given_flags(line, plan_arguments(), ReportCommand().plan_arguments());
     return line;
   }

@@ -95,14 +95,22 @@ TEST_F(Watching, AJobThatIsSlowerWhenMappedRunsAsTypedAgain) {
   EXPECT_THAT(script("FLAGS=--force job ./app"), IsMapped());
 }
 
-TEST_F(Watching, ANamedProfileIsUsedAsGivenAndNeverReplaced) {
+TEST_F(Watching, ANamedProfileIsNeverReplacedAndIsUsedOnlyWhileThePartnersAreItsOwn) {
   script("STORE=p/ job ./app");
   const std::string before = read("p/app-4.profile");
   const Result other = script("STORE=p/app-4.profile job ./app partner=3");
   EXPECT_THAT(other, IsMapped());
   EXPECT_THAT(other.err, HasSubstr("warning: the traffic of this run was not that of "));
+  EXPECT_THAT(script("STORE=p/app-4.profile job ./app partner=3").err,
+              HasSubstr("had other partners than in "));
+  script("STORE=p/app-4.profile FLAGS=--force job ./app partner=3");
   EXPECT_EQ(read("p/app-4.profile"), before);
-  EXPECT_THAT(actions(), ElementsAre("mapped"));
+  EXPECT_THAT(actions(), ElementsAre("mapped", "as-typed", "mapped"));
+}
+
+TEST_F(Watching, AReportOffersTheStoreInThePlaceOfItsProfile) {
+  script("STORE=p/ job ./app");
+  EXPECT_THAT(script("rankfit report p/app-4.profile --hosts a:2,b:2").out, HasSubstr("rankfit run p/ "));
 }
 
 TEST_F(Watching, ItCanBeSwitchedOff) {
