@@ -36,9 +36,34 @@ std::map<std::int64_t, std::int64_t>& recent_work() {
   return work;
 }
 
-/// What has left `recent_work`: from the first work to the end of the last, and the sum of the work.
-constinit Interval forgotten{};
-std::int64_t forgotten_busy = 0;
+/// The sum of the work that has left `recent_work`, until about each second.
+std::map<std::int64_t, std::int64_t>& earlier_work() {
+  static auto& sums = *new std::map<std::int64_t, std::int64_t>;
+  return sums;
+}
+
+void forget(Interval interval) {
+  constexpr std::int64_t resolution = 1'000'000'000;
+  auto& sums = earlier_work();
+  const std::int64_t sum = sums.empty() ? 0 : sums.rbegin()->second;
+  if (sums.empty() || interval.begin > sums.rbegin()->first + resolution) sums[interval.begin] = sum;
+  const std::int64_t end = std::max(interval.end, sums.rbegin()->first);
+  if (sums.size() > 1 && end < std::next(sums.rbegin())->first + resolution)
+    sums.erase(std::prev(sums.end()));
+  sums[end] = sum + interval.end - interval.begin;
+}
+
+std::int64_t earlier_work_until(std::int64_t time) {
+  const auto& sums = earlier_work();
+  const auto after = sums.upper_bound(time);
+  if (after == sums.begin()) return 0;
+  const auto before = std::prev(after);
+  if (after == sums.end()) return before->second;
+  const double part =
+      static_cast<double>(time - before->first) / static_cast<double>(after->first - before->first);
+  return before->second +
+         static_cast<std::int64_t>(part * static_cast<double>(after->second - before->second));
+}
 
 void blame(Origin origin, std::int64_t nanoseconds) {
   totals.add(schema::GpuWork::idle, "", origin, nanoseconds);
@@ -62,15 +87,12 @@ std::int64_t overlap(Interval one, Interval other) {
   return std::max<std::int64_t>(0, std::min(one.end, other.end) - std::max(one.begin, other.begin));
 }
 
-/// The forgotten work is taken to have been spread evenly.
 std::int64_t busy_within(Interval span) {
   const auto& work = recent_work();
   std::int64_t sum = 0;
   for (auto later = work.upper_bound(span.end); later != work.begin() && (--later)->second > span.begin;)
     sum += overlap(span, {later->first, later->second});
-  const double part = static_cast<double>(overlap(span, forgotten)) /
-                      static_cast<double>(std::max<std::int64_t>(1, forgotten.end - forgotten.begin));
-  return sum + static_cast<std::int64_t>(part * static_cast<double>(forgotten_busy));
+  return sum + earlier_work_until(span.end) - earlier_work_until(span.begin);
 }
 
 std::int64_t idle_part(std::int64_t time, std::int64_t nanoseconds) {
@@ -86,12 +108,8 @@ void judge_samples_before(std::int64_t horizon) {
     if (const std::int64_t idle = idle_part(time, sample.nanoseconds); idle > 0) blame(sample.origin, idle);
     sample.time = 0;
   }
-  for (auto& work = recent_work(); !work.empty() && work.begin()->second < horizon;
-       work.erase(work.begin())) {
-    const auto [begin, end] = *work.begin();
-    forgotten = {forgotten.begin != 0 ? forgotten.begin : begin, std::max(forgotten.end, end)};
-    forgotten_busy += end - begin;
-  }
+  for (auto& work = recent_work(); !work.empty() && work.begin()->second < horizon; work.erase(work.begin()))
+    forget({work.begin()->first, work.begin()->second});
 }
 
 }  // namespace
