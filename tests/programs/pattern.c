@@ -8,8 +8,8 @@
  *   read=FILE              more settings; "-" is the standard input
  *   write=FILE             an output, which is another in each run
  *
- * Each rank first does with the file $OWN_FILE what $OWN_USE says: "r", "w", or "t" to write and remove it. A
- * %d at the end of the name stands for the rank. */
+ * Each rank first does with the file $OWN_FILE what $OWN_USE says: "r", "w", "t" to write and remove it, or
+ * "m" to write and rename it. A %d at the end of the name stands for the rank. */
 #include <mpi.h>
 #include <stdio.h>
 #include <stdlib.h>
@@ -43,6 +43,9 @@ static void use_own_file(const char* name, const char* use, int rank) {
   if (*use != 'r') fprintf(file, "of %d\n", rank);
   fclose(file);
   if (*use == 't') remove(path);
+  char other[260];
+  snprintf(other, sizeof other, "%s.ok", path);
+  if (*use == 'm') rename(path, other);
 }
 
 int main(int argc, char** argv) {

@@ -9,6 +9,7 @@
 #include "profiler/parts/parts.hpp"
 #include "profiler/runtime/counting/statistics.hpp"
 #include "profiler/runtime/gpu/gpu_libraries.hpp"
+#include "profiler/runtime/io/opened_files.hpp"
 #include "profiler/runtime/recording/recording.hpp"
 #include "profiler/runtime/system/exit_handlers.hpp"
 #include "profiler/runtime/system/symbols.hpp"
@@ -77,7 +78,10 @@ bool record_as_nccl_rank(const runtime::CollectorHooks& collectors) {
     if (!place || place->second == 1 || runtime::environment(parts::folder_variable).empty()) return;
     withdraw_non_mpi_recording();
     rank_started_at = runtime::precise_now();
-    start_recording({.rank = place->first, .ranks = place->second, .collectors = &collectors});
+    start_recording({.rank = place->first,
+                     .ranks = place->second,
+                     .collectors = &collectors,
+                     .write_files = runtime::write_opened_files});
   });
   return recording != nullptr;
 }

@@ -1,5 +1,7 @@
 #include "profiler/runtime/io/local_disks.hpp"
 
+#include <dirent.h>
+#include <fcntl.h>
 #include <linux/magic.h>
 #include <sys/statfs.h>
 #include <sys/syscall.h>
@@ -7,20 +9,55 @@
 
 #include <algorithm>
 #include <array>
+#include <atomic>
+
+#include "profiler/runtime/io/descriptor_path.hpp"
 
 namespace rankfit::runtime {
 
-bool may_be_local_data(int descriptor, const struct stat& file, std::string_view path) {
+namespace {
+
+/// A shared file system asks its servers, so the answer is kept.
+bool is_local_disk(int descriptor, dev_t device) {
   constexpr std::uint32_t xfs = 0x58465342;
   constexpr std::uint32_t zfs = 0x2fc12fc1;
   constexpr auto local_kinds =
       std::to_array<std::uint32_t>({TMPFS_MAGIC, RAMFS_MAGIC, EXT4_SUPER_MAGIC, BTRFS_SUPER_MAGIC, xfs, zfs});
+  static constinit std::array<std::atomic<dev_t>, 17> shared_devices{};
+  std::atomic<dev_t>& known = shared_devices[device % shared_devices.size()];
+  struct statfs system {};
+  if (known == device || ::fstatfs(descriptor, &system) != 0) return false;
+  if (std::ranges::count(local_kinds, static_cast<std::uint32_t>(system.f_type)) > 0) return true;
+  known = device;
+  return false;
+}
+
+}  // namespace
+
+bool may_be_local_data(int descriptor, const struct stat& file, std::string_view path) {
   // MPI's own threads open these, outside any call.
   constexpr std::array sessions{"/ompi.", "/prte", "pmix"};
-  struct statfs system {};
-  return file.st_uid == ::geteuid() && ::fstatfs(descriptor, &system) == 0 &&
-         std::ranges::count(local_kinds, static_cast<std::uint32_t>(system.f_type)) > 0 &&
+  return file.st_uid == ::geteuid() && is_local_disk(descriptor, file.st_dev) &&
          std::ranges::none_of(sessions, [&](const char* piece) { return path.find(piece) != path.npos; });
+}
+
+/// By system calls, since opendir allocates.
+bool is_in_folder_of(std::string_view path, ino_t inode) {
+  alignas(dirent64) PathBuffer buffer{};
+  path.copy(buffer.data(), std::min(path.rfind('/') + 1, buffer.size() - 1));
+  const long folder = ::syscall(SYS_openat, AT_FDCWD, buffer.data(), O_RDONLY | O_DIRECTORY | O_CLOEXEC);
+  if (folder < 0) return false;
+  bool is_found = false;
+  for (long size = 0;
+       !is_found && (size = ::syscall(SYS_getdents64, folder, buffer.data(), buffer.size())) > 0;) {
+    for (long at = 0; at < size;) {
+      const auto* entry = reinterpret_cast<const dirent64*>(buffer.data() + at);
+      is_found = is_found || entry->d_ino == inode;
+      at += entry->d_reclen;
+    }
+  }
+  ::syscall(SYS_close, folder);
+  return is_found;
 }
 
 /// It passes by our own wrapper of pread, which would count it as the program's.

@@ -106,9 +106,11 @@ bool is_same(const OpenedFile& noted, const struct stat& file) {
   return noted.is_ready && noted.inode == file.st_ino && noted.device == file.st_dev;
 }
 
-bool is_new(const struct stat& file) {
-  return S_ISREG(file.st_mode) &&
-         std::ranges::none_of(noted_files(), [&](const OpenedFile& noted) { return is_same(noted, file); });
+/// A new file may have the inode of one that was removed.
+bool is_new(const struct stat& file, std::string_view path) {
+  return S_ISREG(file.st_mode) && std::ranges::none_of(noted_files(), [&](const OpenedFile& noted) {
+           return is_same(noted, file) && noted.path.ends_with(path);
+         });
 }
 
 bool has_changed(const OpenedFile& noted, const struct stat& now) {
@@ -143,20 +145,22 @@ void write_all_files(PartFile& out, int rank) {
 /// Those that the rank has found, or leaves behind. The ranks share the file system of their parts, of
 /// whatever kind it is.
 void write_local_files(PartFile& out, int rank, const char* folder) {
-  constexpr int most_files = 16;
   struct stat shared {};
   if (::stat(folder, &shared) != 0) return;
-  int count = 0;
+  int searches_left = 16;
   for (const OpenedFile& noted : noted_files()) {
     if (!noted.is_ready || !noted.may_be_local || noted.is_mpis || noted.device == shared.st_dev) continue;
     struct stat now {};
     const bool is_output = is_written(noted);
-    if (is_output ? !find_again(noted, now) || now.st_size == 0 : noted.modified_ns > start_ns) continue;
+    // A checkpoint is often written under another name, and then renamed.
+    const auto is_left = [&] {
+      return find_again(noted, now) || (searches_left-- > 0 && is_in_folder_of(noted.path, noted.inode));
+    };
+    if (is_output ? !is_left() : noted.modified_ns > start_ns) continue;
     write_text(begin_record(out, schema::Kind::local_file) << R"(,"rank":)" << rank << R"(,"path":)",
                noted.path);
     if (!is_output) out << R"(,"digest":)" << noted.digest;
     out << "}\n";
-    if (++count == most_files) return;
   }
 }
 
@@ -171,7 +175,7 @@ void note_opened(int descriptor, int folder, const char* path, int flags) noexce
       (!is_watched && (looks_left <= 0 || --looks_left < 0)))
     return;
   const int error = errno;
-  if (struct stat file{}; ::fstat(descriptor, &file) == 0 && is_new(file)) {
+  if (struct stat file{}; ::fstat(descriptor, &file) == 0 && is_new(file, path)) {
     PathBuffer buffer;
     const std::string_view start = *path == '/' ? "" : path_of(folder, buffer);
     if (*path == '/' || !start.empty()) add(file, start, path, flags, descriptor);
@@ -194,10 +198,11 @@ void note_closing(int descriptor) noexcept {
 }
 
 void note_mpi_file(const char* path) noexcept {
-  struct stat file {};
-  if (!is_noting_files || path == nullptr || ::stat(path, &file) != 0) return;
+  if (path == nullptr) return;
+  // MPI may drop a prefix such as "ufs:", or add the working folder.
+  const std::string_view name = std::string_view(path).substr(std::string_view(path).find_last_of("/:") + 1);
   for (OpenedFile& noted : noted_files()) {
-    if (is_same(noted, file)) noted.is_mpis = false;
+    if (noted.is_ready && noted.path.ends_with(name)) noted.is_mpis = false;
   }
 }
 
@@ -208,7 +213,7 @@ void note_inherited_files() noexcept {
                                     {"/proc/self/fd/1", O_WRONLY},
                                     {"/proc/self/fd/2", O_WRONLY}}) {
     PathBuffer buffer;
-    if (struct stat file{}; ::stat(link, &file) == 0 && is_new(file))
+    if (struct stat file{}; ::stat(link, &file) == 0 && is_new(file, ""))
       add(file, "", target_of(link, buffer), flags, -1);
   }
 }
