@@ -291,6 +291,7 @@ class RunPlanner {
     if (options_.input.selection.phases.is_default()) plan_.note.expected = traffic;
     Fingerprint key;
     key.add({static_cast<std::uint64_t>(traffic.messages), profile.traffic.ranks});
+    for (const int partner : traffic.partners) key.add({static_cast<std::uint64_t>(partner)});
     for (const std::string& word : plan_.note.identity.words) key.add_text(word);
     plan_.note.length_key = key.text();
   }
