@@ -14,7 +14,9 @@ namespace {
 
 std::vector<Rank> pinned_ranks(const JobLayout& layout, const SearchOptions& search) {
   // Rank 0 often reads files that only the first host has. The standard input stays with the launcher's.
-  const bool keeps_first = search.pinned ? layout.delivery == Delivery::by_renumbering : layout.is_for_run();
+  const bool keeps_first =
+      (search.pinned ? layout.delivery == Delivery::by_renumbering : layout.is_for_run()) ||
+      std::ranges::count(layout.profile.local_files, Rank(0), &LocalFile::rank) > 0;
   std::vector<Rank> ranks(keeps_first ? 1 : 0, Rank(0));
   for (const std::uint32_t rank : search.pinned.value_or(std::vector<std::uint32_t>())) {
     require_within(rank, 0, layout.job.ranks - 1, "rank", {name_of(Parameter::pin)});

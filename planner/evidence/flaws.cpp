@@ -77,7 +77,7 @@ std::optional<std::string> tie_to_hosts(const Profile& profile) {
       hosts_with_copy[{file.path, *file.digest}].insert(load->host);
   }
   for (const LocalFile& file : profile.local_files) {
-    // Rank 0 stays on the first host anyway.
+    // Rank 0 is pinned instead.
     if (file.rank.value == 0 || (file.digest && hosts_with_copy[{file.path, *file.digest}].size() > 1))
       continue;
     return fmt::format("rank {} {} {} on its host's own disk, and would miss it on another host",

@@ -105,6 +105,8 @@ class RunConcluder {
       return;
     }
     run_.communication_share = communication_share(profile_);
+    const std::optional<std::string> tie = tie_to_hosts(profile_);
+    if (tie && measured_.was_mapped) tell("warning: in this mapped run, " + *tie);
     const bool is_expected = note_.expected && is_like_traffic(*note_.expected, traffic_);
     if (note_.source == RunNote::Source::given) {
       if (!note_.length_key.empty()) store_length(store_, note_.length_key, measured_.mpi_seconds);
@@ -117,6 +119,9 @@ class RunConcluder {
       record(path, 0);
     } else if (!is_expected) {
       replace(path);
+    } else if (tie && !is_stored_with_tie()) {
+      for (const RecordingName& name : note_.kin) remove_recording(store_, name);
+      record(path, 0);
     } else if (note_.source == RunNote::Source::loose) {
       Recording recording = new_recording(0);
       recording.traffic = *note_.expected;
@@ -126,6 +131,12 @@ class RunConcluder {
       count_for(note_.kin.front());
       compare_times();
     }
+  }
+
+  /// A job may write checkpoints only in its longer runs.
+  bool is_stored_with_tie() const {
+    LineReader lines(store_.folder() / run_.profile);
+    return tie_to_hosts(read_profile(lines, {.extent = Extent::all_but_mpi})).has_value();
   }
 
   void measure() {

@@ -52,6 +52,13 @@ TEST_F(StoreOnCluster, RanksThatKeepFilesOnTheirHostsOwnDiskStayThere) {
   EXPECT_THAT(second_run("part.%d", "r", "run p"), HasSubstr("as typed: rank 1 reads /run/tmp/part.1"));
   EXPECT_THAT(second_run("part.%d", "r", "trial p"), HasSubstr("no run was timed"));
   EXPECT_THAT(second_run("scratch.%d", "t"), HasSubstr("mapped 4 ranks"));
+  EXPECT_THAT(second_run("draft.%d", "m"), HasSubstr("as typed: rank 1 leaves /run/tmp/draft.1"));
+  const Result later =
+      on_node0("job() { rankfit run later/ -- mpirun --hostfile hosts -x OWN_FILE -x OWN_USE -n 4 " +
+               system_open_mpi()->program("pattern") +
+               "; }; export OWN_FILE=/run/tmp/later.%d; for OWN_USE in t w w; do export OWN_USE; job; done");
+  EXPECT_THAT(later.err, AllOf(HasSubstr("warning: in this mapped run, rank 1 leaves"),
+                               HasSubstr("as typed: rank 1 leaves")));
   for (const char* host : {"node0", "node1"})
     ASSERT_THAT(cluster(fmt::format("on {} sh -c 'echo same >/run/tmp/copy; hostname >/run/tmp/own'", host)),
                 Succeeds());
