@@ -171,9 +171,9 @@ void resume_noting_files() { is_paused = false; }
 
 void note_opened(int descriptor, int folder, const char* path, int flags) noexcept {
   if (is_paused || descriptor < 0 || path == nullptr || files_used >= files.size() ||
-      (flags & (O_PATH | O_DIRECTORY)) != 0 || looks_left <= 0 || belongs_to_system(path))
+      (flags & (O_PATH | O_DIRECTORY)) != 0 || belongs_to_system(path))
     return;
-  if (!is_watched) --looks_left;
+  if (!is_watched && --looks_left == 0) is_noting_files = false;
   const int error = errno;
   if (struct stat file{}; ::fstat(descriptor, &file) == 0 && is_new(file, path)) {
     PathBuffer buffer;

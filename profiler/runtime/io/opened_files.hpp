@@ -1,5 +1,7 @@
 #pragma once
 
+#include <atomic>
+
 #include "profiler/runtime/recording/part_file.hpp"
 
 // Many programs name no input on their command line, so 'rankfit run' knows a job by the files that it opens.
@@ -7,7 +9,7 @@
 // nor lock, since anything may open a file.
 namespace rankfit::runtime {
 
-inline bool is_noting_files = false;
+inline std::atomic<bool> is_noting_files = false;
 
 /// While MPI starts, the files that are opened are its own.
 void pause_noting_files();
