@@ -80,7 +80,7 @@ rankfit_tests(store_tests SOURCES store/folder_test.cpp store/known_job_test.cpp
   renumber/library_test.cpp renumber/run_test.cpp PROPERTIES LABELS heavy)
 # Their programs measure shares of their own time, and so need the machine to themselves.
 rankfit_tests(collector_tests SOURCES
-  collectors/hangs_test.cpp collectors/io_test.cpp collectors/python_test.cpp
+  collectors/io_test.cpp collectors/python_test.cpp
   collectors/samples_test.cpp collectors/threads_test.cpp collectors/trace_test.cpp
   PROPERTIES LABELS heavy RUN_SERIAL ON)
 set(RANKFIT_TEST_PYTHONS "" CACHE STRING "Further Python interpreters to test with, between colons")
@@ -92,7 +92,7 @@ if(RANKFIT_LONG_TESTS)
   rankfit_tests(long_tests SOURCES
     cluster/applications_test.cpp cluster/collectors_test.cpp cluster/launchers_test.cpp cluster/layouts_test.cpp cluster/manual_test.cpp
     cluster/nccl_test.cpp cluster/own_slots_test.cpp cluster/run_test.cpp cluster/store_test.cpp cluster/time_test.cpp
-    collectors/diagnosis_test.cpp cores/mending_test.cpp cores/tune_test.cpp
+    collectors/diagnosis_test.cpp collectors/hangs_test.cpp cores/mending_test.cpp cores/tune_test.cpp
     PROPERTIES LABELS heavy RUN_SERIAL ON)
 endif()
 
