@@ -19,7 +19,7 @@
 #include "launch/renumbering.hpp"
 #include "launch/verification.hpp"
 #include "launch/watch.hpp"
-#include "planner/store/placement_cache.hpp"
+#include "planner/store/job_notes.hpp"
 #include "planner/store/schema.hpp"
 #include "profiler/renumber/protocol.hpp"
 

@@ -13,7 +13,7 @@
 #include "planner/history/recognition.hpp"
 #include "planner/identity/files_read.hpp"
 #include "planner/mending/evidence.hpp"
-#include "planner/store/placement_cache.hpp"
+#include "planner/store/job_notes.hpp"
 #include "planner/store/traffic_cache.hpp"
 #include "topology/speeds.hpp"
 

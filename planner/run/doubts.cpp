@@ -12,7 +12,7 @@
 #include "core/text.hpp"
 #include "emitters/formats.hpp"
 #include "planner/identity/job_inputs.hpp"
-#include "planner/store/placement_cache.hpp"
+#include "planner/store/job_notes.hpp"
 #include "profiler/renumber/scripts.hpp"
 
 namespace rankfit {

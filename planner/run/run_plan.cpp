@@ -23,7 +23,7 @@
 #include "planner/mending/mending.hpp"
 #include "planner/run/job_reader.hpp"
 #include "planner/run/planning_clock.hpp"
-#include "planner/store/placement_cache.hpp"
+#include "planner/store/job_notes.hpp"
 #include "planner/store/recordings.hpp"
 #include "profiler/parts/output_name.hpp"
 #include "profiler/parts/variable_values.hpp"

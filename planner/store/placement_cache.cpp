@@ -5,7 +5,6 @@
 
 #include "core/digest.hpp"
 #include "core/gpu_traffic.hpp"
-#include "core/io/output_file.hpp"
 #include "core/statistics/random.hpp"
 #include "core/text.hpp"
 #include "planner/store/stored_json.hpp"
@@ -84,16 +83,6 @@ std::string key_of(const MapRequest& request, bool learns) {
   return print.text();
 }
 
-void keep(const Store& store, const fs::path& path, std::string_view kind,
-          const nlohmann::json& content) try {
-  const bool is_new = seconds_unused(path) < 0;
-  store.prepare(store.placements());
-  write_stored(path, kind, content);
-  if (is_new) forget_oldest(store.placements(), most_placements, most_placement_bytes);
-} catch (const InputError&) {
-  return;
-}
-
 }  // namespace
 
 std::string allocation_fingerprint(const MapRequest& request) {
@@ -147,53 +136,17 @@ std::optional<Mapping> PlacementCache::load() const {
 void PlacementCache::save(const Mapping& mapping) const {
   StoredPlacement stored{mapping.made_by, {}, mapping.was_cut_short ? std::optional(seconds_) : std::nullopt};
   for (const Slot slot : mapping.placement) stored.slots.push_back(slot.value);
-  keep(store_, path_, "search", stored);
+  keep_among_placements(store_, path_, [&] { write_stored(path_, "search", stored); });
 }
 
-std::optional<double> load_length(const Store& store, const std::string& key) {
-  return read_stored_as<double>(store.placements() / (key + ".length.json"), "length");
-}
-
-void store_length(const Store& store, const std::string& key, double seconds) {
-  keep(store, store.placements() / (key + ".length.json"), "length", seconds);
-}
-
-bool had_other_partners(const Store& store, const std::string& key) {
-  return read_stored_as<bool>(store.placements() / (key + ".partners.json"), "other_partners")
-      .value_or(false);
-}
-
-void note_partners(const Store& store, const std::string& key, bool are_others) {
-  if (are_others || had_other_partners(store, key))
-    keep(store, store.placements() / (key + ".partners.json"), "other_partners", are_others);
-}
-
-std::optional<fs::path> store_rank_numbers(const Store& store, const std::string& run_id,
-                                           std::span<const std::uint32_t> new_ranks) try {
-  const fs::path path = store.placements() / (run_id + ".ranks.txt");
+bool keep_among_placements(const Store& store, const fs::path& path, const std::function<void()>& write) try {
+  const bool is_new = seconds_unused(path) < 0;
   store.prepare(store.placements());
-  write_output(
-      path,
-      [&](std::ostream& out) {
-        out << "launcher program\n";
-        for (std::size_t rank = 0; rank < new_ranks.size(); ++rank)
-          out << rank << ' ' << new_ranks[rank] << '\n';
-      },
-      Readers::owner);
-  forget_oldest(store.placements(), most_placements, most_placement_bytes);
-  return path;
+  write();
+  if (is_new) forget_oldest(store.placements(), most_placements, most_placement_bytes);
+  return true;
 } catch (const InputError&) {
-  return std::nullopt;
-}
-
-NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(StoredDoubt, is_binding, reason)
-
-std::optional<StoredDoubt> load_doubt(const Store& store, const std::string& key) {
-  return read_stored_as<StoredDoubt>(store.placements() / (key + ".doubt.json"), "doubt");
-}
-
-void store_doubt(const Store& store, const std::string& key, const StoredDoubt& doubt) {
-  keep(store, store.placements() / (key + ".doubt.json"), "doubt", doubt);
+  return false;
 }
 
 }  // namespace rankfit

@@ -1,5 +1,8 @@
 #pragma once
 
+#include <filesystem>
+#include <functional>
+
 #include "mapper/mapper.hpp"
 #include "planner/store/store.hpp"
 
@@ -30,25 +33,8 @@ class PlacementCache {
   std::filesystem::path path_;
 };
 
-/// How long a job took when it was last mapped from a profile of the user's, which may be that of a short
-/// test.
-std::optional<double> load_length(const Store& store, const std::string& key);
-void store_length(const Store& store, const std::string& key, double seconds);
-
-/// Whether that job's last run had other partners than the profile.
-bool had_other_partners(const Store& store, const std::string& key);
-void note_partners(const Store& store, const std::string& key, bool are_others);
-
-/// Writes a table of the launcher's and the program's ranks for the user. Returns its path, if it could.
-std::optional<std::filesystem::path> store_rank_numbers(const Store& store, const std::string& run_id,
-                                                        std::span<const std::uint32_t> new_ranks);
-
-/// Why the ranks of an earlier run were not renumbered.
-struct StoredDoubt {
-  bool is_binding = false;  // a wrapper may choose CPUs or devices by the launcher's numbers
-  std::string reason;
-};
-std::optional<StoredDoubt> load_doubt(const Store& store, const std::string& key);
-void store_doubt(const Store& store, const std::string& key, const StoredDoubt& doubt);
+/// Has `write` make this file among the placements, and makes room for it. Returns whether that succeeded.
+bool keep_among_placements(const Store& store, const std::filesystem::path& path,
+                           const std::function<void()>& write);
 
 }  // namespace rankfit
