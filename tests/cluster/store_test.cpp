@@ -53,6 +53,9 @@ TEST_F(StoreOnCluster, RanksThatKeepFilesOnTheirHostsOwnDiskStayThere) {
   EXPECT_THAT(second_run("part.%d", "r", "trial p"), HasSubstr("no run was timed"));
   EXPECT_THAT(second_run("scratch.%d", "t"), HasSubstr("mapped 4 ranks"));
   EXPECT_THAT(second_run("draft.%d", "m"), HasSubstr("as typed: rank 1 leaves /run/tmp/draft.1"));
+  for (const char* host : {"node0", "node1"})
+    ASSERT_THAT(cluster(fmt::format("on {} mkdir /run/tmp/.cache", host)), Succeeds());
+  EXPECT_THAT(second_run(".cache/part.%d", "w"), HasSubstr("as typed: rank 1 leaves /run/tmp/.cache/part.1"));
   const Result later =
       on_node0("job() { rankfit run later/ -- mpirun --hostfile hosts -x OWN_FILE -x OWN_USE -n 4 " +
                system_open_mpi()->program("pattern") +

@@ -26,6 +26,7 @@ struct OpenedFile {
   std::atomic<bool> is_ready;
   std::atomic<bool> is_output;
   std::atomic<bool> is_mpis;  // opened inside an MPI call, as its shared memory is
+  bool is_transient;
   bool may_be_local;
   std::uint32_t digest;         // of one that may be local
   std::atomic<int> descriptor;  // while it is open for both reading and writing; else -1
@@ -69,14 +70,23 @@ std::int64_t modified_ns(const struct stat& file) {
 /// out the job's.
 bool belongs_to_system(std::string_view path) {
   constexpr std::array starts{"/proc/", "/sys/", "/etc/", "/lib/", "/usr/lib", "/usr/share/"};
-  constexpr std::array pieces{"/lib/python3", "/lib64/python3", "/.julia/", "/share/julia/",
-                              "/.cache/",     "/ComputeCache/", ".parts/"};
+  constexpr std::array pieces{"/lib/python3",  "/lib64/python3", "/.julia/",
+                              "/share/julia/", "/ComputeCache/", ".parts/"};
   return (path.starts_with("/dev/") && !path.starts_with("/dev/shm/")) ||
          std::ranges::any_of(starts, [&](const char* start) { return path.starts_with(start); }) ||
          std::ranges::any_of(pieces, [&](const char* piece) { return path.find(piece) != path.npos; });
 }
 
+/// Such a file comes and goes, and so does not tell one job from another. It may still tie a rank to its
+/// host.
+bool is_transient(std::string_view folder, std::string_view path) {
+  const std::string_view start = folder.empty() ? path : folder;
+  return start.starts_with("/run/") || start.starts_with("/dev/") || path.find("/.cache/") != path.npos;
+}
+
 void add(const struct stat& file, std::string_view folder, std::string_view path, int flags, int descriptor) {
+  const bool comes_and_goes = is_transient(folder, path);
+  if (comes_and_goes && (descriptor < 0 || !may_be_local_data(descriptor, file, path))) return;
   const std::size_t size = folder.size() + (folder.empty() ? 0 : 1) + path.size();
   const std::size_t start = paths_used.fetch_add(size);
   const std::size_t index = start + size <= paths.size() ? files_used++ : files.size();
@@ -97,6 +107,7 @@ void add(const struct stat& file, std::string_view folder, std::string_view path
   noted.modified_ns = modified_ns(file);
   noted.path = {paths.data() + start, size};
   noted.is_mpis = is_within_mpi;
+  noted.is_transient = comes_and_goes;
   noted.may_be_local = descriptor >= 0 && may_be_local_data(descriptor, file, noted.path);
   noted.digest = noted.may_be_local && !noted.is_output ? digest_of(descriptor, file) : 0;
   noted.is_ready = true;
@@ -133,8 +144,7 @@ void write_all_files(PartFile& out, int rank) {
   begin_record(out, schema::Kind::files) << R"(,"rank":)" << rank << R"(,"files":[)";
   std::string_view comma;
   for (const OpenedFile& noted : noted_files()) {
-    // Those in memory come and go with each job.
-    if (!noted.is_ready || noted.path.starts_with("/run/") || noted.path.starts_with("/dev/")) continue;
+    if (!noted.is_ready || noted.is_transient) continue;
     write_text(out << std::exchange(comma, ",") << "[", noted.path);
     out << "," << noted.size << "," << noted.modified_ns
         << (is_written(noted) ? R"(,"written"])" : R"(,"read"])");
