@@ -87,6 +87,11 @@ std::optional<GpuSummary> summarise_gpus(const RunData& run) {
                        }),
       .idle = grouped(run, By::line, [](const GpuTotals& one) { return one.work == GpuWork::idle; })};
   add_times(run, summary);
+  double work = 0;
+  for (const auto* groups : {&summary.kernels, &summary.copies}) {
+    for (const GpuGroupTotals& group : *groups) work += group.seconds;
+  }
+  if (work > summary.busy_seconds) summary.unshared = summary.busy_seconds / work;
   // Several threads may each be sampled during one gap.
   double blamed = 0;
   for (const GpuGroupTotals& line : summary.idle) blamed += line.seconds;

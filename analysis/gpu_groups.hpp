@@ -25,9 +25,10 @@ struct GpuGroupTotals {
 /// Each list has the longest first.
 struct GpuSummary {
   std::size_t ranks = 0;
-  double seconds = 0;                   // of the run
-  double busy_seconds = 0;              // with work on a rank's GPU, of any rank that shares it
-  double idle_seconds = 0;              // the rest, without what a rank that was cut off has not reported
+  double seconds = 0;       // of the run
+  double busy_seconds = 0;  // with work on a rank's GPU, of any rank that shares it
+  double idle_seconds = 0;  // the rest, without what a rank that was cut off has not reported
+  double unshared = 1;      // of the time of a kernel or a copy, since those of several streams overlap
   std::vector<GpuGroupTotals> kernels;  // by name
   std::vector<GpuGroupTotals> lines;    // the kernels by the line that launched them; named after its longest
   std::vector<GpuGroupTotals> copies;   // by kind and line, with the memsets

@@ -54,17 +54,8 @@ class GpuAdviser {
   double percent_of_run(double seconds) const { return 100 * seconds / run_.seconds(); }
   const CodeFrame& place_of(CallTree::Node node) const { return run_.tree.frame(run_.tree.owner(node)); }
 
-  /// Work in several streams overlaps, and then adds up to more than the time for which the GPU is busy.
-  double without_overlap(const GpuGroupTotals& group) const {
-    double sum = 0;
-    for (const auto* groups : {&summary_.kernels, &summary_.copies}) {
-      for (const GpuGroupTotals& one : *groups) sum += one.seconds;
-    }
-    return sum > summary_.busy_seconds ? group.seconds * summary_.busy_seconds / sum : group.seconds;
-  }
-
   void on_kernel(const GpuGroupTotals& kernel) {
-    const double seconds = without_overlap(kernel);
+    const double seconds = kernel.seconds * summary_.unshared;
     advice_.push_back(
         {"gpu-kernel",
          fmt::format("the kernel {} takes {:.1f}% of the time", kernel.name, percent_of_run(seconds)),
@@ -124,7 +115,7 @@ class GpuAdviser {
   }
 
   void on_copy(const GpuGroupTotals& copy) {
-    const double seconds = without_overlap(copy);
+    const double seconds = copy.seconds * summary_.unshared;
     advice_.push_back(
         {"gpu-copies",
          fmt::format("copies {} the GPU take {:.1f}% of the time",
