@@ -9,6 +9,13 @@ function(rankfit_runtime_settings target)
   rankfit_warnings(${target})
 endfunction()
 
+# Compiles its sources in a batch after all, but for those that replace functions of another library.
+function(rankfit_batch target)
+  cmake_parse_arguments(PARSE_ARGV 1 arg "" "" BUT)
+  set_target_properties(${target} PROPERTIES UNITY_BUILD ${CMAKE_UNITY_BUILD})
+  set_source_files_properties(${arg_BUT} PROPERTIES SKIP_UNITY_BUILD_INCLUSION ON)
+endfunction()
+
 # Neither libmpi nor the shared libstdc++ is linked: the job must get the versions that it would get alone.
 function(rankfit_runtime_library target)
   rankfit_runtime_settings(${target})
@@ -58,6 +65,7 @@ add_library(rankfit_runtime_common OBJECT
   resources/affinity.cpp resources/counters.cpp system/exit_handlers.cpp)
 target_link_libraries(rankfit_runtime_common PUBLIC rankfit_runtime_tools)
 rankfit_runtime_settings(rankfit_runtime_common)
+rankfit_batch(rankfit_runtime_common BUT io/open_calls.cpp io/posix_calls.cpp io/stdio_calls.cpp system/exit_handlers.cpp)
 
 foreach(mpi IN LISTS RANKFIT_MPIS)
   set(target rankfit-${mpi})
@@ -67,6 +75,7 @@ foreach(mpi IN LISTS RANKFIT_MPIS)
     mpi/peer_group.cpp mpi/persistent.cpp mpi/recorder.cpp mpi/topologies.cpp mpi/wrappers.cpp)
   add_dependencies(${target} rankfit-probe)
   rankfit_runtime_library(${target})
+  rankfit_batch(${target} BUT mpi/wrappers.cpp)
   rankfit_mpi_headers(${target} ${mpi})
   target_link_libraries(${target} PRIVATE rankfit_runtime_common rankfit_preload_start)
   rankfit_exports(${target} exports.map)

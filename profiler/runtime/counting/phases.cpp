@@ -13,8 +13,8 @@ constexpr std::size_t most_phases = 64;
 constexpr std::size_t longest_name = 200;
 
 constinit AppendOnlyList<Phase> all;
-std::mutex mutex;
-std::size_t count = 0;
+std::mutex phases_mutex;
+std::size_t phase_count = 0;
 Phase* chosen = nullptr;  // by the program
 bool in_startup = false;
 std::atomic<std::int64_t> entered_at = 0;
@@ -25,11 +25,11 @@ Phase& named(std::string_view name) {
     if (phase.name == name) found = &phase;
   });
   if (found != nullptr) return *found;
-  if (count >= most_phases && name != parts::off_phase) {
+  if (phase_count >= most_phases && name != parts::off_phase) {
     note_gap(Gap::further_phases);
     return named(parts::main_phase);
   }
-  ++count;
+  ++phase_count;
   return all.add(std::string(name), parts::json_string(name),
                  name != parts::startup_phase && name != parts::off_phase);
 }
@@ -62,13 +62,13 @@ void begin_phases(bool with_startup) {
 }
 
 void end_startup() {
-  const std::scoped_lock lock(mutex);
+  const std::scoped_lock lock(phases_mutex);
   in_startup = false;
   update();
 }
 
 void enter_phase(std::string_view name) {
-  const std::scoped_lock lock(mutex);
+  const std::scoped_lock lock(phases_mutex);
   chosen = &named(name.empty() ? parts::main_phase : name.substr(0, longest_name));
   update();
 }

@@ -15,7 +15,7 @@ namespace {
 
 using schema::NcclOperation;
 
-struct Totals {
+struct NcclTotals {
   std::uint64_t bytes;
   std::uint64_t count;
 };
@@ -27,7 +27,7 @@ struct SharedTotals {
     count.fetch_add(1, std::memory_order_relaxed);
   }
 
-  Totals get() const { return {bytes, count}; }
+  NcclTotals get() const { return {bytes, count}; }
 
   std::atomic<std::uint64_t> bytes;
   std::atomic<std::uint64_t> count;
@@ -56,14 +56,14 @@ struct PhaseCounts {
       : phase(own_phase), sends(member.size), requested(member.size), run(member.size) {}
 
   /// What was asked for and never reported counts too, as a ring.
-  Totals collectives(NcclOperation operation, std::size_t root) {
-    Totals asked = requested.of(operation)[root].get();
+  NcclTotals collectives(NcclOperation operation, std::size_t root) {
+    NcclTotals asked = requested.of(operation)[root].get();
     if (operation == NcclOperation::allreduce) {
-      const Totals on_trees = run.of(NcclOperation::tree_allreduce)[0].get();
+      const NcclTotals on_trees = run.of(NcclOperation::tree_allreduce)[0].get();
       asked = {asked.bytes - std::min(asked.bytes, on_trees.bytes),
                asked.count - std::min(asked.count, on_trees.count)};
     }
-    const Totals reported = run.of(operation)[root].get();
+    const NcclTotals reported = run.of(operation)[root].get();
     return asked.bytes > reported.bytes ? asked : reported;
   }
 
@@ -74,7 +74,7 @@ struct PhaseCounts {
 };
 
 /// `[label, position, bytes, count]`, if it was used.
-void write_totals(PartFile& out, std::string_view label, std::size_t position, Totals totals,
+void write_totals(PartFile& out, std::string_view label, std::size_t position, NcclTotals totals,
                   std::string_view& comma) {
   if (totals.count == 0) return;
   out << std::exchange(comma, ",") << "[";

@@ -10,7 +10,7 @@ namespace {
 
 int communicator_key = MPI_KEYVAL_INVALID;
 int window_key = MPI_KEYVAL_INVALID;
-MPI_Group (*open_world_group)() = nullptr;
+MPI_Group (*world_opener)() = nullptr;
 std::mutex attribute_mutex;
 
 template <class Handle>
@@ -80,7 +80,7 @@ std::vector<int> neighbours_in(MPI_Comm communicator, int own_rank, std::vector<
 
 void PeerGroup::prepare(MPI_Group (*open_world)(), int ranks) {
   world_size_ = ranks;
-  open_world_group = open_world;
+  world_opener = open_world;
   REAL(PMPI_Comm_create_keyval)(copy_nothing<MPI_Comm>, drop<MPI_Comm>, &communicator_key, nullptr);
   REAL(PMPI_Win_create_keyval)(copy_nothing<MPI_Win>, drop<MPI_Win>, &window_key, nullptr);
 }
@@ -89,7 +89,7 @@ PeerGroup::PeerGroup(std::function<MPI_Group()> open_group) : open_group_(std::m
   const OpenGroup group(open_group_());
   REAL(PMPI_Group_size)(group.handle, &size_);
   REAL(PMPI_Group_rank)(group.handle, &own_rank_);
-  is_world_ = group.handle == OpenGroup(open_world_group()).handle;
+  is_world_ = group.handle == OpenGroup(world_opener()).handle;
   if (!is_world_) pages_ = std::vector<std::atomic<Page*>>(size_ / page_size + 1);
 }
 
@@ -132,7 +132,7 @@ std::vector<int> PeerGroup::translate(const std::vector<int>& ranks) const {
   std::vector<int> world_ranks(ranks.size());
   REAL(PMPI_Group_translate_ranks)
   (OpenGroup(open_group_()).handle, static_cast<int>(ranks.size()), ranks.data(),
-   OpenGroup(open_world_group()).handle, world_ranks.data());
+   OpenGroup(world_opener()).handle, world_ranks.data());
   for (int& rank : world_ranks) {
     if (rank != MPI_UNDEFINED) continue;
     note_gap(Gap::other_worlds);

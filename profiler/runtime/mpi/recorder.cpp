@@ -9,7 +9,7 @@
 namespace rankfit::runtime {
 namespace {
 
-std::atomic<bool> recording = false;
+std::atomic<bool> is_recording = false;
 pthread_key_t thread_exit_key;
 constinit AppendOnlyList<Recorder> recorders;
 
@@ -20,16 +20,16 @@ void Recorder::switch_on() {
     this_thread = {};
     static_cast<Recorder*>(recorder)->has_thread_ = false;
   });
-  recording = true;
+  is_recording = true;
   ++generation;
 }
 
 void Recorder::switch_off() {
-  recording = false;
+  is_recording = false;
   ++generation;
 }
 
-bool Recorder::is_on() { return recording; }
+bool Recorder::is_on() { return is_recording; }
 
 /// A new thread carries on in the recorder of one that has ended, so short-lived threads add no memory.
 Recorder& Recorder::adopt() {
@@ -62,7 +62,7 @@ void Recorder::renew() noexcept {
                  .calls = nullptr,
                  .timer = nullptr,
                  .is_logging = false};
-  if (!recording) return;
+  if (!is_recording) return;
   try {
     if (recorder == nullptr) recorder = &adopt();
     recorder->open_phase_stats(current_phase());
