@@ -30,8 +30,8 @@ NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Launch, command, environment)
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(PlannedSlot, host, cpus)
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(LaunchPlan, launch, files, new_ranks, slots)
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(DeferredPlan, profile, is_forced, seconds_spent)
-NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(RunPlan, start, deferred, note, is_declined, may_lack_mpi, binding_remark,
-                                   remarks, lost_if_declined, store, store_fault)
+NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(RunPlan, start, deferred, note, is_declined, may_lack_mpi, has_searched,
+                                   binding_remark, remarks, lost_if_declined, store, store_fault)
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(PreloadedLaunch, launch, folder)
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(PreparedRun, plan, watched, unwatched)
 

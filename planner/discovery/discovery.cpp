@@ -184,9 +184,7 @@ class Discovery {
 
   /// A process knows only its own host's.
   std::string addresses() {
-    if (reports_.empty() && can_run_a_step() &&
-        environment("SLURM_TOPOLOGY_ADDR_PATTERN").find('.') != std::string_view::npos)
-      survey(false);
+    if (reports_.empty() && can_run_a_step() && ranks_know_their_switches()) survey(false);
     std::string text;
     for (const HostReport& report : reports_) text += report.address.empty() ? "" : report.address + "\n";
     return text;
@@ -203,6 +201,10 @@ class Discovery {
 };
 
 }  // namespace
+
+bool ranks_know_their_switches() {
+  return environment("SLURM_TOPOLOGY_ADDR_PATTERN").find('.') != std::string_view::npos;
+}
 
 void add_slurm_network(MachineDescription& description, const std::function<std::string()>& addresses) try {
   if (description.network || description.hosts.value().size() == 1) return;

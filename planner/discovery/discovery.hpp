@@ -25,6 +25,9 @@ struct DiscoveryInputs {
 /// themselves unless they are evidently whole and like a node that is known.
 void discover(MachineDescription& description, const DiscoveryInputs& inputs);
 
+/// Whether Slurm tells each process the switches above its host.
+bool ranks_know_their_switches();
+
 /// For hosts of the present Slurm job, unless they have a network already. `addresses` gives their
 /// SLURM_TOPOLOGY_ADDR, if scontrol does not tell.
 void add_slurm_network(MachineDescription& description, const std::function<std::string()>& addresses);

@@ -9,6 +9,7 @@
 
 #include "core/statistics/median.hpp"
 #include "core/statistics/student.hpp"
+#include "core/text.hpp"
 
 namespace rankfit {
 namespace {
@@ -181,6 +182,30 @@ std::optional<std::string> reason_not_to_plan(std::span<const MeasuredRun> runs)
       static_cast<std::size_t>(&runs.back() - planned[0]) + 1 >= runs_between_looks)
     return std::nullopt;
   return "earlier runs found no gain, and this job is too short to look again each time";
+}
+
+std::optional<std::string> ShortJob::reason_not_to_place(double speedup) const {
+  const double saving = mpi_seconds * (1 - 1 / speedup);
+  // Whoever runs a job that only starts and ends is trying things out, and wants to see it mapped.
+  if (saving > asking_seconds || mpi_seconds < negligible_seconds) return std::nullopt;
+  return fmt::format("the predicted saving of {} is less than the time that placing the ranks takes",
+                     duration_text(saving));
+}
+
+std::optional<ShortJob> short_job_of(std::span<const MeasuredRun> runs) {
+  constexpr double longest_short_job = 60;
+  // The ranks' agreement grows with MPI's own start, but a wrapper's work does not add to it.
+  constexpr double share_of_start = 0.1;
+  constexpr double longest_asking = 1;
+  const MeasuredRun* longest = nullptr;
+  bool was_mapped = false;
+  for (const MeasuredRun& run : runs) {
+    if (run.was_planned) was_mapped = run.was_mapped;
+    if (!run.has_failed && (longest == nullptr || run.mpi_seconds > longest->mpi_seconds)) longest = &run;
+  }
+  if (was_mapped || longest == nullptr || longest->launch_seconds > longest_short_job) return std::nullopt;
+  return ShortJob{longest->mpi_seconds, std::min(longest_asking, share_of_start * (longest->launch_seconds -
+                                                                                   longest->mpi_seconds))};
 }
 
 SearchBudget search_budget(double communication_seconds) {

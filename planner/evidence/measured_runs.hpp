@@ -62,6 +62,18 @@ std::optional<SkipReason> skip_reason_by_runs(std::span<const MeasuredRun> runs,
 /// Why it does not pay even to look at the machine.
 std::optional<std::string> reason_not_to_plan(std::span<const MeasuredRun> runs);
 
+/// A job of which asking the ranks or the launcher for the slots would be a noticeable part.
+struct ShortJob {
+  /// Why a placement that is predicted to be so much faster would not make up for that.
+  std::optional<std::string> reason_not_to_place(double speedup) const;
+
+  double mpi_seconds;
+  double asking_seconds;
+};
+
+/// Nothing for a longer job, or for one whose last plan has led to a mapping.
+std::optional<ShortJob> short_job_of(std::span<const MeasuredRun> runs);
+
 inline constexpr double longest_search_seconds = 10;
 
 struct SearchBudget {

@@ -11,6 +11,7 @@
 #include "core/parameter.hpp"
 #include "core/text.hpp"
 #include "emitters/launcher_queries.hpp"
+#include "planner/discovery/discovery.hpp"
 #include "planner/discovery/machine_choice.hpp"
 #include "planner/discovery/survey.hpp"
 #include "planner/eligibility.hpp"
@@ -124,9 +125,13 @@ void JobReader::require_ranks(const Profile& profile, std::size_t ranks) const {
                                counted(profile.traffic.ranks, "rank"), ranks));
 }
 
+bool JobReader::chooses_slots() const {
+  return options_.plan.chooses_cores() || sends_job_elsewhere(options_.plan.machine, line_);
+}
+
 Route JobReader::route(const Profile& profile, const std::optional<Store>& memory,
                        const PreloadCheck& check_preload) {
-  if (options_.plan.chooses_cores() || sends_job_elsewhere(options_.plan.machine, line_)) {
+  if (chooses_slots()) {
     if (options_.via == Mechanism::renumbering)
       throw Declined("renumbering cannot give the ranks other hosts, cores or devices");
     return {.layout = layout_for_binding(profile)};
@@ -243,6 +248,20 @@ JobLayout JobReader::expected_layout(Profile profile) const {
   }
   return lay_out_processes(job_, line_, std::move(profile), {std::move(processes), expected_origin(line_)},
                            options_.plan, Delivery::by_renumbering);
+}
+
+std::optional<JobLayout> JobReader::layout_as_recorded(const Profile& profile) const try {
+  if (read_whole_ || job_.ranks == 1 || chooses_slots() || !was_typed_alike(profile, job_))
+    return std::nullopt;
+  const ExpectedProcesses expected = expected_processes(job_, line_);
+  if (!expected.are_certain || !have_like_hosts(expected.processes, recorded_processes(profile)))
+    return std::nullopt;
+  JobLayout layout = expected_layout(profile);
+  const bool lacks_network = layout.machine.hosts().size() > 1 &&
+                             layout.machine.parts().origins.network.empty() && ranks_know_their_switches();
+  return lacks_network ? std::nullopt : std::optional(std::move(layout));
+} catch (const InputError&) {
+  return std::nullopt;  // the hosts that the ranks name may still do
 }
 
 }  // namespace rankfit

@@ -54,23 +54,25 @@ PlacementChoice choose_by_search(const JobLayout& layout, const RunOptions& opti
 
   const Plan plan = make_plan(layout, asked, extras);
   if (is_shown) context.show(layout, plan);
-  const std::vector<std::string> notes = is_shown ? std::vector<std::string>() : plan.notes;
-  const std::string origin = plan.is_cached ? " (as an earlier search found)" : "";
+  const std::string origin = plan.is_cached && !context.has_searched ? " (as an earlier search found)" : "";
+  PlacementChoice choice{.placement = std::nullopt,
+                         .reason = plan.verdict.reason + origin,
+                         .notes = is_shown ? std::vector<std::string>() : plan.notes,
+                         .was_shown = is_shown,
+                         .was_searched = !plan.is_cached};
   if (plan.verdict.use_it || options.forces) {
-    const bool knows_run_time = plan.prediction && plan.prediction->run.is_measured;
-    return {plan.mapping.placement, gain_text(layout, plan, options, context) + origin,
-            knows_run_time ? plan.prediction->change.speedup() : std::nullopt, notes, is_shown};
+    choice.placement = plan.mapping.placement;
+    choice.reason = gain_text(layout, plan, options, context) + origin;
+    if (plan.prediction && plan.prediction->run.is_measured)
+      choice.predicted_speedup = plan.prediction->change.speedup();
+  } else if (plan.verdict.lacked_time) {
+    choice.reason = fmt::format("{}; it had {}, and {} allows more", plan.verdict.reason,
+                                duration_text(context.budget.seconds), Parameter::time_limit);
+    choice.lacked_time = true;
+  } else {
+    choice.predicted_speedup = 1;
   }
-  if (plan.verdict.lacked_time) {
-    return {std::nullopt,
-            fmt::format("{}; it had {}, and {} allows more", plan.verdict.reason,
-                        duration_text(context.budget.seconds), Parameter::time_limit),
-            std::nullopt,
-            notes,
-            is_shown,
-            true};
-  }
-  return {std::nullopt, plan.verdict.reason + origin, 1, notes, is_shown};
+  return choice;
 }
 
 }  // namespace

@@ -18,6 +18,7 @@ struct PlacementChoice {
   std::vector<std::string> notes{};
   bool was_shown = false;
   bool lacked_time = false;
+  bool was_searched = false;  // and not taken from the store or a trial
 };
 
 /// Is given the plan of a fresh search, with its lower bound.
@@ -30,6 +31,7 @@ struct SearchContext {
   SearchBudget budget;
   PlanViewer show{};
   LaterRuns later_runs{};
+  bool has_searched = false;  // in this run, so that a result from the store is not an earlier run's
 };
 
 /// By a trial's result, by an earlier search, or else by a new one.

@@ -193,6 +193,7 @@ class RunPlanner {
     if (!stored && !profile.loads.empty()) expect_given(profile), check_given_binding(profile);
     if (plan_.note.was_mended && context_.is_dry)
       return decline("a dry run does not plan on the new binding");
+    if (stored && !promises_gain(profile, *stored)) return;
     const Route route =
         clock_.without_waits([&] { return reader_.route(profile, store_, context_.check_preload); });
     if (route.layout && plan_.note.was_mended) {
@@ -214,6 +215,22 @@ class RunPlanner {
       plan_.deferred->program = file_name_of(profile.program.front());
   }
 
+  /// A short job is first planned on the recorded slots, and declined if that leaves no gain.
+  bool promises_gain(const Profile& profile, const std::string& stored) {
+    const std::optional<ShortJob> job = short_job_of(runs_);
+    if (!job || options_.forces || context_.show || plan_.note.was_mended) return true;
+    const std::optional<JobLayout> layout = reader_.layout_as_recorded(profile);
+    if (!layout) return true;
+    PlacementChoice choice = choose(*layout, stored);
+    plan_.has_searched = choice.was_searched;
+    if (choice.placement && choice.predicted_speedup) {
+      if (const auto reason = job->reason_not_to_place(*choice.predicted_speedup))
+        choice = {std::nullopt, *reason, 1};
+    }
+    if (!choice.placement) follow(*layout, choice);
+    return choice.placement.has_value();
+  }
+
   /// Unless a profile shows the ranks' CPUs, a gain within the hosts cannot be ruled out.
   void foresee(Profile profile, const std::optional<std::string>& stored) {
     const JobLayout layout = reader_.expected_layout(std::move(profile));
@@ -230,12 +247,13 @@ class RunPlanner {
   }
 
   void place(const JobLayout& layout, const std::optional<std::string>& stored) {
-    RunNote& note = plan_.note;
-    if (!stored && !layout.profile.loads.empty() && note.length_key.empty()) expect_given(layout.profile);
-    note.run.nodes = layout.machine.hosts_used(layout.baseline.placement);
-    if (!skip_ && !options_.forces) skip_ = reason_to_skip(layout.profile);
+    if (!stored && !layout.profile.loads.empty() && plan_.note.length_key.empty())
+      expect_given(layout.profile);
+    follow(layout, choose(layout, stored ? stored : options_.input.file));
+  }
 
-    const PlacementChoice choice = choose(layout, stored ? stored : options_.input.file);
+  void follow(const JobLayout& layout, const PlacementChoice& choice) {
+    RunNote& note = plan_.note;
     if (!note.was_mended) note.run.predicted_speedup = choice.predicted_speedup;
     if (choice.placement) {
       start(layout, *choice.placement, choice, choice.reason + "; " + way_of(layout));
@@ -276,11 +294,14 @@ class RunPlanner {
     return profile;
   }
 
-  PlacementChoice choose(const JobLayout& layout, const std::optional<std::string>& input) const {
+  PlacementChoice choose(const JobLayout& layout, const std::optional<std::string>& input) {
+    plan_.note.run.nodes = layout.machine.hosts_used(layout.baseline.placement);
+    if (!skip_ && !options_.forces) skip_ = reason_to_skip(layout.profile);
     if (skip_)
       return {std::nullopt, skip_->reason, skip_->is_for_comparison ? std::nullopt : std::optional(1.0)};
     SearchContext search{input, std::nullopt, budget_in_time(layout.profile), context_.show};
     if (store_) search.cache = PlanCache{.store = *store_, .is_written = !context_.is_dry};
+    search.has_searched = plan_.has_searched;
     if (plan_.note.source == RunNote::Source::recording && options_.input.selection.phases.is_default())
       search.later_runs = later_runs_of(runs_, plan_.note.kin.front().id, plan_.note.run.nodes);
     return choose_placement(layout, options_, search);

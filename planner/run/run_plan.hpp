@@ -45,6 +45,7 @@ struct RunPlan {
   RunNote note;
   bool is_declined = false;    // it runs as typed, and not just to be recorded or timed
   bool may_lack_mpi = false;   // and so nothing is said of it unless it turns out to have MPI
+  bool has_searched = false;   // already, on the slots that it expects
   std::string binding_remark;  // on a broken one, mended or not; it is known before the job starts
   std::vector<std::string> remarks;
   std::vector<std::string> lost_if_declined;

@@ -69,6 +69,25 @@ TEST_F(StoreOnCluster, RanksThatKeepFilesOnTheirHostsOwnDiskStayThere) {
   EXPECT_THAT(second_run("own", "r"), HasSubstr("as typed: rank 1 reads /run/tmp/own"));
 }
 
+TEST_F(StoreOnCluster, AShortJobsRanksAreAskedForTheirSlotsOnlyIfItStandsToGain) {
+  bring_up("2 --node 'package:1 core:2 pu:1'");
+  if (IsSkipped() || HasFatalFailure()) return;
+  ASSERT_THAT(cluster("shape 100mbit"), Succeeds());
+  const auto second_run = [&](const std::string& settings) {
+    return on_node0(
+        fmt::format("for run in 1 2; do rankfit run -- mpirun --hostfile hosts -n 4 sh -c 'echo $LD_PRELOAD; "
+                    "exec \"$@\"' - "
+                    "{} {} >preloads 2>said; done; cat preloads; cat said >&2",
+                    system_open_mpi()->program("pattern"), settings));
+  };
+  EXPECT_THAT(second_run("partner=1"),
+              testing::FieldsAre(0, AllOf(HasSubstr("librankfit"), Not(HasSubstr("renumber"))),
+                                 HasSubstr("as typed: no gain")));
+  EXPECT_THAT(second_run("partner=2"),
+              testing::FieldsAre(0, HasSubstr("renumber"),
+                                 AllOf(HasSubstr("mapped 4 ranks"), Not(HasSubstr("earlier search")))));
+}
+
 TEST_F(StoreOnCluster, TheSitesPrologKeepsEachLaunchOfAScript) {
   SKIP_UNLESS(has_program("srun"), "needs Slurm");
   bring_up("2 --node 'package:1 core:2 pu:1'");

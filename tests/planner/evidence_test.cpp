@@ -166,5 +166,23 @@ TEST(Scorecard, OurOwnTimeCounts) {
   EXPECT_FALSE(reason_not_to_plan(runs));
 }
 
+TEST(Scorecard, AShortJobIsPlacedOnlyForMoreThanThatTakes) {
+  const auto job_of = [](double mpi_seconds, double launch_seconds) {
+    return short_job_of(
+        std::array{MeasuredRun{.id = "", .mpi_seconds = mpi_seconds, .launch_seconds = launch_seconds}});
+  };
+  EXPECT_THAT(job_of(2, 4).value().reason_not_to_place(1.05), testing::Optional(HasSubstr("is less than")));
+  EXPECT_FALSE(job_of(2, 4).value().reason_not_to_place(1.2));
+  EXPECT_FALSE(job_of(20, 50).value().reason_not_to_place(1.1)) << "a wrapper has taken most of the rest";
+  EXPECT_FALSE(job_of(0.1, 2).value().reason_not_to_place(1.05)) << "it only tries rankfit out";
+  EXPECT_FALSE(job_of(100, 102));
+
+  std::vector runs{typed_run(4), typed_run(4)};
+  runs.back().was_planned = true;
+  EXPECT_TRUE(short_job_of(runs));
+  runs.back().was_mapped = true;
+  EXPECT_FALSE(short_job_of(runs));
+}
+
 }  // namespace
 }  // namespace rankfit::test
