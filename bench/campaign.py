@@ -7,13 +7,12 @@ Slurm and LAMMPS are real. The links are emulated, and slow on purpose. Nothing 
 import argparse
 import json
 import re
-import subprocess
 import time
 from dataclasses import dataclass
 from pathlib import Path
 from statistics import median
 
-from scratch import ROOT, scratch_folder
+from scratch import ROOT, scratch_folder, shell
 
 NODES = 4
 TYPED_RUNS = 3
@@ -49,10 +48,6 @@ CAMPAIGN = [
     Submission("a time limit", ENDLESS, options="--time=1"),
     Submission("its repeat", ENDLESS, options="--time=1"),
 ]
-
-
-def shell(command: str) -> str:
-    return subprocess.run(["bash", "-ec", command], check=True, stdout=subprocess.PIPE, text=True).stdout
 
 
 def submit(job: Submission, prefix: str) -> list[str]:
@@ -107,9 +102,9 @@ def run_campaign() -> None:
 def run_short_job(rounds: int) -> None:
     """One run of it varies by as much as rankfit adds, so here the ways take turns."""
     job = Submission("", SLAB)
-    times: dict[str, list[float]] = {"as typed": [], "recorded": [], "known, without a gain": []}
+    times: dict[str, list[float]] = {"as typed": [], "recorded": [], "searched": [], "known to have no gain": []}
     for number in range(rounds):
-        for ones, prefix in zip(times.values(), ["", *[f"rankfit run short{number}/ --"] * 2]):
+        for ones, prefix in zip(times.values(), ["", *[f"rankfit run short{number}/ --"] * 3]):
             ones.append(wall_seconds(submit(job, prefix)[0]) or 0)
     for name, ones in times.items():
         change = median(ones) / median(times["as typed"]) - 1
