@@ -3,6 +3,7 @@
 #include "core/statistics/random.hpp"
 #include "planner/evidence/flaws.hpp"
 #include "planner/evidence/measured_runs.hpp"
+#include "profiler/format/input.hpp"
 #include "profiler/parts/gaps.hpp"
 #include "tests/support/sandbox.hpp"
 
@@ -150,6 +151,16 @@ TEST(Scorecard, AJobThatFailsOnlyWhenMappedStaysAsTyped) {
   runs.push_back(failed_mapped_run());
   runs.push_back(typed_run(100));
   EXPECT_THAT(restraint_for(runs), HasSubstr("failed whenever it was mapped"));
+}
+
+TEST(LocalFiles, TieAJobUnlessSeveralHostsHaveCopies) {
+  Profile profile = read_input(source_file("tests/formats/v1.local.profile"), {}, {});
+  ASSERT_EQ(profile.local_files.size(), 4);
+  EXPECT_THAT(tie_to_hosts(profile), testing::Optional(HasSubstr("rank 1 reads /run/tmp/part.1")));
+  for (LocalFile& file : profile.local_files) file = {file.rank, "/tmp/input", 7};
+  EXPECT_FALSE(tie_to_hosts(profile));
+  profile.local_files.back().digest.reset();
+  EXPECT_THAT(tie_to_hosts(profile), testing::Optional(HasSubstr("rank 3 leaves /tmp/input")));
 }
 
 TEST(Scorecard, OurOwnTimeCounts) {
