@@ -80,7 +80,16 @@ void TrafficBuilder::merge_pairs() {
   const auto earlier = [&](const Flow& a, const Flow& b) { return key(a) < key(b); };
   std::vector<Flow>& flows = traffic_.flows;
   const auto fresh = flows.begin() + static_cast<std::ptrdiff_t>(merged_);
-  if (!std::is_sorted(fresh, flows.end(), earlier)) std::sort(fresh, flows.end(), earlier);
+  // Most inputs give one sender after the other, and their short rows are quicker to sort than the whole.
+  const auto rest =
+      std::is_sorted_until(fresh, flows.end(), [](const Flow& a, const Flow& b) { return a.from < b.from; });
+  for (auto row = fresh; row != rest;) {
+    const auto end = std::find_if(row, rest, [&](const Flow& flow) { return flow.from != row->from; });
+    if (!std::is_sorted(row, end, earlier)) std::sort(row, end, earlier);
+    row = end;
+  }
+  std::sort(rest, flows.end(), earlier);
+  std::inplace_merge(fresh, rest, flows.end(), earlier);
   std::inplace_merge(flows.begin(), fresh, flows.end(), earlier);
   merged_ = 0;
   for (const Flow& flow : flows) {
