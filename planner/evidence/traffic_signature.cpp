@@ -27,22 +27,23 @@ class SignatureBuilder {
     signature_.messages += messages;
     if (bytes > 0 && messages > 0) log_sizes_ += bytes * std::log(bytes / messages);
     const double root = std::sqrt((bytes + bytes_of_a_message * messages) / dimensions_per_pair);
-    for (std::uint64_t i = 0; i < dimensions_per_pair; ++i) {
-      const std::uint64_t bits = Random::derive(key, i);
-      sums_[bits / 2 % dimensions] += bits % 2 == 0 ? root : -root;
-    }
+    for (std::uint64_t i = 0; i < dimensions_per_pair; ++i)
+      sums_[Random::derive(key, i) % sums_.size()] += root;
   }
 
   TrafficSignature finish() && {
     if (signature_.bytes > 0) signature_.message_size = std::exp(log_sizes_ / signature_.bytes);
     const double scale = signature_.volume() > 0 ? resolution / std::sqrt(signature_.volume()) : 0;
-    for (const double sum : sums_) signature_.partners.push_back(static_cast<int>(std::lround(sum * scale)));
+    for (std::size_t i = 0; i < sums_.size(); i += 2)
+      signature_.partners.push_back(static_cast<int>(std::lround((sums_[i] - sums_[i + 1]) * scale)));
     return std::move(signature_);
   }
 
  private:
   TrafficSignature signature_;
-  std::array<double, dimensions> sums_{};
+  /// Each dimension's positive and negative terms, apart, as a branch on the random sign would take most of
+  /// the time.
+  std::array<double, 2 * dimensions> sums_{};
   double log_sizes_ = 0;
 };
 
