@@ -62,14 +62,16 @@ std::optional<Bottleneck> other_bottleneck(const LinkMap& map, const PredictedTi
 std::vector<RankWork> work_of(std::span<const RankLoad> loads, std::uint32_t ranks, const Speeds& speeds) {
   std::vector<RankWork> work;
   if (loads.size() != ranks) return work;
+  const double core_bandwidth = speeds.bandwidth("memory_core");
+  const double memory_bandwidth = speeds.bandwidth("memory");
+  work.reserve(ranks);
   for (const RankLoad& load : loads) {
     const double computing = load.computing_seconds();
     const double threads = std::max(1.0, std::round(cores_kept_busy({&load, 1})));
     work.push_back({computing,
-                    load.cache_misses
-                        ? std::min(*load.cache_misses * cache_line_bytes,
-                                   threads * computing * speeds.bandwidth("memory_core"))
-                        : assumed_memory_share * threads * computing * speeds.bandwidth("memory"),
+                    load.cache_misses ? std::min(*load.cache_misses * cache_line_bytes,
+                                                 threads * computing * core_bandwidth)
+                                      : assumed_memory_share * threads * computing * memory_bandwidth,
                     threads});
   }
   level_out(work, &RankWork::compute_seconds);
