@@ -2,7 +2,6 @@
 
 #include <fmt/format.h>
 #include <fmt/ranges.h>
-#include <nlohmann/json.hpp>
 #include <sys/stat.h>
 
 #include <algorithm>
@@ -16,8 +15,6 @@
 #include "profiler/renumber/protocol.hpp"
 
 namespace rankfit {
-
-NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Renumbering::Answer, new_ranks, ends_program, details)
 
 namespace {
 
@@ -60,34 +57,33 @@ Renumbering::Renumbering(std::string folder, const RenumberingRules& rules, cons
     : folder_(std::move(folder)), rules_(rules) {
   make_agreement_folder(folder_);
   const auto work = [&] {
-    std::string bytes;
-    nlohmann::json::to_cbor(planner([&] { return await_request(folder_); }), bytes);
-    return bytes;
+    const Answer answer = planner([&] { return await_request(folder_); });
+    const std::string for_ranks =
+        answer.ends_program ? std::string(renumber::stop) : fmt::to_string(fmt::join(answer.new_ranks, "\n"));
+    return for_ranks + '\0' + answer.details;
   };
   planner_.emplace(work, rules.planner_seconds, "mapping");
 }
 
 void Renumbering::pass_answer_on() {
+  std::string for_ranks(rules_.is_strict ? renumber::stop : "");
   try {
-    Answer answer;
-    from_json(nlohmann::json::from_cbor(planner_->result()), answer);
-    planned_.answer = std::move(answer);
+    const std::string bytes = planner_->result();
+    for_ranks = bytes.substr(0, bytes.find('\0'));
+    planned_.details = bytes.substr(for_ranks.size() + 1);
   } catch (const std::exception& error) {
     planned_.failure = error.what();
   }
   planner_.reset();
-  const Answer answer = planned_.answer.value_or(Answer{.ends_program = rules_.is_strict});
-  renumber::put_file(
-      folder_, renumber::answer_file,
-      answer.ends_program ? std::string(renumber::stop) : fmt::to_string(fmt::join(answer.new_ranks, "\n")));
+  renumbers_ = !for_ranks.empty() && for_ranks != renumber::stop;
+  renumber::put_file(folder_, renumber::answer_file, for_ranks);
 }
 
 std::optional<Renumbering::Result> Renumbering::poll() {
   if (planner_ && planner_->has_ended()) pass_answer_on();
   if (const std::optional<std::string> outcome = renumber::get_file(folder_, renumber::outcome_file)) {
     const std::vector<std::string_view> fields = split(*outcome, ' ');
-    const bool was_to_renumber = planned_.answer && !planned_.answer->new_ranks.empty();
-    const bool has_followed = fields.front() == (was_to_renumber ? renumber::renumbered : renumber::kept);
+    const bool has_followed = fields.front() == (renumbers_ ? renumber::renumbered : renumber::kept);
     Result result = has_followed ? planned_ : Result{std::nullopt, "the ranks have not got the plan in time"};
     result.seconds = static_cast<double>(parse_digits(fields.back()).value_or(0)) / 1e6;
     planner_.reset();

@@ -36,9 +36,9 @@ class Renumbering {
   using Planner = std::function<Answer(const std::function<std::string()>& await_processes)>;
 
   struct Result {
-    std::optional<Answer> answer;  // that the ranks have followed
-    std::string failure{};         // or why there is none; they then run as typed
-    double seconds = 0;            // that they have waited
+    std::optional<std::string> details;  // of the answer that the ranks have followed
+    std::string failure{};               // or why there is none; they then run as typed
+    double seconds = 0;                  // that they have waited
   };
 
   /// Makes the folder. Throws InputError if it cannot.
@@ -58,6 +58,7 @@ class Renumbering {
   RenumberingRules rules_;
   std::optional<Subprocess> planner_;
   Result planned_;
+  bool renumbers_ = false;
 };
 
 }  // namespace rankfit

@@ -194,8 +194,8 @@ class RunningJob {
 
   void take(const Renumbering::Result& result) {
     renumbering_.reset();
-    if (result.answer) {
-      nlohmann::json::from_cbor(result.answer->details).get_to(plan_);
+    if (result.details) {
+      nlohmann::json::from_cbor(*result.details).get_to(plan_);
     } else {
       plan_.decline(result.failure);
     }

@@ -46,8 +46,8 @@ std::vector<Process> processes_of(const RunOptions& options, std::uint32_t ranks
   };
   const auto [run, result] = time_renumbered(options, ranks, only_look, stopwatch, "", deadline);
   if (run.stopped_by != 0) throw TrialInterrupted(run.stopped_by);
-  if (!result.answer) throw InputError({}, result.failure + run.last_output, "no run was timed");
-  return parse_processes(result.answer->details);
+  if (!result.details) throw InputError({}, result.failure + run.last_output, "no run was timed");
+  return parse_processes(*result.details);
 }
 
 }  // namespace
@@ -90,7 +90,7 @@ TimedRun time_launch(const LaunchPlan& plan, const JobLayout& layout, const RunO
     return Renumbering::Answer{plan.new_ranks};
   };
   auto [run, result] = time_renumbered(options, layout.job.ranks, answer, stopwatch, log, deadline);
-  if (!result.answer) run.seconds.reset(), run.failure = result.failure;
+  if (!result.details) run.seconds.reset(), run.failure = result.failure;
   return std::move(run);
 }
 
