@@ -20,8 +20,19 @@ namespace {
 
 constexpr int failed_work_status = 1;
 constexpr int no_memory_status = 2;
+constexpr int abandoned_status = 3;
+
+int pipe_to_parent = -1;
+
+[[noreturn]] void report(std::string_view text, int status) {
+  std::FILE* out = ::fdopen(pipe_to_parent, "w");
+  const bool is_sent =
+      out != nullptr && std::fwrite(text.data(), 1, text.size(), out) == text.size() && std::fflush(out) == 0;
+  ::_exit(is_sent ? status : failed_work_status);
+}
 
 [[noreturn]] void work_and_report(const std::function<std::string()>& work, double most_seconds, int pipe) {
+  pipe_to_parent = pipe;
   ::prctl(PR_SET_PDEATHSIG, SIGKILL);
   const rlimit no_core{0, 0};
   ::setrlimit(RLIMIT_CORE, &no_core);
@@ -47,10 +58,7 @@ constexpr int no_memory_status = 2;
   } catch (const std::exception& error) {
     std::tie(status, result) = std::pair(failed_work_status, error.what());
   }
-  std::FILE* out = ::fdopen(pipe, "w");
-  const bool is_sent = out != nullptr && std::fwrite(result.data(), 1, result.size(), out) == result.size() &&
-                       std::fflush(out) == 0;
-  ::_exit(is_sent ? status : failed_work_status);
+  report(result, status);
 }
 
 }  // namespace
@@ -94,6 +102,7 @@ std::string Subprocess::result() {
   }
   if (WEXITSTATUS(status) == no_memory_status)
     throw SubprocessLost(fmt::format("{} ran out of memory", what_));
+  if (WEXITSTATUS(status) == abandoned_status) throw SubprocessLost(result);
   if (WEXITSTATUS(status) != 0) throw std::runtime_error(result);
   return result;
 }
@@ -110,6 +119,10 @@ std::string run_in_subprocess(const std::function<std::string()>& work, double m
     std::signal(SIGCHLD, earlier_action);
     throw;
   }
+}
+
+void abandon_subprocess(std::string_view reason) {
+  if (pipe_to_parent >= 0) report(reason, abandoned_status);
 }
 
 TimeoutPause::TimeoutPause() {

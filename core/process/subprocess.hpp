@@ -39,6 +39,9 @@ class Subprocess {
 std::string run_in_subprocess(const std::function<std::string()>& work, double most_seconds,
                               std::string_view what);
 
+/// Ends a Subprocess from any of its threads, as lost for that reason. In another process it does nothing.
+void abandon_subprocess(std::string_view reason);
+
 /// While one exists, that time stands still.
 class TimeoutPause {
  public:

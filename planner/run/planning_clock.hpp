@@ -1,35 +1,51 @@
 #pragma once
 
-#include <algorithm>
 #include <chrono>
 #include <ctime>
+#include <functional>
+#include <mutex>
+#include <optional>
+#include <thread>
 
 namespace rankfit {
 
 /// Counts the time that planning takes from its limit, with the reading.
 class PlanningClock {
  public:
-  explicit PlanningClock(double seconds_before = 0) : offset_(seconds_before) {}
-
-  double seconds() const { return offset_ + std::chrono::duration<double>(Clock::now() - start_).count(); }
+  void restart(double seconds_before = 0);
+  double seconds() const;
 
   /// Counts only the CPU time of a step that waits for the launcher, or a slow one would leave none for the
   /// search.
   template <class Step>
   auto without_waits(const Step& step) {
-    const double before = seconds();
-    const std::clock_t cpu_before = std::clock();
-    auto result = step();
-    const double cpu = static_cast<double>(std::clock() - cpu_before) / CLOCKS_PER_SEC;
-    offset_ -= std::max(0.0, seconds() - before - cpu);
-    return result;
+    const Wait wait(*this);
+    return step();
   }
+
+  /// Has another thread call `alarm` once the clock shows `limit` seconds.
+  void set_alarm(double limit, std::function<void()> alarm);
+  void clear_alarm() { watcher_ = {}; }
 
  private:
   using Clock = std::chrono::steady_clock;
 
-  double offset_;
+  struct Wait {
+    explicit Wait(PlanningClock& owner) : clock(owner) { clock.count_from_now(std::clock()); }
+    ~Wait() { clock.count_from_now(std::nullopt); }
+    Wait(const Wait&) = delete;
+    Wait& operator=(const Wait&) = delete;
+
+    PlanningClock& clock;
+  };
+
+  void count_from_now(std::optional<std::clock_t> cpu_start);
+
+  mutable std::recursive_mutex mutex_;
+  double seconds_before_ = 0;
   Clock::time_point start_ = Clock::now();
+  std::optional<std::clock_t> cpu_start_;  // during a wait
+  std::jthread watcher_;
 };
 
 }  // namespace rankfit

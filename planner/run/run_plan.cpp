@@ -14,6 +14,7 @@
 #include "core/parameter.hpp"
 #include "core/process/environment.hpp"
 #include "core/process/linked_libraries.hpp"
+#include "core/process/subprocess.hpp"
 #include "core/text.hpp"
 #include "planner/evidence/flaws.hpp"
 #include "planner/history/lookup.hpp"
@@ -25,6 +26,7 @@
 #include "planner/run/planning_clock.hpp"
 #include "planner/store/job_notes.hpp"
 #include "planner/store/recordings.hpp"
+#include "planner/store/traffic_cache.hpp"
 #include "profiler/parts/output_name.hpp"
 #include "profiler/parts/variable_values.hpp"
 
@@ -73,11 +75,12 @@ class RunPlanner {
     plan_ = std::move(begun);
     plan_.remarks.clear();
     const DeferredPlan deferred = std::exchange(plan_.deferred, std::nullopt).value();
-    clock_ = PlanningClock(deferred.seconds_spent);
+    clock_.restart(deferred.seconds_spent);
     if (!plan_.store.empty()) store_ = Store(plan_.store);
     if (plan_.note.source == RunNote::Source::recording) runs_ = runs_of(store_.value(), plan_.note.kin);
     keep_runs_bound_alike();
     const auto renumber = [&] {
+      enforce_limit(deferred.profile);
       Profile profile = read_in_time(reader_.read(deferred.profile, store_));
       std::vector<Process> processes = parse_processes(clock_.without_waits(await_processes));
       const JobLayout layout = reader_.layout_of(std::move(profile), std::move(processes), store_);
@@ -96,7 +99,7 @@ class RunPlanner {
   void look_up() {
     JobInputs inputs(reader_.job(), state_of_stream(context_.standard_input));
     if (context_.before_lookup) context_.before_lookup(*store_, inputs.identity());
-    clock_ = PlanningClock();
+    clock_.restart();
     StoreLookup lookup = look_up_job(*store_, inputs);
     plan_.note = std::move(lookup.note);
     runs_ = std::move(lookup.runs);
@@ -188,6 +191,7 @@ class RunPlanner {
   }
 
   void map(const std::optional<std::string>& stored) {
+    enforce_limit(stored);
     Profile profile = reader_.read_outline(stored, store_);
     plan_.note.run.ranks = profile.traffic.ranks;
     if (!stored && !profile.loads.empty()) expect_given(profile), check_given_binding(profile);
@@ -253,6 +257,7 @@ class RunPlanner {
   }
 
   void follow(const JobLayout& layout, const PlacementChoice& choice) {
+    clock_.clear_alarm();
     RunNote& note = plan_.note;
     if (!note.was_mended) note.run.predicted_speedup = choice.predicted_speedup;
     if (choice.placement) {
@@ -280,10 +285,26 @@ class RunPlanner {
     return skip_reason_by_runs(runs_, note.run.nodes);
   }
 
+  double time_limit() const { return options_.plan.search.time_limit.value_or(longest_search_seconds); }
+
   double seconds_left() const {
-    constexpr double share_for_planning = 0.95;  // the rest is for telling the ranks
-    const double limit = options_.plan.search.time_limit.value_or(longest_search_seconds);
-    return std::max(0.0, share_for_planning * limit - clock_.seconds());
+    constexpr double share_for_planning = 0.92;  // the rest is for telling the ranks
+    return std::max(0.0, share_for_planning * time_limit() - clock_.seconds());
+  }
+
+  /// Only the search looks at the clock, and for a large input the other steps can take all of the time.
+  void enforce_limit(const std::optional<std::string>& stored) {
+    constexpr double allowance = 1.04;
+    const std::optional<std::string>& file = stored ? stored : options_.input.file;
+    if (!file || !is_large_input(*file) || options_.forces || context_.show) return;
+    // Otherwise a profile that is slow to read would never get its quick copy.
+    if (!options_.plan.search.time_limit && store_ && is_large_profile(*file) &&
+        !TrafficCache(*store_, *file).has_copy())
+      return;
+    const std::string reason =
+        fmt::format("the search ran out of time; it had {}, reading included, and {} allows more",
+                    duration_text(time_limit()), Parameter::time_limit);
+    clock_.set_alarm(std::max(1.0, allowance * time_limit()), [reason] { abandon_subprocess(reason); });
   }
 
   /// Laying out a large job, and judging a placement, would take over a third as long again.

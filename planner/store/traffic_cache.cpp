@@ -13,7 +13,7 @@
 namespace rankfit {
 namespace {
 
-constexpr std::uintmax_t large_profile_bytes = 16'000'000;
+constexpr std::uintmax_t large_input_bytes = 16'000'000;
 constexpr std::size_t least_cached_pairs = 1 << 20;
 constexpr std::size_t most_cached_profiles = 8;
 
@@ -31,11 +31,14 @@ std::string key_of_profile(const std::string& path) {
 
 }  // namespace
 
-bool is_large_profile(const std::string& path) try {
+bool is_large_input(const std::string& path) {
   std::error_code ignored;
-  if (!std::filesystem::is_regular_file(path, ignored) ||
-      std::filesystem::file_size(path, ignored) < large_profile_bytes)
-    return false;
+  return std::filesystem::is_regular_file(path, ignored) &&
+         std::filesystem::file_size(path, ignored) >= large_input_bytes;
+}
+
+bool is_large_profile(const std::string& path) try {
+  if (!is_large_input(path)) return false;
   LineReader lines(path);
   return is_profile_header(lines.next().value_or(""));
 } catch (const InputError&) {

@@ -9,7 +9,8 @@
 
 namespace rankfit {
 
-/// Whether the file is a profile that takes a noticeable time to read.
+/// Whether the file takes a noticeable time to read; and whether it is also a profile.
+bool is_large_input(const std::string& path);
 bool is_large_profile(const std::string& path);
 
 /// Keeps the traffic of a large profile, with its collectives expanded and its pairs in order, in a form that

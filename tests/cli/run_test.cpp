@@ -85,6 +85,16 @@ TEST_F(Run, ALargeProfilesTrafficIsKeptInTheStoreAndNeverTrustedBlindly) {
       << "a gap counts wherever it stands";
 }
 
+TEST_F(Run, ReadingThatOutlastsTheTimeLimitIsCutOff) {
+  // 20 MB that unpack into 8 GB of comments.
+  output_of(
+      "yes \"# $(seq -s ' ' 20)\" | head -c 80M | gzip >piece.gz; (echo '0 2 1000' | gzip; for i in $(seq 100); do cat piece.gz; done) "
+      ">slow.gz");
+  const Result result = in_job(rankfit_run("slow.gz --time-limit 1 -- srun -n 4 true"));
+  EXPECT_THAT(result, testing::FieldsAre(0, "", HasSubstr("as typed: the search ran out of time; it had 1")));
+  EXPECT_EQ(words(read("starts"), "\n").size(), 1);
+}
+
 struct Obstacle {
   std::string name;
   std::string arguments;
