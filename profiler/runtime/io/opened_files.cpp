@@ -41,6 +41,8 @@ std::atomic<bool> is_paused = false;
 std::array<OpenedFile, 1024> files;
 std::atomic<std::size_t> files_used = 0;
 std::atomic<int> files_held = 0;
+constexpr int most_cached_files = 128;  // a compiler's cache must not crowd out the inputs
+std::atomic<int> cached_files = 0;
 std::array<char, 128 << 10> paths;
 std::atomic<std::size_t> paths_used = 0;
 
@@ -77,16 +79,13 @@ bool belongs_to_system(std::string_view path) {
          std::ranges::any_of(pieces, [&](const char* piece) { return path.find(piece) != path.npos; });
 }
 
-/// Such a file comes and goes, and so does not tell one job from another. It may still tie a rank to its
-/// host.
-bool is_transient(std::string_view folder, std::string_view path) {
-  const std::string_view start = folder.empty() ? path : folder;
-  return start.starts_with("/run/") || start.starts_with("/dev/") || path.find("/.cache/") != path.npos;
-}
-
 void add(const struct stat& file, std::string_view folder, std::string_view path, int flags, int descriptor) {
-  const bool comes_and_goes = is_transient(folder, path);
-  if (comes_and_goes && (descriptor < 0 || !may_be_local_data(descriptor, file, path))) return;
+  // These come and go, and so do not tell one job from another. They may still tie a rank to its host.
+  const std::string_view root = folder.empty() ? path : folder;
+  const bool is_cached = descriptor >= 0 && path.find("/.cache/") != path.npos;
+  const bool is_transient = is_cached || root.starts_with("/run/") || root.starts_with("/dev/");
+  if (is_transient && (descriptor < 0 || !may_be_local_data(descriptor, file, path))) return;
+  if (is_cached && ++cached_files > most_cached_files) return;
   const std::size_t size = folder.size() + (folder.empty() ? 0 : 1) + path.size();
   const std::size_t start = paths_used.fetch_add(size);
   const std::size_t index = start + size <= paths.size() ? files_used++ : files.size();
@@ -107,7 +106,7 @@ void add(const struct stat& file, std::string_view folder, std::string_view path
   noted.modified_ns = modified_ns(file);
   noted.path = {paths.data() + start, size};
   noted.is_mpis = is_within_mpi;
-  noted.is_transient = comes_and_goes;
+  noted.is_transient = is_transient;
   noted.may_be_local = descriptor >= 0 && may_be_local_data(descriptor, file, noted.path);
   noted.digest = noted.may_be_local && !noted.is_output ? digest_of(descriptor, file) : 0;
   noted.is_ready = true;
