@@ -15,6 +15,7 @@ namespace rankfit {
 namespace {
 
 constexpr std::size_t recent_runs = 8;
+constexpr std::size_t runs_between_looks = 10;
 constexpr double same_length = 1.1;
 constexpr double like_length = 3;
 /// Of a run's time, the most that is taken not to grow with its work.
@@ -168,7 +169,6 @@ std::optional<SkipReason> skip_reason_by_runs(std::span<const MeasuredRun> runs,
 }
 
 std::optional<std::string> reason_not_to_plan(std::span<const MeasuredRun> runs) {
-  constexpr std::size_t runs_between_looks = 10;
   constexpr double affordable_share = 0.02;
   std::vector<const MeasuredRun*> planned;  // newest first
   for (const MeasuredRun& run : runs) {
@@ -198,12 +198,20 @@ std::optional<ShortJob> short_job_of(std::span<const MeasuredRun> runs) {
   constexpr double share_of_start = 0.1;
   constexpr double longest_asking = 1;
   const MeasuredRun* longest = nullptr;
-  bool was_mapped = false;
+  const MeasuredRun* last_planned = nullptr;
+  std::size_t unasked = 0;
   for (const MeasuredRun& run : runs) {
-    if (run.was_planned) was_mapped = run.was_mapped;
     if (!run.has_failed && (longest == nullptr || run.mpi_seconds > longest->mpi_seconds)) longest = &run;
+    if (!run.was_planned) continue;
+    last_planned = &run;
+    unasked = run.was_declined_unasked ? unasked + 1 : 0;
   }
-  if (was_mapped || longest == nullptr || longest->launch_seconds > longest_short_job) return std::nullopt;
+  if (longest == nullptr || longest->launch_seconds > longest_short_job || unasked + 1 >= runs_between_looks)
+    return std::nullopt;
+  if (last_planned != nullptr && last_planned->was_mapped && !last_planned->has_failed) {
+    const std::optional<Saving> saving = saving_of(*last_planned, runs);
+    if (saving && saving->typed_seconds > last_planned->seconds()) return std::nullopt;
+  }
   return ShortJob{longest->mpi_seconds, std::min(longest_asking, share_of_start * (longest->launch_seconds -
                                                                                    longest->mpi_seconds))};
 }

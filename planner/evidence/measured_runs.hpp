@@ -24,6 +24,7 @@ struct MeasuredRun {
   double launch_seconds = 0;     // of the launch line
   double own_seconds = 0;        // of rankfit, before and after that
 
+  bool was_declined_unasked = false;  // by a plan on the recorded slots
   std::uint64_t binding = 0;  // a fingerprint of the line's options and the variables for it; 0 if unknown
   bool was_mended = false;    // its binding; `was_mapped` is about the order of the ranks alone
   /// The busy threads of each rank, or one number for all, if they took turns beside idle CPUs.
@@ -71,7 +72,8 @@ struct ShortJob {
   double asking_seconds;
 };
 
-/// Nothing for a longer job, or for one whose last plan has led to a mapping.
+/// Nothing for a longer job, or for one whose last mapping has paid. Now and then also for any other, whose
+/// slots may have changed since they were recorded.
 std::optional<ShortJob> short_job_of(std::span<const MeasuredRun> runs);
 
 inline constexpr double longest_search_seconds = 10;

@@ -47,6 +47,7 @@ class RunConcluder {
                  .was_planned = note.was_planned,
                  .has_failed = end.outcome == Outcome::failed,
                  .is_variant = note.is_variant,
+                 .was_declined_unasked = note.was_declined_unasked,
                  .binding = note.binding,
                  .was_mended = note.was_mended};
   }

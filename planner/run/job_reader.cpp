@@ -53,6 +53,10 @@ bool is_belied_by(const Profile& profile, const StartingJob& job, std::span<cons
          !have_like_hosts(recorded, expected);
 }
 
+bool is_surveyed(const Reorderer& reorderer) {
+  return reorderer.slots == Reorderer::Slots::surveyed || reorderer.slots == Reorderer::Slots::rehearsed;
+}
+
 std::string expected_origin(const LaunchOptions& line) {
   const std::optional<Allocation> allocation = present_allocation();
   return line.names_hosts() ? "the launch line"
@@ -129,6 +133,14 @@ bool JobReader::chooses_slots() const {
   return options_.plan.chooses_cores() || sends_job_elsewhere(options_.plan.machine, line_);
 }
 
+bool JobReader::asks_for_slots(const Profile& profile) const {
+  if (job_.ranks == 1 || chooses_slots()) return false;
+  const Format* format = own_format(job_);
+  if (format == nullptr || is_surveyed(format->launcher->reorderer)) return true;
+  if (options_.via) return options_.via == Mechanism::renumbering;
+  return !options_.wants_files && !doubt_about_line(job_, line_, profile);
+}
+
 Route JobReader::route(const Profile& profile, const std::optional<Store>& memory,
                        const PreloadCheck& check_preload) {
   if (chooses_slots()) {
@@ -182,7 +194,6 @@ JobLayout JobReader::layout_for_binding(const Profile& outline) const {
 }
 
 JobLayout JobReader::layout_for_launcher(const Profile& outline, const std::optional<Doubt>& doubt) const {
-  using Slots = Reorderer::Slots;
   decline_for(launcher_obstacle(job_));
   decline_for(reordering_obstacle(line_));
   decline_for(program_obstacle(job_, line_));
@@ -198,15 +209,14 @@ JobLayout JobReader::layout_for_launcher(const Profile& outline, const std::opti
 
   Profile profile = whole(outline);
   TypedProcesses typed{{}, "a short run of the launch line"};
-  const bool is_surveyed = reorderer.slots == Slots::surveyed || reorderer.slots == Slots::rehearsed;
-  if (is_surveyed && options_.plan.machine.may_reach_hosts) {
+  if (is_surveyed(reorderer) && options_.plan.machine.may_reach_hosts) {
     typed.processes = survey_processes({options_.launch, {}}, job_);
     require_ranks(profile, typed.processes.size());
   } else {
     if (expected_ranks_ == 0) throw Declined("the number of ranks is not on the launch line");
     require_ranks(profile, expected_ranks_);
     ExpectedProcesses expected = expected_processes(job_, line_);
-    if (reorderer.slots == Slots::by_counts &&
+    if (reorderer.slots == Reorderer::Slots::by_counts &&
         (!expected.are_certain || is_belied_by(profile, job_, expected.processes)))
       throw Declined(fmt::format("{} decides itself which of the job's nodes get how many ranks",
                                  own_format(job_)->launcher->program));
@@ -251,7 +261,10 @@ JobLayout JobReader::expected_layout(Profile profile) const {
 }
 
 std::optional<JobLayout> JobReader::layout_as_recorded(const Profile& profile) const try {
-  if (read_whole_ || job_.ranks == 1 || chooses_slots() || !was_typed_alike(profile, job_))
+  // Which GPUs a rank sees is known only once it runs.
+  const auto uses_gpus = [](const RankLoad& load) { return !load.gpus.used.empty(); };
+  if (read_whole_ || !was_typed_alike(profile, job_) || profile.traffic.gpu ||
+      std::ranges::any_of(profile.loads, uses_gpus) || !asks_for_slots(profile))
     return std::nullopt;
   const ExpectedProcesses expected = expected_processes(job_, line_);
   if (!expected.are_certain || !have_like_hosts(expected.processes, recorded_processes(profile)))

@@ -62,13 +62,15 @@ class JobReader {
   /// The same from what can be expected of them.
   JobLayout expected_layout(Profile profile) const;
 
-  /// That layout, if the ranks could add nothing to it: they are sure to be spread as the recorded ones were.
+  /// That layout, if it spares asking the ranks or the launcher, and the ranks are sure to be spread as the
+  /// recorded ones were.
   std::optional<JobLayout> layout_as_recorded(const Profile& profile) const;
 
  private:
   Profile read_to(Extent extent, const std::optional<std::string>& stored, const std::optional<Store>& cache);
   void require_ranks(const Profile& profile, std::size_t ranks) const;
   bool chooses_slots() const;
+  bool asks_for_slots(const Profile& profile) const;
   JobLayout layout_for_binding(const Profile& outline) const;
   JobLayout layout_for_launcher(const Profile& outline, const std::optional<Doubt>& doubt) const;
 

@@ -13,19 +13,6 @@
 namespace rankfit {
 namespace {
 
-/// Whoever says how to map has not asked for an earlier trial's word.
-std::optional<std::string> trial_to_follow(const RunOptions& options, const SearchContext& context) {
-  if (!options.follows_trial) return std::nullopt;
-  if (options.trial_file) return options.trial_file;
-  const SearchOptions& search = options.plan.search;
-  const bool is_automatic = !search.objective && search.chain.steps.size() == 1 &&
-                            search.chain.steps.front()->role == Role::portfolio;
-  const std::string path = context.input.value_or("") + std::string(trial_suffix);
-  std::error_code ignored;
-  return is_automatic && context.input && std::filesystem::exists(path, ignored) ? std::optional(path)
-                                                                                 : std::nullopt;
-}
-
 std::string gain_text(const JobLayout& layout, const Plan& plan, const RunOptions& options,
                       const SearchContext& context) {
   const Metrics& before = plan.mapping.baseline_metrics;
@@ -68,7 +55,6 @@ PlacementChoice choose_by_search(const JobLayout& layout, const RunOptions& opti
   } else if (plan.verdict.lacked_time) {
     choice.reason = fmt::format("{}; it had {}, and {} allows more", plan.verdict.reason,
                                 duration_text(context.budget.seconds), Parameter::time_limit);
-    choice.lacked_time = true;
   } else {
     choice.predicted_speedup = 1;
   }
@@ -77,9 +63,21 @@ PlacementChoice choose_by_search(const JobLayout& layout, const RunOptions& opti
 
 }  // namespace
 
+std::optional<std::string> trial_to_follow(const RunOptions& options,
+                                           const std::optional<std::string>& input) {
+  if (!options.follows_trial) return std::nullopt;
+  if (options.trial_file) return options.trial_file;
+  const SearchOptions& search = options.plan.search;
+  const bool is_automatic = !search.objective && search.chain.steps.size() == 1 &&
+                            search.chain.steps.front()->role == Role::portfolio;
+  const std::string path = input.value_or("") + std::string(trial_suffix);
+  std::error_code ignored;
+  return is_automatic && input && std::filesystem::exists(path, ignored) ? std::optional(path) : std::nullopt;
+}
+
 PlacementChoice choose_placement(const JobLayout& layout, const RunOptions& options,
                                  const SearchContext& context) {
-  const std::optional<std::string> path = trial_to_follow(options, context);
+  const std::optional<std::string> path = trial_to_follow(options, context.input);
   SavedTrial trial;
   std::vector<std::string> notes;
   if (path) {

@@ -14,10 +14,9 @@ namespace rankfit {
 struct PlacementChoice {
   std::optional<Placement> placement;  // none to keep the default
   std::string reason;
-  std::optional<double> predicted_speedup{};
+  std::optional<double> predicted_speedup{};  // 1 if there is no gain
   std::vector<std::string> notes{};
   bool was_shown = false;
-  bool lacked_time = false;
   bool was_searched = false;  // and not taken from the store or a trial
 };
 
@@ -33,6 +32,10 @@ struct SearchContext {
   LaterRuns later_runs{};
   bool has_searched = false;  // in this run, so that a result from the store is not an earlier run's
 };
+
+/// The file of a trial's result, if there is one. Whoever says how to map has not asked for that.
+std::optional<std::string> trial_to_follow(const RunOptions& options,
+                                           const std::optional<std::string>& input);
 
 /// By a trial's result, by an earlier search, or else by a new one.
 PlacementChoice choose_placement(const JobLayout& layout, const RunOptions& options,

@@ -222,17 +222,26 @@ class RunPlanner {
   /// A short job is first planned on the recorded slots, and declined if that leaves no gain.
   bool promises_gain(const Profile& profile, const std::string& stored) {
     const std::optional<ShortJob> job = short_job_of(runs_);
-    if (!job || options_.forces || context_.show || plan_.note.was_mended) return true;
+    const SearchOptions& search = options_.plan.search;
+    if (!job || options_.forces || plan_.note.was_mended || search.time_limit ||
+        !search.chain.program.empty() || trial_to_follow(options_, stored))
+      return true;
     const std::optional<JobLayout> layout = reader_.layout_as_recorded(profile);
     if (!layout) return true;
-    PlacementChoice choice = choose(*layout, stored);
+    const double reading_seconds = clock_.seconds();
+    PlacementChoice choice = choose(*layout, stored, nullptr);
+    clock_.restart(reading_seconds);
     plan_.has_searched = choice.was_searched;
-    if (choice.placement && choice.predicted_speedup) {
-      if (const auto reason = job->reason_not_to_place(*choice.predicted_speedup))
-        choice = {std::nullopt, *reason, 1};
+    if (choice.placement) {
+      const auto reason =
+          choice.predicted_speedup ? job->reason_not_to_place(*choice.predicted_speedup) : std::nullopt;
+      if (!reason) return true;
+      choice = {std::nullopt, *reason, choice.predicted_speedup};
     }
-    if (!choice.placement) follow(*layout, choice);
-    return choice.placement.has_value();
+    if (context_.show) choose(*layout, stored, context_.show);
+    plan_.note.was_declined_unasked = true;
+    follow(*layout, choice);
+    return false;
   }
 
   /// Unless a profile shows the ranks' CPUs, a gain within the hosts cannot be ruled out.
@@ -253,7 +262,7 @@ class RunPlanner {
   void place(const JobLayout& layout, const std::optional<std::string>& stored) {
     if (!stored && !layout.profile.loads.empty() && plan_.note.length_key.empty())
       expect_given(layout.profile);
-    follow(layout, choose(layout, stored ? stored : options_.input.file));
+    follow(layout, choose(layout, stored ? stored : options_.input.file, context_.show));
   }
 
   void follow(const JobLayout& layout, const PlacementChoice& choice) {
@@ -270,7 +279,7 @@ class RunPlanner {
       start(layout, layout.baseline.placement, choice,
             "the ranks keep their default places, and get their devices: " + choice.reason);
     } else {
-      decline((skip_ || choice.lacked_time ? "" : "no gain: ") + choice.reason +
+      decline((!skip_ && choice.predicted_speedup == 1 ? "no gain: " : "") + choice.reason +
               (choice.notes.empty() ? "" : " (" + choice.notes.front() + ")"));
     }
   }
@@ -315,12 +324,13 @@ class RunPlanner {
     return profile;
   }
 
-  PlacementChoice choose(const JobLayout& layout, const std::optional<std::string>& input) {
+  PlacementChoice choose(const JobLayout& layout, const std::optional<std::string>& input,
+                         const PlanViewer& show) {
     plan_.note.run.nodes = layout.machine.hosts_used(layout.baseline.placement);
     if (!skip_ && !options_.forces) skip_ = reason_to_skip(layout.profile);
     if (skip_)
       return {std::nullopt, skip_->reason, skip_->is_for_comparison ? std::nullopt : std::optional(1.0)};
-    SearchContext search{input, std::nullopt, budget_in_time(layout.profile), context_.show};
+    SearchContext search{input, std::nullopt, budget_in_time(layout.profile), show};
     if (store_) search.cache = PlanCache{.store = *store_, .is_written = !context_.is_dry};
     search.has_searched = plan_.has_searched;
     if (plan_.note.source == RunNote::Source::recording && options_.input.selection.phases.is_default())

@@ -25,6 +25,7 @@ struct RunNote {
   std::vector<RecordingName> outdated;
   std::string length_key;  // for a given input
   bool was_planned = false;
+  bool was_declined_unasked = false;  // as in MeasuredRun
   bool links_mpi = false;
   std::uint32_t spared_nodes = 0;  // that the placement leaves empty
   std::uint32_t threads = 0;       // that the environment gives a rank

@@ -28,7 +28,7 @@ NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE_WITH_DEFAULT(Recording, identity, traffic, pr
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE_WITH_DEFAULT(MeasuredRun, id, was_mapped, was_planned, has_failed,
                                                 is_variant, computing_seconds, nodes, hardware, volume,
                                                 mpi_seconds, launch_seconds, own_seconds, binding, was_mended,
-                                                crowded_threads)
+                                                crowded_threads, was_declined_unasked)
 
 inline void to_json(nlohmann::json& json, Action action) { json = name_of(action); }
 
@@ -51,6 +51,6 @@ NLOHMANN_JSON_SERIALIZE_ENUM(RunNote::Source, {{RunNote::Source::given, "given"}
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE_WITH_DEFAULT(RunNote, run, source, expected, folder, identity, is_variant,
                                                 kin, outdated, length_key, was_planned, links_mpi,
                                                 spared_nodes, threads, binding, granted_cpus, was_mended,
-                                                keeps_order)
+                                                keeps_order, was_declined_unasked)
 
 }  // namespace rankfit

@@ -188,10 +188,15 @@ TEST(Scorecard, AShortJobIsPlacedOnlyForMoreThanThatTakes) {
   EXPECT_FALSE(job_of(0.1, 2).value().reason_not_to_place(1.05)) << "it only tries rankfit out";
   EXPECT_FALSE(job_of(100, 102));
 
-  std::vector runs{typed_run(4), typed_run(4)};
-  runs.back().was_planned = true;
+  MeasuredRun planned = typed_run(4);
+  planned.was_planned = planned.was_declined_unasked = true;
+  std::vector runs(8, planned);
   EXPECT_TRUE(short_job_of(runs));
-  runs.back().was_mapped = true;
+  runs.push_back(planned);
+  EXPECT_FALSE(short_job_of(runs)) << "the tenth run asks the ranks";
+  runs.push_back(mapped_run(4.2));
+  EXPECT_TRUE(short_job_of(runs));
+  runs.back().launch_seconds = 3;
   EXPECT_FALSE(short_job_of(runs));
 }
 
