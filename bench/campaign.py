@@ -114,6 +114,7 @@ def run_short_job(rounds: int) -> None:
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--only-short", action="store_true", help="leave out the campaign itself")
+    parser.add_argument("--rounds", type=int, default=25, help="of the short job")
     options = parser.parse_args()
     with scratch_folder(OMP_NUM_THREADS="1"):
         Path("job.sh").write_text(SCRIPT)
@@ -121,7 +122,7 @@ def main() -> None:
             shell(f"cluster up {NODES} >/dev/null; cluster slurm >/dev/null; cluster shape 10mbit")
             if not options.only_short:
                 run_campaign()
-            run_short_job(9)
+            run_short_job(options.rounds)
         finally:
             shell("cluster down")
 
