@@ -148,7 +148,7 @@ Seconds Recording::tick(Seconds now) {
   const Seconds next_stretch = now + (log != nullptr ? std::chrono::nanoseconds(log->look_ahead()) : 1h);
   if (now >= settings_.skip) end_startup();
   if (now >= next_affinity_sample_) {
-    sample_affinity();
+    sample_affinity(false);
     next_affinity_sample_ = now + std::clamp<Seconds>(now / 2, settings_.is_watched ? 500ms : 100ms, 2s);
   }
   if (now >= next_snapshot_) {
@@ -167,8 +167,8 @@ Seconds Recording::tick(Seconds now) {
                    now < settings_.skip ? settings_.skip : next_affinity_sample_});
 }
 
-void Recording::sample_affinity() {
-  affinity_.sample_threads();
+void Recording::sample_affinity(bool is_last) {
+  affinity_.sample_threads(is_last);
   // That takes milliseconds, which would show in a very short job.
   if (!settings_.is_watched || next_affinity_sample_ > 10s) affinity_.sample_memory();
   std::string records = affinity_.records(rank_);
@@ -206,7 +206,7 @@ void Recording::finish() noexcept {
     if (collectors_ != nullptr) collectors_->stop();
     stop_sampling();
     thread_.stop();
-    sample_affinity();
+    sample_affinity(true);
     look_for_gpu_libraries();
     note_gpus_in_use();
     if (stacks_)

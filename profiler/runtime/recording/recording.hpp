@@ -61,7 +61,7 @@ class Recording {
   void prepare_folder();
   void describe_node_once();
   Seconds tick(Seconds now);
-  void sample_affinity();
+  void sample_affinity(bool is_last);
   void write_part(SaveReason reason);
   void warn(const char* cause);
 

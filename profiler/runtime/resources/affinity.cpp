@@ -9,6 +9,7 @@
 #include <cstdlib>
 #include <cstring>
 #include <memory>
+#include <utility>
 
 #include "profiler/format/schema.hpp"
 #include "profiler/parts/parts.hpp"
@@ -32,15 +33,15 @@ std::string or_null(const std::optional<std::uint64_t>& number) {
 
 }  // namespace
 
-void AffinityTracker::sample_threads() {
+void AffinityTracker::sample_threads(bool is_last) {
   const std::unique_ptr<DIR, int (*)(DIR*)> tasks(::opendir("/proc/self/task"), ::closedir);
   while (const dirent* entry = tasks ? ::readdir(tasks.get()) : nullptr) {
     const int id = std::atoi(entry->d_name);
-    if (id > 0 && (threads_.size() < most_threads || threads_.contains(id))) sample_thread(id);
+    if (id > 0 && (threads_.size() < most_threads || threads_.contains(id))) sample_thread(id, is_last);
   }
 }
 
-void AffinityTracker::sample_thread(int id) {
+void AffinityTracker::sample_thread(int id, bool is_last) {
   const std::string folder = "/proc/self/task/" + std::to_string(id);
   const std::string status = read_start(folder + "/stat");
   const std::size_t name_start = status.find('(') + 1;
@@ -50,11 +51,15 @@ void AffinityTracker::sample_thread(int id) {
   const auto status_field = [&](int number) {
     return field(std::string_view(status).substr(name_end), number - 2);
   };
+  const bool is_new = !threads_.contains(id);
   Thread& thread = threads_[id];
   thread.name = status.substr(name_start, name_end - name_start);
   thread.seen_on.insert(static_cast<int>(status_field(39)));
   thread.allowed = cpu_ranges(allowed_cpus(id));
-  thread.cpu_ns = (status_field(14) + status_field(15)) * (1'000'000'000 / ::sysconf(_SC_CLK_TCK));
+  const std::uint64_t cpu_ns =
+      (status_field(14) + status_field(15)) * (1'000'000'000 / ::sysconf(_SC_CLK_TCK));
+  const bool has_run = std::exchange(thread.cpu_ns, cpu_ns) != cpu_ns;
+  if (thread.name == own_thread_name || !(is_new || has_run || is_last)) return;
   if (const std::string times = read_start(folder + "/schedstat"); !times.empty() && field(times, 0) > 0)
     thread.cpu_wait_ns = field(times, 1);
   const std::string scheduling = read_start(folder + "/sched");

@@ -11,7 +11,9 @@ namespace rankfit::runtime {
 /// Where a rank's threads ran and where its memory lies, from looks at /proc now and then.
 class AffinityTracker {
  public:
-  void sample_threads();
+  /// Between its first and last samples, little is read of a thread that has not run, as most of MPI's own do
+  /// not.
+  void sample_threads(bool is_last);
   void sample_memory();
 
   /// Without the profiler's own threads.
@@ -28,7 +30,7 @@ class AffinityTracker {
     std::optional<std::uint64_t> migrations;
   };
 
-  void sample_thread(int id);
+  void sample_thread(int id, bool is_last);
 
   std::map<int, Thread> threads_;
   std::map<int, std::uint64_t> bytes_by_numa_node_;
