@@ -87,9 +87,8 @@ TEST_F(Run, ALargeProfilesTrafficIsKeptInTheStoreAndNeverTrustedBlindly) {
 
 TEST_F(Run, ReadingThatOutlastsTheTimeLimitIsCutOff) {
   // 20 MB that unpack into 8 GB of comments.
-  output_of(
-      "yes \"# $(seq -s ' ' 20)\" | head -c 80M | gzip >piece.gz; (echo '0 2 1000' | gzip; for i in $(seq 100); do cat piece.gz; done) "
-      ">slow.gz");
+  output_of(R"sh(head -c 80M <(yes "# $(seq -s ' ' 20)") | gzip >piece.gz)sh");
+  output_of("(echo '0 2 1000' | gzip; for i in $(seq 100); do cat piece.gz; done) >slow.gz");
   const Result result = in_job(rankfit_run("slow.gz --time-limit 1 -- srun -n 4 true"));
   EXPECT_THAT(result, testing::FieldsAre(0, "", HasSubstr("as typed: the search ran out of time; it had 1")));
   EXPECT_EQ(words(read("starts"), "\n").size(), 1);
