@@ -167,6 +167,7 @@ void CallTree::add_facts(Node node) {
       last.origin != Origin::program && (facts.awaits_thread || awaits_thread(last.function));
   facts.is_in_io = last.module.empty() && is_io_function(last.function);
   facts.is_interpreting = last.is_python || (facts.is_interpreting && serves_interpreter(last));
+  if (last.file.starts_with("<frozen importlib")) facts.is_importing = true;
   if (last.origin == Origin::program) {
     facts.program = node;
     facts.is_inside_openmp = false;

@@ -74,6 +74,7 @@ class CallTree {
   bool is_in_io(Node node) const { return facts_[node].is_in_io; }
   /// Whether the interpreter itself is at work, and not a compiled library that a script has called.
   bool is_interpreting(Node node) const { return facts_[node].is_interpreting; }
+  bool is_importing(Node node) const { return facts_[node].is_importing; }
   /// Whether MPI's own code is among its callers.
   bool is_under_mpi(Node node) const { return facts_[node].is_under_mpi; }
   bool is_in_openmp_region(Node node) const { return facts_[node].is_under_openmp; }
@@ -102,6 +103,7 @@ class CallTree {
     bool awaits_thread = false;
     bool is_in_io = false;
     bool is_interpreting = false;
+    bool is_importing = false;
   };
 
   void add_facts(Node node);

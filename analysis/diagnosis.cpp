@@ -128,11 +128,13 @@ class Examination {
     const Advice* cause = first_of("python lock memory gpu-idle gpu-launches gpu-copies gpu-far");
     if (cause == nullptr) return {};
     if (cause->kind == "python") {
+      double seconds = 0;
+      for (const Advice& one : advice_) seconds += one.kind == "python" ? one.seconds : 0;
       return {
-          cause->seconds,
+          seconds,
           {"python",
            fmt::format("The job is bound by Python: interpreted lines take {} of the run, most of all in {}.",
-                       share(cause->seconds), cause->place->text())}};
+                       share(seconds), cause->place->text())}};
     }
     return {cause->seconds,
             {cause->kind.substr(0, cause->kind.find('-')),

@@ -19,18 +19,22 @@ bool has_enough_samples(const RunData& run) {
 
 /// A line on which the interpreter has much to do makes only tiny calls, as on NumPy's scalars, so those
 /// count too.
-std::vector<ViewRow> interpreted_lines(const RunData& run) {
+std::vector<ViewRow> interpreted_lines(const RunData& run, bool imports) {
   constexpr double least_part = 0.2;
   const CallTree& tree = run.tree;
-  const auto works = [&](CallTree::Node node) { return !tree.is_waiting(node) && !tree.is_in_io(node); };
+  const auto interprets = [&](CallTree::Node node) {
+    return tree.is_importing(node) == imports && tree.is_interpreting(node);
+  };
+  const auto works = [&](CallTree::Node node) {
+    return tree.is_importing(node) == imports && !tree.is_waiting(node) && !tree.is_in_io(node);
+  };
   std::map<std::string, double> surplus;
-  for (const ViewRow& row : lines_where(run, [&](CallTree::Node node) { return tree.is_interpreting(node); }))
-    surplus[line_name(tree, row.node)] = row.share;
+  for (const ViewRow& row : lines_where(run, interprets)) surplus[line_name(tree, row.node)] = row.share;
   if (surplus.empty()) return {};
   for (const ViewRow& row : lines_where(run, works))
     surplus[line_name(tree, row.node)] -= least_part * row.share;
   return lines_where(run, [&](CallTree::Node node) {
-    return tree.is_interpreting(node) || (works(node) && surplus[line_name(tree, node)] > 0);
+    return interprets(node) || (works(node) && surplus[line_name(tree, node)] > 0);
   });
 }
 
@@ -38,22 +42,21 @@ std::vector<ViewRow> interpreted_lines(const RunData& run) {
 
 void advise_on_python(const RunData& run, std::vector<Advice>& advice) {
   if (!has_enough_samples(run)) return;
-  const std::vector<ViewRow> rows = interpreted_lines(run);
-  if (rows.empty()) return;
-  double share = 0;
-  for (const ViewRow& row : rows) share += row.share;
-  const ViewRow& first = rows.front();
-  const CodeFrame& place = run.tree.frame(run.tree.owner(first.node));
-  const std::vector<CallTree::Node> path = run.tree.shape().path_to(first.node);
-  const bool imports = std::ranges::any_of(
-      path, [&](CallTree::Node step) { return run.tree.frame(step).file.starts_with("<frozen importlib"); });
-  advice.push_back(
-      {"python", imports ? "importing modules takes long" : "the Python interpreter does the work itself",
-       fmt::format("this line takes {:.1f}% of the run; its heaviest path is {}", 100 * first.share,
-                   run.tree.path_text(first.node)),
-       imports ? "import only what is needed, or do more work in each run"
-               : "turn the loop into operations on whole NumPy arrays, or compile it with Numba or Cython",
-       std::min(share * run.seconds(), run.split.computing), place});
+  // Neither remedy gains the other's time.
+  for (const bool imports : {false, true}) {
+    const std::vector<ViewRow> rows = interpreted_lines(run, imports);
+    if (rows.empty()) continue;
+    double share = 0;
+    for (const ViewRow& row : rows) share += row.share;
+    const ViewRow& first = rows.front();
+    advice.push_back(
+        {"python", imports ? "importing modules takes long" : "the Python interpreter does the work itself",
+         fmt::format("this line takes {:.1f}% of the run; its heaviest path is {}", 100 * first.share,
+                     run.tree.path_text(first.node)),
+         imports ? "import only what is needed, or do more work in each run"
+                 : "turn the loop into operations on whole NumPy arrays, or compile it with Numba or Cython",
+         std::min(share * run.seconds(), run.split.computing), run.tree.frame(run.tree.owner(first.node))});
+  }
 }
 
 void advise_on_lines(const RunData& run, std::vector<Advice>& advice) {

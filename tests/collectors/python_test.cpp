@@ -26,10 +26,10 @@ class Python : public Faults {
 TEST_F(Python, ASlowLoopIsNamedWithItsLineAndItsCallers) {
   for (const std::string& python : interpreters()) {
     SCOPED_TRACE(python);
-    profile("--collect samples", script(python, "loop"));
+    const double seconds = profile("--collect samples", script(python, "loop"));
     const json figures = report();
     EXPECT_EQ(figures.at("diagnosis").at("kind"), "python");
-    expect_first_finding("python", planted("slow.py", "loop"), 0.8 / figures.at("seconds").get<double>());
+    expect_first_finding("python", planted("slow.py", "loop"), seconds / figures.at("seconds").get<double>());
     EXPECT_THAT(figures.at("advice")[0].at("evidence"),
                 HasSubstr("loop (" + planted("slow.py", "caller") + ") > "));
     EXPECT_THAT(entry_with(figures.at("samples").at("lines"), "name", "größe").at("location"),
@@ -38,6 +38,24 @@ TEST_F(Python, ASlowLoopIsNamedWithItsLineAndItsCallers) {
     profile("--collect samples", script(python, "threaded"));
     expect_first_finding("python", planted("slow.py", "loop"), std::nullopt);
   }
+}
+
+TEST_F(Python, TheTimeOfImportsIsNoGainOfALoop) {
+  const auto loop = [](double length) {
+    return fmt::format(
+        "import time\nstart = time.monotonic()\nwhile time.monotonic() < start + {}: [i for i in "
+        "range(999)]\n",
+        length);
+  };
+  write("heavy.py", loop(0.5));
+  write("main.py", "import heavy\n" + loop(0.8) + "print(time.monotonic() - start)\n");
+  const double seconds = profile("--collect samples", "/usr/bin/python3 -B main.py");
+  const json figures = report();
+  const json advice = figures.at("advice");
+  ASSERT_EQ(advice.size(), 2) << advice;
+  EXPECT_THAT(advice[0].at("remedy"), HasSubstr("NumPy"));
+  EXPECT_NEAR(advice[0].at("share"), seconds / figures.at("seconds").get<double>(), three_points);
+  EXPECT_THAT(advice[1].at("remedy"), HasSubstr("import only"));
 }
 
 TEST_F(Python, ALoopOverTheElementsOfAnArrayCountsWithItsCalls) {

@@ -19,7 +19,9 @@ def größe():
 
 
 def loop():
+    start = time.monotonic()
     Grid().relax(0.8)  # // planted: caller
+    print(time.monotonic() - start)
     größe()
 
 
