@@ -152,6 +152,15 @@ TEST_F(Directives, OpenAccRegionsAreSeenOnTheHost) {
   EXPECT_EQ(entry_with(regions, "kind", "enter data").at("count"), 1);
 }
 
+TEST_F(Directives, AStartWhileALibraryIsBeingLoadedDoesNotWaitForTheLoader) {
+  // OpenACC's runtime loads its tool in a constructor. On a clock that stands still, no wait runs out.
+  write("clock.c",
+        "#include <time.h>\nint clock_gettime(clockid_t id, struct timespec* now) {\n"
+        "*now = (struct timespec){1, 0}; return 0; }\n");
+  build("openacc.c", "gcc -fopenacc -foffload=disable -rdynamic clock.c");
+  EXPECT_EQ(profile("--collect openacc", "timeout -s KILL 60 ./app"), 299997);
+}
+
 /// The job's collectors are built for ARM, and the profile is read here.
 class Arm : public Faults {
  protected:

@@ -1,7 +1,5 @@
 #include "profiler/runtime/io/local_disks.hpp"
 
-#include <dirent.h>
-#include <fcntl.h>
 #include <linux/magic.h>
 #include <sys/statfs.h>
 #include <sys/syscall.h>
@@ -12,6 +10,7 @@
 #include <atomic>
 
 #include "profiler/runtime/io/descriptor_path.hpp"
+#include "profiler/runtime/system/folder_entries.hpp"
 
 namespace rankfit::runtime {
 
@@ -41,22 +40,14 @@ bool may_be_local_data(int descriptor, const struct stat& file, std::string_view
          std::ranges::none_of(sessions, [&](const char* piece) { return path.find(piece) != path.npos; });
 }
 
-/// By system calls, since opendir allocates.
 bool is_in_folder_of(std::string_view path, ino_t inode) {
-  alignas(dirent64) PathBuffer buffer{};
-  path.copy(buffer.data(), std::min(path.rfind('/') + 1, buffer.size() - 1));
-  const long folder = ::syscall(SYS_openat, AT_FDCWD, buffer.data(), O_RDONLY | O_DIRECTORY | O_CLOEXEC);
-  if (folder < 0) return false;
+  PathBuffer folder{};
+  path.copy(folder.data(), std::min(path.rfind('/') + 1, folder.size() - 1));
   bool is_found = false;
-  for (long size = 0;
-       !is_found && (size = ::syscall(SYS_getdents64, folder, buffer.data(), buffer.size())) > 0;) {
-    for (long at = 0; at < size;) {
-      const auto* entry = reinterpret_cast<const dirent64*>(buffer.data() + at);
-      is_found = is_found || entry->d_ino == inode;
-      at += entry->d_reclen;
-    }
-  }
-  ::syscall(SYS_close, folder);
+  for_each_entry(folder.data(), [&](const dirent64& entry, int /*folder*/) {
+    is_found = entry.d_ino == inode;
+    return !is_found;
+  });
   return is_found;
 }
 

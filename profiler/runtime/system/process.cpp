@@ -1,6 +1,5 @@
 #include "profiler/runtime/system/process.hpp"
 
-#include <dirent.h>
 #include <dlfcn.h>
 #include <fcntl.h>
 #include <sched.h>
@@ -22,6 +21,7 @@
 #include <utility>
 
 #include "profiler/runtime/counting/call_timer.hpp"
+#include "profiler/runtime/system/folder_entries.hpp"
 
 namespace rankfit::runtime {
 namespace {
@@ -72,13 +72,15 @@ bool has_children() {
 void keep_only_descriptors(const std::set<int>& kept) {
   if (has_thread_sanitizer()) return;  // it knows of one table only, and would report races
 
-  if (::access("/proc/thread-self/fd", R_OK) != 0 || !unshare_descriptors()) return;
-  const std::unique_ptr<DIR, int (*)(DIR*)> listing(::opendir("/proc/thread-self/fd"), ::closedir);
-  while (const dirent* entry = listing ? ::readdir(listing.get()) : nullptr) {
-    const int descriptor = std::atoi(entry->d_name);
-    if (entry->d_name[0] != '.' && descriptor != ::dirfd(listing.get()) && !kept.contains(descriptor))
-      ::close(descriptor);
-  }
+  // The thread that waits for this may hold the loader, so none of our wrappers is called.
+  constexpr const char* listing = "/proc/thread-self/fd";
+  if (::syscall(SYS_faccessat, AT_FDCWD, listing, R_OK) != 0 || !unshare_descriptors()) return;
+  for_each_entry(listing, [&](const dirent64& entry, int folder) {
+    const int descriptor = std::atoi(entry.d_name);
+    if (entry.d_name[0] != '.' && descriptor != folder && !kept.contains(descriptor))
+      ::syscall(SYS_close, descriptor);
+    return true;
+  });
 }
 
 std::string beside_runtime(std::string_view name) {
