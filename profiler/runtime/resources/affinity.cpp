@@ -1,6 +1,5 @@
 #include "profiler/runtime/resources/affinity.hpp"
 
-#include <dirent.h>
 #include <dlfcn.h>
 #include <unistd.h>
 
@@ -14,6 +13,7 @@
 #include "profiler/format/schema.hpp"
 #include "profiler/parts/parts.hpp"
 #include "profiler/runtime/recording/periodic_thread.hpp"
+#include "profiler/runtime/system/folder_entries.hpp"
 #include "profiler/runtime/system/process.hpp"
 
 namespace rankfit::runtime {
@@ -34,11 +34,11 @@ std::string or_null(const std::optional<std::uint64_t>& number) {
 }  // namespace
 
 void AffinityTracker::sample_threads(bool is_last) {
-  const std::unique_ptr<DIR, int (*)(DIR*)> tasks(::opendir("/proc/self/task"), ::closedir);
-  while (const dirent* entry = tasks ? ::readdir(tasks.get()) : nullptr) {
-    const int id = std::atoi(entry->d_name);
+  for_each_entry("/proc/self/task", [&](const dirent64& entry, int /*folder*/) {
+    const int id = std::atoi(entry.d_name);
     if (id > 0 && (threads_.size() < most_threads || threads_.contains(id))) sample_thread(id, is_last);
-  }
+    return true;
+  });
 }
 
 void AffinityTracker::sample_thread(int id, bool is_last) {
@@ -51,15 +51,16 @@ void AffinityTracker::sample_thread(int id, bool is_last) {
   const auto status_field = [&](int number) {
     return field(std::string_view(status).substr(name_end), number - 2);
   };
-  const bool is_new = !threads_.contains(id);
-  Thread& thread = threads_[id];
+  const auto [entry, is_new] = threads_.try_emplace(id);
+  Thread& thread = entry->second;
   thread.name = status.substr(name_start, name_end - name_start);
+  if (thread.name == own_thread_name) return;
   thread.seen_on.insert(static_cast<int>(status_field(39)));
   thread.allowed = cpu_ranges(allowed_cpus(id));
   const std::uint64_t cpu_ns =
       (status_field(14) + status_field(15)) * (1'000'000'000 / ::sysconf(_SC_CLK_TCK));
   const bool has_run = std::exchange(thread.cpu_ns, cpu_ns) != cpu_ns;
-  if (thread.name == own_thread_name || !(is_new || has_run || is_last)) return;
+  if (!is_new && !has_run && !is_last) return;
   if (const std::string times = read_start(folder + "/schedstat"); !times.empty() && field(times, 0) > 0)
     thread.cpu_wait_ns = field(times, 1);
   const std::string scheduling = read_start(folder + "/sched");
