@@ -13,6 +13,10 @@ void PlanningClock::restart(double seconds_before) {
 
 double PlanningClock::seconds() const {
   const std::scoped_lock lock(mutex_);
+  return seconds_locked();
+}
+
+double PlanningClock::seconds_locked() const {
   const double wall = std::chrono::duration<double>(Clock::now() - start_).count();
   if (!cpu_start_) return seconds_before_ + wall;
   return seconds_before_ + std::min(wall, static_cast<double>(std::clock() - *cpu_start_) / CLOCKS_PER_SEC);
@@ -20,7 +24,8 @@ double PlanningClock::seconds() const {
 
 void PlanningClock::count_from_now(std::optional<std::clock_t> cpu_start) {
   const std::scoped_lock lock(mutex_);
-  restart(seconds());
+  seconds_before_ = seconds_locked();
+  start_ = Clock::now();
   cpu_start_ = cpu_start;
 }
 
@@ -29,7 +34,7 @@ void PlanningClock::set_alarm(double limit, std::function<void()> alarm) {
     std::condition_variable_any stopped;
     std::unique_lock lock(mutex_);
     // The clock is never ahead of the real time, but may fall behind.
-    for (double left = 0; (left = limit - seconds()) > 0;) {
+    for (double left = 0; (left = limit - seconds_locked()) > 0;) {
       stopped.wait_for(lock, stop, std::chrono::duration<double>(std::max(left, 0.01)), [] { return false; });
       if (stop.stop_requested()) return;
     }

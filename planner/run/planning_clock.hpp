@@ -39,9 +39,10 @@ class PlanningClock {
     PlanningClock& clock;
   };
 
+  double seconds_locked() const;
   void count_from_now(std::optional<std::clock_t> cpu_start);
 
-  mutable std::recursive_mutex mutex_;
+  mutable std::mutex mutex_;
   double seconds_before_ = 0;
   Clock::time_point start_ = Clock::now();
   std::optional<std::clock_t> cpu_start_;  // during a wait
