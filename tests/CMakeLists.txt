@@ -85,10 +85,10 @@ rankfit_tests(collector_tests SOURCES
   PROPERTIES LABELS heavy RUN_SERIAL ON)
 set(RANKFIT_TEST_PYTHONS "" CACHE STRING "Further Python interpreters to test with, between colons")
 target_compile_definitions(collector_tests PRIVATE "FURTHER_PYTHONS=\"${RANKFIT_TEST_PYTHONS}\"")
-rankfit_tests(gpu_tests SOURCES gpu/cuda_test.cpp gpu/nccl_test.cpp PROPERTIES LABELS heavy RUN_SERIAL ON)
-add_dependencies(gpu_tests cupti_stand_in nccl_stand_in)
-option(RANKFIT_LONG_TESTS "Also those that time whole jobs, or run real applications or the emulated cluster" ON)
+option(RANKFIT_LONG_TESTS "Also those that time whole jobs, or run real applications, the GPU collectors or the emulated cluster" ON)
 if(RANKFIT_LONG_TESTS)
+  rankfit_tests(gpu_tests SOURCES gpu/cuda_test.cpp gpu/nccl_test.cpp PROPERTIES LABELS heavy RUN_SERIAL ON)
+  add_dependencies(gpu_tests cupti_stand_in nccl_stand_in)
   rankfit_tests(long_tests SOURCES
     cluster/applications_test.cpp cluster/collectors_test.cpp cluster/launchers_test.cpp cluster/layouts_test.cpp cluster/manual_test.cpp
     cluster/nccl_test.cpp cluster/own_slots_test.cpp cluster/run_test.cpp cluster/store_test.cpp cluster/time_test.cpp
