@@ -34,8 +34,7 @@ std::vector<std::vector<Slot>> slots_by_host(const Machine& machine, const Place
 bool has_gpus(const JobLayout& layout) {
   return std::ranges::any_of(layout.machine.parts().nodes,
                              [](const Node& node) { return !node.gpus.empty() || node.visible_gpus > 0; }) ||
-         std::ranges::any_of(layout.profile.loads,
-                             [](const RankLoad& load) { return !load.gpus.used.empty(); });
+         layout.profile.used_gpus();
 }
 
 void add_classes(const JobLayout& layout, const PlanOptions& options, Constraints& constraints) {

@@ -129,27 +129,14 @@ void JobReader::require_ranks(const Profile& profile, std::size_t ranks) const {
                                counted(profile.traffic.ranks, "rank"), ranks));
 }
 
-bool JobReader::chooses_slots() const {
-  return options_.plan.chooses_cores() || sends_job_elsewhere(options_.plan.machine, line_);
-}
-
-bool JobReader::asks_for_slots(const Profile& profile) const {
-  if (job_.ranks == 1 || chooses_slots()) return false;
-  const Format* format = own_format(job_);
-  if (format == nullptr || is_surveyed(format->launcher->reorderer)) return true;
-  if (options_.via) return options_.via == Mechanism::renumbering;
-  return !options_.wants_files && !doubt_about_line(job_, line_, profile);
-}
-
-Route JobReader::route(const Profile& profile, const std::optional<Store>& memory,
-                       const PreloadCheck& check_preload) {
-  if (chooses_slots()) {
+Route JobReader::choose_route(const Profile& profile, const std::optional<Store>& memory) const {
+  if (options_.plan.chooses_cores() || sends_job_elsewhere(options_.plan.machine, line_)) {
     if (options_.via == Mechanism::renumbering)
       throw Declined("renumbering cannot give the ranks other hosts, cores or devices");
-    return {.layout = layout_for_binding(profile)};
+    return {.way = Route::Way::binding};
   }
   if (job_.ranks == 1) throw Declined("one rank has no other to trade with");
-  if (options_.via == Mechanism::renumbering) return check_preload(options_.launch), Route();
+  if (options_.via == Mechanism::renumbering) return {};
 
   Route route{.doubt = doubt_about_line(job_, line_, profile)};
   if (const auto earlier =
@@ -158,13 +145,21 @@ Route JobReader::route(const Profile& profile, const std::optional<Store>& memor
       (!route.doubt || route.doubt->kind == Doubt::Kind::unseen || earlier->kind == Doubt::Kind::binding))
     route.doubt = earlier;
   route.may_fall_back = !options_.via && (!route.doubt || route.doubt->kind == Doubt::Kind::unseen);
+  if (options_.via || route.doubt || options_.wants_files) route.way = Route::Way::reordering;
+  return route;
+}
+
+Route JobReader::lay_out(Route route, const Profile& profile, const PreloadCheck& check_preload) const {
+  if (route.way == Route::Way::binding) return {.way = route.way, .layout = layout_for_binding(profile)};
+  if (options_.via == Mechanism::renumbering) check_preload(options_.launch);
   try {
     if (route.may_fall_back) check_preload(options_.launch);
   } catch (const InputError& error) {
+    route.way = Route::Way::reordering;
     route.may_fall_back = false;
     route.doubt = {Doubt::Kind::unserved, error.what()};
   }
-  if (route.may_fall_back && !route.doubt && !options_.wants_files) return {};
+  if (route.way == Route::Way::renumbering) return {};
 
   try {
     route.layout.emplace(layout_for_launcher(profile, route.doubt));
@@ -251,7 +246,7 @@ JobLayout JobReader::layout_of(Profile profile, std::vector<Process> processes,
 
 JobLayout JobReader::expected_layout(Profile profile) const {
   std::vector<Process> processes = expected_processes(job_, line_).processes;
-  if (was_typed_alike(profile, job_) && have_like_hosts(processes, recorded_processes(profile))) {
+  if (is_spread_as_recorded(profile, processes)) {
     for (const RankLoad& load : profile.loads)
       std::tie(processes[load.rank.value].cpus, processes[load.rank.value].node_kind) =
           std::tie(load.cpus, load.node_kind);
@@ -260,15 +255,22 @@ JobLayout JobReader::expected_layout(Profile profile) const {
                            options_.plan, Delivery::by_renumbering);
 }
 
-std::optional<JobLayout> JobReader::layout_as_recorded(const Profile& profile) const try {
+bool JobReader::is_spread_as_recorded(const Profile& profile, std::span<const Process> expected) const {
+  return was_typed_alike(profile, job_) && have_like_hosts(expected, recorded_processes(profile));
+}
+
+bool JobReader::asks_for_slots(const Route& route) const {
+  const Format* format = own_format(job_);
+  return route.way == Route::Way::renumbering || (route.way == Route::Way::reordering && format != nullptr &&
+                                                  is_surveyed(format->launcher->reorderer));
+}
+
+std::optional<JobLayout> JobReader::layout_as_recorded(const Profile& profile, const Route& route) const try {
   // Which GPUs a rank sees is known only once it runs.
-  const auto uses_gpus = [](const RankLoad& load) { return !load.gpus.used.empty(); };
-  if (read_whole_ || !was_typed_alike(profile, job_) || profile.traffic.gpu ||
-      std::ranges::any_of(profile.loads, uses_gpus) || !asks_for_slots(profile))
+  if (read_whole_ || profile.traffic.gpu || profile.used_gpus() || !asks_for_slots(route))
     return std::nullopt;
   const ExpectedProcesses expected = expected_processes(job_, line_);
-  if (!expected.are_certain || !have_like_hosts(expected.processes, recorded_processes(profile)))
-    return std::nullopt;
+  if (!expected.are_certain || !is_spread_as_recorded(profile, expected.processes)) return std::nullopt;
   JobLayout layout = expected_layout(profile);
   const bool lacks_network = layout.machine.hosts().size() > 1 &&
                              layout.machine.parts().origins.network.empty() && ranks_know_their_switches();

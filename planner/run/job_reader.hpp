@@ -2,6 +2,7 @@
 
 #include <functional>
 #include <optional>
+#include <span>
 #include <stdexcept>
 #include <string>
 
@@ -19,6 +20,9 @@ struct Declined : std::runtime_error {
 
 /// The way by which a job is to get its placement.
 struct Route {
+  enum class Way { renumbering, reordering, binding };
+
+  Way way = Way::renumbering;
   /// Whether renumbering is still worth a try if this way fails.
   bool may_fall_back = false;
   std::optional<Doubt> doubt{};  // why not by renumbering
@@ -51,8 +55,15 @@ class JobReader {
   /// With all that the outline lacks.
   Profile whole(Profile profile) const;
 
-  /// Throws the reason if there is none. `memory` may know what the ranks of an earlier run have found.
-  Route route(const Profile& profile, const std::optional<Store>& memory, const PreloadCheck& check_preload);
+  /// Without its layout. Throws the reason if there is none. `memory` may know what the ranks of an earlier
+  /// run have found.
+  Route choose_route(const Profile& profile, const std::optional<Store>& memory) const;
+  /// Takes another way if that one turns out to be closed, and throws the reason if all are.
+  Route lay_out(Route route, const Profile& profile, const PreloadCheck& check_preload) const;
+  Route route(const Profile& profile, const std::optional<Store>& memory,
+              const PreloadCheck& check_preload) const {
+    return lay_out(choose_route(profile, memory), profile, check_preload);
+  }
 
   /// For renumbering, from what the ranks say. Throws the reason if it is not safe, and has `memory` keep
   /// that.
@@ -64,13 +75,13 @@ class JobReader {
 
   /// That layout, if it spares asking the ranks or the launcher, and the ranks are sure to be spread as the
   /// recorded ones were.
-  std::optional<JobLayout> layout_as_recorded(const Profile& profile) const;
+  std::optional<JobLayout> layout_as_recorded(const Profile& profile, const Route& route) const;
 
  private:
   Profile read_to(Extent extent, const std::optional<std::string>& stored, const std::optional<Store>& cache);
   void require_ranks(const Profile& profile, std::size_t ranks) const;
-  bool chooses_slots() const;
-  bool asks_for_slots(const Profile& profile) const;
+  bool asks_for_slots(const Route& route) const;
+  bool is_spread_as_recorded(const Profile& profile, std::span<const Process> expected) const;
   JobLayout layout_for_binding(const Profile& outline) const;
   JobLayout layout_for_launcher(const Profile& outline, const std::optional<Doubt>& doubt) const;
 

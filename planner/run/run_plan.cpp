@@ -197,9 +197,10 @@ class RunPlanner {
     if (!stored && !profile.loads.empty()) expect_given(profile), check_given_binding(profile);
     if (plan_.note.was_mended && context_.is_dry)
       return decline("a dry run does not plan on the new binding");
-    if (stored && !promises_gain(profile, *stored)) return;
+    const Route chosen = clock_.without_waits([&] { return reader_.choose_route(profile, store_); });
+    if (stored && !promises_gain(profile, chosen, *stored)) return;
     const Route route =
-        clock_.without_waits([&] { return reader_.route(profile, store_, context_.check_preload); });
+        clock_.without_waits([&] { return reader_.lay_out(chosen, profile, context_.check_preload); });
     if (route.layout && plan_.note.was_mended) {
       if (!route.may_fall_back) return decline("a mended job is mapped only by renumbering");
     } else if (route.layout) {
@@ -213,23 +214,25 @@ class RunPlanner {
     // The library itself may be why the job has failed, so it is then left out.
     if (!options_.forces) skip_ = skip_reason_by_failures(runs_);
     if (skip_) return decline(skip_->reason);
-    if (context_.is_dry) return foresee(read_in_time(reader_.whole(std::move(profile))), stored);
+    if (context_.is_dry) return foresee(reader_.whole(std::move(profile)), stored);
     plan_.deferred = {stored, options_.via.has_value(), "", clock_.seconds()};
     if (stored && reader_.job().program.empty() && !profile.program.empty())
       plan_.deferred->program = file_name_of(profile.program.front());
   }
 
   /// A short job is first planned on the recorded slots, and declined if that leaves no gain.
-  bool promises_gain(const Profile& profile, const std::string& stored) {
+  bool promises_gain(const Profile& profile, const Route& route, const std::string& stored) {
     const std::optional<ShortJob> job = short_job_of(runs_);
     const SearchOptions& search = options_.plan.search;
     if (!job || options_.forces || plan_.note.was_mended || search.time_limit ||
         !search.chain.program.empty() || trial_to_follow(options_, stored))
       return true;
-    const std::optional<JobLayout> layout = reader_.layout_as_recorded(profile);
+    const std::optional<JobLayout> layout = reader_.layout_as_recorded(profile, route);
     if (!layout) return true;
     const double reading_seconds = clock_.seconds();
-    PlacementChoice choice = choose(*layout, stored, nullptr);
+    std::optional<Plan> to_show;
+    const PlanViewer hold_back = [&](const JobLayout& /*layout*/, const Plan& plan) { to_show = plan; };
+    PlacementChoice choice = choose(*layout, stored, context_.show ? hold_back : nullptr);
     clock_.restart(reading_seconds);
     plan_.has_searched = choice.was_searched;
     if (choice.placement) {
@@ -238,7 +241,7 @@ class RunPlanner {
       if (!reason) return true;
       choice = {std::nullopt, *reason, choice.predicted_speedup};
     }
-    if (context_.show) choose(*layout, stored, context_.show);
+    if (to_show) context_.show(*layout, *to_show);
     plan_.note.was_declined_unasked = true;
     follow(*layout, choice);
     return false;

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <algorithm>
 #include <cstdint>
 #include <map>
 #include <memory>
@@ -79,6 +80,9 @@ struct Unrecorded {
 struct Profile {
   MpiLibrary library() const { return MpiLibrary::from_version_text(mpi_library); }
   bool has_gap(parts::Gap gap) const { return unrecorded.contains(Unrecorded::of(gap)); }
+  bool used_gpus() const {
+    return std::ranges::any_of(loads, [](const RankLoad& load) { return !load.gpus.used.empty(); });
+  }
 
   /// Of each rank, from either source.
   std::span<const RankLoad> times() const { return loads.empty() ? traced_times : loads; }
