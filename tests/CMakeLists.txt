@@ -64,7 +64,7 @@ rankfit_tests(unit_tests SOURCES
   heuristics/fast_paths_test.cpp heuristics/heuristics_test.cpp heuristics/structure_test.cpp
   measure/calibration_test.cpp measure/trial_test.cpp measure/tune_test.cpp model/replay_test.cpp
   mapper/constraints_test.cpp mapper/mapper_test.cpp mapper/optimality_test.cpp mapper/scale_test.cpp mapper/time_test.cpp
-  planner/evidence_test.cpp planner/gpu_test.cpp planner/identity_test.cpp planner/mending_test.cpp planner/plan_test.cpp planner/processes_test.cpp planner/store_test.cpp profiler/private_values_test.cpp
+  planner/evidence_test.cpp planner/gpu_test.cpp planner/identity_test.cpp planner/job_reader_test.cpp planner/mending_test.cpp planner/plan_test.cpp planner/processes_test.cpp planner/store_test.cpp profiler/private_values_test.cpp
   profiler/format_test.cpp topology/gpu_test.cpp topology/links_test.cpp topology/machine_test.cpp topology/network_test.cpp topology/node_test.cpp)
 target_link_libraries(unit_tests PRIVATE rankfit_runtime_tools)
 rankfit_tests(command_tests SOURCES cli/installation_test.cpp cli/launch_lines_test.cpp cli/layers_test.cpp cli/limits_test.cpp cli/machine_test.cpp cli/map_test.cpp cli/profile_test.cpp cli/quality_test.cpp
