@@ -11,7 +11,7 @@ rankfit_library(planner
           layout/threads.cpp
           mending/evidence.cpp mending/mending.cpp mending/wider_binding.cpp
           run/doubts.cpp run/job_reader.cpp run/launch_plan.cpp run/placement_choice.cpp run/plan_files.cpp
-          run/planning_clock.cpp run/run_plan.cpp run/trial_file.cpp
+          run/planning_clock.cpp run/run_plan.cpp run/time_budget.cpp run/trial_file.cpp
           store/job_notes.cpp store/pending_run.cpp store/placement_cache.cpp store/recordings.cpp store/run_log.cpp
           store/store.cpp store/stored_json.cpp store/traffic_cache.cpp store/traffic_encoding.cpp
   USES core format emitters mapper renumber_protocol)

@@ -9,12 +9,9 @@
 #include <utility>
 
 #include "core/digest.hpp"
-#include "core/gpu_traffic.hpp"
-#include "core/io/quantities.hpp"
 #include "core/parameter.hpp"
 #include "core/process/environment.hpp"
 #include "core/process/linked_libraries.hpp"
-#include "core/process/subprocess.hpp"
 #include "core/text.hpp"
 #include "planner/evidence/flaws.hpp"
 #include "planner/history/lookup.hpp"
@@ -23,10 +20,9 @@
 #include "planner/mending/evidence.hpp"
 #include "planner/mending/mending.hpp"
 #include "planner/run/job_reader.hpp"
-#include "planner/run/planning_clock.hpp"
+#include "planner/run/time_budget.hpp"
 #include "planner/store/job_notes.hpp"
 #include "planner/store/recordings.hpp"
-#include "planner/store/traffic_cache.hpp"
 #include "profiler/parts/output_name.hpp"
 #include "profiler/parts/variable_values.hpp"
 
@@ -81,7 +77,8 @@ class RunPlanner {
     keep_runs_bound_alike();
     const auto renumber = [&] {
       enforce_limit(deferred.profile);
-      Profile profile = read_in_time(reader_.read(deferred.profile, store_));
+      Profile profile = reader_.read(deferred.profile, store_);
+      budget_.require_time_to_plan();
       std::vector<Process> processes = parse_processes(clock_.without_waits(await_processes));
       const JobLayout layout = reader_.layout_of(std::move(profile), std::move(processes), store_);
       place(layout, deferred.profile);
@@ -92,6 +89,7 @@ class RunPlanner {
 
  private:
   void decline(const std::string& reason) {
+    clock_.clear_alarm();
     plan_.decline(reason);
     if (skip_ && skip_->is_for_comparison) plan_.is_declined = false;
   }
@@ -249,6 +247,7 @@ class RunPlanner {
 
   /// Unless a profile shows the ranks' CPUs, a gain within the hosts cannot be ruled out.
   void foresee(Profile profile, const std::optional<std::string>& stored) {
+    budget_.require_time_to_plan();
     const JobLayout layout = reader_.expected_layout(std::move(profile));
     place(layout, stored);
     if (!plan_.is_declined) {
@@ -297,34 +296,8 @@ class RunPlanner {
     return skip_reason_by_runs(runs_, note.run.nodes);
   }
 
-  double time_limit() const { return options_.plan.search.time_limit.value_or(longest_search_seconds); }
-
-  double seconds_left() const {
-    constexpr double share_for_planning = 0.92;  // the rest is for telling the ranks
-    return std::max(0.0, share_for_planning * time_limit() - clock_.seconds());
-  }
-
-  /// Only the search looks at the clock, and for a large input the other steps can take all of the time.
   void enforce_limit(const std::optional<std::string>& stored) {
-    constexpr double allowance = 1.04;
-    const std::optional<std::string>& file = stored ? stored : options_.input.file;
-    if (!file || !is_large_input(*file) || options_.forces || context_.show) return;
-    // Otherwise a profile that is slow to read would never get its quick copy.
-    if (!options_.plan.search.time_limit && store_ && is_large_profile(*file) &&
-        !TrafficCache(*store_, *file).has_copy())
-      return;
-    const std::string reason =
-        fmt::format("the search ran out of time; it had {}, reading included, and {} allows more",
-                    duration_text(time_limit()), Parameter::time_limit);
-    clock_.set_alarm(std::max(1.0, allowance * time_limit()), [reason] { abandon_subprocess(reason); });
-  }
-
-  /// Laying out a large job, and judging a placement, would take over a third as long again.
-  Profile read_in_time(Profile profile) const {
-    if (clock_.seconds() > 1 && seconds_left() < clock_.seconds() / 3 && !options_.forces)
-      throw Declined(fmt::format("the search ran out of time, as reading the input took {}; {} allows more",
-                                 duration_text(clock_.seconds()), Parameter::time_limit));
-    return profile;
+    if (!context_.show) budget_.enforce(stored ? stored : options_.input.file, store_);
   }
 
   PlacementChoice choose(const JobLayout& layout, const std::optional<std::string>& input,
@@ -333,7 +306,8 @@ class RunPlanner {
     if (!skip_ && !options_.forces) skip_ = reason_to_skip(layout.profile);
     if (skip_)
       return {std::nullopt, skip_->reason, skip_->is_for_comparison ? std::nullopt : std::optional(1.0)};
-    SearchContext search{input, std::nullopt, budget_in_time(layout.profile), show};
+    SearchContext search{input, std::nullopt, budget_.for_search(layout.profile, longest_run(layout.profile)),
+                         show};
     if (store_) search.cache = PlanCache{.store = *store_, .is_written = !context_.is_dry};
     search.has_searched = plan_.has_searched;
     if (plan_.note.source == RunNote::Source::recording && options_.input.selection.phases.is_default())
@@ -351,28 +325,11 @@ class RunPlanner {
     plan_.note.length_key = key.text();
   }
 
-  SearchBudget budget_in_time(const Profile& profile) const {
-    // What has been costly to read is worth a search of that order, or the reading would be for nothing.
-    constexpr double search_for_reading = 1.5;
-    // The usual effort would be cut short for so many ranks, and is then worth less than a fast one that
-    // ends.
-    constexpr std::uint32_t many_ranks = 50'000;
-    const SearchBudget worth = budget_for(profile);
-    return {std::min(seconds_left(), std::max(worth.seconds, search_for_reading * clock_.seconds())),
-            worth.is_short || (profile.traffic.ranks >= many_ranks && !options_.plan.search.time_limit)};
-  }
-
-  SearchBudget budget_for(const Profile& profile) const {
-    const SearchOptions& search = options_.plan.search;
-    if (search.time_limit) return {*search.time_limit};
-    // A matrix says nothing of the job's length, and a mapper of the user's own cannot give its best so far.
-    if (profile.loads.empty() || !search.chain.program.empty()) return {longest_search_seconds};
+  double longest_run(const Profile& profile) const {
     double length = run_seconds(profile);
     for (const MeasuredRun& run : runs_) length = std::max(length, run.mpi_seconds);
-    if (store_ && !plan_.note.length_key.empty())
-      length = load_length(*store_, plan_.note.length_key).value_or(length);
-    const double least_share = has_untimed_part(profile.traffic) ? 0.5 : 0;
-    return search_budget(length * std::max(least_share, communication_share(profile)));
+    if (!store_ || plan_.note.length_key.empty()) return length;
+    return load_length(*store_, plan_.note.length_key).value_or(length);
   }
 
   void start(const JobLayout& layout, const Placement& placement, const PlacementChoice& choice,
@@ -394,7 +351,8 @@ class RunPlanner {
   const RunOptions& options_;
   const PlanFiles& files_;
   const RunContext& context_;
-  PlanningClock clock_;
+  TimeBudget budget_{options_};
+  PlanningClock& clock_ = budget_.clock();
   JobReader reader_;
   std::optional<Store> store_;
   RunPlan plan_;
