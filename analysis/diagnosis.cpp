@@ -130,6 +130,7 @@ class Examination {
     if (cause->kind == "python") {
       double seconds = 0;
       for (const Advice& one : advice_) seconds += one.kind == "python" ? one.seconds : 0;
+      seconds = std::min(seconds, split_.computing);
       return {
           seconds,
           {"python",

@@ -27,7 +27,7 @@ std::span<const AdviceKind> advice_kinds() {
                                     AdviceKind{"binding", 1, 0.05},     AdviceKind{"memory", 0.5, 0.05},
                                     AdviceKind{"rebalance", 1, 0.1},    AdviceKind{"serial", 1, 0.1},
                                     AdviceKind{"threads", 1, 0.1},      AdviceKind{"lock", 1, 0.05},
-                                    AdviceKind{"io", 0.7, 0.1},         AdviceKind{"python", 0.7, 0.25},
+                                    AdviceKind{"io", 0.7, 0.1},         AdviceKind{"python", 0.7, 0.05},
                                     AdviceKind{"latency", 0.25, 0.1},   AdviceKind{"bandwidth", 0.25, 0.1},
                                     AdviceKind{"waiting", 0.25, 0.1},   AdviceKind{"idle", 0.25, 0.15},
                                     AdviceKind{"cpus", 0.1, 0.2},       AdviceKind{"hot-line", 0.15, 0.4},

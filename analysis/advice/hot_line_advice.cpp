@@ -42,6 +42,9 @@ std::vector<ViewRow> interpreted_lines(const RunData& run, bool imports) {
 
 void advise_on_python(const RunData& run, std::vector<Advice>& advice) {
   if (!has_enough_samples(run)) return;
+  constexpr double least_share_together = 0.25;
+  std::vector<Advice> found;
+  double seconds = 0;
   // Neither remedy gains the other's time.
   for (const bool imports : {false, true}) {
     const std::vector<ViewRow> rows = interpreted_lines(run, imports);
@@ -49,14 +52,16 @@ void advise_on_python(const RunData& run, std::vector<Advice>& advice) {
     double share = 0;
     for (const ViewRow& row : rows) share += row.share;
     const ViewRow& first = rows.front();
-    advice.push_back(
+    found.push_back(
         {"python", imports ? "importing modules takes long" : "the Python interpreter does the work itself",
          fmt::format("this line takes {:.1f}% of the run; its heaviest path is {}", 100 * first.share,
                      run.tree.path_text(first.node)),
          imports ? "import only what is needed, or do more work in each run"
                  : "turn the loop into operations on whole NumPy arrays, or compile it with Numba or Cython",
          std::min(share * run.seconds(), run.split.computing), run.tree.frame(run.tree.owner(first.node))});
+    seconds += found.back().seconds;
   }
+  if (run.share_of(seconds) >= least_share_together) advice.insert(advice.end(), found.begin(), found.end());
 }
 
 void advise_on_lines(const RunData& run, std::vector<Advice>& advice) {
