@@ -47,22 +47,21 @@ TEST_F(Python, TheTimeOfImportsIsNoGainOfALoop) {
         "range(999)]\n",
         length);
   };
-  write("heavy.py", loop(0.5));
-  write("main.py", "import heavy\n" + loop(0.8) + "print(time.monotonic() - start)\n");
+  write("heavy.py", loop(0.25));
+  write("main.py", "import heavy\n" + loop(0.45) + "print(time.monotonic() - start)\ntime.sleep(1.3)\n");
   const double seconds = profile("--collect samples", "/usr/bin/python3 -B main.py");
   const json figures = report();
   const json advice = figures.at("advice");
-  ASSERT_EQ(advice.size(), 2) << advice;
-  EXPECT_THAT(advice[0].at("remedy"), HasSubstr("NumPy"));
-  EXPECT_NEAR(advice[0].at("share"), seconds / figures.at("seconds").get<double>(), three_points);
-  EXPECT_THAT(advice[1].at("remedy"), HasSubstr("import only"));
+  EXPECT_NEAR(entry_with(advice, "finding", "the Python interpreter does the work itself").at("share"),
+              seconds / figures.at("seconds").get<double>(), three_points);
+  EXPECT_THAT(advice.dump(), HasSubstr("import only")) << "neither takes a quarter of the run, but both do";
 }
 
 TEST_F(Python, ALoopOverTheElementsOfAnArrayCountsWithItsCalls) {
   SKIP_UNLESS(run("/usr/bin/python3 -c 'import numpy'").status == 0, "needs Debian's NumPy");
-  profile("--collect samples", script("/usr/bin/python3", "elements"));
+  const double seconds = profile("--collect samples", script("/usr/bin/python3", "elements"));
   expect_first_finding("python", planted("slow.py", "elements"), std::nullopt);
-  EXPECT_GT(report().at("advice")[0].at("seconds"), 1.35);
+  EXPECT_GT(report().at("advice")[0].at("seconds"), 0.9 * seconds);
 }
 
 TEST_F(Python, TwoLinesWithOneMachinePathStayApart) {

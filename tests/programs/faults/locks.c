@@ -99,14 +99,14 @@ APART static void* await_work(void* unused) {
 APART static void work_beside_idle_threads(void) {
   pthread_t thread;
   for (int i = 0; i < 3; ++i) pthread_create(&thread, NULL, await_work, NULL);
-  WORK(0.1);
-  WORK(0.1);
-  WORK(0.1);
-  WORK(0.1);
+  WORK(0.25);
+  WORK(0.25);
+  WORK(0.25);
+  WORK(0.25);
 }
 
 APART static void* doze(void* unused) {
-  usleep(200000);
+  usleep(800000);
   return unused;
 }
 

@@ -29,9 +29,10 @@ def elements():
     import numpy
 
     values = numpy.ones(20000)
-    end = time.monotonic() + 1.5
-    while time.monotonic() < end:
+    start, cpu_start = time.monotonic(), time.thread_time()
+    while time.monotonic() < start + 1.5:
         sum(values[i] * values[i] for i in range(20000))  # // planted: elements
+    print(time.thread_time() - cpu_start)
 
 
 def log():
