@@ -156,9 +156,12 @@ TEST_F(Directives, AStartWhileALibraryIsBeingLoadedDoesNotWaitForTheLoader) {
   // OpenACC's runtime loads its tool in a constructor. On a clock that stands still, no wait runs out.
   write("clock.c",
         "#include <time.h>\nint clock_gettime(clockid_t id, struct timespec* now) {\n"
-        "*now = (struct timespec){1, 0}; return 0; }\n");
+        "*now = (struct timespec){2000000000, 0}; return 0; }\n");
   build("openacc.c", "gcc -fopenacc -foffload=disable -rdynamic clock.c");
-  EXPECT_EQ(profile("--collect openacc", "timeout -s KILL 60 ./app"), 299997);
+  for (const std::string collectors : {"openacc", "samples,openacc"}) {
+    EXPECT_EQ(profile("--collect " + collectors, "timeout -s KILL 60 ./app"), 299997);
+    EXPECT_THAT(read("rankfit.profile"), HasSubstr("enter data")) << collectors;
+  }
 }
 
 /// The job's collectors are built for ARM, and the profile is read here.
@@ -183,12 +186,12 @@ class Arm : public Faults {
 };
 
 TEST_F(Arm, ASplitOfTheTimeIsFound) {
-  emulate("split.c", "");
+  const double share = emulate("split.c", "");
   expect_first_finding("hot-line", planted("split.c", "heavy"), std::nullopt);
   const json samples = report().at("samples");
   EXPECT_NEAR(entry_with(samples.at("flat"), "name", "relax").at("share").get<double>() /
                   entry_with(samples.at("flat"), "name", "solve").at("share").get<double>(),
-              0.7, three_points);
+              share, three_points);
   EXPECT_GE(samples.at("complete_share"), 0.99);
 }
 

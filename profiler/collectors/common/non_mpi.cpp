@@ -1,6 +1,8 @@
 #include "profiler/collectors/common/non_mpi.hpp"
 
 #include <sched.h>
+#include <sys/syscall.h>
+#include <unistd.h>
 
 #include <mutex>
 
@@ -53,7 +55,9 @@ std::optional<std::pair<int, int>> rank_and_ranks() {
 }
 
 void start_recording(const runtime::Recording::Setup& setup) {
-  ::unshare(0);  // looks it up, so that our thread does not need the loader for that
+  // These look up what they wrap, so that our thread does not need the loader for that.
+  ::unshare(0);
+  ::syscall(SYS_gettid);
   recording = new runtime::Recording(setup);
   runtime::install_exit_handler([](runtime::ExitCause cause) {
     recording->save(cause == runtime::ExitCause::exit_call ? runtime::SaveReason::finalize

@@ -72,7 +72,7 @@ bool has_children() {
 void keep_only_descriptors(const std::set<int>& kept) {
   if (has_thread_sanitizer()) return;  // it knows of one table only, and would report races
 
-  // The thread that waits for this may hold the loader, so none of our wrappers is called.
+  // The thread that waits for this may hold the loader, which a wrapper needs for its first call.
   constexpr const char* listing = "/proc/thread-self/fd";
   if (::syscall(SYS_faccessat, AT_FDCWD, listing, R_OK) != 0 || !unshare_descriptors()) return;
   for_each_entry(listing, [&](const dirent64& entry, int folder) {
