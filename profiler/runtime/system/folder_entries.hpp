@@ -6,6 +6,7 @@
 #include <unistd.h>
 
 #include <array>
+#include <memory>
 
 namespace rankfit::runtime {
 
@@ -15,15 +16,16 @@ template <class Visit>
 void for_each_entry(const char* path, const Visit& visit) {
   const long folder = ::syscall(SYS_openat, AT_FDCWD, path, O_RDONLY | O_DIRECTORY | O_CLOEXEC);
   if (folder < 0) return;
-  alignas(dirent64) std::array<char, 1024> buffer{};
+  const auto close = [](const long* descriptor) { ::syscall(SYS_close, *descriptor); };
+  const std::unique_ptr<const long, decltype(close)> closing(&folder, close);
+  alignas(dirent64) std::array<char, 4096> buffer{};
   for (long size = 0; (size = ::syscall(SYS_getdents64, folder, buffer.data(), buffer.size())) > 0;) {
     for (long at = 0; at < size;) {
       const auto& entry = *reinterpret_cast<const dirent64*>(buffer.data() + at);
-      if (!visit(entry, static_cast<int>(folder))) return void(::syscall(SYS_close, folder));
+      if (!visit(entry, static_cast<int>(folder))) return;
       at += entry.d_reclen;
     }
   }
-  ::syscall(SYS_close, folder);
 }
 
 }  // namespace rankfit::runtime
