@@ -71,6 +71,7 @@ rankfit_tests(command_tests SOURCES cli/installation_test.cpp cli/launch_lines_t
   cli/report_test.cpp cli/run_test.cpp cli/trial_test.cpp)
 foreach(mpi IN LISTS RANKFIT_MPIS)
   add_dependencies(command_tests tests_${mpi}_endings tests_${mpi}_pattern tests_${mpi}_where)
+  add_dependencies(unit_tests tests_${mpi}_pattern)
 endforeach()
 rankfit_tests(runtime_tests SOURCES 
   profiler/direct_calls_test.cpp profiler/standard_abi_test.cpp

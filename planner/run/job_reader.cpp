@@ -260,9 +260,9 @@ bool JobReader::is_spread_as_recorded(const Profile& profile, std::span<const Pr
 }
 
 bool JobReader::asks_for_slots(const Route& route) const {
+  if (route.way != Route::Way::reordering) return route.way == Route::Way::renumbering;
   const Format* format = own_format(job_);
-  return route.way == Route::Way::renumbering || (route.way == Route::Way::reordering && format != nullptr &&
-                                                  is_surveyed(format->launcher->reorderer));
+  return format == nullptr ? route.may_fall_back : is_surveyed(format->launcher->reorderer);
 }
 
 std::optional<JobLayout> JobReader::layout_as_recorded(const Profile& profile, const Route& route) const try {

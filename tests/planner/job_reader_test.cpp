@@ -4,7 +4,7 @@
 
 #include <cstdlib>
 
-#include "tests/support/sandbox.hpp"
+#include "tests/support/mpi.hpp"
 
 namespace rankfit::test {
 namespace {
@@ -71,7 +71,11 @@ TEST_F(RecordedSlots, AreNotTrustedIfOnlyTheRanksKnowTheNetwork) {
 }
 
 TEST_F(RecordedSlots, AreNotNeededOnceTheRanksHaveRuledOutRenumbering) {
+  SKIP_UNLESS(!mpis().empty(), "needs MPI");
+  output_of("ln -s " + mpis().front().program("pattern") + " linked");
+  profile_.program = {"./linked"};
   const Store store("store");
+  EXPECT_TRUE(are_trusted(reader_.choose_route(profile_, store)));
   remember_doubt(store, reader_.job(), {Doubt::Kind::unprovable, "a reason"});
   const Route route = reader_.choose_route(profile_, store);
   EXPECT_EQ(route.doubt.value().reason, "a reason");
