@@ -80,21 +80,19 @@ rankfit_tests(runtime_tests SOURCES
 rankfit_tests(store_tests SOURCES store/folder_test.cpp store/known_job_test.cpp store/watching_test.cpp
   renumber/library_test.cpp renumber/run_test.cpp PROPERTIES LABELS heavy)
 # Their programs measure shares of their own time, and so need the machine to themselves.
-rankfit_tests(collector_tests SOURCES
-  collectors/io_test.cpp collectors/python_test.cpp
-  collectors/samples_test.cpp collectors/threads_test.cpp collectors/trace_test.cpp
-  PROPERTIES LABELS heavy RUN_SERIAL ON)
+rankfit_tests(collector_tests SOURCES collectors/io_test.cpp collectors/trace_test.cpp PROPERTIES LABELS heavy RUN_SERIAL ON)
 set(RANKFIT_TEST_PYTHONS "" CACHE STRING "Further Python interpreters to test with, between colons")
-target_compile_definitions(collector_tests PRIVATE "FURTHER_PYTHONS=\"${RANKFIT_TEST_PYTHONS}\"")
-option(RANKFIT_LONG_TESTS "Also those that time whole jobs, or run real applications, the GPU collectors or the emulated cluster" ON)
+option(RANKFIT_LONG_TESTS "Also those that time whole jobs, or run real applications, most collectors or the emulated cluster" ON)
 if(RANKFIT_LONG_TESTS)
   rankfit_tests(gpu_tests SOURCES gpu/cuda_test.cpp gpu/nccl_test.cpp PROPERTIES LABELS heavy RUN_SERIAL ON)
   add_dependencies(gpu_tests cupti_stand_in nccl_stand_in)
   rankfit_tests(long_tests SOURCES
     cluster/applications_test.cpp cluster/collectors_test.cpp cluster/launchers_test.cpp cluster/layouts_test.cpp cluster/manual_test.cpp
     cluster/nccl_test.cpp cluster/own_slots_test.cpp cluster/run_test.cpp cluster/store_test.cpp cluster/time_test.cpp
-    collectors/diagnosis_test.cpp collectors/hangs_test.cpp cores/mending_test.cpp cores/tune_test.cpp
+    collectors/diagnosis_test.cpp collectors/hangs_test.cpp collectors/python_test.cpp collectors/samples_test.cpp
+    collectors/threads_test.cpp cores/mending_test.cpp cores/tune_test.cpp
     PROPERTIES LABELS heavy RUN_SERIAL ON)
+  target_compile_definitions(long_tests PRIVATE "FURTHER_PYTHONS=\"${RANKFIT_TEST_PYTHONS}\"")
 endif()
 
 foreach(name comparisons gpus inputs real_jobs report)
