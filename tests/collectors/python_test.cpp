@@ -51,7 +51,7 @@ TEST_F(Python, TheTimeOfImportsIsNoGainOfALoop) {
   write("main.py", "import heavy\n" + loop(0.45) + "print(time.monotonic() - start)\ntime.sleep(1.3)\n");
   const double seconds = profile("--collect samples", "/usr/bin/python3 -B main.py");
   const json figures = report();
-  const json advice = figures.at("advice");
+  const json& advice = figures.at("advice");
   EXPECT_NEAR(entry_with(advice, "finding", "the Python interpreter does the work itself").at("share"),
               seconds / figures.at("seconds").get<double>(), three_points);
   EXPECT_THAT(advice.dump(), HasSubstr("import only")) << "neither takes a quarter of the run, but both do";
