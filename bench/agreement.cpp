@@ -38,7 +38,6 @@ Result counted(Result result) {
 
 }  // namespace
 
-// NOLINTBEGIN(bugprone-reserved-identifier)
 extern "C" {
 DIR* __real_opendir(const char*);
 int __real_open(const char*, int, mode_t);
@@ -47,7 +46,6 @@ DIR* __wrap_opendir(const char* path) { return counted(__real_opendir(path)); }
 int __wrap_open(const char* path, int flags, mode_t mode) { return counted(__real_open(path, flags, mode)); }
 int __wrap_rename(const char* from, const char* to) { return counted(__real_rename(from, to)); }
 }
-// NOLINTEND(bugprone-reserved-identifier)
 
 int main(int argc, char** argv) try {
   if (argc != 4) return 2;

@@ -131,8 +131,7 @@ char* entry_getenv(const char* name) {
 }
 
 /// A program built with AddressSanitizer would otherwise refuse to start behind a preloaded library.
-extern "C" [[gnu::visibility("default")]] const char*
-__asan_default_options() {  // NOLINT(bugprone-reserved-identifier)
+extern "C" [[gnu::visibility("default")]] const char* __asan_default_options() {
   return "verify_asan_link_order=0";
 }
 

@@ -1,5 +1,5 @@
 // endings CASE, on 2 ranks: they exchange 5 messages of 8 bytes, and then rank 1 acts as CASE says.
-#define _GNU_SOURCE  // NOLINT(bugprone-reserved-identifier)
+#define _GNU_SOURCE
 #include <fcntl.h>
 #include <mpi.h>
 #include <poll.h>

@@ -247,7 +247,6 @@ RANKFIT_NOTIFY(pthread_cond_broadcast)
   RANKFIT_OPENMP_TEST(omp_test_##lock)                        \
   RANKFIT_OPENMP_RELEASE(omp_unset_##lock, "OMP_3.0", a)
 
-// NOLINTBEGIN(bugprone-reserved-identifier)
 RANKFIT_OPENMP_LOCK(lock)
 RANKFIT_OPENMP_LOCK(lock_)
 RANKFIT_OPENMP_LOCK(nest_lock)
@@ -259,6 +258,5 @@ RANKFIT_OPENMP_TAKE(__kmpc_critical_with_hint, nullptr, omp_critical, c)
 RANKFIT_OPENMP_RELEASE(GOMP_critical_end, nullptr, &unnamed_section)
 RANKFIT_OPENMP_RELEASE(GOMP_critical_name_end, nullptr, a)
 RANKFIT_OPENMP_RELEASE(__kmpc_end_critical, nullptr, c)
-// NOLINTEND(bugprone-reserved-identifier)
 
 }  // namespace rankfit::collectors::locks

@@ -121,7 +121,7 @@ void hold_signal(int how) {
     return call_uninterrupted(next_of_##name, {a, b, c, d, e, f, 0}, Set::role, position);     \
   }
 #define RANKFIT_PLAIN_ENTRY(name) RANKFIT_ENTRY(name, none, 0)
-RANKFIT_BLOCKING_CALLS(RANKFIT_PLAIN_ENTRY, RANKFIT_ENTRY)  // NOLINT(bugprone-reserved-identifier)
+RANKFIT_BLOCKING_CALLS(RANKFIT_PLAIN_ENTRY, RANKFIT_ENTRY)
 
 /// A signal handler may be the first to call one.
 [[gnu::constructor(101)]] static void look_up_calls() {

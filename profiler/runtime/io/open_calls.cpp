@@ -97,7 +97,6 @@ template <class Handle>
     return open_stream(next_##name, path, mode, old);                                        \
   }
 
-// NOLINTBEGIN(bugprone-reserved-identifier)
 RANKFIT_OPEN(open)
 RANKFIT_OPEN(open64)
 RANKFIT_OPEN(__open_2)
@@ -106,7 +105,6 @@ RANKFIT_OPEN_AT(openat)
 RANKFIT_OPEN_AT(openat64)
 RANKFIT_OPEN_AT(__openat_2)
 RANKFIT_OPEN_AT(__openat64_2)
-// NOLINTEND(bugprone-reserved-identifier)
 RANKFIT_CREATE(creat)
 RANKFIT_CREATE(creat64)
 RANKFIT_OPEN_STREAM(fopen)

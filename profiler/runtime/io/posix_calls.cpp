@@ -41,11 +41,9 @@ RANKFIT_IO_ENTRY(Word, read, (Word descriptor, Word buffer, Word size)) {
   return transfer<Operation::read>(next_read, descriptor, buffer, size, 0, 0);
 }
 
-// NOLINTBEGIN(bugprone-reserved-identifier)
 RANKFIT_TRANSFER(__read_chk, read)
 RANKFIT_TRANSFER(__pread_chk, read)
 RANKFIT_TRANSFER(__pread64_chk, read)
-// NOLINTEND(bugprone-reserved-identifier)
 RANKFIT_TRANSFER(pread, read)
 RANKFIT_TRANSFER(pread64, read)
 RANKFIT_TRANSFER(readv, read)

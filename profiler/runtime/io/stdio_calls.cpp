@@ -164,7 +164,7 @@ RANKFIT_IO_ENTRY(int, printf, (const char* format, ...)) {
   RANKFIT_WITH_VALUES(sized<int>(next_vprintf, "printf", Operation::write, stdout, format, values));
 }
 
-// The headers redirect to these. NOLINTBEGIN(bugprone-reserved-identifier)
+// The headers redirect to these.
 RANKFIT_IO_ENTRY(Size, __fread_chk, (void* data, Size room, Size size, Size count, Stream stream)) {
   return transfer(next___fread_chk, Operation::read, size, count, stream, data, room);
 }
@@ -187,6 +187,5 @@ RANKFIT_IO_ENTRY(int, __printf_chk, (int flag, const char* format, ...)) {
 }
 RANKFIT_SCAN(__isoc99_fscanf, __isoc99_vfscanf)
 RANKFIT_SCAN(__isoc23_fscanf, __isoc23_vfscanf)
-// NOLINTEND(bugprone-reserved-identifier)
 
 }  // namespace rankfit::runtime::io

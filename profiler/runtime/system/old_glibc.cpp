@@ -9,7 +9,7 @@
 #include <ctime>
 
 // What our code and the C++ library take from a later glibc than 2.17. cmake/OldGlibc.cmake has the linker
-// put these in its place. NOLINTBEGIN(bugprone-reserved-identifier)
+// put these in its place.
 extern "C" {
 
 char __wrap___libc_single_threaded = 0;
@@ -72,4 +72,3 @@ int __wrap___isoc23_sscanf(const char* text, const char* format, ...) {
 }
 
 }  // extern "C"
-// NOLINTEND(bugprone-reserved-identifier)

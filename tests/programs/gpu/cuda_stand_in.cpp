@@ -148,7 +148,6 @@ int cuDeviceGetPCIBusId(char* text, int size, int handle) {
 struct Extent {
   unsigned x, y, z;
 };
-// NOLINTBEGIN(bugprone-reserved-identifier)
 void** __cudaRegisterFatBinary(void*) { return nullptr; }
 void __cudaRegisterFatBinaryEnd(void**) {}
 void __cudaUnregisterFatBinary(void**) {}
@@ -170,5 +169,4 @@ int __cudaLaunchKernel(const void* kernel, Extent grid, Extent block, void** arg
                        cudaStream_t stream) {
   return cudaLaunchKernel(kernel, grid, block, arguments, 0, stream);
 }
-// NOLINTEND(bugprone-reserved-identifier)
 }
