@@ -107,7 +107,8 @@ void add(const struct stat& file, std::string_view folder, std::string_view path
   noted.path = {paths.data() + start, size};
   noted.is_mpis = is_within_mpi;
   noted.is_transient = is_transient;
-  noted.may_be_local = is_transient || (descriptor >= 0 && may_be_local_data(descriptor, file, noted.path));
+  // Again for a transient file: only its whole path may show that it is one of MPI's session.
+  noted.may_be_local = descriptor >= 0 && may_be_local_data(descriptor, file, noted.path);
   noted.digest = noted.may_be_local && !noted.is_output ? digest_of(descriptor, file) : 0;
   noted.is_ready = true;
 }
