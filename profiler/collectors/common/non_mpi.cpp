@@ -1,8 +1,6 @@
 #include "profiler/collectors/common/non_mpi.hpp"
 
 #include <sched.h>
-#include <sys/syscall.h>
-#include <unistd.h>
 
 #include <mutex>
 
@@ -14,6 +12,7 @@
 #include "profiler/runtime/io/opened_files.hpp"
 #include "profiler/runtime/recording/recording.hpp"
 #include "profiler/runtime/system/exit_handlers.hpp"
+#include "profiler/runtime/system/process.hpp"
 #include "profiler/runtime/system/symbols.hpp"
 
 std::span<const char* const> rankfit::runtime::call_names() { return {}; }
@@ -57,7 +56,7 @@ std::optional<std::pair<int, int>> rank_and_ranks() {
 void start_recording(const runtime::Recording::Setup& setup) {
   // These look up what they wrap, so that our thread does not need the loader for that.
   ::unshare(0);
-  ::syscall(SYS_gettid);
+  runtime::thread_id();  // by syscall
   recording = new runtime::Recording(setup);
   runtime::install_exit_handler([](runtime::ExitCause cause) {
     recording->save(cause == runtime::ExitCause::exit_call ? runtime::SaveReason::finalize

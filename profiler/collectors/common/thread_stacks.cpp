@@ -1,7 +1,5 @@
 #include "profiler/collectors/common/thread_stacks.hpp"
 
-#include <dirent.h>
-
 #include <algorithm>
 #include <csignal>
 #include <cstdio>
@@ -13,6 +11,7 @@
 #include "profiler/collectors/common/unwinder.hpp"
 #include "profiler/format/schema.hpp"
 #include "profiler/runtime/recording/periodic_thread.hpp"
+#include "profiler/runtime/system/folder_entries.hpp"
 #include "profiler/runtime/system/process.hpp"
 #include "profiler/runtime/system/signal_lock.hpp"
 
@@ -142,12 +141,12 @@ ThreadSnapshot take_snapshot(int thread, int signal, const runtime::MpiState* mp
 /// The main thread comes first.
 std::vector<int> program_threads() {
   std::vector<int> found;
-  const std::unique_ptr<DIR, int (*)(DIR*)> tasks(::opendir("/proc/self/task"), ::closedir);
-  while (const dirent* entry = tasks ? ::readdir(tasks.get()) : nullptr) {
-    const int thread = std::atoi(entry->d_name);
+  runtime::for_each_entry("/proc/self/task", [&](const dirent64& entry, int /*folder*/) {
+    const int thread = std::atoi(entry.d_name);
     if (thread > 0 && task_file(thread, "comm") != runtime::own_thread_name + std::string("\n"))
       found.push_back(thread);
-  }
+    return true;
+  });
   return found;
 }
 
